@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cudakit/options.hpp"
+
+namespace cudakit {
+
+/// Where the job ran, and why there.
+struct DeviceReport {
+  DeviceKind kind = DeviceKind::cpu;
+  std::string name{};
+  std::string reason{};
+  std::optional<int> index{};  ///< Of the GPU.
+  unsigned threads = 0;        ///< CPU threads available to the job.
+  std::optional<double> peak_bandwidth_gbs{};
+};
+
+/// The thread that takes one element (or pixel) of a small dry run.
+struct Assignment {
+  std::uint64_t element = 0;
+  std::array<std::uint64_t, 2> block{};
+  std::array<std::uint64_t, 2> thread{};
+};
+
+/// The first of `count` kernel launches.
+struct LaunchReport {
+  std::string kernel{};
+  std::array<std::uint64_t, 3> grid{};
+  std::array<std::uint64_t, 3> block{};
+  std::uint64_t count = 0;
+  std::uint64_t idle_threads = 0;
+  // Known only where there is a GPU to ask.
+  std::optional<std::uint64_t> shared_bytes{};
+  std::optional<int> registers{};
+  std::optional<double> occupancy{};  ///< From 0 to 1.
+  std::string advice{};               ///< Empty unless the launch is wasteful.
+  std::vector<Assignment> assignments{};
+};
+
+/// Milliseconds. Stages that run on several threads at once are summed, so can exceed `total`.
+struct Timing {
+  double startup = 0;
+  double read = 0;
+  double upload = 0;
+  double kernel = 0;
+  double download = 0;
+  double verify = 0;
+  double write = 0;
+  double total = 0;
+};
+
+/// One result of `reduce`.
+struct Value {
+  std::string name{};  ///< "sum", "min", ...
+  double number = 0;
+  std::string text{};  ///< The shortest form that reads back exactly.
+};
+
+struct VectorResult {
+  std::uint64_t n = 0;
+  std::string dtype{};
+  std::vector<std::uint64_t> shape{};
+  std::vector<std::string> inputs{};
+  std::string output{};
+  std::vector<Value> values{};  ///< In the order they were asked for.
+  /// For a verified inexact sum: its distance from the exact one, and the most that is allowed.
+  std::optional<double> sum_error{};
+  std::optional<double> sum_error_bound{};
+};
+
+enum class FileStatus { ok, failed, skipped };
+
+struct FileReport {
+  std::string input{};
+  std::string output{};
+  FileStatus status = FileStatus::skipped;
+  std::string message{};  ///< Why it failed or was skipped.
+};
+
+/// Totals over the images that were brightened.
+struct ImageResult {
+  std::uint64_t pixels = 0;
+  std::uint64_t samples = 0;  ///< Colour samples; alpha is not counted.
+  std::uint64_t clipped = 0;  ///< Samples that the adjustment took out of range.
+  std::uint64_t bytes_in = 0;
+  std::uint64_t bytes_out = 0;
+};
+
+/// What an operation did. Parts that do not apply are empty.
+struct Report {
+  std::string command{};
+  bool dry_run = false;
+  std::optional<DeviceReport> device{};
+  std::optional<LaunchReport> launch{};
+  Timing timing_ms{};
+  std::uint64_t kernel_bytes = 0;  ///< Read plus written, in `timing_ms.kernel`.
+  bool fits_in_cache = false;      ///< The GPU's L2 holds the data, so speed can exceed the peak.
+  std::optional<bool> verified{};  ///< False: the result is wrong, and was not written to a file.
+  std::string mismatch{};          ///< Where verification failed.
+  std::optional<VectorResult> vector{};
+  std::optional<ImageResult> image{};
+  std::vector<FileReport> files{};
+};
+
+}  // namespace cudakit

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "base/buffer.hpp"
+#include "base/descriptor.hpp"
+
+namespace cudakit {
+
+/// A file, pipe or device that is read from its start to its end. "-" is stdin.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+
+  /// The path as errors give it.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// The bytes left in a regular file; a pipe does not know.
+  [[nodiscard]] std::optional<std::uint64_t> remaining() const { return remaining_; }
+
+  /// Returns how much was read: less than asked for only at the end of the file.
+  std::size_t read(std::span<std::uint8_t> into);
+  Buffer read_rest();
+
+ private:
+  std::string name_;
+  Descriptor file_;
+  std::optional<std::uint64_t> remaining_;
+};
+
+/// The same for every spelling of a file's name, and every link to it.
+struct FileIdentity {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  auto operator<=>(const FileIdentity&) const = default;
+};
+
+/// Nothing unless `path` leads to a regular file.
+std::optional<FileIdentity> identify_file(const std::string& path);
+
+}  // namespace cudakit

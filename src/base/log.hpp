@@ -1,0 +1,30 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <mutex>
+#include <utility>
+
+#include "cudakit/options.hpp"
+
+namespace cudakit {
+
+/// Passes messages from any thread to the caller's `Options::log`.
+class Log {
+ public:
+  explicit Log(decltype(Options::log) sink) : sink_(std::move(sink)) {}
+
+  template <class... Args>
+  void write(LogLevel level, fmt::format_string<Args...> format, Args&&... args) {
+    if (!sink_) return;
+    const std::string message = fmt::format(format, std::forward<Args>(args)...);
+    const std::scoped_lock lock(mutex_);
+    sink_(level, message);
+  }
+
+ private:
+  decltype(Options::log) sink_;
+  std::mutex mutex_;
+};
+
+}  // namespace cudakit

@@ -1,0 +1,132 @@
+#include "base/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <atomic>
+#include <filesystem>
+#include <mutex>
+#include <set>
+#include <shared_mutex>
+#include <tuple>
+
+#include "base/errors.hpp"
+
+namespace cudakit {
+namespace {
+
+struct Temporaries {
+  /// Shared while one is created or renamed; taken for good by abandon_output_files().
+  std::shared_mutex alive;
+  std::mutex mutex;
+  std::set<std::string> paths;
+
+  void add(const std::string& path) {
+    const std::scoped_lock lock(mutex);
+    paths.insert(path);
+  }
+  void forget(const std::string& path) {
+    const std::scoped_lock lock(mutex);
+    paths.erase(path);
+  }
+};
+
+Temporaries& temporaries() {
+  static auto& all = *new Temporaries;  // Never destroyed: a signal may come during exit.
+  return all;
+}
+
+void copy_ownership(int fd, const struct stat& original) {
+  // Only root may give a file away, but its group can often still be kept.
+  if (fchown(fd, original.st_uid, original.st_gid) != 0) {
+    std::ignore = fchown(fd, static_cast<uid_t>(-1), original.st_gid);
+  }
+  fchmod(fd, original.st_mode & ALLPERMS);  // Some file systems have no permissions.
+}
+
+}  // namespace
+
+std::string follow_symlinks(const std::string& path) {
+  constexpr int longest_chain = 40;
+  std::filesystem::path current = path;
+  for (int links = 0; links < longest_chain; ++links) {
+    std::error_code not_a_link;
+    const auto next = std::filesystem::read_symlink(current, not_a_link);
+    if (not_a_link) return current;
+    current = current.parent_path() / next;
+  }
+  fail_system(path, "write", ELOOP);
+}
+
+OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "stdout" : path) {
+  struct stat existing {};
+  const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
+  const bool is_stdout = path == "-" || path == "/dev/stdout";
+  if (is_stdout || (exists && !S_ISREG(existing.st_mode))) {
+    file_ = Descriptor(is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                 : open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!file_) fail_system(name_, "write");
+    return;
+  }
+  // A rename would succeed where cp is refused.
+  if (exists && faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) {
+    fail_system(name_, "write");
+  }
+  target_ = follow_symlinks(path);
+  create_temporary();
+  if (exists) copy_ownership(file_.get(), existing);
+}
+
+void OutputFile::create_temporary() {
+  static std::atomic<unsigned> serial;
+  const std::string folder = target_.substr(0, target_.rfind('/') + 1);
+  const std::shared_lock alive(temporaries().alive);
+  while (!file_) {
+    // Not named after the target, whose name may be as long as a name can be.
+    temporary_ = fmt::format("{}.cudakit-{}-{}.tmp", folder, getpid(), serial++);
+    const int fd = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (fd < 0 && errno != EEXIST) fail_system(name_, "write");
+    file_ = Descriptor(fd);
+  }
+  temporaries().add(temporary_);
+}
+
+OutputFile::~OutputFile() {
+  if (temporary_.empty()) return;
+  unlink(temporary_.c_str());
+  temporaries().forget(temporary_);
+}
+
+void OutputFile::write(Bytes bytes) {
+  write_all(file_.get(), bytes, name_);
+}
+
+void OutputFile::sync() {
+  if (!temporary_.empty() && fsync(file_.get()) != 0) fail_system(name_, "write");
+}
+
+void OutputFile::commit() {
+  // A network file system reports a full disk only here.
+  if (close(file_.release()) != 0) fail_system(name_, "write");
+  if (temporary_.empty()) return;
+  const std::shared_lock alive(temporaries().alive);
+  if (rename(temporary_.c_str(), target_.c_str()) != 0) fail_system(name_, "write");
+  temporaries().forget(temporary_);
+  temporary_.clear();
+}
+
+void write_all(int fd, Bytes bytes, const std::string& name) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(fd, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) fail_system(name, "write");
+    if (count > 0) bytes = bytes.subspan(static_cast<std::size_t>(count));
+  }
+}
+
+void abandon_output_files() {
+  temporaries().alive.lock();
+  temporaries().mutex.lock();
+  for (const std::string& path : temporaries().paths) unlink(path.c_str());
+}
+
+}  // namespace cudakit

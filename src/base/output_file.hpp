@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+
+#include "base/buffer.hpp"
+#include "base/descriptor.hpp"
+
+namespace cudakit {
+
+/// A file that appears whole, at commit(), or not at all. A device, a pipe or "-" (stdout) is
+/// written directly. An existing file keeps its permissions, and a symlink is written through.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  void write(Bytes bytes);
+  /// Waits until what was written is on the disk.
+  void sync();
+  void commit();
+
+ private:
+  void create_temporary();
+
+  std::string name_;
+  std::string target_;
+  std::string temporary_;
+  Descriptor file_;
+};
+
+/// Writes everything, or fails in the name of `name`.
+void write_all(int fd, Bytes bytes, const std::string& name);
+
+/// The file that writing to `path` would replace: the end of any chain of symlinks.
+std::string follow_symlinks(const std::string& path);
+
+/// For a process that is about to die: removes every temporary file, and stops any other thread
+/// that goes on to make or commit one.
+void abandon_output_files();
+
+}  // namespace cudakit

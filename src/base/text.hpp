@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cudakit {
+
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+std::string lower_case(std::string_view text);
+
+/// The last component's extension in lower case, with its dot; empty if it has none.
+std::string extension_of(std::string_view path);
+
+/// "1.50 GiB".
+std::string format_bytes(double bytes);
+
+/// "1 file", "2 files".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// Escapes control characters and invalid UTF-8, so that a name cannot break a line or drive a
+/// terminal.
+std::string printable(std::string_view text);
+
+}  // namespace cudakit

@@ -1,0 +1,65 @@
+// A sum of floats with no rounding. Every finite double is a whole multiple of 2^-1074, so a wide
+// enough integer holds any sum of them, and integer addition gives the same answer in any order.
+#pragma once
+
+#include <cstdint>
+
+#include "core/host_device.hpp"
+
+namespace cudakit {
+
+/// Limb k counts units of 2^(32k - 1074): 2098 bits for any double, and 64 more for 2^64 of them.
+constexpr int sum_limbs = 68;
+
+enum NonFinite : unsigned { saw_nan = 1, saw_plus_infinity = 2, saw_minus_infinity = 4 };
+
+/// A double as `low` units of one limb plus `high` units of the next.
+struct LimbDigits {
+  unsigned non_finite;  ///< If not 0, the rest means nothing.
+  int limb;
+  std::int64_t low;   ///< Under 2^32 in magnitude.
+  std::int64_t high;  ///< Under 2^53 in magnitude.
+};
+
+CUDAKIT_HOST_DEVICE inline LimbDigits to_limb_digits(double value) {
+  const auto bits = reinterpret_bits<std::uint64_t>(value);
+  const bool negative = bits >> 63 != 0;
+  const auto exponent = static_cast<int>(bits >> 52 & 0x7ff);
+  std::uint64_t mantissa = bits & ((std::uint64_t{1} << 52) - 1);
+  if (exponent == 0x7ff) {
+    const unsigned infinity = negative ? saw_minus_infinity : saw_plus_infinity;
+    return {mantissa != 0 ? saw_nan : infinity, 0, 0, 0};
+  }
+  int position = 0;  // Subnormals have no leading one, and share the lowest exponent.
+  if (exponent != 0) {
+    mantissa |= std::uint64_t{1} << 52;
+    position = exponent - 1;
+  }
+  const int shift = position % 32;
+  const auto low = static_cast<std::int64_t>(mantissa << shift & 0xffffffff);
+  const auto high = static_cast<std::int64_t>(mantissa >> (32 - shift));
+  return {0, position / 32, negative ? -low : low, negative ? -high : high};
+}
+
+/// All zero bytes are an empty sum. The limbs' upper halves absorb carries: call carry() at least
+/// once in every 2^30 calls of add().
+struct ExactSum {
+  std::int64_t limbs[sum_limbs] = {};
+  unsigned non_finite = 0;
+
+  void add(double value) {
+    const LimbDigits digits = to_limb_digits(value);
+    non_finite |= digits.non_finite;
+    limbs[digits.limb] += digits.low;
+    limbs[digits.limb + 1] += digits.high & 0xffffffff;
+    limbs[digits.limb + 2] += digits.high >> 32;
+  }
+
+  void merge(const ExactSum& other);
+  /// Leaves every limb in [0, 2^32) but the last, which has the sign.
+  void carry();
+  /// The sum over `divisor`, rounded once to the nearest double.
+  [[nodiscard]] double rounded(std::uint64_t divisor = 1) const;
+};
+
+}  // namespace cudakit

@@ -1,0 +1,63 @@
+// What an adjustment does to a sample: one table, built on the host, used on every device.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/host_device.hpp"
+#include "cudakit/image.hpp"
+
+namespace cudakit {
+
+/// The input values that the adjustment keeps in range. It never lowers one value below a smaller
+/// one, so they are consecutive.
+struct KeptRange {
+  unsigned first = 0;
+  unsigned end = 0;
+
+  [[nodiscard]] CUDAKIT_HOST_DEVICE bool clips(unsigned sample) const {
+    return sample < first || sample >= end;
+  }
+};
+
+CUDAKIT_HOST_DEVICE constexpr bool has_alpha(unsigned channels) {
+  return channels % 2 == 0;
+}
+
+CUDAKIT_HOST_DEVICE constexpr unsigned colour_channels(unsigned channels) {
+  return has_alpha(channels) ? channels - 1 : channels;
+}
+
+CUDAKIT_HOST_DEVICE constexpr bool is_alpha(std::uint64_t sample_index, unsigned channels) {
+  return has_alpha(channels) && (sample_index & (channels - 1)) == channels - 1;
+}
+
+class ToneTable {
+ public:
+  /// `depth` is from 1 to 16 bits.
+  ToneTable(const Adjustment& adjustment, unsigned depth);
+
+  /// Samples of up to 8 bits take a byte each, deeper ones two, in the host's order.
+  [[nodiscard]] unsigned sample_bytes() const { return wide_.empty() ? 1 : 2; }
+  /// An entry for every value that `sample_bytes()` can hold.
+  [[nodiscard]] const void* entries() const {
+    return wide_.empty() ? static_cast<const void*>(narrow_.data()) : wide_.data();
+  }
+  [[nodiscard]] unsigned operator[](unsigned sample) const {
+    return wide_.empty() ? narrow_[sample] : wide_[sample];
+  }
+  [[nodiscard]] KeptRange kept() const { return kept_; }
+
+ private:
+  std::vector<std::uint8_t> narrow_;
+  std::vector<std::uint16_t> wide_;
+  KeptRange kept_;
+};
+
+/// Calls `work` with a value of the sample type that is `sample_bytes` wide.
+template <class Work>
+auto with_sample(unsigned sample_bytes, const Work& work) {
+  return sample_bytes == 1 ? work(std::uint8_t{}) : work(std::uint16_t{});
+}
+
+}  // namespace cudakit
