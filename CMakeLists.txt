@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(cudakit VERSION 0.1.0 LANGUAGES CXX)
+
+option(CUDAKIT_CUDA "Build the GPU code, if nvcc is found" ON)
+option(CUDAKIT_TESTS "Build the tests and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(CUDAKIT_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/Cuda.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/CompilerFlags.cmake)
+
+add_subdirectory(src)
+if(CUDAKIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

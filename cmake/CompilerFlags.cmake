@@ -1,0 +1,23 @@
+add_library(cudakit_flags INTERFACE)
+target_include_directories(cudakit_flags INTERFACE
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/kernels)
+
+# No fused multiply-add on either side: results must match bit for bit.
+target_compile_options(cudakit_flags INTERFACE
+  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wconversion -ffp-contract=off>
+  $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -lineinfo -Xcompiler=-Wall,-Wextra>)
+if(CUDAKIT_WERROR)
+  target_compile_options(cudakit_flags INTERFACE
+    $<$<COMPILE_LANGUAGE:CXX>:-Werror>
+    $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 warns of an overlap that cannot happen in "literal" + std::string (GCC bug 105329).
+  target_compile_options(cudakit_flags INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+endif()
+
+if(CUDAKIT_WITH_CUDA)
+  target_compile_definitions(cudakit_flags INTERFACE CUDAKIT_WITH_CUDA)
+  target_link_libraries(cudakit_flags INTERFACE CUDA::cudart_static)
+endif()
+target_link_libraries(cudakit_flags INTERFACE fmt::fmt Threads::Threads)

@@ -1,0 +1,95 @@
+// add and scale. Each element is read once and written once, so the only thing that can be tuned
+// is how well the memory system is used.
+#include "core/element.hpp"
+#include "ladder/entries.cuh"
+#include "ladder/packs.cuh"
+#include "ladder/threads.cuh"
+
+namespace cudakit::kernels {
+namespace {
+
+// Rung 1: one thread an element. The grid is rounded up to whole blocks, so the last threads must
+// check that they have an element at all.
+template <ElementOp Op, class T>
+__global__ void __launch_bounds__(largest_block)
+    simple(const T* a, const T* b, T scalar, T* out, std::size_t n) {
+  const std::size_t i = thread_in_grid();
+  if (i < n) out[i] = element_at<Op>(a, b, scalar, i);
+}
+
+// Rung 2, slower on purpose: each thread takes a run of its own, as a CPU thread would. A warp's 32
+// accesses then fall in 32 different cache lines, and cannot be coalesced into one request.
+template <ElementOp Op, class T>
+__global__ void __launch_bounds__(largest_block)
+    strided(const T* a, const T* b, T scalar, T* out, std::size_t n) {
+  const std::size_t run = divide_up(n, threads_in_grid());
+  const std::size_t first = thread_in_grid() * run;
+  for (std::size_t i = first; i < first + run && i < n; ++i) {
+    out[i] = element_at<Op>(a, b, scalar, i);
+  }
+}
+
+// Rung 3: the grid steps through the data as one, so neighbours read neighbours again. Any grid
+// covers any length, and the cost of starting a block is spread over many elements.
+template <ElementOp Op, class T>
+__global__ void __launch_bounds__(largest_block)
+    grid_stride(const T* a, const T* b, T scalar, T* out, std::size_t n) {
+  for (std::size_t i = thread_in_grid(); i < n; i += threads_in_grid()) {
+    out[i] = element_at<Op>(a, b, scalar, i);
+  }
+}
+
+// Rung 4: 16 bytes in each access, and 32 requested before any is used. With 4 bytes a thread, even
+// a full GPU has too few bytes in flight to keep its memory busy.
+template <ElementOp Op, class T>
+__global__ void __launch_bounds__(largest_block)
+    vector(const T* a, const T* b, T scalar, T* out, std::size_t n) {
+  constexpr unsigned depth = elementwise_depth(Op);
+  const PackedRange<T> range(n, a, Op == ElementOp::add ? b : a, out);
+  range.template for_each_turn<depth>([&](std::size_t first) {
+    Pack<T> left[depth];
+    Pack<T> right[depth];
+    for (unsigned k = 0; k < depth; ++k) {
+      const std::size_t pack = first + k * blockDim.x;
+      if (pack >= range.count()) break;
+      left[k] = load(range.packs(a) + pack);
+      if constexpr (Op == ElementOp::add) right[k] = load(range.packs(b) + pack);
+    }
+    for (unsigned k = 0; k < depth; ++k) {
+      const std::size_t pack = first + k * blockDim.x;
+      if (pack >= range.count()) break;
+      for (unsigned i = 0; i < Pack<T>::size; ++i) {
+        left[k].items[i] = element_at<Op>(left[k].items, right[k].items, scalar, i);
+      }
+      store(range.packs(out) + pack, left[k]);
+    }
+  });
+  range.for_each_loose([&](std::size_t i) { out[i] = element_at<Op>(a, b, scalar, i); });
+}
+
+template <class Pick>
+const void* instance(const Variant& variant, Pick pick) {
+  return with_op(variant.op, [&](auto op) {
+    return with_type(variant.dtype, [&](auto element) { return pick(op, element); });
+  });
+}
+
+}  // namespace
+
+const void* elementwise_simple(const Variant& variant) {
+  return instance(variant, []<class Op, class T>(Op, T) { return entry(simple<Op::value, T>); });
+}
+
+const void* elementwise_strided(const Variant& variant) {
+  return instance(variant, []<class Op, class T>(Op, T) { return entry(strided<Op::value, T>); });
+}
+
+const void* elementwise_grid_stride(const Variant& variant) {
+  return instance(variant, []<class Op, class T>(Op, T) { return entry(grid_stride<Op::value, T>); });
+}
+
+const void* elementwise_vector(const Variant& variant) {
+  return instance(variant, []<class Op, class T>(Op, T) { return entry(vector<Op::value, T>); });
+}
+
+}  // namespace cudakit::kernels

@@ -1,0 +1,62 @@
+// The ladder as the host sees it. Each function returns a kernel, for cudaLaunchKernel; the rungs
+// of one family all take the same arguments. Plain C++, so that a build without CUDA can read it.
+#pragma once
+
+#include "core/element.hpp"
+#include "core/tone.hpp"
+
+namespace cudakit::kernels {
+
+/// Which instance of a kernel template. Each family reads the fields that concern it.
+struct Variant {
+  DType dtype = DType::f32;
+  ElementOp op = ElementOp::add;
+  bool wants_sum = true;
+  bool wants_extremes = false;
+  unsigned sample_bytes = 1;
+};
+
+// The packs that a thread loads before it uses the first. Memory answers only after hundreds of
+// cycles, so its bandwidth is reached only with enough requests in flight.
+CUDAKIT_HOST_DEVICE constexpr unsigned elementwise_depth(ElementOp op) {
+  return op == ElementOp::add ? 1 : 2;
+}
+constexpr unsigned reduce_depth = 4;
+constexpr unsigned brighten_depth = 4;
+
+// (const T* a, const T* b, T scalar, T* out, size_t n)
+const void* elementwise_simple(const Variant& variant);
+const void* elementwise_strided(const Variant& variant);
+const void* elementwise_grid_stride(const Variant& variant);
+const void* elementwise_vector(const Variant& variant);
+
+// (const T* in, size_t n, T* sum_of_block)
+const void* sum_interleaved(const Variant& variant);
+const void* sum_sequential(const Variant& variant);
+const void* sum_shuffle(const Variant& variant);
+// (const T* in, size_t n, Totals* totals)
+const void* reduce_exact(const Variant& variant);
+
+/// The table on the device, and where to count the samples that clip.
+struct DeviceTone {
+  const void* table = nullptr;
+  KeptRange kept{};
+  unsigned long long* clipped = nullptr;
+};
+
+// (const Sample* in, Sample* out, ImageShape shape, DeviceTone tone)
+const void* brighten_pixel(const Variant& variant);
+const void* brighten_uchar4(const Variant& variant);
+const void* brighten_vector(const Variant& variant);
+
+// (T* out, size_t n, Generator generator, uint64_t first_index)
+const void* generate(const Variant& variant);
+// (long long cycles)
+const void* delay();
+
+template <class... Parameters>
+const void* entry(void (*kernel)(Parameters...)) {
+  return reinterpret_cast<const void*>(kernel);
+}
+
+}  // namespace cudakit::kernels

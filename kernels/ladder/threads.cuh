@@ -1,0 +1,59 @@
+// Where a thread stands in its block and grid, and how a block combines its threads' values.
+#pragma once
+
+#include <cstddef>
+
+namespace cudakit::kernels {
+
+constexpr unsigned warp_threads = 32;
+
+/// As a launch bound, this caps a kernel's registers so that every legal block size can launch.
+constexpr unsigned largest_block = 1024;
+
+// The products are 64-bit: a grid can hold more than 2^32 threads.
+__device__ inline std::size_t thread_in_grid() {
+  return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+__device__ inline std::size_t threads_in_grid() {
+  return std::size_t{gridDim.x} * blockDim.x;
+}
+
+__device__ inline unsigned thread_in_block() {
+  return threadIdx.y * blockDim.x + threadIdx.x;
+}
+
+/// Combines the values of a warp's first `lanes` threads, all of which must call. Lane 0 gets the
+/// result. A shuffle reads another lane's register, so it needs no memory and no barrier.
+template <class T, class Combine>
+__device__ T warp_reduce(T value, unsigned lanes, Combine combine) {
+  const unsigned lane = thread_in_block() % warp_threads;
+  const unsigned mask = 0xffffffffU >> (warp_threads - lanes);
+  for (unsigned distance = warp_threads / 2; distance > 0; distance /= 2) {
+    const T other = __shfl_down_sync(mask, value, distance);
+    if (lane + distance < lanes) value = combine(value, other);
+  }
+  return value;
+}
+
+/// Combines the values of a block of any size, all of whose threads must call. Thread 0 gets the
+/// result. Two calls with the same `Combine` share memory, and need a barrier between them.
+template <class T, class Combine>
+__device__ T block_reduce(T value, Combine combine) {
+  __shared__ T of_warp[largest_block / warp_threads];
+  const unsigned threads = blockDim.x * blockDim.y;
+  const unsigned thread = thread_in_block();
+  const unsigned warp = thread / warp_threads;
+  value = warp_reduce(value, min(warp_threads, threads - warp * warp_threads), combine);
+  if (thread % warp_threads == 0) of_warp[warp] = value;
+  __syncthreads();
+  const unsigned warps = (threads + warp_threads - 1) / warp_threads;
+  return thread < warps ? warp_reduce(of_warp[thread], warps, combine) : value;
+}
+
+template <class T>
+__device__ T block_sum(T value) {
+  return block_reduce(value, [](T left, T right) { return left + right; });
+}
+
+}  // namespace cudakit::kernels

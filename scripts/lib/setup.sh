@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Installing and building, for the scripts beside this folder. Nothing here writes to stdout.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+build_packages=(cmake g++ ninja-build libcli11-dev libfmt-dev libhwy-dev libspdlog-dev libstb-dev
+  nlohmann-json3-dev)
+test_packages=(libgtest-dev python3-numpy python3-pil python3-png python3-pytest)
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+    [[ -e $root/build/build.ninja ]] ||
+      echo "cudakit: this is not Debian; install your system's equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status} ' "$package" 2>/dev/null) =~ (^|\ )installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "cudakit: installing the missing Debian packages: ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "cudakit: that needs root; as root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  {
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  } </dev/null >&2
+}
+
+configure() {
+  cmake -S "$root" -B "$root/build" -G Ninja --log-level=NOTICE -DCMAKE_BUILD_TYPE=Release "$@" \
+    </dev/null >&2
+}
+
+# build TARGET: silent when there is nothing to do.
+build() {
+  ninja -C "$root/build" "$1" </dev/null |
+    { grep --line-buffered -v -e '^ninja: no work' -e '^ninja: Entering' -e 'Re-checking globbed' || true; } >&2
+}
+
+set_up_for_running() {
+  install_packages "${build_packages[@]}"
+  [[ -e $root/build/build.ninja ]] || configure -DCUDAKIT_TESTS=OFF
+  build cudakit_main
+}
+
+set_up_for_testing() {
+  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  configure -DCUDAKIT_TESTS=ON "$@"
+  build all
+}

@@ -1,0 +1,69 @@
+#include "api/run.hpp"
+#include "base/errors.hpp"
+#include "base/input_file.hpp"
+#include "base/output_file.hpp"
+#include "base/stage.hpp"
+#include "base/text.hpp"
+#include "cudakit/image.hpp"
+#include "image/brightener.hpp"
+#include "image/stb_codec.hpp"
+
+namespace cudakit {
+namespace {
+
+template <class Sample>
+Report in_memory(std::span<const Sample> in, std::span<Sample> out, ImageShape shape,
+                 const Adjustment& adjustment, const Options& options) {
+  Run run("brighten-image", gpu::Family::brighten, options);
+  return run.perform([&] {
+    constexpr unsigned depth = 8 * sizeof(Sample);
+    Brightener brightener(adjustment, options.verify.value_or(false));
+    if (shape.channels < 1 || shape.channels > 4) {
+      fail_usage("an image has 1 to 4 channels, not {}", shape.channels);
+    }
+    const ToneJob job{in.data(), out.data(), shape, &brightener.table(depth)};
+    if (in.size() / shape.channels != job.pixels() || in.size() != job.samples() || out.size() != in.size()) {
+      fail("the sizes differ: the shape has {} samples, the input {} and the output {}", job.samples(), in.size(), out.size());
+    }
+    run.choose_device(preference_in_memory(job.bytes_moved()));
+    run.plan(gpu::problem_of(job));
+    if (!options.dry_run) brightener.apply(run.backend(), job.in, job.out, shape, depth, run.report());
+  });
+}
+
+}  // namespace
+
+Report brighten(std::span<const std::uint8_t> in, std::span<std::uint8_t> out, ImageShape shape,
+                const Adjustment& adjustment, const Options& options) {
+  return in_memory(in, out, shape, adjustment, options);
+}
+
+Report brighten(std::span<const std::uint16_t> in, std::span<std::uint16_t> out, ImageShape shape,
+                const Adjustment& adjustment, const Options& options) {
+  return in_memory(in, out, shape, adjustment, options);
+}
+
+Report brighten(const ImageFiles& files, const Adjustment& adjustment, const Options& options) {
+  Run run("brighten-image", gpu::Family::brighten, options);
+  return run.perform([&] {
+    Report& report = run.report();
+    Brightener brightener(adjustment, options.verify.value_or(false));
+    if (files.inputs.size() != 1 || files.output.empty()) fail_usage("brighten-image takes one image and -o FILE");
+    refuse_to_replace(files.inputs, files.output);
+    const Buffer encoded = timed("read", report.timing_ms.read, [&] { return InputFile(files.inputs[0]).read_rest(); });
+    const Pixels pixels = timed("decode", report.timing_ms.read, [&] { return stb_decode(encoded.span()); });
+    run.choose_device(preference_in_memory(pixels.samples.size()));
+    run.plan(gpu::problem_of(ToneJob{.shape = pixels.shape, .table = &brightener.table(8)}));
+    FileReport& entry = report.files.emplace_back(files.inputs[0], files.output);
+    if (options.dry_run) return;
+    brightener.apply(run.backend(), pixels.row(0), pixels.row(0), pixels.shape, 8, report);
+    if (!report.verified.value_or(true)) return;
+    const Stage stage("write", report.timing_ms.write);
+    OutputFile output(files.output);
+    output.write(bytes_of(stb_encode(pixels, extension_of(files.output))));
+    output.commit();
+    entry.status = FileStatus::ok;
+  });
+}
+
+}  // namespace cudakit

@@ -1,0 +1,134 @@
+#include "api/run.hpp"
+
+#include <new>
+
+#include "base/errors.hpp"
+#include "base/input_file.hpp"
+#include "base/machine.hpp"
+#include "base/stage.hpp"
+#include "base/text.hpp"
+#include "cpu/dispatch.hpp"
+
+namespace cudakit {
+namespace {
+
+constexpr unsigned most_threads = 4096;
+constexpr std::uint64_t most_listed_elements = 1024;
+
+/// The launch options that were given, as the command line spells them.
+std::vector<std::string> launch_options(const Options& options) {
+  std::vector<std::string> given;
+  if (options.block) given.emplace_back("--block");
+  if (options.grid) given.emplace_back("--grid");
+  if (!options.kernel.empty()) given.emplace_back("--kernel");
+  return given;
+}
+
+}  // namespace
+
+Preference preference_in_memory(std::uint64_t bytes) {
+  constexpr std::uint64_t done_before_cuda_starts = std::uint64_t{1} << 30;
+  return {false, bytes < done_before_cuda_starts
+                     ? "the job is too small to repay starting CUDA"
+                     : "the CPU reads this data faster than it could be sent to a GPU"};
+}
+
+Run::Run(const char* command, gpu::Family family, const Options& options)
+    : options_(options),
+      rung_(gpu::choose_rung(family, options)),
+      log_(options.log),
+      pool_(options.threads != 0 ? options.threads : usable_cores()),
+      report_{.command = command, .dry_run = options.dry_run} {
+  gpu::check_launch_options(options);
+  if (options.threads > most_threads) {
+    fail_usage("--threads {}: the most is {}", options.threads, most_threads);
+  }
+  cpu::simd_level();  // A wrong $CUDAKIT_SIMD is found before any work.
+}
+
+Report Run::perform(const std::function<void()>& work) {
+  const auto finished = [this] {
+    report_.timing_ms.total = watch_.milliseconds();
+    return std::move(report_);
+  };
+  try {
+    work();
+  } catch (const Error& error) {
+    throw Error(error.kind(), error.what(), std::make_shared<Report>(finished()));
+  } catch (const std::bad_alloc&) {
+    throw Error(ErrorKind::data, "out of memory: the job is larger than this process may hold",
+                std::make_shared<Report>(finished()));
+  }
+  return finished();
+}
+
+void Run::choose_device(const Preference& preference) {
+  const Stage stage("start-up", report_.timing_ms.startup);
+  const std::vector<std::string> given = launch_options(options_);
+  const Device device = options_.device;
+  if (device.kind == DeviceKind::cpu) {
+    use_cpu("asked for");
+  } else if (device.kind == DeviceKind::gpu) {
+    const std::string why_not = try_gpu("asked for");
+    if (why_not.empty()) return;
+    if (!options_.dry_run) {
+      throw Error(ErrorKind::gpu, fmt::format("--device gpu: no usable GPU: {}; --device cpu works without one", why_not));
+    }
+    report_.device = {DeviceKind::gpu, "none", "asked for, but a real run would fail: " + why_not,
+                      device.index, pool_.threads()};
+  } else if (given.empty() && !preference.gpu) {
+    use_cpu(preference.reason);
+  } else {
+    const std::string why_not = try_gpu(given.empty() ? preference.reason : given[0] + " was given");
+    if (!why_not.empty()) use_cpu("no GPU: " + why_not);
+  }
+}
+
+std::string Run::try_gpu(const std::string& reason) {
+  const gpu::Census census = gpu::take_census();
+  const int index = options_.device.index;
+  if (census.count == 0) return census.why_none;
+  if (index < 0 || index >= census.count) {
+    return fmt::format("there is no gpu:{}, only {}", index, counted(static_cast<unsigned>(census.count), "GPU"));
+  }
+  try {
+    gpu_ = gpu::open_gpu(index, options_);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  const gpu::Properties& properties = gpu_->properties();
+  report_.device = {DeviceKind::gpu, properties.name, reason, index, pool_.threads(), properties.peak_bandwidth_gbs};
+  return "";
+}
+
+void Run::use_cpu(std::string reason) {
+  if (const auto given = launch_options(options_); !given.empty()) {
+    reason += fmt::format("; {} had no effect", join(given, ", "));
+  }
+  report_.device = {.kind = DeviceKind::cpu, .name = cpu_name(), .reason = std::move(reason), .threads = pool_.threads()};
+}
+
+void Run::plan(const gpu::Problem& problem) {
+  if (options_.device.kind == DeviceKind::cpu) return;
+  gpu::Geometry geometry = gpu::plan_launch(rung_, problem, options_, 0);
+  if (!options_.dry_run) return;
+  LaunchReport launch = gpu::describe_launch(rung_, geometry);
+  if (gpu_) geometry = gpu_->plan(problem, launch);
+  launch.advice = gpu::advise(launch);
+  if (problem.elements <= most_listed_elements) {
+    launch.assignments = gpu::list_assignments(rung_, problem, geometry);
+  }
+  report_.launch = std::move(launch);
+}
+
+void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output) {
+  const auto target = output == "-" ? std::nullopt : identify_file(output);
+  if (!target) return;
+  for (const std::string& input : inputs) {
+    if (identify_file(input == "-" ? "/dev/stdin" : input) == target) {
+      fail_usage("-o {}: that would replace the input {}; choose another name", output, input);
+    }
+  }
+}
+
+}  // namespace cudakit

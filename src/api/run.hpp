@@ -1,0 +1,64 @@
+// What every operation does around its own work: check the options, choose the device once, and
+// keep the report.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/log.hpp"
+#include "base/stopwatch.hpp"
+#include "base/thread_pool.hpp"
+#include "cpu/cpu_backend.hpp"
+#include "gpu/gpu.hpp"
+
+namespace cudakit {
+
+/// The device that a job suits, for `auto` to follow when no launch option settles it.
+struct Preference {
+  bool gpu = false;
+  std::string reason;
+};
+
+/// For a job that moves `bytes` through one kernel, from and to host memory.
+Preference preference_in_memory(std::uint64_t bytes);
+
+class Run {
+ public:
+  Run(const char* command, gpu::Family family, const Options& options);
+
+  /// Runs `work`, and returns the finished report. An error leaves with the report so far.
+  Report perform(const std::function<void()>& work);
+
+  void choose_device(const Preference& preference);
+  /// Refuses a grid that is too small, GPU or not. In a dry run it also records the launch.
+  void plan(const gpu::Problem& problem);
+
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const gpu::Rung& rung() const { return rung_; }
+  /// Null on the CPU.
+  [[nodiscard]] gpu::Gpu* gpu() const { return gpu_.get(); }
+  Backend& backend() { return gpu_ ? static_cast<Backend&>(*gpu_) : cpu_; }
+  ThreadPool& pool() { return pool_; }
+  Log& log() { return log_; }
+  Report& report() { return report_; }
+
+ private:
+  /// Returns why not, or nothing.
+  std::string try_gpu(const std::string& reason);
+  void use_cpu(std::string reason);
+
+  Stopwatch watch_;
+  const Options& options_;
+  const gpu::Rung& rung_;
+  Log log_;
+  ThreadPool pool_;
+  cpu::CpuBackend cpu_{pool_};
+  std::unique_ptr<gpu::Gpu> gpu_;
+  Report report_;
+};
+
+/// Fails if writing `output` would replace one of `inputs`.
+void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output);
+
+}  // namespace cudakit

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "array/array.hpp"
+#include "array/npy_header.hpp"
+#include "base/input_file.hpp"
+
+namespace cudakit {
+
+/// An input whose header has been read, so that a job can be planned before any data is.
+class ArrayReader {
+ public:
+  explicit ArrayReader(const std::string& path);
+
+  /// The array without its values.
+  [[nodiscard]] Array outline() const { return {header_.dtype, header_.shape}; }
+  Array read();
+
+ private:
+  void read_header_part(std::span<std::uint8_t> into);
+  [[noreturn]] void fail_short(std::uint64_t found) const;
+
+  InputFile file_;
+  NpyHeader header_;
+};
+
+}  // namespace cudakit

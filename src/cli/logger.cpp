@@ -1,0 +1,49 @@
+#include "cli/logger.hpp"
+
+#include <fcntl.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <algorithm>
+
+#include "base/descriptor.hpp"
+#include "base/errors.hpp"
+#include "base/input_file.hpp"
+#include "base/text.hpp"
+
+namespace cudakit::cli {
+
+Logger::Logger()
+    : logger_(std::make_shared<spdlog::logger>("cudakit", std::make_shared<spdlog::sinks::stderr_sink_mt>())) {
+  logger_->set_pattern("%v");
+  logger_->flush_on(spdlog::level::debug);
+}
+
+void Logger::configure(const Request& request) {
+  if (request.verbose) logger_->set_level(spdlog::level::debug);
+  if (request.quiet) logger_->sinks()[0]->set_level(spdlog::level::err);
+  if (request.log_file.empty()) return;
+  if (const auto log = identify_file(request.log_file);
+      log && std::ranges::count(request.inputs, log, identify_file) > 0) {
+    fail_usage("--log-file {}: that is an input; choose another name", request.log_file);
+  }
+  // spdlog would make missing folders, and retry before it gave a cause.
+  const Descriptor probe(open(request.log_file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+  if (!probe) fail_system(request.log_file, "write the log");
+  auto file = std::make_shared<spdlog::sinks::basic_file_sink_mt>(request.log_file);
+  file->set_pattern("%Y-%m-%d %H:%M:%S.%e [%P] %v");
+  logger_->sinks().push_back(std::move(file));
+}
+
+void Logger::write(LogLevel level, std::string_view message) {
+  const std::string line = printable(message);
+  switch (level) {
+    case LogLevel::detail: return logger_->log(spdlog::level::debug, line);
+    case LogLevel::info: return logger_->log(spdlog::level::info, line);
+    case LogLevel::warning: return logger_->log(spdlog::level::warn, "cudakit: warning: " + line);
+    case LogLevel::error: return logger_->log(spdlog::level::err, "cudakit: error: " + line);
+  }
+}
+
+}  // namespace cudakit::cli

@@ -1,0 +1,121 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/errors.hpp"
+#include "base/output_file.hpp"
+#include "base/text.hpp"
+#include "cli/logger.hpp"
+#include "cli/parse.hpp"
+#include "cli/signals.hpp"
+#include "report/json.hpp"
+#include "report/text.hpp"
+
+namespace cudakit::cli {
+namespace {
+
+constexpr int exit_wrong_result = 4;
+
+void print(const std::string& text) {
+  write_all(STDOUT_FILENO, bytes_of(text), "stdout");
+}
+
+void print(const Lines& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += printable(line) + "\n";
+  print(text);
+}
+
+void list_devices(const Request& request) {
+  const gpu::Census census = gpu::take_census();
+  std::vector<gpu::Properties> gpus(static_cast<std::size_t>(census.count));
+  std::ranges::generate(gpus, [index = 0]() mutable { return gpu::properties_of(index++); });
+  request.json ? print(to_json(census, gpus)) : print(describe_devices(census, gpus));
+}
+
+VectorOutput vector_output(const Request& request) {
+  if (!request.output.empty()) return {request.output, request.out_format};
+  if (request.json) {
+    if (request.out_format) fail_usage("--out-format with --json needs -o FILE: the report takes stdout");
+    return {};
+  }
+  return {"-", request.out_format, !request.out_format && (request.generate || isatty(STDOUT_FILENO) != 0)};
+}
+
+Report perform(Request& request) {
+  if (request.json && request.output == "-") fail_usage("-o - and --json both need stdout; write to a file");
+  if (request.command == "brighten-image") {
+    request.images.inputs = std::move(request.inputs);
+    request.images.output = request.output;
+    return brighten(request.images, request.adjustment.value_or(Adjustment{.factor = 1.2}), request.options);
+  }
+  // One stream needs one hardware queue, and CUDA starts a third sooner without the other seven.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+  const VectorInput input{request.inputs, request.generate ? std::optional(request.generated) : std::nullopt};
+  if (request.command == "reduce") return reduce(input, request.reductions, request.options);
+  if (request.command == "add") return add(input, request.scalar, vector_output(request), request.options);
+  if (!request.scalar) fail_usage("scale needs --factor K");
+  return scale(input, *request.scalar, vector_output(request), request.options);
+}
+
+int present(const Request& request, const Report& report, Logger& logger) {
+  const bool wrong = !report.verified.value_or(true);
+  const std::string error = wrong ? "verification failed: " + report.mismatch : "";
+  if (!report.dry_run) {
+    for (const std::string& line : describe_run(report)) logger.write(LogLevel::info, line);
+  }
+  if (wrong) logger.write(LogLevel::error, error);
+
+  if (request.json) {
+    print(to_json(report, error, request.verbose));
+  } else if (report.dry_run) {
+    print(describe_plan(report, request.verbose));
+  } else if (report.vector && !wrong) {
+    for (const Value& value : report.vector->values) print(value.text + "\n");
+  }
+  if (wrong) return exit_wrong_result;
+  const bool failures = std::ranges::count(report.files, FileStatus::failed, &FileReport::status) > 0;
+  return failures ? static_cast<int>(ErrorKind::data) : 0;
+}
+
+int present(const Request& request, const Error& error, Logger& logger) {
+  die_if_pipe_closed();
+  logger.write(LogLevel::error, error.what());
+  if (request.json) {
+    const Report bare{.command = request.command};
+    // Unchecked: the failure may be that stdout cannot be written.
+    std::fputs(to_json(error.report() != nullptr ? *error.report() : bare, error.what(), false).c_str(), stdout);
+  }
+  return static_cast<int>(error.kind());
+}
+
+int run(std::span<char*> arguments) {
+  handle_signals();
+  Logger logger;
+  Request request;
+  try {
+    if (const std::string help = parse_arguments(arguments, request); !help.empty()) {
+      print(help);
+      return 0;
+    }
+    logger.configure(request);
+    if (request.command == "devices") {
+      list_devices(request);
+      return 0;
+    }
+    request.options.log = [&](LogLevel level, std::string_view line) { logger.write(level, line); };
+    return present(request, perform(request), logger);
+  } catch (const Error& error) {
+    return present(request, error, logger);
+  } catch (const std::exception& error) {
+    return present(request, Error(ErrorKind::data, error.what()), logger);
+  }
+}
+
+}  // namespace
+}  // namespace cudakit::cli
+
+int main(int count, char** arguments) {
+  return cudakit::cli::run(std::span(arguments, static_cast<std::size_t>(count)).subspan(1));
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "cli/request.hpp"
+
+namespace cudakit::cli {
+
+/// Fills `request`, as far as it gets, and throws a usage error on a wrong argument. Returns the
+/// text to print instead of running anything (--help, --version), or nothing.
+std::string parse_arguments(std::span<char*> arguments, Request& request);
+
+}  // namespace cudakit::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cudakit/cudakit.hpp"
+
+namespace cudakit::cli {
+
+/// What the command line asks for.
+struct Request {
+  std::string command;
+  Options options;
+  bool json = false;
+  bool quiet = false;
+  bool verbose = false;
+  std::string log_file;
+
+  std::vector<std::string> inputs;
+  std::string output;
+
+  bool generate = false;
+  Generated generated;
+  std::optional<Scalar> scalar;  ///< --scalar, or scale's --factor.
+  std::optional<VectorFormat> out_format;
+  std::vector<Reduction> reductions{Reduction::sum};
+
+  std::optional<Adjustment> adjustment;
+  ImageFiles images;
+};
+
+}  // namespace cudakit::cli

@@ -1,0 +1,114 @@
+#include "cli/spec.hpp"
+
+#include <array>
+#include <stdexcept>
+
+#include "cli/values.hpp"
+#include "gpu/ladder.hpp"
+
+namespace cudakit::cli {
+namespace {
+
+using Text = const std::string&;
+
+/// An unset shell variable must not pass for "no file".
+const std::string& name_from(Text text) {
+  if (text.empty()) throw std::invalid_argument("expected a name");
+  return text;
+}
+
+Adjustment& adjustment_of(Request& request) {
+  return request.adjustment ? *request.adjustment : request.adjustment.emplace();
+}
+
+std::string kernel_help(gpu::Family family) {
+  std::string help = "The kernel (default: the last)";
+  for (const gpu::Rung& rung : gpu::ladder(family)) {
+    help += "\n  " + std::string(rung.name) + ": " + std::string(rung.summary);
+  }
+  return help;
+}
+
+GroupSpec launch_group(gpu::Family family) {
+  const bool images = family == gpu::Family::brighten;
+  return {"Device and launch", {
+      {.names = "--device", .value = "DEVICE", .help = "auto, cpu, gpu or gpu:N (default: $CUDAKIT_DEVICE, else auto)",
+       .apply = [](Request& r, Text v) { r.options.device = parse_device(v); }, .environment = "CUDAKIT_DEVICE"},
+      {"--block", images ? "X|XxY" : "X", "Threads per block, 1 to 1024 (default: auto)", [](Request& r, Text v) { r.options.block = parse_block(v); }},
+      {"--grid", "N", "Blocks in the grid", [](Request& r, Text v) { r.options.grid = parse_count(v); }},
+      {"--kernel", "NAME", kernel_help(family), [](Request& r, Text v) { r.options.kernel = name_from(v); }},
+      {"--threads", "N", "CPU threads (default: every core allowed)", [](Request& r, Text v) { r.options.threads = parse_between(v, 1, 4096); }},
+      {"--verify", "", "Check the result against a scalar reference", [](Request& r, Text) { r.options.verify = true; }},
+      {"--no-verify", "", "Do not check, even generated input", [](Request& r, Text) { r.options.verify = false; }},
+      {"--dry-run", "", "Print the plan and write nothing; needs no GPU", [](Request& r, Text) { r.options.dry_run = true; }},
+  }};
+}
+
+GroupSpec log_group() {
+  return {"Reporting", {
+      {"--json", "", "Print one JSON report in place of the result", [](Request& r, Text) { r.json = true; }},
+      {"--log-file", "FILE", "Append the log to FILE too", [](Request& r, Text v) { r.log_file = name_from(v); }},
+      {"-q,--quiet", "", "Show errors only", [](Request& r, Text) { r.quiet = true; }},
+      {"-v,--verbose", "", "Show more detail", [](Request& r, Text) { r.verbose = true; }},
+  }};
+}
+
+GroupSpec generator_group() {
+  return {"Generated input", {
+      {"--n", "N", "Generate N elements: 1000000, 1e6, 2^20, 64M, 64Mi", [](Request& r, Text v) {
+         r.generate = true;
+         r.generated.n = parse_count(v);
+       }},
+      {"--fill", "HOW", "random (default), iota, X or X,Y", [](Request& r, Text v) { parse_fill(v, r.generated); }, "--n"},
+      {"--seed", "S", "The random seed (default: 0)", [](Request& r, Text v) { r.generated.seed = parse_count(v); }, "--n"},
+      {"--dtype", "T", "f32 (default) or f64", [](Request& r, Text v) { r.generated.dtype = parse_dtype(v); }, "--n"},
+  }};
+}
+
+std::vector<GroupSpec> elementwise_groups(const char* number, const char* value, const char* help) {
+  static constexpr std::array<std::string_view, 3> formats{"npy", "raw", "text"};
+  const GroupSpec result{"Result", {
+      {number, value, help, [](Request& r, Text v) { r.scalar = parse_scalar(v); }},
+      {"-o,--output", "FILE", "Write .npy, raw (.bin, .raw) or text (default: stdout)", [](Request& r, Text v) { r.output = name_from(v); }},
+      {"--out-format", "FORMAT", "npy, raw or text, whatever the extension", [](Request& r, Text v) { r.out_format = static_cast<VectorFormat>(parse_choice(v, formats)); }},
+  }};
+  return {result, generator_group(), launch_group(gpu::Family::elementwise), log_group()};
+}
+
+std::vector<GroupSpec> reduce_groups() {
+  const GroupSpec result{"Result", {
+      {"--op", "LIST", "Any of sum,mean,min,max; one line each (default: sum)", [](Request& r, Text v) { r.reductions = parse_reductions(v); }},
+  }};
+  return {result, generator_group(), launch_group(gpu::Family::reduce), log_group()};
+}
+
+std::vector<GroupSpec> image_groups() {
+  const GroupSpec adjustment{"Adjustment (with none: --factor 1.2)", {
+      {"--factor", "F", "Multiply each colour sample by F", [](Request& r, Text v) { adjustment_of(r).factor = parse_real(v); }},
+      {"--offset", "N", "Then add N, in 8-bit steps", [](Request& r, Text v) { adjustment_of(r).offset = parse_real(v); }},
+  }};
+  const GroupSpec output{"Output", {
+      {"-o,--output", "FILE", "Write one image to FILE", [](Request& r, Text v) { r.output = name_from(v); }},
+  }};
+  return {adjustment, output, launch_group(gpu::Family::brighten), log_group()};
+}
+
+}  // namespace
+
+std::vector<CommandSpec> command_specs() {
+  return {
+      {"add", "Add two vectors, or a number to one", ".npy files; - is stdin",
+       elementwise_groups("--scalar", "X", "Add X to every element"),
+       {"add --n 1000000 --block 256", "add a.npy b.npy -o c.npy", "add a.npy --scalar 1"}},
+      {"scale", "Multiply a vector by a number", "A .npy file; - is stdin",
+       elementwise_groups("--factor", "K", "Multiply every element by K (required)"),
+       {"scale a.npy --factor 2.5 -o b.npy", "scale --n 64Mi --factor 2 --kernel simple"}},
+      {"reduce", "Take the exact sum, mean, min or max of a vector", "A .npy file; - is stdin",
+       reduce_groups(), {"reduce a.npy --op sum,min,max", "reduce --n 2^28 --kernel shuffle"}},
+      {"brighten-image", "Brighten images", "An image; - is stdin", image_groups(),
+       {"brighten-image photo.png -o bright.png --factor 1.2 --block 16x16"}},
+      {"devices", "List the GPUs and the CPU, or say why there is no GPU", "", {log_group()}, {}},
+  };
+}
+
+}  // namespace cudakit::cli

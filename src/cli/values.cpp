@@ -1,0 +1,154 @@
+#include "cli/values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+#include "base/text.hpp"
+#include "core/reduction.hpp"
+
+namespace cudakit::cli {
+namespace {
+
+[[noreturn]] void expected(std::string_view what) {
+  throw std::invalid_argument(fmt::format("expected {}", what));
+}
+
+template <class Integer>
+std::optional<Integer> whole(std::string_view text) {
+  Integer value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+/// value * base^power; nothing on overflow.
+std::optional<std::uint64_t> scaled(std::optional<std::uint64_t> value, std::uint64_t base, unsigned power) {
+  for (; value && power > 0; --power) {
+    if (__builtin_mul_overflow(*value, base, &*value)) return std::nullopt;
+  }
+  return value;
+}
+
+/// In integers throughout, so that 1.1e3 is exactly 1100 and 1.5 is refused.
+std::optional<std::uint64_t> read_count(std::string text) {
+  std::erase(text, '_');
+  if (const auto parts = split(text, '^'); parts.size() == 2) {
+    const auto base = whole<std::uint64_t>(parts[0]);
+    const auto power = whole<std::uint8_t>(parts[1]);
+    return base && power ? scaled(1, *base, *power) : std::nullopt;
+  }
+  const std::size_t digits_end = std::min(text.find_first_not_of("0123456789."), text.size());
+  std::string digits = text.substr(0, digits_end);
+  const std::string suffix = text.substr(digits_end);
+  unsigned decimals = 0;
+  if (const std::size_t point = digits.find('.'); point != std::string::npos) {
+    decimals = static_cast<unsigned>(digits.erase(point, 1).size() - point);
+  }
+
+  auto value = whole<std::uint64_t>(digits);
+  if (suffix.starts_with('e') || suffix.starts_with('E')) {
+    const auto power = whole<std::uint8_t>(suffix.substr(suffix[1] == '+' ? 2 : 1));
+    value = power ? scaled(value, 10, *power) : std::nullopt;
+  } else if (!suffix.empty()) {
+    const std::size_t prefix = std::string_view("KMGT").find(suffix[0] == 'k' ? 'K' : suffix[0]);
+    const std::string binary = suffix.substr(1);
+    if (prefix == std::string_view::npos || (!binary.empty() && binary != "i")) return std::nullopt;
+    value = scaled(value, binary.empty() ? 1000 : 1024, static_cast<unsigned>(prefix) + 1);
+  }
+  const auto divisor = scaled(1, 10, decimals);
+  return value && divisor && *value % *divisor == 0 ? std::optional(*value / *divisor) : std::nullopt;
+}
+
+std::optional<double> read_real(std::string_view text) {
+  const std::string terminated(text);
+  char* end = nullptr;
+  // strtod, unlike from_chars, takes +1 and rounds 1e999 as Python does.
+  const double value = std::strtod(terminated.c_str(), &end);
+  return !text.empty() && *end == '\0' ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+std::uint64_t parse_count(std::string_view text) {
+  const auto count = read_count(std::string(text));
+  if (!count) expected("a whole number from 0 to 2^64 - 1, such as 1000000, 1e6, 2^20 or 64Mi");
+  return *count;
+}
+
+unsigned parse_between(std::string_view text, unsigned least, unsigned most) {
+  const auto value = whole<unsigned>(text);
+  if (!value || *value < least || *value > most) expected(fmt::format("a whole number from {} to {}", least, most));
+  return *value;
+}
+
+double parse_real(std::string_view text) {
+  const auto value = read_real(text);
+  if (!value) expected("a number, such as 2 or 1.5");
+  return *value;
+}
+
+Scalar parse_scalar(std::string_view text) {
+  const std::string_view digits = text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
+  if (const auto value = whole<std::int64_t>(digits)) return *value;
+  if (const auto value = whole<std::uint64_t>(digits)) return *value;
+  return parse_real(text);
+}
+
+std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, text);
+  if (found == names.end()) expected("one of " + join({names.begin(), names.end()}, ", "));
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+std::optional<Block> parse_block(std::string_view text) {
+  if (text == "auto") return std::nullopt;
+  const std::string lower = lower_case(text);
+  const auto sides = split(lower, 'x');
+  const auto x = whole<unsigned>(sides.front());
+  const auto y = whole<unsigned>(sides.back());
+  if (sides.size() > 2 || !x || !y) expected("1 to 1024 threads (256), XxY for images (16x16), or auto");
+  return Block{*x, sides.size() == 2 ? y : std::nullopt};
+}
+
+Device parse_device(std::string_view text) {
+  if (text == "auto") return {DeviceKind::automatic};
+  if (text == "cpu") return {DeviceKind::cpu};
+  if (text == "gpu") return {DeviceKind::gpu};
+  const auto index = text.starts_with("gpu:") ? whole<std::uint16_t>(text.substr(4)) : std::nullopt;
+  if (!index) expected("auto, cpu, gpu or gpu:N");
+  return {DeviceKind::gpu, *index};
+}
+
+DType parse_dtype(std::string_view text) {
+  if (text == "f32" || text == "float32" || text == "f4" || text == "single") return DType::f32;
+  if (text == "f64" || text == "float64" || text == "f8" || text == "double") return DType::f64;
+  expected("f32 or f64");
+}
+
+void parse_fill(std::string_view text, Generated& generated) {
+  if (text == "random" || text == "iota") {
+    generated.fill = text == "iota" ? Fill::iota : Fill::random;
+    return;
+  }
+  const auto parts = split(text, ',');
+  const auto first = read_real(parts.front());
+  const auto second = read_real(parts.back());
+  if (parts.size() > 2 || !first || !second) expected("random, iota, a number X, or two numbers X,Y");
+  generated.fill = Fill::constant;
+  generated.constants = {*first, *second};
+}
+
+std::vector<Reduction> parse_reductions(std::string_view text) {
+  std::vector<Reduction> reductions;
+  for (const std::string_view name : split(text, ',')) {
+    reductions.push_back(static_cast<Reduction>(parse_choice(name, reduction_names)));
+  }
+  return reductions;
+}
+
+}  // namespace cudakit::cli

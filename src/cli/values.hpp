@@ -1,0 +1,31 @@
+// The values that options take. Each parser throws std::invalid_argument, saying what it expected.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cudakit/options.hpp"
+#include "cudakit/vector.hpp"
+
+namespace cudakit::cli {
+
+/// 1000000, 1e6, 1_000_000, 2^20, 64M or 64Mi.
+std::uint64_t parse_count(std::string_view text);
+unsigned parse_between(std::string_view text, unsigned least, unsigned most);
+double parse_real(std::string_view text);
+/// As Python reads it: `2` is an integer, and `2.0` a float.
+Scalar parse_scalar(std::string_view text);
+/// The position of `text` among `names`.
+std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names);
+
+/// Nothing for "auto".
+std::optional<Block> parse_block(std::string_view text);
+Device parse_device(std::string_view text);
+DType parse_dtype(std::string_view text);
+void parse_fill(std::string_view text, Generated& generated);
+std::vector<Reduction> parse_reductions(std::string_view text);
+
+}  // namespace cudakit::cli

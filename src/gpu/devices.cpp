@@ -1,0 +1,63 @@
+// Finding GPUs, and saying why there are none.
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "gpu/gpu.hpp"
+#include "gpu/runtime.hpp"
+
+namespace cudakit::gpu {
+namespace {
+
+std::string explain_absence(cudaError_t status, const Census& census) {
+  if (census.driver_version == 0) return "no NVIDIA driver is installed";
+  if (status == cudaErrorInsufficientDriver) {
+    return fmt::format("the NVIDIA driver supports CUDA {}, and {} is needed; update the driver",
+                       census.driver_version / 1000, census.runtime_version / 1000);
+  }
+  if (status != cudaErrorNoDevice && status != cudaSuccess) {
+    return fmt::format("CUDA could not start: {}", cudaGetErrorString(status));
+  }
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return visible != nullptr ? fmt::format("CUDA_VISIBLE_DEVICES=\"{}\" leaves no GPU visible", visible)
+                            : "the NVIDIA driver found no GPU";
+}
+
+int attribute(cudaDeviceAttr which, int index) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, index), "describe the GPU");
+  return value;
+}
+
+}  // namespace
+
+Census take_census() {
+  Census census{.runtime_version = CUDART_VERSION};
+  const cudaError_t status = cudaGetDeviceCount(&census.count);
+  if (cudaDriverGetVersion(&census.driver_version) != cudaSuccess) census.driver_version = 0;
+  if (status != cudaSuccess) census.count = 0;
+  if (census.count == 0) census.why_none = explain_absence(status, census);
+  return census;
+}
+
+Properties properties_of(int index) {
+  cudaDeviceProp device{};
+  check(cudaGetDeviceProperties(&device, index), "describe the GPU");
+  const double memory_hertz = 1e3 * attribute(cudaDevAttrMemoryClockRate, index);
+  return {.index = index,
+          .name = device.name,
+          .major = device.major,
+          .minor = device.minor,
+          .multiprocessors = device.multiProcessorCount,
+          .threads_per_multiprocessor = device.maxThreadsPerMultiProcessor,
+          .memory_bytes = device.totalGlobalMem,
+          .l2_bytes = static_cast<std::uint64_t>(device.l2CacheSize),
+          .shared_bytes_per_block = device.sharedMemPerBlock,
+          // Two transfers a clock.
+          .peak_bandwidth_gbs = 2 * memory_hertz * device.memoryBusWidth / 8 / 1e9,
+          .max_block_threads = device.maxThreadsPerBlock,
+          .max_block = std::to_array(device.maxThreadsDim),
+          .max_grid = std::to_array(device.maxGridSize)};
+}
+
+}  // namespace cudakit::gpu

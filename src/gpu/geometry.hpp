@@ -1,0 +1,66 @@
+// From a problem to a grid of blocks. Arithmetic only, so a dry run needs no GPU.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "gpu/ladder.hpp"
+
+namespace cudakit::gpu {
+
+// Every GPU that CUDA 13 supports has these limits.
+constexpr unsigned max_block_threads = 1024;
+constexpr std::uint64_t max_grid_x = 2147483647;
+constexpr std::uint64_t max_grid_y = 65535;
+
+/// What a launch needs to know of a job.
+struct Problem {
+  Family family = Family::elementwise;
+  Variant variant{};
+  std::uint64_t elements = 0;  ///< Of an image: its samples.
+  std::uint64_t element_bytes = 4;
+  ImageShape shape{};
+};
+
+Problem problem_of(const ElementwiseJob& job);
+Problem problem_of(const ReduceJob& job);
+Problem problem_of(const ToneJob& job);
+
+using Extent = std::array<std::uint64_t, 2>;
+
+struct Geometry {
+  Extent grid{1, 1};
+  Extent block{1, 1};
+  std::uint64_t dynamic_shared_bytes = 0;
+  /// The elements (for tiles: rows) that one launch covers.
+  std::uint64_t reach = 0;
+  std::uint64_t launches = 0;
+  std::uint64_t idle_threads = 0;
+
+  [[nodiscard]] std::uint64_t block_threads() const { return block[0] * block[1]; }
+  [[nodiscard]] std::uint64_t blocks() const { return grid[0] * grid[1]; }
+};
+
+/// Fails on a block or a grid that no GPU can launch.
+void check_launch_options(const Options& options);
+
+/// The grid is left at one block.
+Geometry plan_block(const Rung& rung, const Problem& problem, const Options& options);
+
+/// `resident_blocks` is how many blocks the GPU runs at once; 0 where there is none to ask.
+Geometry plan_launch(const Rung& rung, const Problem& problem, const Options& options,
+                     std::uint64_t resident_blocks);
+
+/// Who takes each element (for tiles: pixel) of an aligned array.
+std::vector<Assignment> list_assignments(const Rung& rung, const Problem& problem,
+                                         const Geometry& geometry);
+
+/// Without the facts that only a GPU knows.
+LaunchReport describe_launch(const Rung& rung, const Geometry& geometry);
+
+/// One line on what is wasteful about a launch; empty if nothing is.
+std::string advise(const LaunchReport& launch);
+
+}  // namespace cudakit::gpu

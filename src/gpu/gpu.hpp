@@ -1,0 +1,55 @@
+// The GPU as the rest of the program sees it: no CUDA types. A build without CUDA links
+// without_cuda.cpp behind this header, and simply has no GPU.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "gpu/geometry.hpp"
+
+namespace cudakit::gpu {
+
+struct Census {
+  int count = 0;
+  std::string why_none{};  ///< With the remedy.
+  int driver_version = 0;  ///< 1000 * major + 10 * minor; 0 for none.
+  int runtime_version = 0;
+};
+
+/// Starts the CUDA driver, which takes a noticeable time where there is one.
+Census take_census();
+
+struct Properties {
+  int index = 0;
+  std::string name{};
+  int major = 0;
+  int minor = 0;
+  int multiprocessors = 0;
+  int threads_per_multiprocessor = 0;
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t l2_bytes = 0;
+  std::uint64_t shared_bytes_per_block = 0;
+  double peak_bandwidth_gbs = 0;
+  int max_block_threads = 0;
+  std::array<int, 3> max_block{};
+  std::array<int, 3> max_grid{};
+};
+
+Properties properties_of(int index);
+
+class Gpu : public Backend {
+ public:
+  [[nodiscard]] virtual const Properties& properties() const = 0;
+  /// The launch that run() would make.
+  [[nodiscard]] virtual Geometry plan(const Problem& problem, LaunchReport& launch) const = 0;
+};
+
+/// Creates the device's context. Jobs go through in pieces of at most `memory_limit` bytes, or if
+/// that is 0 of the free memory.
+std::unique_ptr<Gpu> open_gpu(int index, const Options& options, std::uint64_t memory_limit = 0);
+
+}  // namespace cudakit::gpu

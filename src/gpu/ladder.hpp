@@ -1,0 +1,54 @@
+// The one table of kernels. --kernel, --help, the launcher and the tests all read it.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "ladder/entries.cuh"
+
+namespace cudakit::gpu {
+
+using kernels::Variant;
+
+enum class Family { elementwise, reduce, brighten };
+
+/// How a kernel's threads share out the data.
+enum class Coverage {
+  one_each,  ///< An element a thread, with no loop.
+  tiles,     ///< A pixel a thread, on a 2-D grid, with no loop.
+  runs,      ///< Consecutive elements to each thread.
+  loop,      ///< A grid-stride loop, by default with enough blocks for one turn.
+  resident,  ///< A grid-stride loop, by default with a few times the blocks that the GPU holds.
+};
+
+/// What a thread moves in one access.
+enum class Access { element, four_elements, sixteen_bytes };
+
+struct Rung {
+  Family family;
+  std::string_view name;
+  std::string_view summary;
+  const void* (*entry)(const Variant&);  ///< Null in a build without CUDA.
+  Coverage coverage;
+  Access access = Access::element;
+  /// Accesses to each array that a thread makes in one turn.
+  unsigned (*depth)(const Variant&) = [](const Variant&) { return 1U; };
+  bool shared_element_per_thread = false;
+  bool inexact_sum = false;  ///< Writes one sum for each block, and nothing else.
+
+  [[nodiscard]] bool loops() const {
+    return coverage != Coverage::one_each && coverage != Coverage::tiles;
+  }
+};
+
+/// The rungs of a family, slowest idea first. The last is the default.
+std::span<const Rung> ladder(Family family);
+
+/// "simple, strided, ...".
+std::string rung_names(Family family);
+
+/// The rung that `options` select. Fails on a name or a block that the family cannot have.
+const Rung& choose_rung(Family family, const Options& options);
+
+}  // namespace cudakit::gpu

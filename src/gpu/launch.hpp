@@ -1,0 +1,44 @@
+// Running a rung of the ladder on memory that is already on the device.
+#pragma once
+
+#include "gpu/geometry.hpp"
+#include "gpu/gpu.hpp"
+#include "gpu/runtime.hpp"
+
+namespace cudakit::gpu {
+
+class Launch {
+ public:
+  /// Loads the kernel, so that its first launch is not slower than the next.
+  Launch(const Properties& device, const Problem& problem, const Options& options);
+
+  [[nodiscard]] const Rung& rung() const { return rung_; }
+  [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+  [[nodiscard]] const LaunchReport& report() const { return report_; }
+
+  void elementwise(const Stream& stream, const void* a, const void* b, double scalar, void* out) const;
+
+  /// Room for the sums that an inexact rung leaves, one for each block.
+  [[nodiscard]] std::size_t scratch_bytes() const;
+  /// Overwrites `totals`. An inexact rung's sums of blocks are added exactly.
+  void reduce(const Stream& stream, const void* in, void* scratch, Totals* totals) const;
+
+  /// Adds to the count at `tone.clipped`.
+  void brighten(const Stream& stream, const void* in, void* out, kernels::DeviceTone tone) const;
+
+ private:
+  /// Calls `work(first, count)` for the part of `total` that each launch covers.
+  template <class Work>
+  void for_each_part(std::uint64_t total, const Work& work) const;
+  template <class... Args>
+  void enqueue(const Stream& stream, Args... args) const;
+
+  const Rung& rung_;
+  Problem problem_;
+  const void* kernel_;
+  Geometry geometry_;
+  LaunchReport report_;
+  std::unique_ptr<Launch> second_pass_;
+};
+
+}  // namespace cudakit::gpu

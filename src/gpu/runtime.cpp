@@ -1,0 +1,87 @@
+#include "gpu/runtime.hpp"
+
+#include <fmt/core.h>
+
+#include "cudakit/error.hpp"
+#include "ladder/entries.cuh"
+
+namespace cudakit::gpu {
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  throw Error(ErrorKind::gpu, fmt::format("CUDA could not {}: {} ({})", action,
+                                          cudaGetErrorString(status), cudaGetErrorName(status)));
+}
+
+DeviceBuffer::DeviceBuffer(std::size_t size) {
+  reserve(size);
+}
+
+void DeviceBuffer::reserve(std::size_t size) {
+  if (size <= size_) return;
+  memory_.reset();
+  size_ = 0;
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, size), "allocate GPU memory");
+  memory_.reset(memory);
+  size_ = size;
+}
+
+Stream::Stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  stream_.reset(stream);
+}
+
+void Stream::copy(void* to, const void* from, std::size_t size) const {
+  if (size > 0) check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, get()), "copy memory");
+}
+
+void Stream::fill(void* to, std::uint8_t byte, std::size_t size) const {
+  if (size > 0) check(cudaMemsetAsync(to, byte, size, get()), "fill memory");
+}
+
+void Stream::wait() const {
+  check(cudaStreamSynchronize(get()), "finish its work");
+}
+
+Event::Event(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "create an event");
+  event_.reset(event);
+}
+
+void Event::record(const Stream& stream) const {
+  check(cudaEventRecord(get(), stream.get()), "record an event");
+}
+
+void Event::wait() const {
+  check(cudaEventSynchronize(get()), "finish its work");
+}
+
+double Event::milliseconds_since(const Event& start) const {
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start.get(), get()), "read an event's time");
+  return milliseconds;
+}
+
+void KernelTimer::start(const Stream& stream) const {
+  constexpr long long about_100_microseconds = 200'000;
+  stream.launch(kernels::delay(), 1, 1, 0, about_100_microseconds);
+  start_.record(stream);
+}
+
+double KernelTimer::stop(const Stream& stream) const {
+  stop_.record(stream);
+  stop_.wait();
+  return stop_.milliseconds_since(start_);
+}
+
+std::size_t free_memory() {
+  std::size_t available = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&available, &total), "measure the GPU's free memory");
+  return available;
+}
+
+}  // namespace cudakit::gpu

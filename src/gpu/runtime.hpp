@@ -1,0 +1,97 @@
+// The CUDA runtime with every call checked and every handle owned.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+
+namespace cudakit::gpu {
+
+/// Throws "CUDA could not ACTION: CAUSE" unless `status` is success.
+void check(cudaError_t status, const char* action);
+
+/// A failure while releasing cannot be thrown; a broken context fails its next call anyway.
+template <auto Release>
+struct Releaser {
+  template <class Handle>
+  void operator()(Handle handle) const {
+    static_cast<void>(Release(handle));
+  }
+};
+
+template <class Handle, auto Release>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<Release>>;
+
+class DeviceBuffer {
+ public:
+  DeviceBuffer() = default;
+  explicit DeviceBuffer(std::size_t size);
+
+  [[nodiscard]] std::uint8_t* data() const { return as<std::uint8_t>(); }
+  template <class T>
+  [[nodiscard]] T* as() const {
+    return static_cast<T*>(memory_.get());
+  }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// Grows to at least `size`, losing the contents if it has to.
+  void reserve(std::size_t size);
+
+ private:
+  Owned<void*, cudaFree> memory_;
+  std::size_t size_ = 0;
+};
+
+class Stream {
+ public:
+  Stream();
+
+  [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
+  /// In any direction. Like the rest, it is queued: only wait() says that it is done.
+  void copy(void* to, const void* from, std::size_t size) const;
+  void fill(void* to, std::uint8_t byte, std::size_t size) const;
+  void wait() const;
+
+  /// The arguments must have the size and order of the kernel's parameters.
+  template <class... Args>
+  void launch(const void* kernel, dim3 grid, dim3 block, std::size_t shared_bytes, Args... args) const {
+    void* pointers[] = {static_cast<void*>(&args)...};
+    check(cudaLaunchKernel(kernel, grid, block, pointers, shared_bytes, get()), "launch a kernel");
+  }
+
+ private:
+  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+};
+
+class Event {
+ public:
+  explicit Event(unsigned flags = cudaEventDefault);
+
+  [[nodiscard]] cudaEvent_t get() const { return event_.get(); }
+  void record(const Stream& stream) const;
+  void wait() const;
+  [[nodiscard]] double milliseconds_since(const Event& start) const;
+
+ private:
+  Owned<cudaEvent_t, cudaEventDestroy> event_;
+};
+
+/// Times work on a stream by the GPU's own clock.
+class KernelTimer {
+ public:
+  /// Holds the stream for a moment, so that the work is already queued when the clock starts and
+  /// the host's launch latency stays out.
+  void start(const Stream& stream) const;
+  /// Waits for the work, and returns its milliseconds.
+  [[nodiscard]] double stop(const Stream& stream) const;
+
+ private:
+  Event start_;
+  Event stop_;
+};
+
+std::size_t free_memory();
+
+}  // namespace cudakit::gpu

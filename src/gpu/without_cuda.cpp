@@ -1,0 +1,23 @@
+#include "cudakit/error.hpp"
+#include "gpu/gpu.hpp"
+
+namespace cudakit::gpu {
+namespace {
+
+constexpr const char* not_built = "this cudakit was built without CUDA; rebuild it with nvcc on the PATH";
+
+}  // namespace
+
+Census take_census() {
+  return {.why_none = not_built};
+}
+
+Properties properties_of(int /*index*/) {
+  throw Error(ErrorKind::gpu, not_built);
+}
+
+std::unique_ptr<Gpu> open_gpu(int /*index*/, const Options& /*options*/, std::uint64_t /*memory_limit*/) {
+  throw Error(ErrorKind::gpu, not_built);
+}
+
+}  // namespace cudakit::gpu

@@ -1,0 +1,13 @@
+// The plain scalar version behind --verify. It shares no code with the table or the kernels.
+#pragma once
+
+#include <string>
+
+#include "core/backend.hpp"
+
+namespace cudakit {
+
+/// Describes the first sample of `job.out` that is not the adjusted `job.in`; empty if none.
+std::string find_mismatch(const ToneJob& job, unsigned depth, const Adjustment& adjustment);
+
+}  // namespace cudakit

@@ -1,0 +1,148 @@
+#include "report/json.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/machine.hpp"
+#include "cpu/dispatch.hpp"
+#include "report/text.hpp"
+
+namespace cudakit {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int schema = 1;
+
+Json number(double value) {
+  if (std::isnan(value)) return "nan";
+  if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
+  return value;
+}
+
+// Keys that do not apply are left out.
+template <class T>
+void put(Json& object, const char* key, const std::optional<T>& value) {
+  if (!value) return;
+  if constexpr (std::is_floating_point_v<T>) {
+    object[key] = number(*value);
+  } else {
+    object[key] = *value;
+  }
+}
+
+void put(Json& object, const char* key, const std::string& text) {
+  if (!text.empty()) object[key] = text;
+}
+
+Json device_json(const DeviceReport& device) {
+  Json json{{"kind", device.kind == DeviceKind::gpu ? "gpu" : "cpu"}, {"name", device.name}, {"reason", device.reason}, {"threads", device.threads}};
+  put(json, "index", device.index);
+  put(json, "peak_bandwidth_gbs", device.peak_bandwidth_gbs);
+  return json;
+}
+
+Json launch_json(const LaunchReport& launch, bool verbose) {
+  Json json{{"kernel", launch.kernel}, {"grid", launch.grid}, {"block", launch.block}};
+  put(json, "shared_bytes", launch.shared_bytes);
+  put(json, "registers", launch.registers);
+  put(json, "occupancy", launch.occupancy);
+  json["count"] = launch.count;
+  json["idle_threads"] = launch.idle_threads;
+  put(json, "advice", launch.advice);
+  if (!verbose) return json;
+  for (const Assignment& each : launch.assignments) {
+    json["assignments"].push_back({{"element", each.element}, {"block", each.block}, {"thread", each.thread}});
+  }
+  return json;
+}
+
+Json timing_json(const Report& report) {
+  const Timing& ms = report.timing_ms;
+  const bool on_gpu = report.device && report.device->kind == DeviceKind::gpu;
+  Json json{{"startup", ms.startup}, {"read", ms.read}};
+  if (on_gpu) json["upload"] = ms.upload;
+  json["kernel"] = ms.kernel;
+  if (on_gpu) json["download"] = ms.download;
+  if (report.verified) json["verify"] = ms.verify;
+  json["write"] = ms.write;
+  json["total"] = ms.total;
+  return json;
+}
+
+void put_speed(Json& json, const Report& report) {
+  const auto bandwidth = bandwidth_gbs(report);
+  put(json, "bandwidth_gbs", bandwidth);
+  if (!bandwidth || !report.device || !report.device->peak_bandwidth_gbs) return;
+  json["percent_of_peak"] = 100 * *bandwidth / *report.device->peak_bandwidth_gbs;
+  json["cache_warm"] = report.fits_in_cache;
+}
+
+Json vector_json(const VectorResult& vector) {
+  Json json{{"n", vector.n}, {"dtype", vector.dtype}, {"shape", vector.shape}};
+  if (!vector.inputs.empty()) json["inputs"] = vector.inputs;
+  put(json, "output", vector.output);
+  for (const Value& value : vector.values) json[value.name] = number(value.number);
+  put(json, "sum_error", vector.sum_error);
+  put(json, "sum_error_bound", vector.sum_error_bound);
+  return json;
+}
+
+Json image_json(const ImageResult& image) {
+  return {{"pixels", image.pixels}, {"samples", image.samples}, {"clipped", image.clipped},
+          {"bytes_in", image.bytes_in}, {"bytes_out", image.bytes_out}};
+}
+
+Json file_json(const FileReport& file) {
+  constexpr std::array statuses{"ok", "failed", "skipped"};
+  Json json{{"input", file.input}, {"output", file.output}, {"status", statuses[static_cast<std::size_t>(file.status)]}};
+  put(json, file.status == FileStatus::failed ? "error" : "reason", file.message);
+  return json;
+}
+
+std::string dump(const Json& json) {
+  // A file name need not be UTF-8, but JSON must be.
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string to_json(const Report& report, const std::string& error, bool verbose) {
+  Json json{{"schema", schema}, {"command", report.command}};
+  if (report.dry_run) json["dry_run"] = true;
+  if (report.device) json["device"] = device_json(*report.device);
+  if (report.launch) json["launch"] = launch_json(*report.launch, verbose);
+  if (!report.dry_run && report.timing_ms.total > 0) json["timing_ms"] = timing_json(report);
+  put_speed(json, report);
+  put(json, "verified", report.verified);
+  if (report.vector) json["result"] = vector_json(*report.vector);
+  if (report.image) json["result"] = image_json(*report.image);
+  if (report.command == "brighten-image") json["files"] = Json::array();
+  for (const FileReport& file : report.files) json["files"].push_back(file_json(file));
+  put(json, "error", error);
+  return dump(json);
+}
+
+std::string to_json(const gpu::Census& census, const std::vector<gpu::Properties>& gpus) {
+  Json json{{"schema", schema}, {"command", "devices"}, {"gpus", Json::array()}};
+  for (const gpu::Properties& gpu : gpus) {
+    json["gpus"].push_back({{"index", gpu.index},
+                            {"name", gpu.name},
+                            {"compute_capability", std::to_string(gpu.major) + "." + std::to_string(gpu.minor)},
+                            {"multiprocessors", gpu.multiprocessors},
+                            {"memory_bytes", gpu.memory_bytes},
+                            {"l2_bytes", gpu.l2_bytes},
+                            {"peak_bandwidth_gbs", gpu.peak_bandwidth_gbs},
+                            {"max_block_threads", gpu.max_block_threads},
+                            {"max_shared_bytes", gpu.shared_bytes_per_block},
+                            {"max_block", gpu.max_block},
+                            {"max_grid", gpu.max_grid}});
+  }
+  put(json, "no_gpu_reason", census.why_none);
+  if (census.driver_version != 0) json["driver_version"] = format_cuda_version(census.driver_version);
+  if (census.runtime_version != 0) json["runtime_version"] = format_cuda_version(census.runtime_version);
+  json["cpu"] = {{"name", cpu_name()}, {"threads", usable_cores()}, {"simd", cpu::name_of(cpu::simd_level())}, {"memory_bytes", usable_memory()}};
+  return dump(json);
+}
+
+}  // namespace cudakit

@@ -1,0 +1,158 @@
+#include "report/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "cpu/dispatch.hpp"
+
+namespace cudakit {
+namespace {
+
+template <class... Args>
+void add_line(Lines& lines, std::string_view label, fmt::format_string<Args...> format, Args&&... args) {
+  lines.push_back(fmt::format("{:<8} {}", label, fmt::format(format, std::forward<Args>(args)...)));
+}
+
+std::string format_extent(const std::array<std::uint64_t, 3>& extent, bool two_dimensional) {
+  return two_dimensional ? fmt::format("{}x{}", extent[0], extent[1]) : std::to_string(extent[0]);
+}
+
+bool is_two_dimensional(const LaunchReport& launch) {
+  return launch.block[1] > 1 || launch.grid[1] > 1;
+}
+
+std::string format_ms(double ms) {
+  const int decimals = ms < 1 ? 3 : 1;
+  return fmt::format("{:.{}f}", ms, ms < 100 ? decimals : 0);
+}
+
+void add_device(Lines& lines, const DeviceReport& device) {
+  if (device.kind == DeviceKind::gpu) {
+    add_line(lines, "device", "gpu:{}, {} ({})", device.index.value_or(0), device.name, device.reason);
+  } else {
+    add_line(lines, "device", "cpu, {}, {} ({})", device.name, counted(device.threads, "thread"), device.reason);
+  }
+}
+
+void add_launch(Lines& lines, const LaunchReport& launch, bool hypothetical) {
+  const bool flat = !is_two_dimensional(launch);
+  add_line(lines, "launch", "{}kernel {}, grid {}, block {}, {}{}", hypothetical ? "on a GPU: " : "",
+           launch.kernel, format_extent(launch.grid, !flat), format_extent(launch.block, !flat),
+           counted(launch.idle_threads, "idle thread"),
+           launch.count == 1 ? "" : fmt::format("; {} launches in all", launch.count));
+  if (launch.occupancy) {
+    add_line(lines, "", "{} B shared memory, {} registers, {:.0f}% occupancy", launch.shared_bytes.value_or(0),
+             launch.registers.value_or(0), 100 * *launch.occupancy);
+  }
+  if (!launch.advice.empty()) add_line(lines, "advice", "{}", launch.advice);
+}
+
+void add_times(Lines& lines, const Report& report) {
+  const Timing& ms = report.timing_ms;
+  std::vector<std::string> stages;
+  for (const auto& [name, time] :
+       {std::pair{"start-up", ms.startup}, {"read", ms.read}, {"upload", ms.upload}, {"kernel", ms.kernel},
+        {"download", ms.download}, {"verify", ms.verify}, {"write", ms.write}, {"total", ms.total}}) {
+    if (time > 0) stages.push_back(fmt::format("{} {}", name, format_ms(time)));
+  }
+  add_line(lines, "time ms", "{}", join(stages, ", "));
+
+  const auto bandwidth = bandwidth_gbs(report);
+  if (!bandwidth) return;
+  std::string speed = fmt::format("{:.1f} GB/s in the kernel", *bandwidth);
+  if (const auto peak = report.device ? report.device->peak_bandwidth_gbs : std::nullopt) {
+    speed += fmt::format(", {:.0f}% of the {:.0f} GB/s peak", 100 * *bandwidth / *peak, *peak);
+    if (report.fits_in_cache) speed += " (a small job, warm in the L2 cache)";
+  }
+  add_line(lines, "speed", "{}", speed);
+}
+
+void add_verdict(Lines& lines, const Report& report) {
+  if (!report.verified.value_or(false)) return;
+  if (report.vector && report.vector->sum_error) {
+    add_line(lines, "verify", "ok: the sum's rounding error is {:.3g}, within its bound of {:.3g}",
+             *report.vector->sum_error, report.vector->sum_error_bound.value_or(0));
+  } else {
+    add_line(lines, "verify", "ok: the result matches the scalar reference");
+  }
+}
+
+void add_vector(Lines& lines, const VectorResult& vector) {
+  add_line(lines, "data", "{} x {} from {}{}", vector.n, vector.dtype,
+           vector.inputs.empty() ? "the generator" : join(vector.inputs, " and "),
+           vector.output.empty() || vector.output == "-" ? "" : ", to " + vector.output);
+}
+
+/// One line for each run of elements that one thread takes.
+void add_assignments(Lines& lines, const LaunchReport& launch) {
+  const auto place = [&](const std::array<std::uint64_t, 2>& at) {
+    return is_two_dimensional(launch) ? fmt::format("({}, {})", at[0], at[1]) : std::to_string(at[0]);
+  };
+  const auto& all = launch.assignments;
+  for (auto first = all.begin(); first != all.end();) {
+    const auto end = std::find_if(first, all.end(), [&](const Assignment& next) {
+      return next.block != first->block || next.thread != first->thread;
+    });
+    const std::string elements = end - first == 1 ? fmt::format("element {}", first->element)
+                                                  : fmt::format("elements {}-{}", first->element, (end - 1)->element);
+    add_line(lines, "", "{}: block {}, thread {}", elements, place(first->block), place(first->thread));
+    first = end;
+  }
+}
+
+}  // namespace
+
+std::optional<double> bandwidth_gbs(const Report& report) {
+  if (report.timing_ms.kernel <= 0 || report.kernel_bytes == 0) return std::nullopt;
+  return static_cast<double>(report.kernel_bytes) / report.timing_ms.kernel / 1e6;
+}
+
+Lines describe_run(const Report& report) {
+  Lines lines;
+  if (report.device) add_device(lines, *report.device);
+  if (report.vector) add_vector(lines, *report.vector);
+  if (report.launch) add_launch(lines, *report.launch, false);
+  add_times(lines, report);
+  add_verdict(lines, report);
+  return lines;
+}
+
+Lines describe_plan(const Report& report, bool verbose) {
+  Lines lines;
+  if (report.device) add_device(lines, *report.device);
+  if (report.vector) add_vector(lines, *report.vector);
+  if (report.launch) {
+    add_launch(lines, *report.launch, report.device && report.device->kind == DeviceKind::cpu);
+    if (verbose) add_assignments(lines, *report.launch);
+  }
+  for (const FileReport& file : report.files) {
+    add_line(lines, "file", "{} -> {}{}", file.input, file.output, file.message.empty() ? "" : " (" + file.message + ")");
+  }
+  return lines;
+}
+
+std::string format_cuda_version(int version) {
+  return version == 0 ? "none" : fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+Lines describe_devices(const gpu::Census& census, const std::vector<gpu::Properties>& gpus) {
+  Lines lines;
+  for (const gpu::Properties& gpu : gpus) {
+    add_line(lines, fmt::format("gpu:{}", gpu.index), "{}, compute capability {}.{}, {} multiprocessors", gpu.name, gpu.major, gpu.minor, gpu.multiprocessors);
+    add_line(lines, "", "{} memory, {:.0f} GB/s peak bandwidth, {} L2 cache", format_bytes(static_cast<double>(gpu.memory_bytes)),
+             gpu.peak_bandwidth_gbs, format_bytes(static_cast<double>(gpu.l2_bytes)));
+    add_line(lines, "", "a block: up to {} threads ({} x {} x {}), {} shared memory", gpu.max_block_threads,
+             gpu.max_block[0], gpu.max_block[1], gpu.max_block[2], format_bytes(static_cast<double>(gpu.shared_bytes_per_block)));
+    add_line(lines, "", "a grid: up to {} x {} x {} blocks", gpu.max_grid[0], gpu.max_grid[1], gpu.max_grid[2]);
+  }
+  if (gpus.empty()) add_line(lines, "gpu", "no GPU: {}", census.why_none);
+  add_line(lines, "cuda", "driver {}, runtime {}", format_cuda_version(census.driver_version), format_cuda_version(census.runtime_version));
+  add_line(lines, "cpu", "{}, {}, {} SIMD, {} memory", cpu_name(), counted(usable_cores(), "thread"),
+           cpu::name_of(cpu::simd_level()), format_bytes(static_cast<double>(usable_memory())));
+  return lines;
+}
+
+}  // namespace cudakit

@@ -1,0 +1,28 @@
+// A report as lines for people.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cudakit/report.hpp"
+#include "gpu/gpu.hpp"
+
+namespace cudakit {
+
+using Lines = std::vector<std::string>;
+
+/// The log of a finished job: device, launch, times and speed.
+Lines describe_run(const Report& report);
+
+/// What a dry run prints. `verbose` adds who takes each element.
+Lines describe_plan(const Report& report, bool verbose);
+
+Lines describe_devices(const gpu::Census& census, const std::vector<gpu::Properties>& gpus);
+
+/// "13.0" for CUDA's 13000.
+std::string format_cuda_version(int version);
+
+/// Nothing where no kernel was timed.
+std::optional<double> bandwidth_gbs(const Report& report);
+
+}  // namespace cudakit
