@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -13,10 +14,16 @@ namespace {
 
 // CLI11 gives "[a,b]" and a few other words a meaning of its own, but they may be file names. A
 // leading NUL, which no real argument holds, takes them past it.
-std::string shield(const std::string& argument) {
-  const bool special = argument.empty() || argument.starts_with('[') || argument == "%%" ||
-                       argument == "++" || argument == "{}";
-  return special ? '\0' + argument : argument;
+std::vector<std::string> shield(std::span<char*> arguments) {
+  std::vector<std::string> shielded;
+  bool options_ended = false;
+  for (const std::string argument : arguments) {
+    if (argument == "--" && !std::exchange(options_ended, true)) continue;
+    const bool literal = options_ended || argument.empty() || argument.starts_with('[') ||
+                         argument == "%%" || argument == "++" || argument == "{}";
+    shielded.push_back(literal ? '\0' + argument : argument);
+  }
+  return shielded;
 }
 
 std::string unshield(std::string argument) {
@@ -90,8 +97,8 @@ std::string parse_arguments(std::span<char*> arguments, Request& request) {
   const std::vector<CommandSpec> specs = command_specs();
   for (const CommandSpec& spec : specs) define(app, spec);
 
-  std::vector<std::string> reversed;
-  std::transform(arguments.rbegin(), arguments.rend(), std::back_inserter(reversed), shield);
+  std::vector<std::string> reversed = shield(arguments);
+  std::ranges::reverse(reversed);
   try {
     app.parse(reversed);
   } catch (const CLI::CallForVersion&) {
@@ -112,9 +119,7 @@ std::string parse_arguments(std::span<char*> arguments, Request& request) {
   if (!before.empty()) fail_usage("{}: options come after the command", unshield(before[0]));
   request.json = command.count("--json") > 0;  // Known first, so that a wrong value is reported in it.
   request.command = command.get_name();
-  std::vector<std::string> unknown = command.remaining();
-  std::erase(unknown, "--");
-  if (!unknown.empty()) {
+  if (const auto unknown = command.remaining(); !unknown.empty()) {
     fail_usage("{}: {} has no such option; see 'cudakit {} --help'", unshield(unknown[0]), request.command, request.command);
   }
   collect(command, *std::ranges::find(specs, request.command, &CommandSpec::name), request);

@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_include_directories(unit_tests PRIVATE .)
+target_link_libraries(unit_tests PRIVATE cudakit_cli GTest::gtest_main)
+add_test(NAME unit COMMAND unit_tests)
+foreach(level portable sse4 avx2 avx512)
+  add_test(NAME unit_${level} COMMAND unit_tests --gtest_filter=Simd*)
+  set_tests_properties(unit_${level} PROPERTIES ENVIRONMENT CUDAKIT_SIMD=${level})
+endforeach()
+
+if(CUDAKIT_WITH_CUDA)
+  file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp)
+  add_executable(gpu_tests ${gpu_sources})
+  target_include_directories(gpu_tests PRIVATE .)
+  target_link_libraries(gpu_tests PRIVATE cudakit cudakit_flags GTest::gtest)
+  add_test(NAME gpu COMMAND gpu_tests)
+  set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
+# The system's own Python, because that is the one that sees the system's packages.
+find_program(CUDAKIT_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file ${cli_tests})
+  get_filename_component(name ${file} NAME_WE)
+  string(REPLACE test_ cli_ name ${name})
+  add_test(NAME ${name} COMMAND ${CUDAKIT_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${file})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT CUDAKIT=$<TARGET_FILE:cudakit_main>
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+endforeach()

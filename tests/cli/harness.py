@@ -1,0 +1,51 @@
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+BINARY = str(Path(os.environ["CUDAKIT"]).resolve())
+
+
+@dataclass
+class Outcome:
+    raw: bytes
+    log: str
+
+    @property
+    def out(self):
+        return self.raw.decode()
+
+
+def command(*arguments):
+    """A plain first string is split at spaces; the rest are taken literally."""
+    return [BINARY, *arguments[0].split(), *map(os.fspath, arguments[1:])]
+
+
+def cudakit(*arguments, code=0, stdin=b"", **options):
+    done = subprocess.run(
+        command(*arguments), input=stdin, capture_output=True, timeout=300, check=False, **options
+    )
+    assert done.returncode == code, done.stderr
+    return Outcome(done.stdout, done.stderr.decode())
+
+
+def report(*arguments, **options):
+    def refuse(constant):
+        raise AssertionError(f"{constant} is not JSON")
+
+    return json.loads(cudakit(*arguments, "--json", **options).out, parse_constant=refuse)
+
+
+def files_here(folder="."):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+
+
+def refused(*arguments, code, naming, **options):
+    """One line of error, and no file touched."""
+    before = files_here()
+    outcome = cudakit(*arguments, code=code, **options)
+    assert outcome.raw == b""
+    assert len(outcome.log.splitlines()) == 1, outcome.log
+    assert naming in outcome.log
+    assert files_here() == before
