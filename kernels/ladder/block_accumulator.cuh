@@ -22,13 +22,11 @@ struct BlockAccumulator {
 
   __device__ void add(double value) {
     const LimbDigits digits = to_limb_digits(value);
-    if (digits.non_finite != 0) {
-      atomicOr(&non_finite, digits.non_finite);
-      return;
-    }
-    int limb = digits.limb;
-    std::int64_t rest = add_to_limb(limb, digits.low) + digits.high;
-    while (rest != 0) rest = add_to_limb(++limb, rest);
+    if (digits.non_finite != 0) atomicOr(&non_finite, digits.non_finite);
+    // The three limbs that a double can touch, without a branch, which would split the warp.
+    std::int64_t rest = add_to_limb(digits.limb, digits.low) + digits.high;
+    rest = add_to_limb(digits.limb + 2, add_to_limb(digits.limb + 1, rest));
+    for (int limb = digits.limb + 3; rest != 0; ++limb) rest = add_to_limb(limb, rest);
   }
 
   /// Adds a few floats. Where their exponents are close, as they nearly always are, a double has

@@ -48,13 +48,14 @@ __global__ void __launch_bounds__(largest_block) exact(const T* in, std::size_t 
 
   const PackedRange<T> range(n, in);
   range.template for_each_turn<reduce_depth>([&](std::size_t first) {
-    if (first + (reduce_depth - 1) * blockDim.x < range.count()) {
+    if (first - threadIdx.x + reduce_depth * blockDim.x <= range.count()) {
       T values[reduce_depth * Pack<T>::size];
       for (unsigned k = 0; k < reduce_depth; ++k) {
         const Pack<T> pack = load(range.packs(in) + first + k * blockDim.x);
         for (unsigned i = 0; i < Pack<T>::size; ++i) values[k * Pack<T>::size + i] = pack.items[i];
       }
       take(values);
+      __syncwarp();  // Or lanes that took a slow path would run apart for good, at half speed.
     } else {
       for (std::size_t pack = first; pack < range.count(); pack += blockDim.x) {
         take(load(range.packs(in) + pack).items);

@@ -15,7 +15,7 @@ enum NonFinite : unsigned { saw_nan = 1, saw_plus_infinity = 2, saw_minus_infini
 
 /// A double as `low` units of one limb plus `high` units of the next.
 struct LimbDigits {
-  unsigned non_finite;  ///< If not 0, the rest means nothing.
+  unsigned non_finite;  ///< If not 0, the rest are.
   int limb;
   std::int64_t low;   ///< Under 2^32 in magnitude.
   std::int64_t high;  ///< Under 2^53 in magnitude.

@@ -12,7 +12,7 @@ constexpr unsigned default_block = 256;
 constexpr Extent default_tile{32, 8};
 constexpr std::uint64_t default_run = 32;
 /// More blocks than run at once let the faster multiprocessors take a larger share.
-constexpr std::uint64_t resident_waves = 4;
+constexpr std::uint64_t resident_waves = 8;
 /// Stands in for a GPU in a dry run without one.
 constexpr std::uint64_t typical_resident_threads = std::uint64_t{128} * 2048;
 

@@ -43,7 +43,7 @@ TYPED_TEST_SUITE(Brighten, Samples);
 TYPED_TEST(Brighten, EveryRungLengthAndBlock) {
   for (const gpu::Rung& rung : gpu::ladder(Family::brighten)) {
     for (const unsigned block : blocks) {
-      for (const std::size_t n : lengths) {
+      for (const std::size_t n : lengths()) {
         check<TypeParam>({static_cast<std::uint32_t>(n), 1, 1}, launch_options(rung, block));
       }
       for (unsigned channels = 1; channels <= 4; ++channels) {
@@ -57,8 +57,7 @@ TYPED_TEST(Brighten, EveryRungLengthAndBlock) {
 TYPED_TEST(Brighten, TallAndOddImagesWithTwoDimensionalBlocks) {
   for (const gpu::Rung& rung : gpu::ladder(Family::brighten)) {
     for (const Block block : {Block{1, 1}, {16, 16}, {3, 11}, {32, 32}}) {
-      // One thread a block is the case that needs a second launch; the rest only add idle threads.
-      const std::uint32_t height = block.x <= 3 ? 70'000 : 700;
+      const std::uint32_t height = small_inputs() ? 70 : 70'000;
       for (unsigned channels = 1; channels <= 4; ++channels) {
         check<TypeParam>({1, height, channels}, {.block = block, .kernel = std::string(rung.name)});
         check<TypeParam>({131, 77, channels}, {.block = block, .kernel = std::string(rung.name)});

@@ -4,13 +4,22 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <vector>
 
 #include "gpu/launch.hpp"
 
 namespace cudakit::test {
 
-constexpr std::array<std::size_t, 6> lengths{0, 1, 31, 32, 33, 1'000'003};
+/// Set for racecheck, which is thousands of times slower, and only looks inside one block at a time.
+inline bool small_inputs() {
+  return std::getenv("CUDAKIT_TEST_SMALL") != nullptr;
+}
+
+inline std::array<std::size_t, 6> lengths() {
+  return {0, 1, 31, 32, 33, small_inputs() ? 17'011U : 1'000'003U};
+}
+
 constexpr std::array<unsigned, 5> blocks{1, 33, 256, 1000, 1024};
 constexpr std::uint8_t poison = 0xcd;
 

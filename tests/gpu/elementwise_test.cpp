@@ -32,7 +32,7 @@ using Floats = testing::Types<float, double>;
 TYPED_TEST_SUITE(Elementwise, Floats);
 
 TYPED_TEST(Elementwise, EveryRungLengthAndBlock) {
-  for (const std::size_t n : lengths) {
+  for (const std::size_t n : lengths()) {
     const auto a = random_floats<TypeParam>(n, 1, -150, 20);  // With subnormal floats.
     const auto b = random_floats<TypeParam>(n, 2, -150, 20);
     for (const gpu::Rung& rung : gpu::ladder(Family::elementwise)) {

@@ -39,7 +39,7 @@ using Floats = testing::Types<float, double>;
 TYPED_TEST_SUITE(Reduce, Floats);
 
 TYPED_TEST(Reduce, ExactAtEveryLengthAndBlock) {
-  for (const std::size_t n : lengths) check_exact(random_floats<TypeParam>(n, n), blocks);
+  for (const std::size_t n : lengths()) check_exact(random_floats<TypeParam>(n, n), blocks);
 }
 
 TYPED_TEST(Reduce, ExactOnHardData) {
@@ -65,7 +65,7 @@ TYPED_TEST(Reduce, NonFiniteValuesAndSignedZeros) {
 }
 
 TYPED_TEST(Reduce, InexactRungsTakeEveryElementOnce) {
-  for (const std::size_t n : lengths) {
+  for (const std::size_t n : lengths()) {
     // Small whole numbers add without rounding, so even one lost element shows.
     std::vector<TypeParam> values;
     for (const std::uint8_t sample : random_samples<std::uint8_t>(n, 7)) values.push_back(static_cast<TypeParam>(sample + 1));
