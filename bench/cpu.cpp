@@ -56,10 +56,12 @@ void elementwise(ThreadPool& pool) {
   const Buffer a = random_values<float>(n, Spread::uniform, 1, pool);
   const Buffer b = random_values<float>(n, Spread::uniform, 2, pool);
   const Buffer out(bytes);
-  const Entrant copy = peer("memcpy", 2.0 * bytes, pool, bytes, [&](std::size_t first, std::size_t count) {
-    std::memcpy(out.data() + first, a.data() + first, count);
-  });
-  ElementwiseJob job{ElementOp::add, DType::f32, n, {Operand{a.data()}, Operand{b.data()}}, 2.5, out.data()};
+  const Entrant copy =
+      peer("memcpy", 2.0 * bytes, pool, bytes, [&](std::size_t first, std::size_t count) {
+        std::memcpy(out.data() + first, a.data() + first, count);
+      });
+  ElementwiseJob job{ElementOp::add, DType::f32, n, {Operand{a.data()}, Operand{b.data()}}, 2.5,
+                     out.data()};
   contest("add f32", {ours(pool, job), copy});
   job.op = ElementOp::scale;
   contest("scale f32", {ours(pool, job), copy});
@@ -85,7 +87,8 @@ void sums(ThreadPool& pool) {
 int main() {
   using namespace cudakit;
   ThreadPool pool(usable_cores());
-  fmt::print("{}, {} threads, {}; 1 GiB an array\n", cpu_name(), pool.threads(), cpu::name_of(cpu::simd_level()));
+  fmt::print("{}, {} threads, {}; 1 GiB an array\n", cpu_name(), pool.threads(),
+             cpu::name_of(cpu::simd_level()));
   bench::elementwise(pool);
   bench::sums<float>(pool);
   bench::sums<double>(pool);

@@ -16,12 +16,14 @@ struct Times {
 
 // proclaim_copyable_arguments lets CUB use its fastest method, the bulk copy engine.
 cudaError_t cub_add(const float* a, const float* b, float* out, int n, cudaStream_t stream) {
-  return cub::DeviceTransform::Transform(cuda::std::tuple(a, b), out, n,
-                                         cuda::proclaim_copyable_arguments(cuda::std::plus<float>()), stream);
+  return cub::DeviceTransform::Transform(
+      cuda::std::tuple(a, b), out, n, cuda::proclaim_copyable_arguments(cuda::std::plus<float>()),
+      stream);
 }
 
 cudaError_t cub_scale(const float* a, float factor, float* out, int n, cudaStream_t stream) {
-  return cub::DeviceTransform::Transform(a, out, n, cuda::proclaim_copyable_arguments(Times{factor}), stream);
+  return cub::DeviceTransform::Transform(a, out, n,
+                                         cuda::proclaim_copyable_arguments(Times{factor}), stream);
 }
 
 cudaError_t cub_sum(CubScratch scratch, const float* in, float* out, int n, cudaStream_t stream) {

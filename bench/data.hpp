@@ -29,7 +29,8 @@ Buffer random_values(std::size_t n, Spread spread, std::uint64_t seed, ThreadPoo
   };
   Buffer values(n * sizeof(T));
   pool.for_ranges(n, 1 << 20, [&](std::size_t start, std::size_t count) {
-    for (std::size_t i = start; i < start + count; ++i) values.as<T>()[i] = static_cast<T>(value_at(i));
+    for (std::size_t i = start; i < start + count; ++i)
+      values.as<T>()[i] = static_cast<T>(value_at(i));
   });
   return values;
 }

@@ -22,7 +22,8 @@ constexpr int side = 16384;
 class KernelBench {
  public:
   explicit KernelBench(void* npp) : npp_(npp) {
-    fmt::print("{}, {:.0f} GB/s peak; 1 GiB an array, or {}x{} pixels\n", device_.name, device_.peak_bandwidth_gbs, side, side);
+    fmt::print("{}, {:.0f} GB/s peak; 1 GiB an array, or {}x{} pixels\n", device_.name,
+               device_.peak_bandwidth_gbs, side, side);
   }
 
   void elementwise() {
@@ -34,11 +35,14 @@ class KernelBench {
     auto* b = b_.as<float>();
     auto* out = out_.as<float>();
     contest("add f32", {entrant("", 3 * bytes, [&] { add.elementwise(stream_, a, b, 0, out); }),
-                        entrant("CUB", 3 * bytes, [&] { check(cub_add(a, b, out, floats, stream_.get()), "add"); }),
+                        entrant("CUB", 3 * bytes,
+                                [&] { check(cub_add(a, b, out, floats, stream_.get()), "add"); }),
                         copy(bytes)});
-    contest("scale f32", {entrant("", 2 * bytes, [&] { scale.elementwise(stream_, a, nullptr, 2.5, out); }),
-                          entrant("CUB", 2 * bytes, [&] { check(cub_scale(a, 2.5, out, floats, stream_.get()), "scale"); }),
-                          copy(bytes)});
+    contest("scale f32",
+            {entrant("", 2 * bytes, [&] { scale.elementwise(stream_, a, nullptr, 2.5, out); }),
+             entrant("CUB", 2 * bytes,
+                     [&] { check(cub_scale(a, 2.5, out, floats, stream_.get()), "scale"); }),
+             copy(bytes)});
   }
 
   template <class T>
@@ -72,15 +76,18 @@ class KernelBench {
     const Launch launch = launch_for(job);
     const kernels::DeviceTone tone{b_.data(), table.kept(), totals_.as<unsigned long long>()};
 
-    std::vector entrants{entrant("", job.bytes_moved(), [&] { launch.brighten(stream_, a_.data(), out_.data(), tone); }),
+    std::vector entrants{entrant("", job.bytes_moved(),
+                                 [&] { launch.brighten(stream_, a_.data(), out_.data(), tone); }),
                          copy(job.samples())};
     for (const char* name : {"npp_multiply", "npp_look_up"}) {
       using Peer = int (*)(const void*, void*, int, unsigned, const void*, cudaStream_t);
       if (npp_ == nullptr) break;
-      entrants.push_back(entrant(name, job.bytes_moved(), [=, this, peer = reinterpret_cast<Peer>(dlsym(npp_, name))] {
-        const int status = peer(a_.data(), out_.data(), side, channels, b_.data(), stream_.get());
-        if (status != 0) fail("{} failed with status {}", name, status);
-      }));
+      entrants.push_back(entrant(
+          name, job.bytes_moved(), [=, this, peer = reinterpret_cast<Peer>(dlsym(npp_, name))] {
+            const int status =
+                peer(a_.data(), out_.data(), side, channels, b_.data(), stream_.get());
+            if (status != 0) fail("{} failed with status {}", name, status);
+          }));
     }
     contest(channels == 3 ? "brighten RGB" : "brighten RGBA", entrants);
   }
@@ -111,10 +118,13 @@ class KernelBench {
     return entrant("copy", 2 * size, [this, size] { stream_.copy(out_.data(), a_.data(), size); });
   }
 
-  void reduction(const std::string& title, const ReduceJob& job, const std::function<cudaError_t()>& cub) {
+  void reduction(const std::string& title, const ReduceJob& job,
+                 const std::function<cudaError_t()>& cub) {
     const Launch launch = launch_for(job);
-    contest(title, {entrant("", bytes, [&] { launch.reduce(stream_, a_.data(), nullptr, totals_.as<Totals>()); }),
-                    entrant("CUB", bytes, [&] { check(cub(), "reduce"); })});
+    contest(title,
+            {entrant("", bytes,
+                     [&] { launch.reduce(stream_, a_.data(), nullptr, totals_.as<Totals>()); }),
+             entrant("CUB", bytes, [&] { check(cub(), "reduce"); })});
   }
 
   void* npp_;

@@ -10,3 +10,5 @@ find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
 # Static where there is a choice, because every shared library lengthens the start.
 find_library(STB_LIBRARY NAMES libstb.a stb REQUIRED)
+find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED)
+find_library(JPEG_LIBRARY NAMES libjpeg.a jpeg REQUIRED)

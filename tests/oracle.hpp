@@ -28,17 +28,22 @@ void expect_totals(const Totals& found, const ReduceJob& job, const ReferenceTot
 }
 
 /// Clipping at the top, at both ends, nowhere, and everywhere.
-constexpr std::array<Adjustment, 5> adjustments{{{.factor = 1.2}, {.factor = 1.7, .offset = -40},
-                                                 {.factor = 0.5}, {.offset = 300}, {.offset = -300}}};
+constexpr std::array<Adjustment, 5> adjustments{{{.factor = 1.2},
+                                                 {.factor = 1.7, .offset = -40},
+                                                 {.factor = 0.5},
+                                                 {.offset = 300},
+                                                 {.offset = -300}}};
 
 /// For adjustments of a factor and an offset.
 template <class Sample>
-std::uint64_t count_clipped(const Sample* in, std::size_t n, unsigned channels, const Adjustment& adjustment) {
+std::uint64_t count_clipped(const Sample* in, std::size_t n, unsigned channels,
+                            const Adjustment& adjustment) {
   constexpr double max = std::numeric_limits<Sample>::max();
   std::uint64_t clipped = 0;
   for (std::size_t i = 0; i < n; ++i) {
     if (channels % 2 == 0 && i % channels == channels - 1) continue;
-    const double value = std::floor(in[i] * adjustment.factor + adjustment.offset * max / 255 + 0.5);
+    const double value =
+        std::floor(in[i] * adjustment.factor + adjustment.offset * max / 255 + 0.5);
     if (value < 0 || value > max) ++clipped;
   }
   return clipped;

@@ -26,9 +26,17 @@ std::vector<std::vector<T>> hard_sums(std::size_t n) {
   constexpr int bottom = std::numeric_limits<T>::min_exponent - std::numeric_limits<T>::digits;
   constexpr int top = std::numeric_limits<T>::max_exponent;
   std::vector<std::vector<T>> cases;
-  for (const auto& [lowest, highest] :
-       {std::pair{0, 0}, {0, 12}, {0, 20}, {0, 26}, {0, 44}, {0, 52}, {-100, 100}, {bottom, top},
-        {bottom, bottom + 30}, {top - 2, top}, {top - 14, top - 4}}) {
+  for (const auto& [lowest, highest] : {std::pair{0, 0},
+                                        {0, 12},
+                                        {0, 20},
+                                        {0, 26},
+                                        {0, 44},
+                                        {0, 52},
+                                        {-100, 100},
+                                        {bottom, top},
+                                        {bottom, bottom + 30},
+                                        {top - 2, top},
+                                        {top - 14, top - 4}}) {
     cases.push_back(random_floats<T>(n, cases.size(), lowest, highest));
     // The same values negated, in another order, leave only the one that is not.
     std::vector<T> cancelling = cases.back();

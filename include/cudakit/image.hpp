@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,9 +36,37 @@ Report brighten(std::span<const std::uint16_t> in, std::span<std::uint16_t> out,
 
 // ---- On files. The path "-" is stdin or stdout. ----
 
+enum class Compression { fast, small };
+enum class Codec { automatic, stb };
+
+struct ImageEncoding {
+  Compression compression = Compression::fast;
+  std::optional<int> quality{};  ///< Of JPEG, 1 to 100. Unset: the input's own tables.
+  Codec codec = Codec::automatic;
+  std::uint64_t max_pixels = std::uint64_t{1} << 30;  ///< Larger images are refused.
+};
+
+/// Part `index` (from 1) of `count` disjoint parts of the sorted inputs.
+struct Shard {
+  unsigned index = 1;
+  unsigned count = 1;
+};
+
 struct ImageFiles {
-  std::vector<std::string> inputs{};
+  std::vector<std::string> inputs{};  ///< Files and folders.
+  bool recursive = false;
+  Shard shard{};
+
+  // Exactly one of these three.
   std::string output{};
+  std::string out_dir{};
+  bool in_place = false;
+
+  bool skip_existing = false;
+  std::string journal{};  ///< Progress is recorded here, and what it shows done is skipped.
+  /// Where to write a journal if an in-place batch that has none is left part done.
+  std::string rescue_journal{};
+  ImageEncoding encoding{};
 };
 
 /// A file that fails is recorded in `Report::files`, not thrown.

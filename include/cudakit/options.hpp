@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -21,7 +22,14 @@ struct Block {
   std::optional<unsigned> y{};
 };
 
-enum class LogLevel { detail, info, warning, error };
+/// A `notice` is no failure, but must be seen even where only errors are shown.
+enum class LogLevel { detail, info, warning, notice, error };
+
+struct Progress {
+  std::uint64_t done = 0;  ///< Files, whatever came of them.
+  std::uint64_t total = 0;
+  std::uint64_t pixels = 0;
+};
 
 /// How to run an operation. The defaults choose everything.
 struct Options {
@@ -32,6 +40,12 @@ struct Options {
   std::optional<bool> verify{};         ///< Unset: check generated input only.
   bool dry_run = false;                 ///< Plan, but compute and write nothing.
   unsigned threads = 0;                 ///< CPU threads; 0 for every core the process may use.
+  /// The most bytes that a batch holds at once, unless one image needs more. 0 chooses.
+  std::uint64_t memory = 0;
+  /// Stops a batch early: files that were not finished are left alone, and reported as skipped.
+  std::stop_token stop{};
+  /// Called after each file of a batch, from any thread, one call at a time.
+  std::function<void(const Progress&)> progress{};
   /// Receives messages while the operation runs, from any thread, one call at a time.
   std::function<void(LogLevel, std::string_view)> log{};
 };

@@ -89,6 +89,7 @@ struct ImageResult {
   std::uint64_t clipped = 0;  ///< Samples that the adjustment took out of range.
   std::uint64_t bytes_in = 0;
   std::uint64_t bytes_out = 0;
+  std::uint64_t passed_over = 0;  ///< Files in the folders that are not images by their extension.
 };
 
 /// What an operation did. Parts that do not apply are empty.

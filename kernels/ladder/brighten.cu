@@ -91,7 +91,8 @@ __device__ Words tone_pack(Words words, unsigned colour, Toner<std::uint8_t>& to
   const unsigned mask = colour * 0xff;
   for (unsigned& word : words.items) {
     unsigned toned = 0;
-    for (unsigned k = 0; k < 4; ++k) toned += toner.table[__byte_perm(word, 0, 0x4440 + k)] << 8 * k;
+    for (unsigned k = 0; k < 4; ++k)
+      toned += toner.table[__byte_perm(word, 0, 0x4440 + k)] << 8 * k;
     word = (toned & mask) | (word & ~mask);
   }
   return words;
@@ -146,15 +147,18 @@ __global__ void __launch_bounds__(largest_block)
 }  // namespace
 
 const void* brighten_pixel(const Variant& variant) {
-  return with_sample(variant.sample_bytes, []<class Sample>(Sample) { return entry(pixel<Sample>); });
+  return with_sample(variant.sample_bytes,
+                     []<class Sample>(Sample) { return entry(pixel<Sample>); });
 }
 
 const void* brighten_uchar4(const Variant& variant) {
-  return with_sample(variant.sample_bytes, []<class Sample>(Sample) { return entry(four_samples<Sample>); });
+  return with_sample(variant.sample_bytes,
+                     []<class Sample>(Sample) { return entry(four_samples<Sample>); });
 }
 
 const void* brighten_vector(const Variant& variant) {
-  return with_sample(variant.sample_bytes, []<class Sample>(Sample) { return entry(vector<Sample>); });
+  return with_sample(variant.sample_bytes,
+                     []<class Sample>(Sample) { return entry(vector<Sample>); });
 }
 
 }  // namespace cudakit::kernels

@@ -85,7 +85,8 @@ const void* elementwise_strided(const Variant& variant) {
 }
 
 const void* elementwise_grid_stride(const Variant& variant) {
-  return instance(variant, []<class Op, class T>(Op, T) { return entry(grid_stride<Op::value, T>); });
+  return instance(variant,
+                  []<class Op, class T>(Op, T) { return entry(grid_stride<Op::value, T>); });
 }
 
 const void* elementwise_vector(const Variant& variant) {

@@ -2,14 +2,15 @@
 # Installing and building, for the scripts beside this folder. Nothing here writes to stdout.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build_dir=$root/build
 
-build_packages=(cmake g++ ninja-build libcli11-dev libfmt-dev libhwy-dev libspdlog-dev libstb-dev
-  nlohmann-json3-dev)
+build_packages=(cmake g++ ninja-build libcli11-dev libdeflate-dev libfmt-dev libhwy-dev libjpeg-dev
+  libspdlog-dev libstb-dev nlohmann-json3-dev)
 test_packages=(libgtest-dev python3-numpy python3-pil python3-png python3-pytest)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
-    [[ -e $root/build/build.ninja ]] ||
+    [[ -e $build_dir/build.ninja ]] ||
       echo "cudakit: this is not Debian; install your system's equivalents of: $*" >&2
     return
   fi
@@ -36,19 +37,19 @@ install_packages() {
 }
 
 configure() {
-  cmake -S "$root" -B "$root/build" -G Ninja --log-level=NOTICE -DCMAKE_BUILD_TYPE=Release "$@" \
+  cmake -S "$root" -B "$build_dir" -G Ninja --log-level=NOTICE -DCMAKE_BUILD_TYPE=Release "$@" \
     </dev/null >&2
 }
 
 # build TARGET: silent when there is nothing to do.
 build() {
-  ninja -C "$root/build" "$1" </dev/null |
+  ninja -C "$build_dir" "$1" </dev/null |
     { grep --line-buffered -v -e '^ninja: no work' -e '^ninja: Entering' -e 'Re-checking globbed' || true; } >&2
 }
 
 set_up_for_running() {
   install_packages "${build_packages[@]}"
-  [[ -e $root/build/build.ninja ]] || configure -DCUDAKIT_TESTS=OFF
+  [[ -e $build_dir/build.ninja ]] || configure -DCUDAKIT_TESTS=OFF
   build cudakit_main
 }
 

@@ -1,12 +1,8 @@
 #include "api/run.hpp"
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
-#include "base/output_file.hpp"
-#include "base/stage.hpp"
-#include "base/text.hpp"
 #include "cudakit/image.hpp"
+#include "image/batch/batch.hpp"
 #include "image/brightener.hpp"
-#include "image/stb_codec.hpp"
 
 namespace cudakit {
 namespace {
@@ -22,12 +18,15 @@ Report in_memory(std::span<const Sample> in, std::span<Sample> out, ImageShape s
       fail_usage("an image has 1 to 4 channels, not {}", shape.channels);
     }
     const ToneJob job{in.data(), out.data(), shape, &brightener.table(depth)};
-    if (in.size() / shape.channels != job.pixels() || in.size() != job.samples() || out.size() != in.size()) {
-      fail("the sizes differ: the shape has {} samples, the input {} and the output {}", job.samples(), in.size(), out.size());
+    if (in.size() / shape.channels != job.pixels() || in.size() != job.samples() ||
+        out.size() != in.size()) {
+      fail("the sizes differ: the shape has {} samples, the input {} and the output {}",
+           job.samples(), in.size(), out.size());
     }
     run.choose_device(preference_in_memory(job.bytes_moved()));
     run.plan(gpu::problem_of(job));
-    if (!options.dry_run) brightener.apply(run.backend(), job.in, job.out, shape, depth, run.report());
+    if (!options.dry_run)
+      brightener.apply(run.backend(), job.in, job.out, shape, depth, run.report());
   });
 }
 
@@ -46,23 +45,26 @@ Report brighten(std::span<const std::uint16_t> in, std::span<std::uint16_t> out,
 Report brighten(const ImageFiles& files, const Adjustment& adjustment, const Options& options) {
   Run run("brighten-image", gpu::Family::brighten, options);
   return run.perform([&] {
-    Report& report = run.report();
     Brightener brightener(adjustment, options.verify.value_or(false));
-    if (files.inputs.size() != 1 || files.output.empty()) fail_usage("brighten-image takes one image and -o FILE");
-    refuse_to_replace(files.inputs, files.output);
-    const Buffer encoded = timed("read", report.timing_ms.read, [&] { return InputFile(files.inputs[0]).read_rest(); });
-    const Pixels pixels = timed("decode", report.timing_ms.read, [&] { return stb_decode(encoded.span()); });
-    run.choose_device(preference_in_memory(pixels.samples.size()));
-    run.plan(gpu::problem_of(ToneJob{.shape = pixels.shape, .table = &brightener.table(8)}));
-    FileReport& entry = report.files.emplace_back(files.inputs[0], files.output);
-    if (options.dry_run) return;
-    brightener.apply(run.backend(), pixels.row(0), pixels.row(0), pixels.shape, 8, report);
-    if (!report.verified.value_or(true)) return;
-    const Stage stage("write", report.timing_ms.write);
-    OutputFile output(files.output);
-    output.write(bytes_of(stb_encode(pixels, extension_of(files.output))));
-    output.commit();
-    entry.status = FileStatus::ok;
+    batch::Batch batch({files, options, brightener, run.pool(), run.log(), run.report()},
+                       batch::make_plan(files), adjustment);
+    if (batch.items().empty() && files.shard.count == 1) {
+      run.log().write(LogLevel::warning, "found no images{}",
+                      files.recursive ? "" : "; -r looks in subfolders too");
+    }
+    run.choose_device({false, "the codec is nearly all of the work, and runs on the CPU"});
+    try {
+      if (!options.dry_run) {
+        batch.run(run.backend());
+      } else if (const auto first = batch.rehearse()) {
+        run.plan(gpu::problem_of(
+            ToneJob{.shape = first->shape, .table = &brightener.table(first->depth)}));
+      }
+    } catch (...) {
+      batch.finish();  // What was done is still reported.
+      throw;
+    }
+    batch.finish();
   });
 }
 

@@ -4,6 +4,7 @@
 #include "array/reference.hpp"
 #include "array/write.hpp"
 #include "base/errors.hpp"
+#include "base/input_file.hpp"
 #include "base/stage.hpp"
 #include "cudakit/vector.hpp"
 
@@ -12,6 +13,16 @@ namespace {
 
 const char* command_of(ElementOp op) {
   return op == ElementOp::scale ? "scale" : "add";
+}
+
+void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output) {
+  const auto target = output == "-" ? std::nullopt : identify_file(output);
+  if (!target) return;
+  for (const std::string& input : inputs) {
+    if (identify_file(input == "-" ? "/dev/stdin" : input) == target) {
+      fail_usage("-o {}: that would replace the input {}; choose another name", output, input);
+    }
+  }
 }
 
 void compute(Run& run, const ElementwiseJob& job, bool verify) {
@@ -31,7 +42,8 @@ Report in_memory(ElementOp op, std::span<const T> a, std::span<const T> b, T sca
     if (a.size() != b.size() || a.size() != out.size()) {
       fail("the lengths differ: {} and {}", a.size(), a.size() != b.size() ? b.size() : out.size());
     }
-    ElementwiseJob job{op, dtype_of<T>, a.size(), {Operand{a.data()}, Operand{b.data()}}, scalar, out.data()};
+    ElementwiseJob job{op,     dtype_of<T>, a.size(), {Operand{a.data()}, Operand{b.data()}},
+                       scalar, out.data()};
     run.report().vector = {job.n, name_of(job.dtype), {job.n}};
     run.choose_device(preference_in_memory(job.bytes_moved()));
     run.plan(gpu::problem_of(job));
@@ -55,8 +67,11 @@ Report on_files(ElementOp op, const VectorInput& input, Scalar scalar, const Vec
     Operands operands(run, input, operand_count(op));
     refuse_to_replace(input.paths, output.path);
     Array result = operands.open();
-    ElementwiseJob job{.op = op, .dtype = result.dtype, .n = result.size(),
-                       .scalar = std::visit([](auto number) { return static_cast<double>(number); }, scalar)};
+    ElementwiseJob job{
+        .op = op,
+        .dtype = result.dtype,
+        .n = result.size(),
+        .scalar = std::visit([](auto number) { return static_cast<double>(number); }, scalar)};
     if (auto& vector = run.report().vector) vector->output = output.path;
     std::optional<OutputFile> file;  // Opened first, so that a bad path costs no work.
     if (!output.path.empty() && !options.dry_run) file.emplace(output.path);
@@ -78,11 +93,13 @@ Report on_files(ElementOp op, const VectorInput& input, Scalar scalar, const Vec
 
 }  // namespace
 
-Report add(std::span<const float> a, std::span<const float> b, std::span<float> out, const Options& options) {
+Report add(std::span<const float> a, std::span<const float> b, std::span<float> out,
+           const Options& options) {
   return in_memory(ElementOp::add, a, b, 0.0F, out, options);
 }
 
-Report add(std::span<const double> a, std::span<const double> b, std::span<double> out, const Options& options) {
+Report add(std::span<const double> a, std::span<const double> b, std::span<double> out,
+           const Options& options) {
   return in_memory(ElementOp::add, a, b, 0.0, out, options);
 }
 
@@ -90,15 +107,19 @@ Report scale(std::span<const float> a, float factor, std::span<float> out, const
   return in_memory(ElementOp::scale, a, a, factor, out, options);
 }
 
-Report scale(std::span<const double> a, double factor, std::span<double> out, const Options& options) {
+Report scale(std::span<const double> a, double factor, std::span<double> out,
+             const Options& options) {
   return in_memory(ElementOp::scale, a, a, factor, out, options);
 }
 
-Report add(const VectorInput& input, std::optional<Scalar> scalar, const VectorOutput& output, const Options& options) {
-  return on_files(scalar ? ElementOp::add_scalar : ElementOp::add, input, scalar.value_or(0.0), output, options);
+Report add(const VectorInput& input, std::optional<Scalar> scalar, const VectorOutput& output,
+           const Options& options) {
+  return on_files(scalar ? ElementOp::add_scalar : ElementOp::add, input, scalar.value_or(0.0),
+                  output, options);
 }
 
-Report scale(const VectorInput& input, Scalar factor, const VectorOutput& output, const Options& options) {
+Report scale(const VectorInput& input, Scalar factor, const VectorOutput& output,
+             const Options& options) {
   return on_files(ElementOp::scale, input, factor, output, options);
 }
 

@@ -16,11 +16,13 @@ Operands::Operands(Run& run, const VectorInput& input, unsigned count)
     fail_usage("{}: give files or --n, not both", command);
   }
   if (!input.generated && input.paths.size() != count) {
-    fail_usage("{} takes {}, and got {}", command,
-               command == "add" ? "two files, one file and --scalar, or --n N" : "one file or --n N",
-               counted(input.paths.size(), "file"));
+    fail_usage(
+        "{} takes {}, and got {}", command,
+        command == "add" ? "two files, one file and --scalar, or --n N" : "one file or --n N",
+        counted(input.paths.size(), "file"));
   }
-  if (std::ranges::count(input.paths, "-") > 1) fail_usage("{}: stdin (-) can be read only once", command);
+  if (std::ranges::count(input.paths, "-") > 1)
+    fail_usage("{}: stdin (-) can be read only once", command);
 }
 
 Array Operands::open() {
@@ -30,8 +32,8 @@ Array Operands::open() {
     Array next = readers_.emplace_back(path).outline();
     if (readers_.size() > 1) {
       if (next.shape != outline_.shape) {
-        fail("the shapes differ: {} is {} and {} is {}", input_.paths[0], format_shape(outline_.shape),
-             path, format_shape(next.shape));
+        fail("the shapes differ: {} is {} and {} is {}", input_.paths[0],
+             format_shape(outline_.shape), path, format_shape(next.shape));
       }
       next.dtype = promote(outline_.dtype, next.dtype);
     }
@@ -42,24 +44,28 @@ Array Operands::open() {
 }
 
 void Operands::choose_device(unsigned arrays) {
-  const double each = static_cast<double>(outline_.size()) * static_cast<double>(size_of(outline_.dtype));
-  run_.choose_device(input_.generated
-                         ? Preference{true, "--n was given"}
-                         : preference_in_memory(outline_.size() * size_of(outline_.dtype) * arrays));
+  const double each =
+      static_cast<double>(outline_.size()) * static_cast<double>(size_of(outline_.dtype));
+  run_.choose_device(
+      input_.generated ? Preference{true, "--n was given"}
+                       : preference_in_memory(outline_.size() * size_of(outline_.dtype) * arrays));
   if (run_.options().dry_run) return;
   if (input_.generated && run_.gpu() != nullptr) {
     // The GPU makes its own input, so the host holds only a result.
-    if (arrays == count_ && each < static_cast<double>(run_.gpu()->properties().memory_bytes)) return;
+    if (arrays == count_ && each < static_cast<double>(run_.gpu()->properties().memory_bytes))
+      return;
     arrays = 1;
   }
-  require_memory(each * arrays, input_.generated ? fmt::format("--n {}", outline_.size()) : join(input_.paths, " and "));
+  require_memory(each * arrays, input_.generated ? fmt::format("--n {}", outline_.size())
+                                                 : join(input_.paths, " and "));
 }
 
 Operand Operands::load(unsigned k) {
   if (input_.generated) return {nullptr, generator_for(*input_.generated, k)};
   const Stage stage("read", run_.report().timing_ms.read);
   Array& array = loaded_.emplace_back(readers_[k].read());
-  run_.log().write(LogLevel::detail, "read {}: {} {}", input_.paths[k], name_of(array.dtype), format_shape(array.shape));
+  run_.log().write(LogLevel::detail, "read {}: {} {}", input_.paths[k], name_of(array.dtype),
+                   format_shape(array.shape));
   convert(array, outline_.dtype);
   return {array.values.data()};
 }

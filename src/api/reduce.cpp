@@ -19,18 +19,22 @@ void check_request(const Run& run, const Reductions& reductions) {
   if (reductions.empty()) fail_usage("--op: name at least one reduction");
   for (const Reduction reduction : reductions) {
     if (run.rung().inexact_sum && reduction != Reduction::sum) {
-      fail_usage("--kernel {} can only sum; use --kernel exact for --op {}", run.rung().name, name_of(reduction));
+      fail_usage("--kernel {} can only sum; use --kernel exact for --op {}", run.rung().name,
+                 name_of(reduction));
     }
   }
 }
 
-ReduceJob job_for(DType dtype, std::uint64_t n, const Reductions& reductions, std::string_view source) {
+ReduceJob job_for(DType dtype, std::uint64_t n, const Reductions& reductions,
+                  std::string_view source) {
   for (const Reduction reduction : reductions) {
     if (n == 0 && reduction != Reduction::sum) {
       fail("{}: there is nothing to reduce: no values, so no {}", source, name_of(reduction));
     }
   }
-  return {.dtype = dtype, .n = n, .wants_sum = std::ranges::any_of(reductions, needs_sum),
+  return {.dtype = dtype,
+          .n = n,
+          .wants_sum = std::ranges::any_of(reductions, needs_sum),
           .wants_extremes = !std::ranges::all_of(reductions, needs_sum)};
 }
 
@@ -88,7 +92,8 @@ void verify(Run& run, const ReduceJob& job, const Reductions& reductions, Vector
       right = error <= bound || std::isinf(bound);
     }
     if (!right) {
-      report.mismatch = fmt::format("the {} is {}, and should be {}", name_of(reductions[k]), found, expected);
+      report.mismatch =
+          fmt::format("the {} is {}, and should be {}", name_of(reductions[k]), found, expected);
     }
   }
   report.verified = report.mismatch.empty();
@@ -97,7 +102,8 @@ void verify(Run& run, const ReduceJob& job, const Reductions& reductions, Vector
 void compute(Run& run, const ReduceJob& job, const Reductions& reductions, bool verify_by_default) {
   const Totals totals = run.backend().run(job, run.report());
   VectorResult result = run.report().vector.value_or(VectorResult{});
-  for (const Reduction reduction : reductions) result.values.push_back(value_of(reduction, totals, job));
+  for (const Reduction reduction : reductions)
+    result.values.push_back(value_of(reduction, totals, job));
   if (run.options().verify.value_or(verify_by_default)) verify(run, job, reductions, result);
   run.report().vector = std::move(result);
 }
@@ -132,7 +138,8 @@ Report reduce(const VectorInput& input, const Reductions& reductions, const Opti
     check_request(run, reductions);
     Operands operands(run, input, 1);
     const Array outline = operands.open();
-    ReduceJob job = job_for(outline.dtype, outline.size(), reductions, input.generated ? "--n 0" : input.paths[0]);
+    ReduceJob job = job_for(outline.dtype, outline.size(), reductions,
+                            input.generated ? "--n 0" : input.paths[0]);
     operands.choose_device(1);
     run.plan(gpu::problem_of(job));
     if (options.dry_run) return;

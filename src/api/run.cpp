@@ -2,8 +2,8 @@
 
 #include <new>
 
+#include "base/block_cache.hpp"
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
 #include "base/machine.hpp"
 #include "base/stage.hpp"
 #include "base/text.hpp"
@@ -48,6 +48,7 @@ Run::Run(const char* command, gpu::Family family, const Options& options)
 
 Report Run::perform(const std::function<void()>& work) {
   const auto finished = [this] {
+    release_idle_blocks();
     report_.timing_ms.total = watch_.milliseconds();
     return std::move(report_);
   };
@@ -72,14 +73,17 @@ void Run::choose_device(const Preference& preference) {
     const std::string why_not = try_gpu("asked for");
     if (why_not.empty()) return;
     if (!options_.dry_run) {
-      throw Error(ErrorKind::gpu, fmt::format("--device gpu: no usable GPU: {}; --device cpu works without one", why_not));
+      throw Error(
+          ErrorKind::gpu,
+          fmt::format("--device gpu: no usable GPU: {}; --device cpu works without one", why_not));
     }
     report_.device = {DeviceKind::gpu, "none", "asked for, but a real run would fail: " + why_not,
                       device.index, pool_.threads()};
   } else if (given.empty() && !preference.gpu) {
     use_cpu(preference.reason);
   } else {
-    const std::string why_not = try_gpu(given.empty() ? preference.reason : given[0] + " was given");
+    const std::string why_not =
+        try_gpu(given.empty() ? preference.reason : given[0] + " was given");
     if (!why_not.empty()) use_cpu("no GPU: " + why_not);
   }
 }
@@ -89,7 +93,8 @@ std::string Run::try_gpu(const std::string& reason) {
   const int index = options_.device.index;
   if (census.count == 0) return census.why_none;
   if (index < 0 || index >= census.count) {
-    return fmt::format("there is no gpu:{}, only {}", index, counted(static_cast<unsigned>(census.count), "GPU"));
+    return fmt::format("there is no gpu:{}, only {}", index,
+                       counted(static_cast<unsigned>(census.count), "GPU"));
   }
   try {
     gpu_ = gpu::open_gpu(index, options_);
@@ -97,7 +102,8 @@ std::string Run::try_gpu(const std::string& reason) {
     return error.what();
   }
   const gpu::Properties& properties = gpu_->properties();
-  report_.device = {DeviceKind::gpu, properties.name, reason, index, pool_.threads(), properties.peak_bandwidth_gbs};
+  report_.device = {DeviceKind::gpu, properties.name, reason,
+                    index,           pool_.threads(), properties.peak_bandwidth_gbs};
   return "";
 }
 
@@ -105,7 +111,10 @@ void Run::use_cpu(std::string reason) {
   if (const auto given = launch_options(options_); !given.empty()) {
     reason += fmt::format("; {} had no effect", join(given, ", "));
   }
-  report_.device = {.kind = DeviceKind::cpu, .name = cpu_name(), .reason = std::move(reason), .threads = pool_.threads()};
+  report_.device = {.kind = DeviceKind::cpu,
+                    .name = cpu_name(),
+                    .reason = std::move(reason),
+                    .threads = pool_.threads()};
 }
 
 void Run::plan(const gpu::Problem& problem) {
@@ -119,16 +128,6 @@ void Run::plan(const gpu::Problem& problem) {
     launch.assignments = gpu::list_assignments(rung_, problem, geometry);
   }
   report_.launch = std::move(launch);
-}
-
-void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output) {
-  const auto target = output == "-" ? std::nullopt : identify_file(output);
-  if (!target) return;
-  for (const std::string& input : inputs) {
-    if (identify_file(input == "-" ? "/dev/stdin" : input) == target) {
-      fail_usage("-o {}: that would replace the input {}; choose another name", output, input);
-    }
-  }
 }
 
 }  // namespace cudakit

@@ -58,7 +58,4 @@ class Run {
   Report report_;
 };
 
-/// Fails if writing `output` would replace one of `inputs`.
-void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output);
-
 }  // namespace cudakit

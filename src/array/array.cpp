@@ -26,7 +26,8 @@ DType promote(DType a, DType b) {
 void convert(Array& array, DType to) {
   if (array.dtype == to) return;
   const std::size_t n = array.values.size() / size_of(array.dtype);
-  require_memory(static_cast<double>(n * size_of(to) + array.values.size()), fmt::format("converting to {}", name_of(to)));
+  require_memory(static_cast<double>(n * size_of(to) + array.values.size()),
+                 fmt::format("converting to {}", name_of(to)));
   Buffer converted(n * size_of(to));
   with_type(array.dtype, [&]<class From>(From) {
     with_type(to, [&]<class To>(To) {

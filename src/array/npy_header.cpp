@@ -51,7 +51,9 @@ class DictParser {
     fail("{}: the .npy header is malformed: {}", name_, cause);
   }
 
-  void skip_spaces() { text_.remove_prefix(std::min(text_.find_first_not_of(" \t\r\n"), text_.size())); }
+  void skip_spaces() {
+    text_.remove_prefix(std::min(text_.find_first_not_of(" \t\r\n"), text_.size()));
+  }
 
   bool accept(std::string_view token) {
     skip_spaces();
@@ -88,7 +90,8 @@ class DictParser {
   }
 
   void read_type() {
-    if (accept("[")) fail("{}: structured arrays are not supported; save one field as f32 or f64", name_);
+    if (accept("["))
+      fail("{}: structured arrays are not supported; save one field as f32 or f64", name_);
     const std::string_view descr = quoted();
     header_.big_endian = descr.starts_with('>');
     const std::string_view code = descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);

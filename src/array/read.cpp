@@ -43,11 +43,13 @@ Buffer to_c_order(const T* fortran, const Shape& shape, std::size_t n) {
 ArrayReader::ArrayReader(const std::string& path) : file_(path) {
   std::array<std::uint8_t, npy_magic.size()> magic{};
   if (file_.read(magic) == 0) fail("{}: the file is empty", file_.name());
-  if (text_of(magic) != npy_magic) fail("{}: not a .npy file; save it with numpy.save", file_.name());
+  if (text_of(magic) != npy_magic)
+    fail("{}: not a .npy file; save it with numpy.save", file_.name());
   std::array<std::uint8_t, 2> version{};
   read_header_part(version);
   if (version[0] < 1 || version[0] > 3) {
-    fail("{}: .npy version {}.{} is not supported; 1 to 3 are", file_.name(), version[0], version[1]);
+    fail("{}: .npy version {}.{} is not supported; 1 to 3 are", file_.name(), version[0],
+         version[1]);
   }
   std::array<std::uint8_t, 4> length_bytes{};
   read_header_part(std::span(length_bytes).first(version[0] == 1 ? 2 : 4));
@@ -60,7 +62,8 @@ ArrayReader::ArrayReader(const std::string& path) : file_(path) {
 }
 
 void ArrayReader::read_header_part(std::span<std::uint8_t> into) {
-  if (file_.read(into) < into.size()) fail("{}: the file is cut short, inside its header", file_.name());
+  if (file_.read(into) < into.size())
+    fail("{}: the file is cut short, inside its header", file_.name());
 }
 
 void ArrayReader::fail_short(std::uint64_t found) const {

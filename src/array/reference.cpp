@@ -17,14 +17,16 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 template <class T>
 T value_at(const Operand& operand, std::size_t i) {
-  return operand.data != nullptr ? static_cast<const T*>(operand.data)[i] : operand.generator.at<T>(i);
+  return operand.data != nullptr ? static_cast<const T*>(operand.data)[i]
+                                 : operand.generator.at<T>(i);
 }
 
 template <class T>
 T expected_at(const ElementwiseJob& job, std::size_t i) {
   const T a = value_at<T>(job.operands[0], i);
   if (job.op == ElementOp::add) return a + value_at<T>(job.operands[1], i);
-  return job.op == ElementOp::scale ? a * static_cast<T>(job.scalar) : a + static_cast<T>(job.scalar);
+  return job.op == ElementOp::scale ? a * static_cast<T>(job.scalar)
+                                    : a + static_cast<T>(job.scalar);
 }
 
 /// Sums the mantissas of each exponent apart, as integers, and leaves rounding to the C library.

@@ -23,7 +23,8 @@ struct TextLayout {
   char separator = ' ';
 };
 
-std::string format_range(const Array& array, std::size_t first, std::size_t count, TextLayout layout) {
+std::string format_range(const Array& array, std::size_t first, std::size_t count,
+                         TextLayout layout) {
   std::string text;
   with_type(array.dtype, [&]<class T>(T) {
     for (std::size_t i = first; i < first + count; ++i) {
@@ -34,7 +35,8 @@ std::string format_range(const Array& array, std::size_t first, std::size_t coun
   return text;
 }
 
-void write_text(const Array& array, const VectorOutput& output, OutputFile& file, ThreadPool& pool) {
+void write_text(const Array& array, const VectorOutput& output, OutputFile& file,
+                ThreadPool& pool) {
   const std::size_t n = array.size();
   if (output.preview && n > longest_unabridged) {
     file.write(bytes_of(fmt::format("{}... {} more\n{}", format_range(array, 0, preview_ends, {}),
@@ -60,13 +62,15 @@ void write_text(const Array& array, const VectorOutput& output, OutputFile& file
 
 }  // namespace
 
-void write_array(const Array& array, const VectorOutput& output, OutputFile& file, ThreadPool& pool) {
+void write_array(const Array& array, const VectorOutput& output, OutputFile& file,
+                 ThreadPool& pool) {
   const VectorFormat format = format_of(output);
   if (format == VectorFormat::text) {
     write_text(array, output, file, pool);
     return;
   }
-  if (format == VectorFormat::npy) file.write(bytes_of(format_npy_header(array.dtype, array.shape)));
+  if (format == VectorFormat::npy)
+    file.write(bytes_of(format_npy_header(array.dtype, array.shape)));
   file.write(array.values.span());
 }
 

@@ -7,6 +7,7 @@
 namespace cudakit {
 
 /// In the format that `output` names, or else the one that its extension implies.
-void write_array(const Array& array, const VectorOutput& output, OutputFile& file, ThreadPool& pool);
+void write_array(const Array& array, const VectorOutput& output, OutputFile& file,
+                 ThreadPool& pool);
 
 }  // namespace cudakit

@@ -1,28 +1,25 @@
 #include "base/buffer.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 
+#include "base/block_cache.hpp"
+
 namespace cudakit {
-namespace {
-
-constexpr std::size_t cache_line = 64;
-constexpr std::size_t page = 4096;
-constexpr std::size_t huge_page = std::size_t{2} << 20;
-
-}  // namespace
 
 Buffer::Buffer(std::size_t size) : size_(size) {
-  const bool huge = size >= huge_page;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, huge ? page : cache_line, std::max<std::size_t>(size, 1)) != 0) {
-    throw std::bad_alloc();
+  if (size >= huge_page) {
+    const std::span block = take_block(size);
+    data_ = {block.data(), Free{block.size()}};
+  } else {
+    data_.reset(static_cast<std::uint8_t*>(std::malloc(std::max<std::size_t>(size, 1))));
+    if (!data_) throw std::bad_alloc();
   }
-  data_.reset(static_cast<std::uint8_t*>(memory));
-  // Faulting in small pages costs more than any of the kernels that then run on them.
-  if (huge) madvise(memory, size, MADV_HUGEPAGE);
+}
+
+void Buffer::Free::operator()(std::uint8_t* data) const {
+  block_size == 0 ? std::free(data) : give_back_block({data, block_size});
 }
 
 Buffer Buffer::copy_of(Bytes bytes) {

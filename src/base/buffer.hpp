@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
+
 #include <memory>
 #include <span>
 #include <string_view>
@@ -20,7 +20,7 @@ inline std::string_view text_of(Bytes bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-/// Uninitialised, cache-line aligned memory. Unlike a vector, it costs no pass to clear it.
+/// Uninitialised memory. Unlike a vector, it costs no pass to clear it.
 class Buffer {
  public:
   Buffer() = default;
@@ -49,9 +49,10 @@ class Buffer {
 
  private:
   struct Free {
-    void operator()(std::uint8_t* data) const { std::free(data); }
+    std::size_t block_size;  ///< 0 for memory from malloc.
+    void operator()(std::uint8_t* data) const;
   };
-  std::unique_ptr<std::uint8_t, Free> data_;
+  std::unique_ptr<std::uint8_t, Free> data_{nullptr, Free{0}};
   std::size_t size_ = 0;
 };
 

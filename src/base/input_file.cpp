@@ -14,7 +14,7 @@ InputFile::InputFile(const std::string& path)
     : name_(path == "-" ? "stdin" : path),
       file_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                         : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-  struct stat status {};
+  struct stat status{};
   if (!file_ || fstat(file_.get(), &status) != 0) fail_system(name_, "open");
   if (S_ISDIR(status.st_mode)) fail_system(name_, "read", EISDIR);
   if (S_ISREG(status.st_mode)) {
@@ -51,7 +51,7 @@ Buffer InputFile::read_rest() {
 }
 
 std::optional<FileIdentity> identify_file(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   return FileIdentity{status.st_dev, status.st_ino};
 }

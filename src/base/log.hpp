@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <mutex>
+#include <set>
+#include <string>
 #include <utility>
 
 #include "cudakit/options.hpp"
@@ -22,9 +24,17 @@ class Log {
     sink_(level, message);
   }
 
+  /// For what a batch should say once, not for every file.
+  void warn_once(const std::string& message) {
+    if (!sink_) return;
+    const std::scoped_lock lock(mutex_);
+    if (warned_.insert(message).second) sink_(LogLevel::warning, message);
+  }
+
  private:
   decltype(Options::log) sink_;
   std::mutex mutex_;
+  std::set<std::string> warned_;
 };
 
 }  // namespace cudakit

@@ -44,9 +44,9 @@ double read_number(const std::string& path) {
 
 unsigned usable_cores() {
   cpu_set_t mask;
-  auto cores = static_cast<double>(
-      sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask)
-                                                    : sysconf(_SC_NPROCESSORS_ONLN));
+  auto cores = static_cast<double>(sched_getaffinity(0, sizeof mask, &mask) == 0
+                                       ? CPU_COUNT(&mask)
+                                       : sysconf(_SC_NPROCESSORS_ONLN));
   for (const std::string& folder : cgroup_folders("cpu")) {
     double quota = 0;
     double period = 0;

@@ -59,7 +59,7 @@ std::string follow_symlinks(const std::string& path) {
 }
 
 OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "stdout" : path) {
-  struct stat existing {};
+  struct stat existing{};
   const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
   const bool is_stdout = path == "-" || path == "/dev/stdout";
   if (is_stdout || (exists && !S_ISREG(existing.st_mode))) {
@@ -101,6 +101,20 @@ void OutputFile::write(Bytes bytes) {
   write_all(file_.get(), bytes, name_);
 }
 
+void OutputFile::write(const Rope& rope) {
+  constexpr std::size_t worth_a_call = 1 << 14;
+  std::string gathered;
+  for (const Bytes part : rope.parts()) {
+    if (part.size() < worth_a_call) gathered += text_of(part);
+    if (part.size() >= worth_a_call || gathered.size() >= 16 * worth_a_call) {
+      write(bytes_of(gathered));
+      gathered.clear();
+    }
+    if (part.size() >= worth_a_call) write(part);
+  }
+  write(bytes_of(gathered));
+}
+
 void OutputFile::sync() {
   if (!temporary_.empty() && fsync(file_.get()) != 0) fail_system(name_, "write");
 }
@@ -121,6 +135,10 @@ void write_all(int fd, Bytes bytes, const std::string& name) {
     if (count < 0 && errno != EINTR) fail_system(name, "write");
     if (count > 0) bytes = bytes.subspan(static_cast<std::size_t>(count));
   }
+}
+
+bool is_temporary_file(std::string_view path) {
+  return path.substr(path.rfind('/') + 1).starts_with(".cudakit-") && path.ends_with(".tmp");
 }
 
 void abandon_output_files() {

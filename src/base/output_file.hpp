@@ -4,6 +4,7 @@
 
 #include "base/buffer.hpp"
 #include "base/descriptor.hpp"
+#include "base/rope.hpp"
 
 namespace cudakit {
 
@@ -17,6 +18,7 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   void write(Bytes bytes);
+  void write(const Rope& rope);
   /// Waits until what was written is on the disk.
   void sync();
   void commit();
@@ -35,6 +37,9 @@ void write_all(int fd, Bytes bytes, const std::string& name);
 
 /// The file that writing to `path` would replace: the end of any chain of symlinks.
 std::string follow_symlinks(const std::string& path);
+
+/// Whether `path` names one of the temporary files, which only SIGKILL or a crash leaves behind.
+bool is_temporary_file(std::string_view path);
 
 /// For a process that is about to die: removes every temporary file, and stops any other thread
 /// that goes on to make or commit one.

@@ -77,7 +77,8 @@ std::string printable(std::string_view text) {
       safe += text.substr(0, length);
       text.remove_prefix(length);
     } else {
-      safe += text[0] == '\n' ? "\\n" : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+      safe +=
+          text[0] == '\n' ? "\\n" : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
       text.remove_prefix(1);
     }
   }

@@ -86,9 +86,8 @@ void ThreadPool::for_each(std::size_t count, const std::function<void(std::size_
 
 void ThreadPool::for_ranges(std::size_t total, std::size_t grain,
                             const std::function<void(std::size_t, std::size_t)>& task) {
-  for_each((total + grain - 1) / grain, [&](std::size_t range) {
-    task(range * grain, std::min(grain, total - range * grain));
-  });
+  for_each((total + grain - 1) / grain,
+           [&](std::size_t range) { task(range * grain, std::min(grain, total - range * grain)); });
 }
 
 void ThreadPool::help_until(const std::function<bool()>& ready) {

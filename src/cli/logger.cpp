@@ -6,6 +6,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
@@ -15,7 +16,8 @@
 namespace cudakit::cli {
 
 Logger::Logger()
-    : logger_(std::make_shared<spdlog::logger>("cudakit", std::make_shared<spdlog::sinks::stderr_sink_mt>())) {
+    : logger_(std::make_shared<spdlog::logger>("cudakit",
+                                               std::make_shared<spdlog::sinks::stderr_sink_mt>())) {
   logger_->set_pattern("%v");
   logger_->flush_on(spdlog::level::debug);
 }
@@ -29,19 +31,34 @@ void Logger::configure(const Request& request) {
     fail_usage("--log-file {}: that is an input; choose another name", request.log_file);
   }
   // spdlog would make missing folders, and retry before it gave a cause.
-  const Descriptor probe(open(request.log_file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+  const Descriptor probe(
+      open(request.log_file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
   if (!probe) fail_system(request.log_file, "write the log");
   auto file = std::make_shared<spdlog::sinks::basic_file_sink_mt>(request.log_file);
   file->set_pattern("%Y-%m-%d %H:%M:%S.%e [%P] %v");
   logger_->sinks().push_back(std::move(file));
 }
 
+void Logger::clear_status() {
+  if (std::exchange(has_status_, false)) std::fputs("\r\x1b[K", stderr);
+}
+
+void Logger::show_status(std::string_view status) {
+  const std::scoped_lock lock(mutex_);
+  std::fputs(fmt::format("\r{}\x1b[K", status).c_str(), stderr);
+  has_status_ = true;
+}
+
 void Logger::write(LogLevel level, std::string_view message) {
+  if (level == LogLevel::detail && !logger_->should_log(spdlog::level::debug)) return;
+  const std::scoped_lock lock(mutex_);
+  clear_status();
   const std::string line = printable(message);
   switch (level) {
     case LogLevel::detail: return logger_->log(spdlog::level::debug, line);
     case LogLevel::info: return logger_->log(spdlog::level::info, line);
     case LogLevel::warning: return logger_->log(spdlog::level::warn, "cudakit: warning: " + line);
+    case LogLevel::notice: return logger_->log(spdlog::level::err, "cudakit: " + line);
     case LogLevel::error: return logger_->log(spdlog::level::err, "cudakit: error: " + line);
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string_view>
 
 #include "cli/request.hpp"
@@ -19,9 +20,15 @@ class Logger {
   /// Applies -q, -v and --log-file.
   void configure(const Request& request);
   void write(LogLevel level, std::string_view message);
+  /// A line on the terminal that the next one, or the next message, replaces.
+  void show_status(std::string_view status);
 
  private:
+  void clear_status();
+
   std::shared_ptr<spdlog::logger> logger_;
+  std::mutex mutex_;
+  bool has_status_ = false;
 };
 
 }  // namespace cudakit::cli

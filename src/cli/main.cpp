@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/output_file.hpp"
 #include "base/text.hpp"
+#include "cli/image_command.hpp"
 #include "cli/logger.hpp"
 #include "cli/parse.hpp"
 #include "cli/signals.hpp"
@@ -37,24 +38,25 @@ void list_devices(const Request& request) {
 VectorOutput vector_output(const Request& request) {
   if (!request.output.empty()) return {request.output, request.out_format};
   if (request.json) {
-    if (request.out_format) fail_usage("--out-format with --json needs -o FILE: the report takes stdout");
+    if (request.out_format)
+      fail_usage("--out-format with --json needs -o FILE: the report takes stdout");
     return {};
   }
-  return {"-", request.out_format, !request.out_format && (request.generate || isatty(STDOUT_FILENO) != 0)};
+  return {"-", request.out_format,
+          !request.out_format && (request.generate || isatty(STDOUT_FILENO) != 0)};
 }
 
-Report perform(Request& request) {
-  if (request.json && request.output == "-") fail_usage("-o - and --json both need stdout; write to a file");
-  if (request.command == "brighten-image") {
-    request.images.inputs = std::move(request.inputs);
-    request.images.output = request.output;
-    return brighten(request.images, request.adjustment.value_or(Adjustment{.factor = 1.2}), request.options);
-  }
+Report perform(Request& request, Logger& logger) {
+  if (request.json && request.output == "-")
+    fail_usage("-o - and --json both need stdout; write to a file");
+  if (request.command == "brighten-image") return brighten_images(request, logger);
   // One stream needs one hardware queue, and CUDA starts a third sooner without the other seven.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-  const VectorInput input{request.inputs, request.generate ? std::optional(request.generated) : std::nullopt};
+  const VectorInput input{request.inputs,
+                          request.generate ? std::optional(request.generated) : std::nullopt};
   if (request.command == "reduce") return reduce(input, request.reductions, request.options);
-  if (request.command == "add") return add(input, request.scalar, vector_output(request), request.options);
+  if (request.command == "add")
+    return add(input, request.scalar, vector_output(request), request.options);
   if (!request.scalar) fail_usage("scale needs --factor K");
   return scale(input, *request.scalar, vector_output(request), request.options);
 }
@@ -62,7 +64,9 @@ Report perform(Request& request) {
 int present(const Request& request, const Report& report, Logger& logger) {
   const bool wrong = !report.verified.value_or(true);
   const std::string error = wrong ? "verification failed: " + report.mismatch : "";
-  if (!report.dry_run) {
+  const auto failures = std::ranges::count(report.files, FileStatus::failed, &FileReport::status);
+  const bool only_file_failed = failures == 1 && report.files.size() == 1;  // Its error says all.
+  if (!report.dry_run && !only_file_failed) {
     for (const std::string& line : describe_run(report)) logger.write(LogLevel::info, line);
   }
   if (wrong) logger.write(LogLevel::error, error);
@@ -75,8 +79,7 @@ int present(const Request& request, const Report& report, Logger& logger) {
     for (const Value& value : report.vector->values) print(value.text + "\n");
   }
   if (wrong) return exit_wrong_result;
-  const bool failures = std::ranges::count(report.files, FileStatus::failed, &FileReport::status) > 0;
-  return failures ? static_cast<int>(ErrorKind::data) : 0;
+  return failures > 0 ? static_cast<int>(ErrorKind::data) : 0;
 }
 
 int present(const Request& request, const Error& error, Logger& logger) {
@@ -85,7 +88,9 @@ int present(const Request& request, const Error& error, Logger& logger) {
   if (request.json) {
     const Report bare{.command = request.command};
     // Unchecked: the failure may be that stdout cannot be written.
-    std::fputs(to_json(error.report() != nullptr ? *error.report() : bare, error.what(), false).c_str(), stdout);
+    std::fputs(
+        to_json(error.report() != nullptr ? *error.report() : bare, error.what(), false).c_str(),
+        stdout);
   }
   return static_cast<int>(error.kind());
 }
@@ -104,8 +109,11 @@ int run(std::span<char*> arguments) {
       list_devices(request);
       return 0;
     }
-    request.options.log = [&](LogLevel level, std::string_view line) { logger.write(level, line); };
-    return present(request, perform(request), logger);
+    request.options.log = [&](LogLevel level, std::string_view line) {
+      if (level == LogLevel::error && request.output == "-") die_if_pipe_closed();
+      logger.write(level, line);
+    };
+    return present(request, perform(request, logger), logger);
   } catch (const Error& error) {
     return present(request, error, logger);
   } catch (const std::exception& error) {
@@ -117,5 +125,9 @@ int run(std::span<char*> arguments) {
 }  // namespace cudakit::cli
 
 int main(int count, char** arguments) {
-  return cudakit::cli::run(std::span(arguments, static_cast<std::size_t>(count)).subspan(1));
+  const int code =
+      cudakit::cli::run(std::span(arguments, static_cast<std::size_t>(count)).subspan(1));
+  std::fflush(stdout);
+  cudakit::cli::die_if_stopped();
+  return code;
 }

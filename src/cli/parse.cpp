@@ -37,12 +37,14 @@ std::string long_name(const OptionSpec& option) {
 
 void define(CLI::App& app, const CommandSpec& spec) {
   CLI::App& command = *app.add_subcommand(spec.name, spec.summary);
-  if (!spec.inputs.empty()) command.add_option("INPUT", spec.inputs)->expected(0, -1)->allow_extra_args();
+  if (!spec.inputs.empty())
+    command.add_option("INPUT", spec.inputs)->expected(0, -1)->allow_extra_args();
   for (const GroupSpec& group : spec.groups) {
     for (const OptionSpec& option : group.options) {
-      CLI::Option* added = option.value.empty()
-                               ? command.add_flag(option.names, option.help)->disable_flag_override()
-                               : command.add_option(option.names, option.help)->type_name(option.value);
+      CLI::Option* added =
+          option.value.empty()
+              ? command.add_flag(option.names, option.help)->disable_flag_override()
+              : command.add_option(option.names, option.help)->type_name(option.value);
       added->group(group.title)->take_last();
     }
   }
@@ -51,7 +53,8 @@ void define(CLI::App& app, const CommandSpec& spec) {
   command.footer(footer);
 }
 
-void apply(const OptionSpec& option, const std::string& source, const std::string& value, Request& request) {
+void apply(const OptionSpec& option, const std::string& source, const std::string& value,
+           Request& request) {
   try {
     option.apply(request, value);
   } catch (const std::invalid_argument& error) {
@@ -64,7 +67,8 @@ void collect(const CLI::App& command, const CommandSpec& spec, Request& request)
   for (const GroupSpec& group : spec.groups) {
     for (const OptionSpec& option : group.options) {
       const std::string name = long_name(option);
-      const char* fallback = option.environment.empty() ? nullptr : std::getenv(option.environment.c_str());
+      const char* fallback =
+          option.environment.empty() ? nullptr : std::getenv(option.environment.c_str());
       if (command.count(name) > 0) {
         if (!option.needs.empty() && command.count(option.needs) == 0) {
           fail_usage("{} has no effect without {}", name, option.needs);
@@ -113,14 +117,18 @@ std::string parse_arguments(std::span<char*> arguments, Request& request) {
   if (app.get_subcommands().empty()) {
     std::vector<std::string> names;
     std::ranges::transform(specs, std::back_inserter(names), &CommandSpec::name);
-    fail_usage("{}; the commands are {}", before.empty() ? "no command was given" : unshield(before[0]) + ": no such command", join(names, ", "));
+    fail_usage("{}; the commands are {}",
+               before.empty() ? "no command was given" : unshield(before[0]) + ": no such command",
+               join(names, ", "));
   }
   const CLI::App& command = *app.get_subcommands()[0];
   if (!before.empty()) fail_usage("{}: options come after the command", unshield(before[0]));
-  request.json = command.count("--json") > 0;  // Known first, so that a wrong value is reported in it.
+  request.json =
+      command.count("--json") > 0;  // Known first, so that a wrong value is reported in it.
   request.command = command.get_name();
   if (const auto unknown = command.remaining(); !unknown.empty()) {
-    fail_usage("{}: {} has no such option; see 'cudakit {} --help'", unshield(unknown[0]), request.command, request.command);
+    fail_usage("{}: {} has no such option; see 'cudakit {} --help'", unshield(unknown[0]),
+               request.command, request.command);
   }
   collect(command, *std::ranges::find(specs, request.command, &CommandSpec::name), request);
   return "";

@@ -28,6 +28,8 @@ struct Request {
 
   std::optional<Adjustment> adjustment;
   ImageFiles images;
+  std::string files_from;
+  bool nul_separated = false;
 };
 
 }  // namespace cudakit::cli

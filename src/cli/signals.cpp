@@ -12,6 +12,13 @@ namespace cudakit::cli {
 namespace {
 
 std::atomic<bool> pipe_closed;
+std::atomic<bool> can_stop_gently;
+std::atomic<int> stopped_by;
+
+std::stop_source& stop_source() {
+  static auto& source = *new std::stop_source;  // Never destroyed: a signal may come during exit.
+  return source;
+}
 
 /// By the signal itself, so that a shell sees it and stops its own loop.
 void die_of(int signal) {
@@ -34,15 +41,27 @@ void handle_signals() {
   sigset_t stops;
   sigemptyset(&stops);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction inherited {};
+    struct sigaction inherited{};
     sigaction(signal, nullptr, &inherited);
     if (inherited.sa_handler != SIG_IGN) sigaddset(&stops, signal);  // nohup means it.
   }
   pthread_sigmask(SIG_BLOCK, &stops, nullptr);
   std::thread([stops] {
     int signal = 0;
-    if (sigwait(&stops, &signal) == 0) die_of(signal);
+    while (sigwait(&stops, &signal) == 0) {
+      if (!can_stop_gently || stopped_by.exchange(signal) != 0) die_of(signal);
+      stop_source().request_stop();
+    }
   }).detach();
+}
+
+std::stop_token stop_at_first_signal() {
+  can_stop_gently = true;
+  return stop_source().get_token();
+}
+
+void die_if_stopped() {
+  if (stopped_by != 0) die_of(stopped_by);
 }
 
 void die_if_pipe_closed() {

@@ -16,7 +16,7 @@ struct OptionSpec {
   std::string help;
   /// Throws std::invalid_argument on a wrong value.
   std::function<void(Request&, const std::string&)> apply;
-  std::string needs{};  ///< An option without which this one would have no effect.
+  std::string needs{};        ///< An option without which this one would have no effect.
   std::string environment{};  ///< A variable that gives the default.
 };
 

@@ -23,11 +23,13 @@ template <class Integer>
 std::optional<Integer> whole(std::string_view text) {
   Integer value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
+                                                                  : std::nullopt;
 }
 
 /// value * base^power; nothing on overflow.
-std::optional<std::uint64_t> scaled(std::optional<std::uint64_t> value, std::uint64_t base, unsigned power) {
+std::optional<std::uint64_t> scaled(std::optional<std::uint64_t> value, std::uint64_t base,
+                                    unsigned power) {
   for (; value && power > 0; --power) {
     if (__builtin_mul_overflow(*value, base, &*value)) return std::nullopt;
   }
@@ -61,7 +63,8 @@ std::optional<std::uint64_t> read_count(std::string text) {
     value = scaled(value, binary.empty() ? 1000 : 1024, static_cast<unsigned>(prefix) + 1);
   }
   const auto divisor = scaled(1, 10, decimals);
-  return value && divisor && *value % *divisor == 0 ? std::optional(*value / *divisor) : std::nullopt;
+  return value && divisor && *value % *divisor == 0 ? std::optional(*value / *divisor)
+                                                    : std::nullopt;
 }
 
 std::optional<double> read_real(std::string_view text) {
@@ -82,7 +85,8 @@ std::uint64_t parse_count(std::string_view text) {
 
 unsigned parse_between(std::string_view text, unsigned least, unsigned most) {
   const auto value = whole<unsigned>(text);
-  if (!value || *value < least || *value > most) expected(fmt::format("a whole number from {} to {}", least, most));
+  if (!value || *value < least || *value > most)
+    expected(fmt::format("a whole number from {} to {}", least, most));
   return *value;
 }
 
@@ -93,7 +97,8 @@ double parse_real(std::string_view text) {
 }
 
 Scalar parse_scalar(std::string_view text) {
-  const std::string_view digits = text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
+  const std::string_view digits =
+      text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
   if (const auto value = whole<std::int64_t>(digits)) return *value;
   if (const auto value = whole<std::uint64_t>(digits)) return *value;
   return parse_real(text);
@@ -111,7 +116,8 @@ std::optional<Block> parse_block(std::string_view text) {
   const auto sides = split(lower, 'x');
   const auto x = whole<unsigned>(sides.front());
   const auto y = whole<unsigned>(sides.back());
-  if (sides.size() > 2 || !x || !y) expected("1 to 1024 threads (256), XxY for images (16x16), or auto");
+  if (sides.size() > 2 || !x || !y)
+    expected("1 to 1024 threads (256), XxY for images (16x16), or auto");
   return Block{*x, sides.size() == 2 ? y : std::nullopt};
 }
 
@@ -122,6 +128,14 @@ Device parse_device(std::string_view text) {
   const auto index = text.starts_with("gpu:") ? whole<std::uint16_t>(text.substr(4)) : std::nullopt;
   if (!index) expected("auto, cpu, gpu or gpu:N");
   return {DeviceKind::gpu, *index};
+}
+
+Shard parse_shard(std::string_view text) {
+  const auto parts = split(text, '/');
+  const auto index = whole<unsigned>(parts.front());
+  const auto count = whole<unsigned>(parts.back());
+  if (parts.size() != 2 || !index || !count) expected("K/N, such as 1/4");
+  return {*index, *count};
 }
 
 DType parse_dtype(std::string_view text) {
@@ -138,7 +152,8 @@ void parse_fill(std::string_view text, Generated& generated) {
   const auto parts = split(text, ',');
   const auto first = read_real(parts.front());
   const auto second = read_real(parts.back());
-  if (parts.size() > 2 || !first || !second) expected("random, iota, a number X, or two numbers X,Y");
+  if (parts.size() > 2 || !first || !second)
+    expected("random, iota, a number X, or two numbers X,Y");
   generated.fill = Fill::constant;
   generated.constants = {*first, *second};
 }

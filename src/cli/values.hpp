@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cudakit/image.hpp"
 #include "cudakit/options.hpp"
 #include "cudakit/vector.hpp"
 
@@ -24,6 +25,7 @@ std::size_t parse_choice(std::string_view text, std::span<const std::string_view
 /// Nothing for "auto".
 std::optional<Block> parse_block(std::string_view text);
 Device parse_device(std::string_view text);
+Shard parse_shard(std::string_view text);
 DType parse_dtype(std::string_view text);
 void parse_fill(std::string_view text, Generated& generated);
 std::vector<Reduction> parse_reductions(std::string_view text);

@@ -32,7 +32,8 @@ double round_to_nearest_even(const Quotient& number) {
   while (top > 0 && !bit_at(number, top)) --top;
   const int last_kept = std::max(top - 52, 32);
   std::uint64_t mantissa = 0;
-  for (int bit = top; bit >= last_kept; --bit) mantissa = mantissa * 2 + (bit_at(number, bit) ? 1 : 0);
+  for (int bit = top; bit >= last_kept; --bit)
+    mantissa = mantissa * 2 + (bit_at(number, bit) ? 1 : 0);
   bool beyond_half = false;
   for (int bit = 0; bit < last_kept - 1; ++bit) beyond_half |= bit_at(number, bit);
   if (bit_at(number, last_kept - 1) && (beyond_half || mantissa % 2 == 1)) ++mantissa;

@@ -18,7 +18,8 @@ using OrderKey = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
 /// Turns sign and magnitude into two's complement order, and back.
 template <class Key>
 CUDAKIT_HOST_DEVICE Key flip_if_negative(Key bits) {
-  return bits ^ static_cast<Key>(static_cast<std::make_unsigned_t<Key>>(bits >> (8 * sizeof bits - 1)) >> 1);
+  return bits ^ static_cast<Key>(
+                    static_cast<std::make_unsigned_t<Key>>(bits >> (8 * sizeof bits - 1)) >> 1);
 }
 
 template <class T>
@@ -38,7 +39,8 @@ struct Extremes {
   std::uint64_t height = 0;
 
   CUDAKIT_HOST_DEVICE static Extremes of_keys(std::int64_t lowest, std::int64_t highest) {
-    return {~(static_cast<std::uint64_t>(lowest) ^ sign), static_cast<std::uint64_t>(highest) ^ sign};
+    return {~(static_cast<std::uint64_t>(lowest) ^ sign),
+            static_cast<std::uint64_t>(highest) ^ sign};
   }
 
   void merge(const Extremes& other) {

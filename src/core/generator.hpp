@@ -28,7 +28,8 @@ struct Generator {
     // As many bits as T holds, so that nothing is rounded up to 1.
     constexpr int bits = sizeof(T) == 4 ? 24 : 53;
     constexpr T step = T{1} / static_cast<T>(std::int64_t{1} << bits);
-    return static_cast<T>(static_cast<std::int64_t>(random_bits(state, index) >> (64 - bits))) * step;
+    return static_cast<T>(static_cast<std::int64_t>(random_bits(state, index) >> (64 - bits))) *
+           step;
   }
 };
 

@@ -53,7 +53,8 @@ HWY_INLINE ByteVector look_up(const std::uint8_t* table, ByteVector samples) {
   for (std::size_t row = 0; row < 16; ++row) {
     const auto column = hn::Xor(samples, hn::Set(tag, static_cast<std::uint8_t>(row << 4)));
     const auto index = hn::SaturatedAdd(column, hn::Set(tag, 0x70));
-    result = hn::Or(result, hn::TableLookupBytesOr0(hn::LoadU(tag, table + row * hn::Lanes(tag)), index));
+    result = hn::Or(result,
+                    hn::TableLookupBytesOr0(hn::LoadU(tag, table + row * hn::Lanes(tag)), index));
   }
   return result;
 #endif
@@ -74,7 +75,8 @@ std::uint64_t brighten_bytes(const std::uint8_t* in, std::uint8_t* out, std::siz
   const KeptRange kept = tone.kept();
   const auto first = hn::Set(tag, static_cast<std::uint8_t>(kept.first));
   const auto last = hn::Set(tag, static_cast<std::uint8_t>(kept.end - 1));
-  const auto alpha_index = hn::Set(tag, static_cast<std::uint8_t>(has_alpha(channels) ? channels - 1 : 0x80));
+  const auto alpha_index =
+      hn::Set(tag, static_cast<std::uint8_t>(has_alpha(channels) ? channels - 1 : 0x80));
   const auto colour = hn::Ne(hn::And(hn::Iota(tag, 0), alpha_index), alpha_index);
 
   std::uint64_t clipped = 0;

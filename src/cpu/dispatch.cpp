@@ -9,7 +9,8 @@
 namespace cudakit::cpu {
 namespace {
 
-constexpr std::array<std::string_view, 5> names{"portable", "sse4", "avx2", "avx512", "avx512-vbmi"};
+constexpr std::array<std::string_view, 5> names{"portable", "sse4", "avx2", "avx512",
+                                                "avx512-vbmi"};
 
 Simd detect() {
 #if defined(__x86_64__)
@@ -19,7 +20,8 @@ Simd detect() {
   if (!(HAS("avx2") && HAS("bmi2") && HAS("fma") && HAS("f16c"))) return Simd::sse4;
   if (!(HAS("avx512vl") && HAS("avx512dq") && HAS("avx512bw"))) return Simd::avx2;
   const bool ice_lake = HAS("avx512vbmi") && HAS("avx512vbmi2") && HAS("avx512vnni") &&
-                        HAS("avx512bitalg") && HAS("avx512vpopcntdq") && HAS("vpclmulqdq") && HAS("gfni");
+                        HAS("avx512bitalg") && HAS("avx512vpopcntdq") && HAS("vpclmulqdq") &&
+                        HAS("gfni");
 #undef HAS
   return ice_lake ? Simd::avx512_vbmi : Simd::avx512;
 #else

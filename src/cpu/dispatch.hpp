@@ -7,9 +7,9 @@
 #if defined(__x86_64__)
 #define HWY_DISABLED_TARGETS HWY_SSSE3
 #define HWY_WANT_AVX3_DL
-#define CUDAKIT_DISPATCH(function)                                                       \
-  cudakit::cpu::for_this_cpu(&HWY_STATIC_DISPATCH(function), &N_SSE4::function,          \
-                             &N_AVX2::function, &N_AVX3::function, &N_AVX3_DL::function)
+#define CUDAKIT_DISPATCH(function)                                                                 \
+  cudakit::cpu::for_this_cpu(&HWY_STATIC_DISPATCH(function), &N_SSE4::function, &N_AVX2::function, \
+                             &N_AVX3::function, &N_AVX3_DL::function)
 #else
 #define HWY_COMPILE_ONLY_STATIC
 #define CUDAKIT_DISPATCH(function) (&HWY_STATIC_DISPATCH(function))

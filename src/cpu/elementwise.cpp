@@ -35,12 +35,15 @@ void apply(const T* a, const T* b, T scalar, T* out, std::size_t n, bool bypass_
   if (bypass_cache) hwy::FlushStream();
 }
 
-void elementwise(const ElementwiseJob& job, std::size_t first, std::size_t count, bool bypass_cache) {
+void elementwise(const ElementwiseJob& job, std::size_t first, std::size_t count,
+                 bool bypass_cache) {
   with_op(job.op, [&]<class Op>(Op) {
     with_type(job.dtype, [&]<class T>(T) {
       const T* a = static_cast<const T*>(job.operands[0].data) + first;
-      const T* b = job.op == ElementOp::add ? static_cast<const T*>(job.operands[1].data) + first : a;
-      apply<Op::value>(a, b, static_cast<T>(job.scalar), static_cast<T*>(job.out) + first, count, bypass_cache);
+      const T* b =
+          job.op == ElementOp::add ? static_cast<const T*>(job.operands[1].data) + first : a;
+      apply<Op::value>(a, b, static_cast<T>(job.scalar), static_cast<T*>(job.out) + first, count,
+                       bypass_cache);
     });
   });
 }
@@ -51,7 +54,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cudakit::cpu {
 
-void elementwise(const ElementwiseJob& job, std::size_t first, std::size_t count, bool bypass_cache) {
+void elementwise(const ElementwiseJob& job, std::size_t first, std::size_t count,
+                 bool bypass_cache) {
   CUDAKIT_DISPATCH(elementwise)(job, first, count, bypass_cache);
 }
 

@@ -41,7 +41,8 @@ HWY_INLINE double total_of(hn::Vec<Doubles> lanes) {
 
 HWY_INLINE void prefetch_ahead(const void* address) {
   // As an integer, because the address may lie past the end of the array.
-  hwy::Prefetch(reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(address) + prefetch_distance));
+  hwy::Prefetch(
+      reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(address) + prefetch_distance));
 }
 
 /// The biased exponent of the block's largest magnitude: 0x7ff if any value is not finite.
@@ -61,7 +62,8 @@ int largest_exponent(const double* values) {
 
 /// Adding this and taking it away again rounds a value of that exponent, or less, to one slice.
 double cut_for(int exponent) {
-  return reinterpret_bits<double>(static_cast<std::uint64_t>(std::max(exponent + headroom, 1)) << 52 | std::uint64_t{1} << 51);
+  return reinterpret_bits<double>(
+      static_cast<std::uint64_t>(std::max(exponent + headroom, 1)) << 52 | std::uint64_t{1} << 51);
 }
 
 /// Moves the top two slices of `values` into `sum`, and says whether `rest` still holds anything.
@@ -113,7 +115,8 @@ void sum_block(const float* values, ExactSum& sum) {
   for (std::size_t i = 0; i < block_size; i += 2 * lanes) {
     prefetch_ahead(values + i);
     for (std::size_t k = 0; k < 2 * lanes; k += hn::Lanes(floats)) {
-      const auto magnitude = hn::ShiftLeft<1>(hn::BitCast(words, hn::LoadU(floats, values + i + k)));
+      const auto magnitude =
+          hn::ShiftLeft<1>(hn::BitCast(words, hn::LoadU(floats, values + i + k)));
       largest = hn::Max(largest, magnitude);
       smallest = hn::Min(smallest, hn::Sub(magnitude, hn::Set(words, 1)));  // Zero wraps round.
     }

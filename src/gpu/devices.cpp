@@ -19,8 +19,9 @@ std::string explain_absence(cudaError_t status, const Census& census) {
     return fmt::format("CUDA could not start: {}", cudaGetErrorString(status));
   }
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  return visible != nullptr ? fmt::format("CUDA_VISIBLE_DEVICES=\"{}\" leaves no GPU visible", visible)
-                            : "the NVIDIA driver found no GPU";
+  return visible != nullptr
+             ? fmt::format("CUDA_VISIBLE_DEVICES=\"{}\" leaves no GPU visible", visible)
+             : "the NVIDIA driver found no GPU";
 }
 
 int attribute(cudaDeviceAttr which, int index) {

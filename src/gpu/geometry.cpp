@@ -22,13 +22,16 @@ std::uint64_t elements_per_access(const Rung& rung, const Problem& problem) {
 }
 
 [[noreturn]] void refuse_grid(const Rung& rung, std::uint64_t given, std::uint64_t needed) {
-  fail_usage("--grid {}: the {} kernel does not loop, so this job needs {} blocks; raise --grid, or leave it out",
-             given, rung.name, needed);
+  fail_usage(
+      "--grid {}: the {} kernel does not loop, so this job needs {} blocks; raise --grid, or leave "
+      "it out",
+      given, rung.name, needed);
 }
 
 void plan_one_each(const Rung& rung, const Problem& problem, const Options& options,
                    Geometry& geometry) {
-  const std::uint64_t needed = std::max<std::uint64_t>(divide_up(problem.elements, geometry.block[0]), 1);
+  const std::uint64_t needed =
+      std::max<std::uint64_t>(divide_up(problem.elements, geometry.block[0]), 1);
   const std::uint64_t least = std::min(needed, max_grid_x);
   geometry.grid[0] = options.grid.value_or(least);
   if (geometry.grid[0] < least) refuse_grid(rung, geometry.grid[0], least);
@@ -40,8 +43,9 @@ void plan_one_each(const Rung& rung, const Problem& problem, const Options& opti
 void plan_tiles(const Rung& rung, const Problem& problem, const Options& options,
                 Geometry& geometry) {
   const ImageShape shape = problem.shape;
-  geometry.grid = {std::max<std::uint64_t>(divide_up(shape.width, geometry.block[0]), 1),
-                   std::clamp<std::uint64_t>(divide_up(shape.height, geometry.block[1]), 1, max_grid_y)};
+  geometry.grid = {
+      std::max<std::uint64_t>(divide_up(shape.width, geometry.block[0]), 1),
+      std::clamp<std::uint64_t>(divide_up(shape.height, geometry.block[1]), 1, max_grid_y)};
   if (options.grid) {
     if (*options.grid < geometry.blocks()) refuse_grid(rung, *options.grid, geometry.blocks());
     geometry.grid[0] = *options.grid / geometry.grid[1];  // Whole columns of blocks.
@@ -62,7 +66,8 @@ void plan_loop(const Rung& rung, const Problem& problem, const Options& options,
 
   std::uint64_t grid = std::clamp<std::uint64_t>(divide_up(accesses, per_block), 1, max_grid_x);
   if (rung.coverage == Coverage::resident) {
-    if (resident_blocks == 0) resident_blocks = typical_resident_threads / std::max(block, std::uint64_t{64});
+    if (resident_blocks == 0)
+      resident_blocks = typical_resident_threads / std::max(block, std::uint64_t{64});
     grid = std::min(grid, resident_blocks * resident_waves);
   }
   geometry.grid[0] = options.grid.value_or(grid);
@@ -97,7 +102,8 @@ Problem problem_of(const ElementwiseJob& job) {
 Problem problem_of(const ReduceJob& job) {
   return {Family::reduce,
           {.dtype = job.dtype, .wants_sum = job.wants_sum, .wants_extremes = job.wants_extremes},
-          job.n, size_of(job.dtype)};
+          job.n,
+          size_of(job.dtype)};
 }
 
 Problem problem_of(const ToneJob& job) {
@@ -175,12 +181,17 @@ std::string advise(const LaunchReport& launch) {
   const std::uint64_t threads = launch.block[0] * launch.block[1];
   if (threads % warp_threads != 0) {
     const std::uint64_t whole = divide_up(threads, warp_threads) * warp_threads;
-    return fmt::format("threads run in warps of 32, so a block of {} wastes {} of its {} lanes; use a multiple of 32, such as 256",
-                       threads, whole - threads, whole);
+    return fmt::format(
+        "threads run in warps of 32, so a block of {} wastes {} of its {} lanes; use a multiple of "
+        "32, such as 256",
+        threads, whole - threads, whole);
   }
-  if (const double occupancy = launch.occupancy.value_or(1); occupancy <= 0.5 && threads != default_block) {
-    return fmt::format("blocks of {} fill only {:.0f}% of the GPU's thread slots, which hides little memory latency; try --block 256",
-                       threads, 100 * occupancy);
+  if (const double occupancy = launch.occupancy.value_or(1);
+      occupancy <= 0.5 && threads != default_block) {
+    return fmt::format(
+        "blocks of {} fill only {:.0f}% of the GPU's thread slots, which hides little memory "
+        "latency; try --block 256",
+        threads, 100 * occupancy);
   }
   const std::uint64_t blocks = launch.grid[0] * launch.grid[1];
   if (blocks > 1 && launch.idle_threads > blocks * threads / 2) {

@@ -41,7 +41,8 @@ class GpuBackend final : public Gpu {
         launch.elementwise(stream_, in_[0].data(), operands > 1 ? in_[1].data() : nullptr,
                            job.scalar, out_.data());
       });
-      download(static_cast<std::uint8_t*>(job.out) + first * size, out_.data(), count * size, report);
+      download(static_cast<std::uint8_t*>(job.out) + first * size, out_.data(), count * size,
+               report);
     });
   }
 
@@ -49,19 +50,21 @@ class GpuBackend final : public Gpu {
     Totals totals;
     // With blocks of one thread, an inexact rung leaves as many sums as there were elements.
     const std::size_t copies = choose_rung(Family::reduce, options_).inexact_sum ? 2 : 1;
-    for_each_piece(job.n, size_of(job.dtype) * copies, [&](std::uint64_t first, std::uint64_t count) {
-      ReduceJob piece = job;
-      piece.n = count;
-      const Launch launch = prepare(problem_of(piece), piece.bytes_moved(), report);
-      provide(in_[0], job.operand, job.dtype, first, count, report);
-      timed("allocate", report.timing_ms.startup, [&] { out_.reserve(launch.scratch_bytes()); });
-      time_kernel(report, [&] {
-        launch.reduce(stream_, in_[0].data(), out_.data(), totals_.as<Totals>());
-      });
-      Totals of_piece;
-      download(&of_piece, totals_.data(), sizeof of_piece, report);
-      totals.merge(of_piece);
-    });
+    for_each_piece(job.n, size_of(job.dtype) * copies,
+                   [&](std::uint64_t first, std::uint64_t count) {
+                     ReduceJob piece = job;
+                     piece.n = count;
+                     const Launch launch = prepare(problem_of(piece), piece.bytes_moved(), report);
+                     provide(in_[0], job.operand, job.dtype, first, count, report);
+                     timed("allocate", report.timing_ms.startup,
+                           [&] { out_.reserve(launch.scratch_bytes()); });
+                     time_kernel(report, [&] {
+                       launch.reduce(stream_, in_[0].data(), out_.data(), totals_.as<Totals>());
+                     });
+                     Totals of_piece;
+                     download(&of_piece, totals_.data(), sizeof of_piece, report);
+                     totals.merge(of_piece);
+                   });
     return totals;
   }
 
@@ -71,7 +74,8 @@ class GpuBackend final : public Gpu {
     const unsigned sample_bytes = job.table->sample_bytes();
     upload(in_[1], job.table->entries(), std::size_t{sample_bytes} << 8 * sample_bytes, report);
     unsigned long long clipped = 0;
-    const kernels::DeviceTone tone{in_[1].data(), job.table->kept(), totals_.as<unsigned long long>()};
+    const kernels::DeviceTone tone{in_[1].data(), job.table->kept(),
+                                   totals_.as<unsigned long long>()};
     stream_.fill(tone.clipped, 0, sizeof clipped);
 
     const std::size_t row = std::size_t{sample_bytes} * job.shape.width * job.shape.channels;
@@ -81,7 +85,8 @@ class GpuBackend final : public Gpu {
       const Launch launch = prepare(problem_of(piece), piece.bytes_moved(), report);
       upload(in_[0], static_cast<const std::uint8_t*>(job.in) + first * row, rows * row, report);
       time_kernel(report, [&] { launch.brighten(stream_, in_[0].data(), in_[0].data(), tone); });
-      download(static_cast<std::uint8_t*>(job.out) + first * row, in_[0].data(), rows * row, report);
+      download(static_cast<std::uint8_t*>(job.out) + first * row, in_[0].data(), rows * row,
+               report);
     });
     download(&clipped, tone.clipped, sizeof clipped, report);
     return clipped;
@@ -91,7 +96,8 @@ class GpuBackend final : public Gpu {
   /// An empty job is one empty piece, so that its launch is still described.
   template <class Work>
   void for_each_piece(std::uint64_t total, std::uint64_t bytes_each, const Work& work) const {
-    const std::uint64_t most = std::max<std::uint64_t>(memory_limit_ / std::max<std::uint64_t>(bytes_each, 1), 1);
+    const std::uint64_t most =
+        std::max<std::uint64_t>(memory_limit_ / std::max<std::uint64_t>(bytes_each, 1), 1);
     for (std::uint64_t first = 0; first == 0 || first < total; first += most) {
       work(first, std::min(most, total - first));
     }
@@ -114,7 +120,8 @@ class GpuBackend final : public Gpu {
                std::size_t count, Report& report) const {
     const std::size_t size = size_of(dtype);
     if (operand.data != nullptr) {
-      upload(buffer, static_cast<const std::uint8_t*>(operand.data) + first * size, count * size, report);
+      upload(buffer, static_cast<const std::uint8_t*>(operand.data) + first * size, count * size,
+             report);
       return;
     }
     timed("allocate", report.timing_ms.startup, [&] { buffer.reserve(count * size); });

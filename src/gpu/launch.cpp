@@ -23,8 +23,9 @@ Launch::Launch(const Properties& device, const Problem& problem, const Options& 
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel_, threads,
                                                       geometry_.dynamic_shared_bytes),
         "compute the kernel's occupancy");
-  geometry_ = plan_launch(rung_, problem, options,
-                          static_cast<std::uint64_t>(resident) * static_cast<std::uint64_t>(device.multiprocessors));
+  geometry_ = plan_launch(
+      rung_, problem, options,
+      static_cast<std::uint64_t>(resident) * static_cast<std::uint64_t>(device.multiprocessors));
 
   report_ = describe_launch(rung_, geometry_);
   report_.shared_bytes = attributes.sharedSizeBytes + geometry_.dynamic_shared_bytes;
@@ -78,7 +79,8 @@ void Launch::reduce(const Stream& stream, const void* in, void* scratch, Totals*
   }
   auto* block_sums = static_cast<std::uint8_t*>(scratch);
   for_each_part(problem_.elements, [&](std::size_t first, std::size_t count) {
-    enqueue(stream, static_cast<const std::uint8_t*>(in) + first * problem_.element_bytes, count, block_sums);
+    enqueue(stream, static_cast<const std::uint8_t*>(in) + first * problem_.element_bytes, count,
+            block_sums);
     block_sums += geometry_.blocks() * problem_.element_bytes;
   });
   second_pass_->reduce(stream, scratch, nullptr, totals);

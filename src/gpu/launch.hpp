@@ -16,7 +16,8 @@ class Launch {
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   [[nodiscard]] const LaunchReport& report() const { return report_; }
 
-  void elementwise(const Stream& stream, const void* a, const void* b, double scalar, void* out) const;
+  void elementwise(const Stream& stream, const void* a, const void* b, double scalar,
+                   void* out) const;
 
   /// Room for the sums that an inexact rung leaves, one for each block.
   [[nodiscard]] std::size_t scratch_bytes() const;

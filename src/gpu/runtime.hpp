@@ -56,7 +56,8 @@ class Stream {
 
   /// The arguments must have the size and order of the kernel's parameters.
   template <class... Args>
-  void launch(const void* kernel, dim3 grid, dim3 block, std::size_t shared_bytes, Args... args) const {
+  void launch(const void* kernel, dim3 grid, dim3 block, std::size_t shared_bytes,
+              Args... args) const {
     void* pointers[] = {static_cast<void*>(&args)...};
     check(cudaLaunchKernel(kernel, grid, block, pointers, shared_bytes, get()), "launch a kernel");
   }

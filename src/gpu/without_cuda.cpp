@@ -4,7 +4,8 @@
 namespace cudakit::gpu {
 namespace {
 
-constexpr const char* not_built = "this cudakit was built without CUDA; rebuild it with nvcc on the PATH";
+constexpr const char* not_built =
+    "this cudakit was built without CUDA; rebuild it with nvcc on the PATH";
 
 }  // namespace
 
@@ -16,7 +17,8 @@ Properties properties_of(int /*index*/) {
   throw Error(ErrorKind::gpu, not_built);
 }
 
-std::unique_ptr<Gpu> open_gpu(int /*index*/, const Options& /*options*/, std::uint64_t /*memory_limit*/) {
+std::unique_ptr<Gpu> open_gpu(int /*index*/, const Options& /*options*/,
+                              std::uint64_t /*memory_limit*/) {
   throw Error(ErrorKind::gpu, not_built);
 }
 

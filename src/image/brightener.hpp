@@ -17,7 +17,8 @@ class Brightener {
   const ToneTable& table(unsigned depth);
 
   /// Adds the times, the counts and the verdict to `report`.
-  void apply(Backend& backend, const void* in, void* out, ImageShape shape, unsigned depth, Report& report);
+  void apply(Backend& backend, const void* in, void* out, ImageShape shape, unsigned depth,
+             Report& report);
 
  private:
   Adjustment adjustment_;

@@ -24,6 +24,23 @@ struct Pixels {
   [[nodiscard]] std::size_t row_bytes() const { return pixel_bytes() * shape.width; }
   [[nodiscard]] std::uint64_t count() const { return std::uint64_t{shape.width} * shape.height; }
   [[nodiscard]] std::uint8_t* row(std::size_t y) const { return samples.data() + y * row_bytes(); }
+
+  [[nodiscard]] unsigned max_sample() const { return (1U << depth) - 1; }
+  [[nodiscard]] unsigned sample(std::size_t index) const {
+    return depth > 8 ? samples.as<std::uint16_t>()[index] : samples.data()[index];
+  }
+  void set_sample(std::size_t index, unsigned value) const {
+    if (depth > 8) {
+      samples.as<std::uint16_t>()[index] = static_cast<std::uint16_t>(value);
+    } else {
+      samples.data()[index] = static_cast<std::uint8_t>(value);
+    }
+  }
+
+  [[nodiscard]] bool is_opaque() const;
+  [[nodiscard]] Pixels without_alpha() const;
+  /// Scaled from any depth.
+  [[nodiscard]] Pixels with_8_bits() const;
 };
 
 }  // namespace cudakit

@@ -18,7 +18,8 @@ int formula(double v, double max, const Adjustment& adjustment) {
   }
   if (adjustment.gamma != 1) v = max * std::pow(v / max, 1 / adjustment.gamma);
   v = adjustment.factor > 0 ? v * adjustment.factor : 0;
-  return static_cast<int>(std::fmin(std::fmax(std::floor(v + adjustment.offset * max / 255 + 0.5), 0), max));
+  return static_cast<int>(
+      std::fmin(std::fmax(std::floor(v + adjustment.offset * max / 255 + 0.5), 0), max));
 }
 
 }  // namespace
@@ -26,7 +27,8 @@ int formula(double v, double max, const Adjustment& adjustment) {
 std::string find_mismatch(const ToneJob& job, unsigned depth, const Adjustment& adjustment) {
   const unsigned channels = job.shape.channels;
   const auto sample = [&](const void* samples, std::size_t i) -> int {
-    return depth > 8 ? static_cast<const std::uint16_t*>(samples)[i] : static_cast<const std::uint8_t*>(samples)[i];
+    return depth > 8 ? static_cast<const std::uint16_t*>(samples)[i]
+                     : static_cast<const std::uint8_t*>(samples)[i];
   };
   std::vector<int> known(std::size_t{1} << depth, -1);
   for (std::size_t pixel = 0, i = 0; pixel < job.pixels(); ++pixel) {
@@ -39,7 +41,8 @@ std::string find_mismatch(const ToneJob& job, unsigned depth, const Adjustment& 
       }
       if (sample(job.out, i) == expected) continue;
       return fmt::format("channel {} of pixel ({}, {}) is {}, and should be {}", channel,
-                         pixel % job.shape.width, pixel / job.shape.width, sample(job.out, i), expected);
+                         pixel % job.shape.width, pixel / job.shape.width, sample(job.out, i),
+                         expected);
     }
   }
   return "";

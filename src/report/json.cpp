@@ -36,7 +36,10 @@ void put(Json& object, const char* key, const std::string& text) {
 }
 
 Json device_json(const DeviceReport& device) {
-  Json json{{"kind", device.kind == DeviceKind::gpu ? "gpu" : "cpu"}, {"name", device.name}, {"reason", device.reason}, {"threads", device.threads}};
+  Json json{{"kind", device.kind == DeviceKind::gpu ? "gpu" : "cpu"},
+            {"name", device.name},
+            {"reason", device.reason},
+            {"threads", device.threads}};
   put(json, "index", device.index);
   put(json, "peak_bandwidth_gbs", device.peak_bandwidth_gbs);
   return json;
@@ -52,7 +55,8 @@ Json launch_json(const LaunchReport& launch, bool verbose) {
   put(json, "advice", launch.advice);
   if (!verbose) return json;
   for (const Assignment& each : launch.assignments) {
-    json["assignments"].push_back({{"element", each.element}, {"block", each.block}, {"thread", each.thread}});
+    json["assignments"].push_back(
+        {{"element", each.element}, {"block", each.block}, {"thread", each.thread}});
   }
   return json;
 }
@@ -89,13 +93,16 @@ Json vector_json(const VectorResult& vector) {
 }
 
 Json image_json(const ImageResult& image) {
-  return {{"pixels", image.pixels}, {"samples", image.samples}, {"clipped", image.clipped},
-          {"bytes_in", image.bytes_in}, {"bytes_out", image.bytes_out}};
+  return {{"pixels", image.pixels},       {"samples", image.samples},
+          {"clipped", image.clipped},     {"bytes_in", image.bytes_in},
+          {"bytes_out", image.bytes_out}, {"passed_over", image.passed_over}};
 }
 
 Json file_json(const FileReport& file) {
   constexpr std::array statuses{"ok", "failed", "skipped"};
-  Json json{{"input", file.input}, {"output", file.output}, {"status", statuses[static_cast<std::size_t>(file.status)]}};
+  Json json{{"input", file.input},
+            {"output", file.output},
+            {"status", statuses[static_cast<std::size_t>(file.status)]}};
   put(json, file.status == FileStatus::failed ? "error" : "reason", file.message);
   return json;
 }
@@ -126,22 +133,28 @@ std::string to_json(const Report& report, const std::string& error, bool verbose
 std::string to_json(const gpu::Census& census, const std::vector<gpu::Properties>& gpus) {
   Json json{{"schema", schema}, {"command", "devices"}, {"gpus", Json::array()}};
   for (const gpu::Properties& gpu : gpus) {
-    json["gpus"].push_back({{"index", gpu.index},
-                            {"name", gpu.name},
-                            {"compute_capability", std::to_string(gpu.major) + "." + std::to_string(gpu.minor)},
-                            {"multiprocessors", gpu.multiprocessors},
-                            {"memory_bytes", gpu.memory_bytes},
-                            {"l2_bytes", gpu.l2_bytes},
-                            {"peak_bandwidth_gbs", gpu.peak_bandwidth_gbs},
-                            {"max_block_threads", gpu.max_block_threads},
-                            {"max_shared_bytes", gpu.shared_bytes_per_block},
-                            {"max_block", gpu.max_block},
-                            {"max_grid", gpu.max_grid}});
+    json["gpus"].push_back(
+        {{"index", gpu.index},
+         {"name", gpu.name},
+         {"compute_capability", std::to_string(gpu.major) + "." + std::to_string(gpu.minor)},
+         {"multiprocessors", gpu.multiprocessors},
+         {"memory_bytes", gpu.memory_bytes},
+         {"l2_bytes", gpu.l2_bytes},
+         {"peak_bandwidth_gbs", gpu.peak_bandwidth_gbs},
+         {"max_block_threads", gpu.max_block_threads},
+         {"max_shared_bytes", gpu.shared_bytes_per_block},
+         {"max_block", gpu.max_block},
+         {"max_grid", gpu.max_grid}});
   }
   put(json, "no_gpu_reason", census.why_none);
-  if (census.driver_version != 0) json["driver_version"] = format_cuda_version(census.driver_version);
-  if (census.runtime_version != 0) json["runtime_version"] = format_cuda_version(census.runtime_version);
-  json["cpu"] = {{"name", cpu_name()}, {"threads", usable_cores()}, {"simd", cpu::name_of(cpu::simd_level())}, {"memory_bytes", usable_memory()}};
+  if (census.driver_version != 0)
+    json["driver_version"] = format_cuda_version(census.driver_version);
+  if (census.runtime_version != 0)
+    json["runtime_version"] = format_cuda_version(census.runtime_version);
+  json["cpu"] = {{"name", cpu_name()},
+                 {"threads", usable_cores()},
+                 {"simd", cpu::name_of(cpu::simd_level())},
+                 {"memory_bytes", usable_memory()}};
   return dump(json);
 }
 

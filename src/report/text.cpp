@@ -12,7 +12,8 @@ namespace cudakit {
 namespace {
 
 template <class... Args>
-void add_line(Lines& lines, std::string_view label, fmt::format_string<Args...> format, Args&&... args) {
+void add_line(Lines& lines, std::string_view label, fmt::format_string<Args...> format,
+              Args&&... args) {
   lines.push_back(fmt::format("{:<8} {}", label, fmt::format(format, std::forward<Args>(args)...)));
 }
 
@@ -31,21 +32,24 @@ std::string format_ms(double ms) {
 
 void add_device(Lines& lines, const DeviceReport& device) {
   if (device.kind == DeviceKind::gpu) {
-    add_line(lines, "device", "gpu:{}, {} ({})", device.index.value_or(0), device.name, device.reason);
+    add_line(lines, "device", "gpu:{}, {} ({})", device.index.value_or(0), device.name,
+             device.reason);
   } else {
-    add_line(lines, "device", "cpu, {}, {} ({})", device.name, counted(device.threads, "thread"), device.reason);
+    add_line(lines, "device", "cpu, {}, {} ({})", device.name, counted(device.threads, "thread"),
+             device.reason);
   }
 }
 
 void add_launch(Lines& lines, const LaunchReport& launch, bool hypothetical) {
   const bool flat = !is_two_dimensional(launch);
-  add_line(lines, "launch", "{}kernel {}, grid {}, block {}, {}{}", hypothetical ? "on a GPU: " : "",
-           launch.kernel, format_extent(launch.grid, !flat), format_extent(launch.block, !flat),
-           counted(launch.idle_threads, "idle thread"),
+  add_line(lines, "launch", "{}kernel {}, grid {}, block {}, {}{}",
+           hypothetical ? "on a GPU: " : "", launch.kernel, format_extent(launch.grid, !flat),
+           format_extent(launch.block, !flat), counted(launch.idle_threads, "idle thread"),
            launch.count == 1 ? "" : fmt::format("; {} launches in all", launch.count));
   if (launch.occupancy) {
-    add_line(lines, "", "{} B shared memory, {} registers, {:.0f}% occupancy", launch.shared_bytes.value_or(0),
-             launch.registers.value_or(0), 100 * *launch.occupancy);
+    add_line(lines, "", "{} B shared memory, {} registers, {:.0f}% occupancy",
+             launch.shared_bytes.value_or(0), launch.registers.value_or(0),
+             100 * *launch.occupancy);
   }
   if (!launch.advice.empty()) add_line(lines, "advice", "{}", launch.advice);
 }
@@ -53,12 +57,18 @@ void add_launch(Lines& lines, const LaunchReport& launch, bool hypothetical) {
 void add_times(Lines& lines, const Report& report) {
   const Timing& ms = report.timing_ms;
   std::vector<std::string> stages;
-  for (const auto& [name, time] :
-       {std::pair{"start-up", ms.startup}, {"read", ms.read}, {"upload", ms.upload}, {"kernel", ms.kernel},
-        {"download", ms.download}, {"verify", ms.verify}, {"write", ms.write}, {"total", ms.total}}) {
+  for (const auto& [name, time] : {std::pair{"start-up", ms.startup},
+                                   {"read", ms.read},
+                                   {"upload", ms.upload},
+                                   {"kernel", ms.kernel},
+                                   {"download", ms.download},
+                                   {"verify", ms.verify},
+                                   {"write", ms.write},
+                                   {"total", ms.total}}) {
     if (time > 0) stages.push_back(fmt::format("{} {}", name, format_ms(time)));
   }
-  add_line(lines, "time ms", "{}", join(stages, ", "));
+  add_line(lines, "time ms", "{}{}", join(stages, ", "),
+           report.files.size() > 1 ? " (stages overlap)" : "");
 
   const auto bandwidth = bandwidth_gbs(report);
   if (!bandwidth) return;
@@ -86,19 +96,41 @@ void add_vector(Lines& lines, const VectorResult& vector) {
            vector.output.empty() || vector.output == "-" ? "" : ", to " + vector.output);
 }
 
+void add_images(Lines& lines, const Report& report, const ImageResult& image) {
+  const auto count = [&](FileStatus status) {
+    return std::ranges::count(report.files, status, &FileReport::status);
+  };
+  add_line(lines, "files", "{} done, {} skipped, {} failed{}", count(FileStatus::ok),
+           count(FileStatus::skipped), count(FileStatus::failed),
+           image.passed_over == 0
+               ? ""
+               : fmt::format("; {} passed over", counted(image.passed_over, "other file")));
+  if (image.samples == 0) return;
+  const double megapixels = static_cast<double>(image.pixels) / 1e6;
+  add_line(lines, "pixels",
+           "{:.2f} MP at {:.1f} MP/s, {} in, {} out; {:.2f}% of the samples clipped", megapixels,
+           megapixels / report.timing_ms.total * 1000,
+           format_bytes(static_cast<double>(image.bytes_in)),
+           format_bytes(static_cast<double>(image.bytes_out)),
+           100.0 * static_cast<double>(image.clipped) / static_cast<double>(image.samples));
+}
+
 /// One line for each run of elements that one thread takes.
 void add_assignments(Lines& lines, const LaunchReport& launch) {
   const auto place = [&](const std::array<std::uint64_t, 2>& at) {
-    return is_two_dimensional(launch) ? fmt::format("({}, {})", at[0], at[1]) : std::to_string(at[0]);
+    return is_two_dimensional(launch) ? fmt::format("({}, {})", at[0], at[1])
+                                      : std::to_string(at[0]);
   };
   const auto& all = launch.assignments;
   for (auto first = all.begin(); first != all.end();) {
     const auto end = std::find_if(first, all.end(), [&](const Assignment& next) {
       return next.block != first->block || next.thread != first->thread;
     });
-    const std::string elements = end - first == 1 ? fmt::format("element {}", first->element)
-                                                  : fmt::format("elements {}-{}", first->element, (end - 1)->element);
-    add_line(lines, "", "{}: block {}, thread {}", elements, place(first->block), place(first->thread));
+    const std::string elements =
+        end - first == 1 ? fmt::format("element {}", first->element)
+                         : fmt::format("elements {}-{}", first->element, (end - 1)->element);
+    add_line(lines, "", "{}: block {}, thread {}", elements, place(first->block),
+             place(first->thread));
     first = end;
   }
 }
@@ -114,6 +146,7 @@ Lines describe_run(const Report& report) {
   Lines lines;
   if (report.device) add_device(lines, *report.device);
   if (report.vector) add_vector(lines, *report.vector);
+  if (report.image) add_images(lines, report, *report.image);
   if (report.launch) add_launch(lines, *report.launch, false);
   add_times(lines, report);
   add_verdict(lines, report);
@@ -129,7 +162,8 @@ Lines describe_plan(const Report& report, bool verbose) {
     if (verbose) add_assignments(lines, *report.launch);
   }
   for (const FileReport& file : report.files) {
-    add_line(lines, "file", "{} -> {}{}", file.input, file.output, file.message.empty() ? "" : " (" + file.message + ")");
+    add_line(lines, "file", "{} -> {}{}", file.input, file.output,
+             file.message == "dry run" ? "" : " (" + file.message + ")");
   }
   return lines;
 }
@@ -141,17 +175,24 @@ std::string format_cuda_version(int version) {
 Lines describe_devices(const gpu::Census& census, const std::vector<gpu::Properties>& gpus) {
   Lines lines;
   for (const gpu::Properties& gpu : gpus) {
-    add_line(lines, fmt::format("gpu:{}", gpu.index), "{}, compute capability {}.{}, {} multiprocessors", gpu.name, gpu.major, gpu.minor, gpu.multiprocessors);
-    add_line(lines, "", "{} memory, {:.0f} GB/s peak bandwidth, {} L2 cache", format_bytes(static_cast<double>(gpu.memory_bytes)),
-             gpu.peak_bandwidth_gbs, format_bytes(static_cast<double>(gpu.l2_bytes)));
-    add_line(lines, "", "a block: up to {} threads ({} x {} x {}), {} shared memory", gpu.max_block_threads,
-             gpu.max_block[0], gpu.max_block[1], gpu.max_block[2], format_bytes(static_cast<double>(gpu.shared_bytes_per_block)));
-    add_line(lines, "", "a grid: up to {} x {} x {} blocks", gpu.max_grid[0], gpu.max_grid[1], gpu.max_grid[2]);
+    add_line(lines, fmt::format("gpu:{}", gpu.index),
+             "{}, compute capability {}.{}, {} multiprocessors", gpu.name, gpu.major, gpu.minor,
+             gpu.multiprocessors);
+    add_line(lines, "", "{} memory, {:.0f} GB/s peak bandwidth, {} L2 cache",
+             format_bytes(static_cast<double>(gpu.memory_bytes)), gpu.peak_bandwidth_gbs,
+             format_bytes(static_cast<double>(gpu.l2_bytes)));
+    add_line(lines, "", "a block: up to {} threads ({} x {} x {}), {} shared memory",
+             gpu.max_block_threads, gpu.max_block[0], gpu.max_block[1], gpu.max_block[2],
+             format_bytes(static_cast<double>(gpu.shared_bytes_per_block)));
+    add_line(lines, "", "a grid: up to {} x {} x {} blocks", gpu.max_grid[0], gpu.max_grid[1],
+             gpu.max_grid[2]);
   }
   if (gpus.empty()) add_line(lines, "gpu", "no GPU: {}", census.why_none);
-  add_line(lines, "cuda", "driver {}, runtime {}", format_cuda_version(census.driver_version), format_cuda_version(census.runtime_version));
-  add_line(lines, "cpu", "{}, {}, {} SIMD, {} memory", cpu_name(), counted(usable_cores(), "thread"),
-           cpu::name_of(cpu::simd_level()), format_bytes(static_cast<double>(usable_memory())));
+  add_line(lines, "cuda", "driver {}, runtime {}", format_cuda_version(census.driver_version),
+           format_cuda_version(census.runtime_version));
+  add_line(lines, "cpu", "{}, {}, {} SIMD, {} memory", cpu_name(),
+           counted(usable_cores(), "thread"), cpu::name_of(cpu::simd_level()),
+           format_bytes(static_cast<double>(usable_memory())));
   return lines;
 }
 

@@ -38,7 +38,9 @@ def report(*arguments, **options):
 
 
 def files_here(folder="."):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+    return {
+        str(p.relative_to(folder)): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()
+    }
 
 
 def refused(*arguments, code, naming, **options):

@@ -88,7 +88,9 @@ def test_a_file_cut_anywhere_is_refused():
         refused("reduce -", stdin=whole[:length], code=1, naming="stdin")
 
 
-@pytest.mark.parametrize("dtype,naming", [("c8", "complex"), ("U3", "string"), ("f4,f4", "structured")])
+@pytest.mark.parametrize(
+    "dtype,naming", [("c8", "complex"), ("U3", "string"), ("f4,f4", "structured")]
+)
 def test_other_arrays_are_refused_by_name(dtype, naming):
     np.save("other.npy", np.zeros(2, dtype))
     refused("reduce other.npy", code=1, naming=naming)
@@ -96,7 +98,9 @@ def test_other_arrays_are_refused_by_name(dtype, naming):
 
 def test_gpu_never_falls_back():
     refused("add --n 5 --device gpu -o c.npy", code=3, naming="no usable GPU")
-    refused("add --n 5", code=3, naming="no usable GPU", env={**os.environ, "CUDAKIT_DEVICE": "gpu"})
+    refused(
+        "add --n 5", code=3, naming="no usable GPU", env={**os.environ, "CUDAKIT_DEVICE": "gpu"}
+    )
 
 
 def test_json_is_printed_whatever_the_exit_code():

@@ -18,7 +18,13 @@ def test_json_report():
     found = report("reduce --n 1000 --fill iota --op sum,max --threads 3")
     assert (found["schema"], found["command"], found["verified"]) == (1, "reduce", True)
     assert (found["device"]["kind"], found["device"]["threads"]) == ("cpu", 3)
-    assert found["result"] == {"n": 1000, "dtype": "f32", "shape": [1000], "sum": 499500, "max": 999}
+    assert found["result"] == {
+        "n": 1000,
+        "dtype": "f32",
+        "shape": [1000],
+        "sum": 499500,
+        "max": 999,
+    }
     timing = found["timing_ms"]
     assert 0 < timing["kernel"] <= sum(timing.values()) - timing["total"] <= timing["total"]
     assert np.isclose(found["bandwidth_gbs"], 4000 / timing["kernel"] / 1e6)
@@ -65,7 +71,11 @@ def test_the_option_beats_the_environment():
 def test_dry_run_needs_no_gpu_and_writes_nothing():
     launch = report("add --n 1000000 --block 256 --device gpu --dry-run -o c.npy")["launch"]
     assert launch == {
-        "kernel": "vector", "grid": [977, 1, 1], "block": [256, 1, 1], "count": 1, "idle_threads": 112,
+        "kernel": "vector",
+        "grid": [977, 1, 1],
+        "block": [256, 1, 1],
+        "count": 1,
+        "idle_threads": 112,
     }
     assert files_here() == {}
 

@@ -110,7 +110,13 @@ def test_fills():
     assert cudakit("add --n 3 --fill 1,2").out == "3\n3\n3\n"
     assert cudakit("add --n 3 --fill iota").out == "0\n2\n4\n"
     assert cudakit("add --n 1000 --fill iota --scalar 1").out.splitlines() == [
-        "1", "2", "3", "... 994 more", "998", "999", "1000",
+        "1",
+        "2",
+        "3",
+        "... 994 more",
+        "998",
+        "999",
+        "1000",
     ]
 
 
@@ -125,8 +131,17 @@ def test_random_input_is_uniform_and_follows_the_seed():
 
 @pytest.mark.parametrize(
     "text,n",
-    [("1000", 1000), ("1e3", 1000), ("1_000", 1000), ("2^10", 1024), ("1.5k", 1500),
-     ("64M", 64_000_000), ("64Mi", 64 << 20), ("2.5E+6", 2_500_000), ("0", 0)],
+    [
+        ("1000", 1000),
+        ("1e3", 1000),
+        ("1_000", 1000),
+        ("2^10", 1024),
+        ("1.5k", 1500),
+        ("64M", 64_000_000),
+        ("64Mi", 64 << 20),
+        ("2.5E+6", 2_500_000),
+        ("0", 0),
+    ],
 )
 def test_spellings_of_n(text, n):
     assert report("reduce --dry-run --n", text)["result"]["n"] == n

@@ -12,7 +12,8 @@ constexpr std::size_t n = 100'003;
 TEST(Backend, AddsGeneratedAndUploadedOperandsInPieces) {
   const auto a = random_floats<float>(n, 1);
   std::vector<float> out(n, -7);
-  const ElementwiseJob job{ElementOp::add, DType::f32, n, {Operand{a.data()}, Operand{}}, 0, out.data()};
+  const ElementwiseJob job{ElementOp::add, DType::f32, n, {Operand{a.data()}, Operand{}}, 0,
+                           out.data()};
   Report report;
   gpu::open_gpu(0, {}, small_memory)->run(job, report);
   EXPECT_EQ(find_mismatch(job, pool()), "");
@@ -23,7 +24,8 @@ TEST(Backend, ReducesInPieces) {
   const auto values = random_floats<double>(n, 2, -60, 60);
   const ReduceJob job{DType::f64, n, {values.data()}, true, true};
   Report report;
-  expect_totals<double>(gpu::open_gpu(0, {}, small_memory)->run(job, report), job, reference_totals(job, pool()));
+  expect_totals<double>(gpu::open_gpu(0, {}, small_memory)->run(job, report), job,
+                        reference_totals(job, pool()));
 }
 
 TEST(Backend, BrightensInPieces) {
@@ -32,7 +34,8 @@ TEST(Backend, BrightensInPieces) {
   const ToneTable table(adjustments[0], 8);
   const ToneJob job{in.data(), out.data(), {501, 301, 4}, &table};
   Report report;
-  EXPECT_EQ(gpu::open_gpu(0, {}, small_memory)->run(job, report), count_clipped(in.data(), in.size(), 4, adjustments[0]));
+  EXPECT_EQ(gpu::open_gpu(0, {}, small_memory)->run(job, report),
+            count_clipped(in.data(), in.size(), 4, adjustments[0]));
   EXPECT_EQ(find_mismatch(job, 8, adjustments[0]), "");
 }
 

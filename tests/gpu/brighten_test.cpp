@@ -13,7 +13,8 @@ template <class Sample>
 void check(ImageShape shape, const Options& options, const Adjustment& adjustment = adjustments[1],
            std::size_t in_offset = 0, std::size_t out_offset = 0) {
   constexpr unsigned depth = 8 * sizeof(Sample);
-  SCOPED_TRACE(fmt::format("{}, {}x{}x{}, block {}", options.kernel, shape.width, shape.height, shape.channels, options.block.value_or(Block{}).x));
+  SCOPED_TRACE(fmt::format("{}, {}x{}x{}, block {}", options.kernel, shape.width, shape.height,
+                           shape.channels, options.block.value_or(Block{}).x));
   const ToneTable table(adjustment, depth);
   ToneJob job{.shape = shape, .table = &table};
   const auto samples = random_samples<Sample>(job.samples(), shape.width);
@@ -32,7 +33,8 @@ void check(ImageShape shape, const Options& options, const Adjustment& adjustmen
   job.in = samples.data();
   job.out = result.data();
   EXPECT_EQ(find_mismatch(job, depth, adjustment), "");
-  EXPECT_EQ(clipped.download()[0], count_clipped(samples.data(), samples.size(), shape.channels, adjustment));
+  EXPECT_EQ(clipped.download()[0],
+            count_clipped(samples.data(), samples.size(), shape.channels, adjustment));
 }
 
 template <class Sample>
@@ -70,7 +72,8 @@ TYPED_TEST(Brighten, UnalignedImagesKeepTheirAlpha) {
   for (const gpu::Rung& rung : gpu::ladder(Family::brighten)) {
     for (const std::size_t offset : {1U, 2U, 3U, 7U}) {
       for (unsigned channels = 1; channels <= 4; ++channels) {
-        check<TypeParam>({101, 9, channels}, launch_options(rung, 64), adjustments[1], offset, offset);
+        check<TypeParam>({101, 9, channels}, launch_options(rung, 64), adjustments[1], offset,
+                         offset);
       }
       check<TypeParam>({101, 9, 4}, launch_options(rung, 64), adjustments[1], offset, 0);
     }
@@ -81,7 +84,8 @@ TYPED_TEST(Brighten, CountsClippingAtEitherEndOnAnyGrid) {
   for (const gpu::Rung& rung : gpu::ladder(Family::brighten)) {
     Options options = launch_options(rung, 64);
     options.grid = rung.loops() ? 3 : 1000;
-    for (const Adjustment& adjustment : adjustments) check<TypeParam>({301, 99, 4}, options, adjustment);
+    for (const Adjustment& adjustment : adjustments)
+      check<TypeParam>({301, 99, 4}, options, adjustment);
   }
 }
 

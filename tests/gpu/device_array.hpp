@@ -11,7 +11,8 @@
 
 namespace cudakit::test {
 
-/// Set for racecheck, which is thousands of times slower, and only looks inside one block at a time.
+/// Set for racecheck, which is thousands of times slower, and only looks inside one block at a
+/// time.
 inline bool small_inputs() {
   return std::getenv("CUDAKIT_TEST_SMALL") != nullptr;
 }
@@ -37,7 +38,8 @@ inline Options launch_options(const gpu::Rung& rung, unsigned block) {
 template <class T>
 class DeviceArray {
  public:
-  static DeviceArray input(const gpu::Stream& stream, const std::vector<T>& values, std::size_t offset = 0) {
+  static DeviceArray input(const gpu::Stream& stream, const std::vector<T>& values,
+                           std::size_t offset = 0) {
     DeviceArray array(stream, values.size(), offset, 0);
     stream.copy(array.data(), values.data(), values.size() * sizeof(T));
     return array;

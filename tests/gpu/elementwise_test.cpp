@@ -11,18 +11,21 @@ using gpu::Family;
 using Offsets = std::array<std::size_t, 3>;
 
 template <class T>
-void check(const std::vector<T>& a, const std::vector<T>& b, const Options& options, Offsets offsets = {}) {
+void check(const std::vector<T>& a, const std::vector<T>& b, const Options& options,
+           Offsets offsets = {}) {
   const gpu::Stream stream;
   const auto on_a = DeviceArray<T>::input(stream, a, offsets[0]);
   const auto on_b = DeviceArray<T>::input(stream, b, offsets[1]);
   for (const ElementOp op : {ElementOp::add, ElementOp::add_scalar, ElementOp::scale}) {
     ElementwiseJob job{op, dtype_of<T>, a.size(), {Operand{a.data()}, Operand{b.data()}}, 1.1};
     const auto out = DeviceArray<T>::output(stream, a.size(), offsets[2]);
-    gpu::Launch(device(), gpu::problem_of(job), options).elementwise(stream, on_a.data(), on_b.data(), job.scalar, out.data());
+    gpu::Launch(device(), gpu::problem_of(job), options)
+        .elementwise(stream, on_a.data(), on_b.data(), job.scalar, out.data());
     std::vector<T> result = out.download();
     job.out = result.data();
     EXPECT_EQ(find_mismatch(job, pool()), "")
-        << fmt::format("{}, n {}, block {}, op {}", options.kernel, a.size(), options.block.value_or(Block{}).x, static_cast<int>(op));
+        << fmt::format("{}, n {}, block {}, op {}", options.kernel, a.size(),
+                       options.block.value_or(Block{}).x, static_cast<int>(op));
   }
 }
 
@@ -45,7 +48,8 @@ TYPED_TEST(Elementwise, UnalignedHeadsAndTails) {
   for (const std::size_t n : {1U, 2U, 7U, 4099U}) {
     for (const Offsets offsets : {Offsets{1, 1, 1}, {2, 2, 2}, {3, 3, 3}, {0, 1, 0}, {1, 1, 0}}) {
       for (const unsigned block : {1U, 256U}) {
-        check(random_floats<TypeParam>(n, 3), random_floats<TypeParam>(n, 4), {.block = Block{block}}, offsets);
+        check(random_floats<TypeParam>(n, 3), random_floats<TypeParam>(n, 4),
+              {.block = Block{block}}, offsets);
       }
     }
   }

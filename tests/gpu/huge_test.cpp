@@ -17,7 +17,8 @@ class Huge : public testing::Test {
 
   gpu::DeviceBuffer generated(std::size_t floats, const Generator& generator) {
     gpu::DeviceBuffer values(floats * sizeof(float));
-    stream.launch(kernels::generate({}), 4096, 256, 0, values.data(), floats, generator, std::uint64_t{0});
+    stream.launch(kernels::generate({}), 4096, 256, 0, values.data(), floats, generator,
+                  std::uint64_t{0});
     return values;
   }
 
@@ -49,12 +50,17 @@ TEST_F(Huge, Elementwise) {
   const gpu::DeviceBuffer out(a.size());
   const auto check = [&](const gpu::Rung& rung, ElementOp op, unsigned block) {
     stream.fill(out.data(), poison, out.size());
-    gpu::Launch(device(), gpu::problem_of(ElementwiseJob{.op = op, .n = n}), launch_options(rung, block))
+    gpu::Launch(device(), gpu::problem_of(ElementwiseJob{.op = op, .n = n}),
+                launch_options(rung, block))
         .elementwise(stream, a.data(), b.data(), 2.5, out.data());
     stream.wait();
-    EXPECT_EQ(count_wrong(out.as<float>(), [&](std::size_t i) {
-                return op == ElementOp::add ? first.at<float>(i) + second.at<float>(i) : first.at<float>(i) * 2.5F;
-              }), 0) << rung.name;
+    EXPECT_EQ(count_wrong(out.as<float>(),
+                          [&](std::size_t i) {
+                            return op == ElementOp::add ? first.at<float>(i) + second.at<float>(i)
+                                                        : first.at<float>(i) * 2.5F;
+                          }),
+              0)
+        << rung.name;
   };
   const auto rungs = gpu::ladder(gpu::Family::elementwise);
   for (const gpu::Rung& rung : rungs) check(rung, ElementOp::add, 256);
@@ -69,7 +75,8 @@ TEST_F(Huge, Reduce) {
   std::atomic<std::uint64_t> steps = 0;  // Every generated value is a whole number of 2^-24.
   pool().for_ranges(n - 1, 1 << 22, [&](std::size_t start, std::size_t count) {
     std::uint64_t sum = 0;
-    for (std::size_t i = start; i < start + count; ++i) sum += static_cast<std::uint32_t>(first.at<float>(i) * 0x1p24F);
+    for (std::size_t i = start; i < start + count; ++i)
+      sum += static_cast<std::uint32_t>(first.at<float>(i) * 0x1p24F);
     steps += sum;
   });
   const double expected = static_cast<double>(steps + (std::uint64_t{1'000'000} << 24)) * 0x1p-24;
@@ -99,12 +106,19 @@ TEST_F(Huge, Brighten) {
   const auto clipped = DeviceArray<unsigned long long>::input(stream, {0});
   for (const gpu::Rung& rung : gpu::ladder(gpu::Family::brighten)) {
     stream.fill(out.data(), poison, n);
-    gpu::Launch(device(), gpu::problem_of(ToneJob{.shape = shape, .table = &table}), launch_options(rung, 256))
+    gpu::Launch(device(), gpu::problem_of(ToneJob{.shape = shape, .table = &table}),
+                launch_options(rung, 256))
         .brighten(stream, in.data(), out.data(), {on_table.data(), table.kept(), clipped.data()});
     stream.wait();
-    EXPECT_EQ(count_wrong(out.data(), [&](std::size_t i) {
-                return entries[reinterpret_bits<std::uint32_t>(first.at<float>(i / 4)) >> i % 4 * 8 & 0xff];
-              }), 0) << rung.name;
+    EXPECT_EQ(
+        count_wrong(
+            out.data(),
+            [&](std::size_t i) {
+              return entries[reinterpret_bits<std::uint32_t>(first.at<float>(i / 4)) >> i % 4 * 8 &
+                             0xff];
+            }),
+        0)
+        << rung.name;
   }
 }
 

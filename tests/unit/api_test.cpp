@@ -16,7 +16,8 @@ TEST(Api, AddsAndScalesInPlace) {
 
 TEST(Api, ReducesInTheOrderAskedFor) {
   const std::vector<double> values{1e100, 3, -1e100};
-  const auto result = reduce(values, {Reduction::max, Reduction::sum, Reduction::mean}).vector.value_or(VectorResult{});
+  const auto result = reduce(values, {Reduction::max, Reduction::sum, Reduction::mean})
+                          .vector.value_or(VectorResult{});
   ASSERT_EQ(result.values.size(), 3);
   EXPECT_EQ(result.values[0].number, 1e100);
   EXPECT_EQ(result.values[1].number, 3);
@@ -41,8 +42,9 @@ TEST(Api, RefusesSpansOfDifferentLengths) {
 TEST(Reference, FindsTheFirstWrongElement) {
   const std::vector<float> a{1, 2, 3};
   std::vector<float> out{2, 5, 7};
-  EXPECT_EQ(find_mismatch({ElementOp::scale, DType::f32, 3, {Operand{a.data()}}, 2, out.data()}, pool()),
-            "element 1 is 5, and should be 4");
+  EXPECT_EQ(
+      find_mismatch({ElementOp::scale, DType::f32, 3, {Operand{a.data()}}, 2, out.data()}, pool()),
+      "element 1 is 5, and should be 4");
 }
 
 TEST(Reference, FindsAChangedAlpha) {
@@ -55,9 +57,14 @@ TEST(Reference, FindsAChangedAlpha) {
 TEST(ThreadPool, RunsNestedLoopsAndPassesOnAFailure) {
   ThreadPool threads(4);
   std::atomic<std::size_t> total = 0;
-  threads.for_each(50, [&](std::size_t) { threads.for_each(20, [&](std::size_t i) { total += i; }); });
+  threads.for_each(50,
+                   [&](std::size_t) { threads.for_each(20, [&](std::size_t i) { total += i; }); });
   EXPECT_EQ(total, 50 * 190);
-  EXPECT_THROW(threads.for_each(50, [](std::size_t i) { if (i == 7) throw std::logic_error(""); }), std::logic_error);
+  EXPECT_THROW(threads.for_each(50,
+                                [](std::size_t i) {
+                                  if (i == 7) throw std::logic_error("");
+                                }),
+               std::logic_error);
 }
 
 }  // namespace

@@ -14,14 +14,16 @@ Geometry plan(const Problem& problem, const Options& options) {
 }
 
 TEST(Geometry, ARungThatCannotLoopIsLaunchedSeveralTimes) {
-  const Geometry geometry = plan(problem_of(ElementwiseJob{.n = (1ULL << 32) + 5}), {.block = Block{1}, .kernel = "simple"});
+  const Geometry geometry = plan(problem_of(ElementwiseJob{.n = (1ULL << 32) + 5}),
+                                 {.block = Block{1}, .kernel = "simple"});
   EXPECT_EQ(geometry.grid[0], max_grid_x);
   EXPECT_EQ(geometry.launches, 3);
 }
 
 TEST(Geometry, ATallImageIsLaunchedInBands) {
   const ToneTable table({}, 8);
-  const Geometry geometry = plan(problem_of(ToneJob{.shape = {1, 70'000, 3}, .table = &table}), {.block = Block{1, 1}});
+  const Geometry geometry =
+      plan(problem_of(ToneJob{.shape = {1, 70'000, 3}, .table = &table}), {.block = Block{1, 1}});
   EXPECT_EQ(geometry.grid, (Extent{1, 65'535}));
   EXPECT_EQ(geometry.launches, 2);
 }
@@ -38,7 +40,8 @@ TEST(Geometry, IdleThreadsAreThoseWithNoAssignment) {
     for (const std::uint64_t n : {1U, 3U, 33U, 130U, 999U}) {
       for (const unsigned block : {1U, 7U, 32U}) {
         const Problem problem = problem_of(ElementwiseJob{.op = ElementOp::scale, .n = n});
-        const Geometry geometry = plan(problem, {.block = Block{block}, .kernel = std::string(rung.name)});
+        const Geometry geometry =
+            plan(problem, {.block = Block{block}, .kernel = std::string(rung.name)});
         std::set<std::uint64_t> busy;
         for (const Assignment& each : list_assignments(rung, problem, geometry)) {
           busy.insert(each.block[0] * block + each.thread[0]);
@@ -53,7 +56,8 @@ TEST(Geometry, IdleThreadsAreThoseWithNoAssignment) {
 TEST(Geometry, AdviceNamesWhatIsWasteful) {
   EXPECT_EQ(advise({.grid = {9, 1, 1}, .block = {256, 1, 1}, .occupancy = 1}), "");
   EXPECT_NE(advise({.grid = {9, 1, 1}, .block = {33, 1, 1}}).find("wastes 31"), std::string::npos);
-  EXPECT_NE(advise({.grid = {9, 1, 1}, .block = {32, 1, 1}, .occupancy = 0.5}).find("50%"), std::string::npos);
+  EXPECT_NE(advise({.grid = {9, 1, 1}, .block = {32, 1, 1}, .occupancy = 0.5}).find("50%"),
+            std::string::npos);
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ TYPED_TEST(SimdVectors, ElementwiseMatchesTheReferenceAtAnyAlignment) {
     for (const std::size_t n : {0U, 1U, 31U, 32U, 33U, 1031U}) {
       for (std::size_t offset = 0; offset < 4; ++offset) {
         std::vector<TypeParam> out(offset + n + 1, 77);
-        const ElementwiseJob job{op, dtype_of<TypeParam>, n, {Operand{&a[1]}, Operand{&b[offset]}}, 1.1, &out[offset]};
+        const ElementwiseJob job{op,  dtype_of<TypeParam>, n, {Operand{&a[1]}, Operand{&b[offset]}},
+                                 1.1, &out[offset]};
         cpu::elementwise(job, 0, n, offset % 2 == 1);
         EXPECT_EQ(find_mismatch(job, pool()), "");
         EXPECT_EQ(out.back(), 77);
@@ -42,7 +43,8 @@ TYPED_TEST(SimdVectors, SumIsExactOnHardData) {
 
 TYPED_TEST(SimdVectors, NonFiniteValuesAndSignedZerosAnywhere) {
   using Limits = std::numeric_limits<TypeParam>;
-  for (const TypeParam special : {Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN(), -Limits::quiet_NaN(), TypeParam{-0.0}}) {
+  for (const TypeParam special : {Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN(),
+                                  -Limits::quiet_NaN(), TypeParam{-0.0}}) {
     for (const std::size_t at : {0U, 700U, 1030U}) {
       std::vector<TypeParam> values(1031);
       values[at] = special;
@@ -59,8 +61,11 @@ void check_brighten() {
     for (unsigned channels = 1; channels <= 4; ++channels) {
       const auto in = random_samples<Sample>(std::size_t{4099} * channels, channels);
       std::vector<Sample> out(in.size());
-      EXPECT_EQ(cpu::brighten(in.data(), out.data(), 4099, channels, table), count_clipped(in.data(), in.size(), channels, adjustment));
-      EXPECT_EQ(find_mismatch({in.data(), out.data(), {4099, 1, channels}, &table}, depth, adjustment), "");
+      EXPECT_EQ(cpu::brighten(in.data(), out.data(), 4099, channels, table),
+                count_clipped(in.data(), in.size(), channels, adjustment));
+      EXPECT_EQ(
+          find_mismatch({in.data(), out.data(), {4099, 1, channels}, &table}, depth, adjustment),
+          "");
     }
   }
 }

@@ -1,0 +1,44 @@
+"""What people write today: a process for each core. Usage: image_peers.py PEER IN OUT"""
+
+import multiprocessing
+import os
+import sys
+from pathlib import Path
+
+TABLE = [min(int(value * 1.2 + 0.5), 255) for value in range(256)]
+JPEG_QUALITY = 90
+
+
+def with_opencv(paths: tuple[Path, Path]) -> None:
+    import cv2
+    import numpy as np
+
+    cv2.setNumThreads(1)
+    image = cv2.imread(str(paths[0]), cv2.IMREAD_UNCHANGED)
+    if image is None:
+        raise OSError(f"OpenCV cannot read {paths[0]}")
+    table = np.array(TABLE, np.uint8)
+    if image.ndim == 3 and image.shape[2] == 4:
+        table = np.dstack([table, table, table, np.arange(256, dtype=np.uint8)])
+    options = [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY] if paths[1].suffix == ".jpg" else []
+    cv2.imwrite(str(paths[1]), cv2.LUT(image, table), options)
+
+
+def with_pillow(paths: tuple[Path, Path]) -> None:
+    from PIL import Image
+
+    image = Image.open(paths[0])
+    table = [value for band in image.getbands() for value in (range(256) if band == "A" else TABLE)]
+    image.point(table).save(paths[1])
+
+
+def main() -> None:
+    peer, source, target = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
+    __import__("cv2" if peer == "opencv" else "PIL.Image")  # Once, before the fork.
+    jobs = [(path, target / path.name) for path in sorted(source.iterdir())]
+    with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:
+        pool.map(with_opencv if peer == "opencv" else with_pillow, jobs, chunksize=1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""Whole processes on image files, on a RAM disk, beside OpenCV, Pillow and libvips."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from image_peers import JPEG_QUALITY
+from PIL import Image
+from processes import CUDAKIT, Command, median_seconds, seconds_for
+
+PEERS = Path(__file__).with_name("image_peers.py")
+
+
+def samples(kind: str) -> list[Path]:
+    if "CUDAKIT_TEST_DATA" not in os.environ:
+        raise SystemExit("set CUDAKIT_TEST_DATA to a folder that has photos/ and screenshots/")
+    return sorted(Path(os.environ["CUDAKIT_TEST_DATA"], kind).glob("*.png"))
+
+
+class Workload:
+    """`count` separate copies of some images, taken in turn."""
+
+    def __init__(self, root: Path, originals: list[Path], count: int) -> None:
+        self.source, self.target = root / "in", root / "out"
+        self.originals, self.count = originals, count
+        self.source.mkdir()
+        self.megapixels = 0.0
+        for k in range(count):
+            original = originals[k % len(originals)]
+            shutil.copyfile(original, self.source / f"{k:05}{original.suffix}")
+            with Image.open(original) as image:
+                self.megapixels += image.width * image.height / 1e6
+
+    def cudakit(self, options: str) -> Command:
+        return [CUDAKIT, "brighten-image", self.source, "--out-dir", self.target, *options.split()]
+
+    def peer(self, name: str) -> Command:
+        return [sys.executable, PEERS, name, self.source, self.target]
+
+    def clear(self, _: int = 0) -> None:
+        shutil.rmtree(self.target, ignore_errors=True)
+        self.target.mkdir()
+
+    def seconds(self, commands: list[Command], rounds: int = 3) -> list[float]:
+        return median_seconds(commands, rounds, self.clear)
+
+    def bytes_written(self) -> int:
+        """By the last command."""
+        sizes = [path.stat().st_size for path in self.target.iterdir()]
+        if len(sizes) != self.count:
+            raise SystemExit(f"{len(sizes)} files were written, not {self.count}")
+        return sum(sizes)
+
+    def size_beside_pillow(self) -> float:
+        """Of what the last command wrote. Pillow needs to do only one copy of each image."""
+        with workload(self.originals, len(self.originals)) as single:
+            single.clear()
+            seconds_for(single.peer("pillow"))
+            return self.bytes_written() / self.count / (single.bytes_written() / single.count)
+
+
+@contextmanager
+def workload(originals: list[Path], count: int) -> Iterator[Workload]:
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as root:
+        yield Workload(Path(root), originals, count)
+
+
+def compare(title: str, originals: list[Path], count: int, peer: str, options: str) -> None:
+    with workload(originals, count) as work:
+        theirs, ours = work.seconds([work.peer(peer), work.cudakit(options)])
+        line = f"{count:5} {title:<16} {work.megapixels / ours:7.1f} MP/s"
+        line += f" | {theirs / ours:5.2f}x {peer} ({work.megapixels / theirs:.1f})"
+        if originals[0].suffix == ".png":
+            line += f" | {work.size_beside_pillow():.3f}x Pillow's size"
+        print(line, flush=True)
+
+
+def one_photo_beside_vips() -> None:
+    vips = shutil.which("vips")
+    if vips is None:
+        print("the vips command was not found, so it is left out")
+        return
+    for photo in samples("photos"):
+        with workload([photo], 1) as work:
+            source, target = work.source / "00000.png", work.target / "out.png"
+            theirs, ours = work.seconds(
+                [
+                    [vips, "linear", source, target, "1.2", "0.5", "--uchar"],
+                    [CUDAKIT, "brighten-image", source, "-o", target, "--device", "cpu"],
+                ],
+                rounds=7,
+            )
+        print(f"{photo.name:<22} {1000 * ours:7.1f} ms   | {ours / theirs:5.2f}x the time of vips")
+
+
+def on_cpu() -> None:
+    cores = len(os.sched_getaffinity(0))
+    photos = samples("photos")
+    print(f"{cores} cores")
+    compare("photos", photos, 16 * cores, "opencv", "--device cpu")
+    compare("screenshots", samples("screenshots"), 16 * cores, "opencv", "--device cpu")
+    compare("photos, small", photos, 4 * cores, "pillow", "--device cpu --compression small")
+    with tempfile.TemporaryDirectory() as folder:
+        jpegs = [Path(folder, photo.stem + ".jpg") for photo in photos]
+        for photo, jpeg in zip(photos, jpegs):
+            Image.open(photo).convert("RGB").save(jpeg, quality=JPEG_QUALITY)
+        compare("photos as JPEG", jpegs, 64 * cores, "opencv", "--device cpu")
+    one_photo_beside_vips()

@@ -1,0 +1,78 @@
+#include "cli/image_command.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+
+#include "base/errors.hpp"
+#include "base/input_file.hpp"
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
+#include "cli/progress.hpp"
+#include "cli/signals.hpp"
+
+namespace cudakit::cli {
+namespace {
+
+void add_listed_files(Request& request) {
+  if (request.files_from == "-" && std::ranges::count(request.inputs, "-") > 0) {
+    fail_usage("--files-from -: stdin cannot hold both names and an image");
+  }
+  const Buffer list = InputFile(request.files_from).read_rest();
+  std::string_view text = text_of(list.span());
+  const bool by_line = !request.nul_separated;
+  if (by_line && text.find('\0') != std::string_view::npos) {
+    fail_usage("--files-from {}: it has NUL bytes; add -0, or save it as UTF-8",
+               request.files_from);
+  }
+  if (by_line && text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  for (std::string_view name : split(text, by_line ? '\n' : '\0')) {
+    if (by_line && name.ends_with('\r')) name.remove_suffix(1);
+    if (!name.empty()) request.inputs.emplace_back(name == "-" ? "./-" : name);
+  }
+}
+
+std::string rescue_journal_path() {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string(value != nullptr ? value : "");
+  };
+  std::string state = variable("XDG_STATE_HOME");
+  if (state.empty() && variable("HOME").empty()) return "";
+  if (state.empty()) state = variable("HOME") + "/.local/state";
+  return fmt::format("{}/cudakit/{}-{}.journal", state, std::time(nullptr), getpid());
+}
+
+}  // namespace
+
+Report brighten_images(Request& request, Logger& logger) {
+  if (request.inputs.empty() && request.files_from.empty()) {
+    fail_usage("brighten-image needs an image, a folder or --files-from");
+  }
+  if (!request.files_from.empty()) add_listed_files(request);
+  ImageFiles& files = request.images;
+  files.inputs = std::move(request.inputs);
+  files.output = request.output;
+  files.rescue_journal = rescue_journal_path();
+  if (files.output == "-" && !request.options.dry_run && isatty(STDOUT_FILENO) != 0) {
+    fail_usage("-o -: stdout is a terminal; redirect it, or name a file");
+  }
+
+  if (files.output.empty()) request.options.stop = stop_at_first_signal();
+
+  if (!request.quiet && isatty(STDERR_FILENO) != 0) {
+    request.options.progress = [&logger, watch = Stopwatch(),
+                                next_ms = 0.0](const Progress& progress) mutable {
+      constexpr double interval_ms = 100;
+      const double now_ms = watch.milliseconds();
+      if (now_ms < next_ms || progress.done == progress.total) return;
+      next_ms = now_ms + interval_ms;
+      logger.show_status(format_progress(progress, now_ms / 1000));
+    };
+  }
+  return brighten(files, request.adjustment.value_or(Adjustment{.factor = 1.2}), request.options);
+}
+
+}  // namespace cudakit::cli

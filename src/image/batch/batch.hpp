@@ -1,0 +1,54 @@
+// Carries out a plan: the steps that each file goes through, and the books that are kept of them.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "image/batch/budget.hpp"
+#include "image/batch/journal.hpp"
+#include "image/batch/plan.hpp"
+
+namespace cudakit::batch {
+
+struct Workshop {
+  const ImageFiles& request;
+  const Options& options;
+  Brightener& brightener;
+  ThreadPool& pool;
+  Log& log;
+  Report& report;
+};
+
+class Batch {
+ public:
+  /// Settles the files that are to be skipped without being read.
+  Batch(const Workshop& shop, Plan plan, const Adjustment& adjustment);
+
+  [[nodiscard]] std::vector<Item>& items() { return plan_.items; }
+
+  /// Checks each file's header. Returns the first sound one.
+  std::optional<ImageInfo> rehearse();
+  /// Each file on one thread, with `backend` for the pixels.
+  void run(Backend& backend);
+  /// Moves the outcomes into the report, and says how to resume if that needs care.
+  void finish();
+
+ private:
+  void process(Item& item, Backend& backend, Report& part);
+  /// Runs `work` on a pending item. An error that is the file's own fails only that file.
+  void attempt(Item& item, const std::function<void(Report&)>& work);
+  /// Settles the item if the journal shows it done.
+  bool already_done(Item& item, Bytes file);
+  void publish(Item& item, Bytes input, const Rope& output, Report& part);
+  void account(const Item& item, const Report& part);
+  void explain_resuming();
+
+  Workshop shop_;
+  Plan plan_;
+  Journal journal_;
+  Budget budget_;
+  std::mutex mutex_;
+  Progress progress_;
+};
+
+}  // namespace cudakit::batch

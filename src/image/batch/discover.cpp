@@ -1,0 +1,95 @@
+#include "image/batch/discover.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/input_file.hpp"
+#include "base/output_file.hpp"
+#include "image/format.hpp"
+
+namespace cudakit::batch {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<FileIdentity> identify_folder(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return std::nullopt;
+  return FileIdentity{status.st_dev, status.st_ino};
+}
+
+class Walker {
+ public:
+  Walker(const ImageFiles& request, Discovery& found)
+      : recursive_(request.recursive), out_dir_(identify_folder(request.out_dir)), found_(found) {}
+
+  void walk(const std::string& root) {
+    name_start_ = root.size() + (root.ends_with('/') ? 0 : 1);
+    folders_ = {root};
+    while (!folders_.empty() || !links_.empty()) {
+      // Links go last, so that a folder with two names is found by its real one.
+      std::set<std::string>& pending = folders_.empty() ? links_ : folders_;
+      const std::string folder = pending.extract(pending.begin()).value();
+      const auto identity = identify_folder(folder);
+      const bool is_output = folder != root && identity == out_dir_;
+      if (!identity || (!is_output && visited_.insert(*identity).second)) list(folder);
+    }
+  }
+
+ private:
+  void list(const std::string& folder) {
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+      add(*entry);
+    }
+    if (error)
+      found_.files.push_back(
+          {folder, 0, fmt::format("{}: cannot list: {}", folder, error.message())});
+  }
+
+  void add(const fs::directory_entry& entry) {
+    std::error_code ignored;  // A broken link is selected by its name, and fails when it is read.
+    const std::string& path = entry.path().native();
+    if (entry.is_directory(ignored)) {
+      if (recursive_) (entry.is_symlink(ignored) ? links_ : folders_).insert(path);
+    } else if (format_named_by(path) != nullptr && !entry.is_other(ignored)) {
+      found_.files.push_back({path, name_start_});
+    } else {
+      ++found_.passed_over;
+    }
+  }
+
+  bool recursive_;
+  std::optional<FileIdentity> out_dir_;
+  Discovery& found_;
+  std::size_t name_start_ = 0;
+  std::set<std::string> folders_;
+  std::set<std::string> links_;
+  std::set<FileIdentity> visited_;
+};
+
+}  // namespace
+
+Discovery discover(const ImageFiles& request) {
+  Discovery found;
+  Walker walker(request, found);
+  for (const std::string& input : request.inputs) {
+    if (input != "-" && identify_folder(input)) {
+      found.has_folders = true;
+      walker.walk(input);
+    } else if (is_temporary_file(input)) {
+      ++found.passed_over;
+    } else {
+      found.files.push_back({input, input.rfind('/') + 1});
+    }
+  }
+  std::ranges::stable_sort(found.files, {}, &Found::path);
+  return found;
+}
+
+}  // namespace cudakit::batch

@@ -1,0 +1,213 @@
+#include "image/batch/plan.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/errors.hpp"
+#include "base/input_file.hpp"
+#include "base/output_file.hpp"
+#include "base/text.hpp"
+#include "image/batch/discover.hpp"
+
+namespace cudakit::batch {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_destination(const ImageFiles& request) {
+  const int destinations = (request.output.empty() ? 0 : 1) + (request.out_dir.empty() ? 0 : 1) +
+                           (request.in_place ? 1 : 0);
+  if (destinations != 1) {
+    fail_usage(
+        "brighten-image needs {}one of -o FILE, --out-dir DIR and --in-place; every bare name is "
+        "an input",
+        destinations > 1 ? "just " : "");
+  }
+  if (request.output.empty() && std::ranges::count(request.inputs, "-") > 0) {
+    fail_usage("stdin (-) has no name to write to; use -o FILE or -o -");
+  }
+  std::error_code ignored;
+  if (request.output.ends_with('/') ||
+      (request.output != "-" && fs::is_directory(request.output, ignored))) {
+    fail_usage("-o {}: that is a folder; use --out-dir", request.output);
+  }
+}
+
+void check_options(const ImageFiles& request) {
+  if (request.in_place && request.skip_existing) {
+    fail_usage("--skip-existing would skip every file of --in-place; resume with --journal FILE");
+  }
+  if (!request.journal.empty() && (request.output == "-" || request.journal == "-")) {
+    fail_usage("--journal needs files, not stdin or stdout");
+  }
+  if (request.shard.index < 1 || request.shard.index > request.shard.count) {
+    fail_usage("--shard {}/{}: K counts from 1 to N", request.shard.index, request.shard.count);
+  }
+  if (const int quality = request.encoding.quality.value_or(1); quality < 1 || quality > 100) {
+    fail_usage("--quality {}: it must be from 1 to 100", quality);
+  }
+}
+
+const ImageFormat* target_format(const std::string& output) {
+  constexpr std::array others{".avif", ".gif", ".heic", ".heif", ".jxl",
+                              ".pdf",  ".psd", ".tif",  ".tiff", ".webp"};
+  if (std::ranges::count(others, extension_of(output)) > 0) {
+    fail_usage("-o {}: cudakit cannot write that format; use .png, .jpg, .pnm, .bmp or .tga",
+               output);
+  }
+  return format_named_by(output);
+}
+
+/// Gives every spelling of a path one form. Each folder is looked up once.
+class Resolver {
+ public:
+  /// The directory entry itself, even if that is a link.
+  std::string entry(const std::string& path) {
+    if (path == "-") return path;
+    const std::size_t name = path.rfind('/') + 1;
+    const auto [known, is_new] = folders_.try_emplace(path.substr(0, name));
+    if (is_new) {
+      std::error_code error;  // A path that cannot be resolved fails later, by name.
+      const fs::path real = fs::weakly_canonical(fs::absolute(known->first + ".", error), error);
+      known->second = error ? known->first : (real / "").native();
+    }
+    return known->second + path.substr(name);
+  }
+
+  std::string target(const std::string& path) {
+    try {
+      return entry(path == "-" ? path : follow_symlinks(path));
+    } catch (const Error&) {
+      return entry(path);
+    }
+  }
+
+ private:
+  std::unordered_map<std::string, std::string> folders_;
+};
+
+class Planner {
+ public:
+  explicit Planner(const ImageFiles& request) : request_(request) {}
+
+  std::vector<Item> plan(const std::vector<Found>& files) {
+    for (const Found& found : files) add(found);
+    // Of the names of one file, a real one is preferred to a symlink.
+    for (const bool links : {false, true}) {
+      for (std::size_t index = 0; index < items_.size(); ++index) {
+        if (inputs_[index].is_link == links) claim_input(index);
+      }
+    }
+    std::unordered_map<std::string_view, const Item*> writers;
+    for (const Item& item : items_) {
+      if (!item.pending) continue;
+      check_output(item);
+      if (const auto [first, is_new] = writers.try_emplace(item.real_output, &item); !is_new) {
+        fail_usage(
+            "{} and {} would both be written to {}; name their common folder with -r, or run them "
+            "apart",
+            first->second->file.input, item.file.input, item.file.output);
+      }
+    }
+    if (!request_.journal.empty()) {
+      const std::string journal = resolver_.target(request_.journal);
+      if (writers.contains(journal) || by_path_.contains(journal)) {
+        fail_usage("--journal {}: that is one of the images; choose another name",
+                   request_.journal);
+      }
+    }
+    return std::move(items_);
+  }
+
+ private:
+  struct Input {
+    std::string real_path;
+    std::optional<FileIdentity> identity;
+    bool is_link = false;
+  };
+
+  void add(const Found& found) {
+    const std::string entry = resolver_.entry(found.path);
+    if (!entries_.insert(entry).second) return;  // Only another spelling.
+    Item item{{found.path, request_.in_place ? found.path : request_.output}};
+    if (!request_.out_dir.empty()) {
+      item.file.output = request_.out_dir + (request_.out_dir.ends_with('/') ? "" : "/") +
+                         found.path.substr(found.name_start);
+    }
+    Input input{resolver_.target(found.path), std::nullopt};
+    input.is_link = input.real_path != entry;
+    item.real_output = request_.in_place ? input.real_path : resolver_.target(item.file.output);
+
+    struct stat status{};
+    const bool exists = stat(found.path == "-" ? "/dev/stdin" : found.path.c_str(), &status) == 0;
+    if (!found.error.empty()) {
+      item.settle(FileStatus::failed, found.error);
+    } else if (exists && S_ISREG(status.st_mode)) {
+      input.identity = {status.st_dev, status.st_ino};
+      item.size = static_cast<std::uint64_t>(status.st_size);
+    } else if (exists && request_.in_place) {
+      item.settle(FileStatus::failed, found.path + ": only a regular file can be changed in place");
+    }
+    inputs_.push_back(std::move(input));
+    items_.push_back(std::move(item));
+  }
+
+  void claim_input(std::size_t index) {
+    const Input& input = inputs_[index];
+    std::size_t first = by_path_.try_emplace(input.real_path, index).first->second;
+    if (first == index && input.identity)
+      first = by_identity_.try_emplace(*input.identity, index).first->second;
+    if (first != index)
+      items_[index].settle(FileStatus::skipped, "the same file as " + items_[first].file.input);
+  }
+
+  void check_output(const Item& item) const {
+    if (request_.in_place || item.file.output == "-") return;
+    const auto identity = identify_file(item.file.output);
+    const Item* replaced = nullptr;
+    if (const auto found = by_path_.find(item.real_output); found != by_path_.end())
+      replaced = &items_[found->second];
+    if (identity && by_identity_.contains(*identity))
+      replaced = &items_[by_identity_.at(*identity)];
+    if (replaced != nullptr) {
+      fail_usage("writing {} would replace the input {}; choose another output, or use --in-place",
+                 item.file.output, replaced->file.input);
+    }
+  }
+
+  const ImageFiles& request_;
+  Resolver resolver_;
+  std::vector<Item> items_;
+  std::vector<Input> inputs_;
+  std::unordered_set<std::string> entries_;
+  std::unordered_map<std::string_view, std::size_t> by_path_;
+  std::map<FileIdentity, std::size_t> by_identity_;
+};
+
+}  // namespace
+
+Plan make_plan(const ImageFiles& request) {
+  check_destination(request);
+  check_options(request);
+  Plan plan{.items = {}, .target = target_format(request.output)};
+  const Discovery found = discover(request);
+  if (!request.output.empty() && (found.has_folders || found.files.size() != 1)) {
+    fail_usage("-o takes one image, and got {}; use --out-dir DIR",
+               found.has_folders ? "a folder" : counted(found.files.size(), "file"));
+  }
+  plan.passed_over = found.passed_over;
+  // A file's shard depends on names alone, which other shards' work does not change.
+  std::vector<Item> all = Planner(request).plan(found.files);
+  for (std::size_t index = request.shard.index - 1; index < all.size();
+       index += request.shard.count) {
+    plan.items.push_back(std::move(all[index]));
+  }
+  return plan;
+}
+
+}  // namespace cudakit::batch

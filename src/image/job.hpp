@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "base/log.hpp"
+#include "base/thread_pool.hpp"
+#include "image/brightener.hpp"
+#include "image/pixels.hpp"
+
+namespace cudakit {
+
+/// What a codec needs while it works on one file. Its errors leave the file's name to the caller.
+struct ImageJob {
+  const std::string& name;
+  const ImageEncoding& encoding;
+  Brightener& brightener;
+  Backend& backend;
+  ThreadPool& pool;
+  Log& log;
+  Report& report;  ///< Of this file alone.
+  bool in_place = false;
+  bool has_cores_to_spare = true;
+
+  void brighten(Pixels& pixels) const {
+    brightener.apply(backend, pixels.row(0), pixels.row(0), pixels.shape, pixels.depth, report);
+  }
+};
+
+/// An image on its way from one format to another.
+struct Picture {
+  Pixels pixels{};  ///< Of 8 or 16 bits.
+  std::string exif{};
+  std::string icc_profile{};
+};
+
+}  // namespace cudakit

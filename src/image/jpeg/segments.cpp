@@ -1,0 +1,126 @@
+#include "image/jpeg/segments.hpp"
+
+#include <map>
+
+#include "base/byte_order.hpp"
+#include "base/errors.hpp"
+#include "core/host_device.hpp"
+
+namespace cudakit::jpeg {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view exif_label = "Exif\0\0"sv;
+constexpr std::string_view icc_label = "ICC_PROFILE\0"sv;
+constexpr std::uint8_t start_of_scan = 0xda;
+constexpr std::size_t longest_data = 0xffff - 2;
+/// Each scan is a pass over the whole image, so a small file of many could take hours.
+constexpr unsigned most_scans = 500;
+
+[[noreturn]] void cut_short(Bytes file) {
+  fail("the JPEG is cut short: it ends at byte {}, before the end of the image", file.size());
+}
+
+bool is_restart(std::uint8_t marker) {
+  return marker >= 0xd0 && marker <= 0xd7;
+}
+
+bool is_frame_header(std::uint8_t marker) {
+  return marker >> 4 == 0xc && marker != 0xc4 && marker != 0xc8 && marker != 0xcc;
+}
+
+bool is_metadata(std::uint8_t marker) {
+  return marker >> 4 == 0xe || marker == 0xfe;
+}
+
+/// The offset of the next marker that starts a segment or ends the image.
+std::size_t next_marker(Bytes file, std::size_t at) {
+  for (;; ++at) {
+    at = text_of(file).find('\xff', at);
+    if (at == std::string_view::npos || at + 1 == file.size()) cut_short(file);
+    const std::uint8_t marker = file[at + 1];
+    if (marker > 1 && marker != 0xff && !is_restart(marker)) return at;
+  }
+}
+
+ImageShape read_frame_header(Bytes segment, std::size_t file_size) {
+  if (segment.size() < 10) fail("the JPEG is corrupt: its frame header is too short");
+  const ImageShape shape{read_big(segment, 7, 2), read_big(segment, 5, 2), segment[9]};
+  if (shape.channels == 4) fail("CMYK JPEG is not supported; convert it to RGB first");
+  if (segment[4] != 8) fail("{}-bit JPEG is not supported", segment[4]);
+  if (shape.channels != 1 && shape.channels != 3)
+    fail("JPEG of {} components is not supported", shape.channels);
+  // Huffman coding spends at least a bit on each block of 64 pixels; arithmetic coding has no
+  // floor.
+  const bool huffman = segment[1] < 0xc8;
+  if (huffman && std::uint64_t{shape.width} * shape.height / 64 / 8 > file_size) {
+    fail("the JPEG is corrupt: {} bytes cannot hold {}x{} pixels", file_size, shape.width,
+         shape.height);
+  }
+  return shape;
+}
+
+std::string format_segment(std::uint8_t marker, const std::string& data) {
+  return big_endian(0xff00U | marker, 2) + big_endian(data.size() + 2, 2) + data;
+}
+
+}  // namespace
+
+Structure::Structure(Bytes file) {
+  unsigned scans = 0;
+  std::size_t at = next_marker(file, start_of_image.size());
+  for (; text_of(file.subspan(at, 2)) != end_of_image; at = next_marker(file, at)) {
+    const std::uint8_t marker = file[at + 1];
+    if (at + 4 > file.size()) cut_short(file);
+    const std::size_t size = 2 + read_big(file, at + 2, 2);
+    if (size < 4) fail("the JPEG is corrupt: the segment at byte {} has no length", at);
+    if (at + size > file.size()) cut_short(file);
+    if (is_metadata(marker)) metadata.push_back({file.subspan(at, size)});
+    if (is_frame_header(marker) && frame_header_at == 0) {
+      frame_header_at = at;
+      shape = read_frame_header(file.subspan(at, size), file.size());
+    }
+    at += size;
+    if (marker == start_of_scan && scans++ == 0) first_scan_at = at;
+    if (scans > most_scans) fail("the JPEG has over {} scans", most_scans);
+  }
+  if (frame_header_at == 0 || scans == 0) fail("the JPEG is corrupt: it has no image");
+  image = file.first(at + end_of_image.size());
+  trailer = file.subspan(image.size());
+}
+
+std::string Structure::exif() const {
+  for (const Segment& segment : metadata) {
+    if (segment.is(app1, exif_label))
+      return std::string(text_of(segment.data()).substr(exif_label.size()));
+  }
+  return "";
+}
+
+std::string Structure::icc_profile() const {
+  std::map<std::uint8_t, std::string_view> parts;  // Each has its number and their count first.
+  for (const Segment& segment : metadata) {
+    if (!segment.is(app2, icc_label) || segment.data().size() < icc_label.size() + 2) continue;
+    parts[segment.data()[icc_label.size()]] = text_of(segment.data()).substr(icc_label.size() + 2);
+  }
+  std::string profile;
+  for (const auto& [number, part] : parts) profile += part;
+  return profile;
+}
+
+std::string format_metadata(const std::string& exif, const std::string& icc_profile) {
+  std::string segments;
+  if (!exif.empty() && exif_label.size() + exif.size() <= longest_data) {
+    segments += format_segment(app1, std::string(exif_label) + exif);
+  }
+  constexpr std::size_t part = longest_data - icc_label.size() - 2;
+  const std::size_t count = divide_up(icc_profile.size(), part);
+  for (std::size_t k = 0; k < count && count <= 255; ++k) {
+    segments += format_segment(app2, std::string(icc_label) + big_endian(k + 1, 1) +
+                                         big_endian(count, 1) + icc_profile.substr(k * part, part));
+  }
+  return segments;
+}
+
+}  // namespace cudakit::jpeg

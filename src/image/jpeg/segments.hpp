@@ -1,0 +1,47 @@
+// A JPEG file's outer structure: marker segments, scans, and whatever follows the image.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/buffer.hpp"
+#include "cudakit/image.hpp"
+
+namespace cudakit::jpeg {
+
+constexpr std::string_view start_of_image = "\xff\xd8";
+constexpr std::string_view end_of_image = "\xff\xd9";
+constexpr std::uint8_t app1 = 0xe1;
+constexpr std::uint8_t app2 = 0xe2;
+
+/// A view of an APPn or COM segment in its file.
+struct Segment {
+  Bytes whole;
+
+  [[nodiscard]] Bytes data() const { return whole.subspan(4); }
+  [[nodiscard]] bool is(std::uint8_t marker, std::string_view label) const {
+    return whole[1] == marker && text_of(data()).starts_with(label);
+  }
+};
+
+/// Views of a file, which must outlive it.
+struct Structure {
+  std::vector<Segment> metadata;
+  ImageShape shape;
+  std::size_t frame_header_at = 0;  ///< The SOF marker's offset.
+  std::size_t first_scan_at = 0;    ///< The offset of the first scan's coded data.
+  Bytes image;                      ///< From SOI to EOI.
+  Bytes trailer;
+
+  /// Fails on a file that is cut, or claims more pixels than it could hold.
+  explicit Structure(Bytes file);
+
+  [[nodiscard]] std::string exif() const;
+  [[nodiscard]] std::string icc_profile() const;
+};
+
+/// The segments that carry these. EXIF too long for its one segment is left out.
+std::string format_metadata(const std::string& exif, const std::string& icc_profile);
+
+}  // namespace cudakit::jpeg

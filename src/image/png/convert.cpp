@@ -1,0 +1,76 @@
+#include "image/png/convert.hpp"
+
+#include "base/errors.hpp"
+#include "image/png/colour_key.hpp"
+#include "image/png/frames.hpp"
+#include "image/png/zlib_stream.hpp"
+
+namespace cudakit::png {
+namespace {
+
+constexpr std::size_t largest_profile = 16 << 20;
+
+Pixels expand_palette(const Pixels& indices, const Document& document) {
+  const Bytes palette = document.find("PLTE").value_or(Bytes());
+  const Bytes alphas = document.find("tRNS").value_or(Bytes());
+  const unsigned channels = alphas.empty() ? 3 : 4;
+  Pixels colours = Pixels::allocate({indices.shape.width, indices.shape.height, channels}, 8);
+  for (std::size_t pixel = 0; pixel < indices.count(); ++pixel) {
+    const std::size_t index = indices.sample(pixel);
+    if (3 * index >= palette.size()) fail("the PNG is corrupt: a pixel is not in the palette");
+    for (unsigned k = 0; k < 3; ++k)
+      colours.set_sample(pixel * channels + k, palette[3 * index + k]);
+    if (channels == 4)
+      colours.set_sample(pixel * 4 + 3, index < alphas.size() ? alphas[index] : 255);
+  }
+  return colours;
+}
+
+Pixels with_alpha(const Pixels& colours, const std::vector<bool>& transparent) {
+  const unsigned channels = colours.shape.channels;
+  Pixels pixels =
+      Pixels::allocate({colours.shape.width, colours.shape.height, channels + 1}, colours.depth);
+  for (std::size_t pixel = 0, to = 0; pixel < colours.count(); ++pixel) {
+    for (unsigned k = 0; k < channels; ++k)
+      pixels.set_sample(to++, colours.sample(pixel * channels + k));
+    pixels.set_sample(to++, transparent[pixel] ? 0 : colours.max_sample());
+  }
+  return pixels;
+}
+
+/// iCCP holds a name, a NUL, a method's number and a zlib stream.
+std::string read_profile(Bytes chunk) {
+  const std::size_t name_end = text_of(chunk).find('\0');
+  if (name_end == std::string_view::npos || name_end + 2 > chunk.size()) return "";
+  return inflate_up_to(chunk.subspan(name_end + 2), largest_profile).value_or("");
+}
+
+}  // namespace
+
+Picture decode_picture(Bytes file, const ImageJob& /*job*/) {
+  const Document document(file);
+  check_crcs(document.chunks);
+  if (document.frames.size() > 1) fail("it is animated, and only PNG can hold that; write a .png");
+  Pixels pixels = decode_frame(document.frames[0]);
+  if (document.has_palette) pixels = expand_palette(pixels, document);
+  if (const auto key = ColourKey::of(document)) pixels = with_alpha(pixels, key->mask(pixels));
+  if (pixels.depth < 8) pixels = pixels.with_8_bits();
+  return {std::move(pixels), std::string(text_of(document.find("eXIf").value_or(Bytes()))),
+          read_profile(document.find("iCCP").value_or(Bytes()))};
+}
+
+Rope encode_picture(Picture picture, const ImageJob& job) {
+  Rope extras;
+  if (!picture.icc_profile.empty()) {
+    const Rope stream =
+        compress(bytes_of(picture.icc_profile), Compression::small, false, job.pool);
+    append_chunk(extras, "iCCP",
+                 std::string("ICC profile\0\0", 13).append(text_of(stream.parts()[0])));
+  }
+  if (!picture.exif.empty()) append_chunk(extras, "eXIf", picture.exif);
+  const Layout layout{picture.pixels.shape, picture.pixels.depth};
+  return write_document(layout, std::move(extras),
+                        encode_frame(std::move(picture.pixels), layout, job));
+}
+
+}  // namespace cudakit::png

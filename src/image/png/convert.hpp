@@ -1,0 +1,13 @@
+// PNG to and from other formats.
+#pragma once
+
+#include "base/rope.hpp"
+#include "image/job.hpp"
+
+namespace cudakit::png {
+
+/// Palettes, colour keys and depths under 8 bits are expanded.
+Picture decode_picture(Bytes file, const ImageJob& job);
+Rope encode_picture(Picture picture, const ImageJob& job);
+
+}  // namespace cudakit::png

@@ -1,0 +1,46 @@
+// A PNG file's structure: which chunks say what, and in what order they may come.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "image/png/chunks.hpp"
+#include "image/png/layout.hpp"
+
+namespace cudakit::png {
+
+/// The image, or one frame of an animation.
+struct Frame {
+  Layout layout{};
+  std::vector<std::size_t> chunks{};  ///< Its IDAT or fdAT chunks, as indices.
+  Rope stream{};                      ///< The zlib stream in them.
+};
+
+/// Views of a file, which must outlive it.
+struct Document {
+  std::vector<Chunk> chunks;
+  Bytes trailer;             ///< Whatever follows IEND.
+  bool has_palette = false;  ///< And its pixels are indices into it.
+  std::vector<Frame> frames;
+
+  /// Checks everything but the CRCs and the streams' contents.
+  explicit Document(Bytes file);
+
+  [[nodiscard]] const Layout& layout() const { return frames[0].layout; }
+  /// The data of the first chunk of that type.
+  [[nodiscard]] std::optional<Bytes> find(std::string_view type) const;
+};
+
+/// The same file with other contents.
+struct Changes {
+  std::vector<Rope> streams{};  ///< One for each frame, or none.
+  std::string_view type{};      ///< The chunk to give `data`, if any.
+  std::string data{};
+};
+
+Rope rewrite(const Document& document, Changes changes);
+
+/// A new file. `extras` are whole chunks, to go before the image.
+Rope write_document(const Layout& layout, Rope extras, Rope stream);
+
+}  // namespace cudakit::png

@@ -1,0 +1,92 @@
+// Brightening a PNG so that nothing else about it changes.
+#include "image/format.hpp"
+
+#include <algorithm>
+
+#include "base/stage.hpp"
+#include "image/png/colour_key.hpp"
+#include "image/png/convert.hpp"
+#include "image/png/frames.hpp"
+
+namespace cudakit::png {
+namespace {
+
+bool is_png(Bytes file) {
+  return text_of(file).starts_with(signature);
+}
+
+ImageInfo probe(Bytes file) {
+  const Layout layout = Document(file).layout();
+  return {layout.shape, layout.depth};
+}
+
+Pixels decode(const Frame& frame, const ImageJob& job) {
+  const Stage stage("decode", job.report.timing_ms.read);
+  return decode_frame(frame);
+}
+
+/// The pixels are decoded only to check them and to count those that clip.
+Rope brighten_palette(const Document& document, const ImageJob& job) {
+  const Bytes old_entries = document.find("PLTE").value_or(Bytes());
+  std::array<std::uint64_t, 256> uses{};
+  ImageResult totals;
+  for (const Frame& frame : document.frames) {
+    const Pixels indices = decode(frame, job);
+    for (const std::uint8_t index : indices.samples.span()) ++uses[index];
+    totals.pixels += indices.count();
+  }
+  Pixels palette{
+      {static_cast<std::uint32_t>(old_entries.size() / 3), 1, 3}, 8, Buffer::copy_of(old_entries)};
+  job.brighten(palette);
+
+  totals.samples = 3 * totals.pixels;
+  const KeptRange kept = job.brightener.table(8).kept();
+  for (std::size_t i = 0; i < old_entries.size(); ++i)
+    totals.clipped += kept.clips(old_entries[i]) ? uses[i / 3] : 0;
+  job.report.image = totals;
+  return rewrite(document, {.type = "PLTE", .data = std::string(text_of(palette.samples.span()))});
+}
+
+/// One key serves every frame, so all of them must be seen before any is changed.
+ColourKey choose_key(const ColourKey& key, const Document& document, const ImageJob& job) {
+  const unsigned depth = document.layout().depth;
+  const ToneTable& table = job.brightener.table(depth);
+  const bool merged = std::ranges::any_of(document.frames, [&](const Frame& frame) {
+    return key.merges_with_any(decode(frame, job), table);
+  });
+  return key.after(table, depth, merged);
+}
+
+Rope brighten(Bytes file, const ImageJob& job) {
+  const Document document(file);
+  timed("check", job.report.timing_ms.read, [&] { check_crcs(document.chunks); });
+  if (document.has_palette) return brighten_palette(document, job);
+
+  const std::optional<ColourKey> old_key = ColourKey::of(document);
+  const ColourKey new_key = old_key ? choose_key(*old_key, document, job) : ColourKey();
+  Changes changes{.type = old_key ? "tRNS" : "", .data = new_key.chunk_data()};
+  for (const Frame& frame : document.frames) {
+    Pixels pixels = decode(frame, job);
+    const std::vector<bool> transparent = old_key ? old_key->mask(pixels) : std::vector<bool>();
+    job.brighten(pixels);
+    if (old_key) new_key.paint(pixels, transparent);
+    const Stage stage("encode", job.report.timing_ms.write);
+    changes.streams.push_back(encode_frame(std::move(pixels), frame.layout, job));
+  }
+  const Stage stage("assemble", job.report.timing_ms.write);
+  return rewrite(document, std::move(changes));
+}
+
+}  // namespace
+}  // namespace cudakit::png
+
+const cudakit::ImageFormat cudakit::png_format{.name = "PNG",
+                                               .extensions = {".png", ".apng"},
+                                               .holds_alpha = true,
+                                               .holds_16_bits = true,
+                                               .holds_metadata = true,
+                                               .recognises = png::is_png,
+                                               .probe = png::probe,
+                                               .brighten = png::brighten,
+                                               .decode = png::decode_picture,
+                                               .encode = png::encode_picture};

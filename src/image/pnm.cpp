@@ -1,0 +1,123 @@
+// Binary PGM and PPM: a text header, then the samples as they are.
+#include <algorithm>
+#include <bit>
+#include <charconv>
+
+#include "base/byte_order.hpp"
+#include "base/errors.hpp"
+#include "image/format.hpp"
+
+namespace cudakit {
+namespace {
+
+struct Layout {
+  ImageInfo info;
+  Bytes header;
+  Bytes samples;
+  Bytes rest;
+};
+
+bool is_pnm(Bytes file) {
+  return file.size() >= 2 && file[0] == 'P' && file[1] >= '1' && file[1] <= '7';
+}
+
+std::uint32_t take_number(std::string_view& text) {
+  const auto skip_to = [&](std::size_t at) { text.remove_prefix(std::min(at, text.size())); };
+  for (skip_to(text.find_first_not_of(" \t\r\n")); text.starts_with('#');
+       skip_to(text.find_first_not_of(" \t\r\n"))) {
+    skip_to(text.find_first_of("\r\n"));
+  }
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  skip_to(static_cast<std::size_t>(end - text.data()));
+  if (error != std::errc() || number == 0 || text.empty())
+    fail("the PNM header is corrupt or cut short");
+  return number;
+}
+
+Layout read_layout(Bytes file) {
+  if (file[1] != '5' && file[1] != '6') {
+    fail("PNM of kind P{:c} is not supported; binary PGM (P5) and PPM (P6) are",
+         static_cast<char>(file[1]));
+  }
+  std::string_view text = text_of(file).substr(2);
+  const ImageShape shape{take_number(text), take_number(text), file[1] == '5' ? 1U : 3U};
+  const std::uint32_t max = take_number(text);
+  if (max > UINT16_MAX || !std::has_single_bit(max + 1)) {
+    fail("a PNM whose largest value is {} is not supported: it must be 2^bits - 1", max);
+  }
+  const ImageInfo info{shape, static_cast<unsigned>(std::bit_width(max))};
+  const std::size_t start = file.size() - text.size() + 1;
+  if (info.decoded_bytes() > static_cast<double>(file.size() - start)) {
+    fail("the file is cut short: {}x{} pixels need {:.0f} bytes, and it has {}", shape.width,
+         shape.height, info.decoded_bytes(), file.size() - start);
+  }
+  const auto size = static_cast<std::size_t>(info.decoded_bytes());
+  return {info, file.first(start), file.subspan(start, size), file.subspan(start + size)};
+}
+
+Pixels read_samples(const Layout& layout) {
+  Pixels pixels{layout.info.shape, layout.info.depth, Buffer::copy_of(layout.samples)};
+  if (pixels.depth > 8) swap_pairs(pixels.samples.span());
+  for (std::size_t i = 0; pixels.depth % 8 != 0 && i < pixels.count() * pixels.shape.channels;
+       ++i) {
+    if (pixels.sample(i) > pixels.max_sample())
+      fail("a sample is above the header's largest value");
+  }
+  return pixels;
+}
+
+void append_samples(Rope& rope, Pixels pixels) {
+  if (pixels.depth > 8) swap_pairs(pixels.samples.span());
+  rope.append(std::move(pixels.samples));
+}
+
+ImageInfo probe(Bytes file) {
+  return read_layout(file).info;
+}
+
+Rope brighten(Bytes file, const ImageJob& job) {
+  const Layout layout = read_layout(file);
+  if (is_pnm(layout.rest)) fail("a PNM file of several images is not supported");
+  Pixels pixels = read_samples(layout);
+  job.brighten(pixels);
+  Rope rope;
+  rope.refer(layout.header);
+  append_samples(rope, std::move(pixels));
+  rope.refer(layout.rest);
+  return rope;
+}
+
+Picture decode(Bytes file, const ImageJob& /*job*/) {
+  Pixels pixels = read_samples(read_layout(file));
+  if (pixels.depth < 8) return {pixels.with_8_bits()};
+  for (std::size_t i = 0; pixels.depth % 8 != 0 && i < pixels.count() * pixels.shape.channels;
+       ++i) {
+    pixels.set_sample(i,
+                      (pixels.sample(i) * 0xffffU + pixels.max_sample() / 2) / pixels.max_sample());
+  }
+  pixels.depth = pixels.depth > 8 ? 16 : 8;
+  return {std::move(pixels)};
+}
+
+Rope encode(Picture picture, const ImageJob& /*job*/) {
+  const ImageShape shape = picture.pixels.shape;
+  Rope rope;
+  rope.append(fmt::format("P{}\n{} {}\n{}\n", shape.channels == 1 ? 5 : 6, shape.width,
+                          shape.height, picture.pixels.max_sample()));
+  append_samples(rope, std::move(picture.pixels));
+  return rope;
+}
+
+}  // namespace
+
+const ImageFormat pnm_format{.name = "PNM",
+                             .extensions = {".pnm", ".ppm", ".pgm"},
+                             .holds_16_bits = true,
+                             .recognises = is_pnm,
+                             .probe = probe,
+                             .brighten = brighten,
+                             .decode = decode,
+                             .encode = encode};
+
+}  // namespace cudakit

@@ -1,0 +1,147 @@
+"""Whatever stops a batch, each file is old or new, and a journal resumes it exactly."""
+
+import fcntl
+import os
+import random
+import re
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pngs
+import pytest
+from harness import command, cudakit, files_here, refused, report
+
+FIXTURES = Path(__file__).parent / "fixtures"
+IN_PLACE = "brighten-image in --in-place --factor 1.1 --threads 3"
+
+
+@pytest.fixture
+def versions(in_empty_folder, monkeypatch, tmp_path):
+    """Fills in/, and gives each file's old and new contents."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    os.mkdir("in")
+    images = [pngs.build(pngs.noise(seed, 60 + 60 * seed, 150) // 2) for seed in range(3)]
+    for k in range(300):
+        Path(f"in/{k:03}\\\n.png" if k == 7 else f"in/{k:03}.png").write_bytes(images[k % 3])
+    cudakit("brighten-image in --out-dir expected --factor 1.1 --threads 3")
+    return files_here("in"), files_here("expected")
+
+
+def new_files(versions):
+    """Fails unless every file is whole."""
+    old, new = versions
+    now = {name: Path("in", name).read_bytes() for name in old}
+    assert all(now[name] in (old[name], new[name]) for name in old)
+    return {name for name in old if now[name] == new[name]}
+
+
+def interrupt(arguments, stop, after_file, delay=0.0):
+    """Sends the signal soon after that file has been replaced."""
+    inode = os.stat(after_file).st_ino
+    with subprocess.Popen(
+        command(arguments),
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while os.stat(after_file).st_ino == inode and process.poll() is None:
+            pass
+        time.sleep(delay)
+        process.send_signal(stop)
+        return process.communicate()[1].decode(), process.returncode
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_killed_at_random_then_resumed_each_file_is_brightened_once(versions, seed):
+    chance = random.Random(seed)
+    kills = 0
+    while waiting := sorted(set(versions[0]) - new_files(versions)):
+        _, code = interrupt(
+            IN_PLACE + " --journal j", signal.SIGKILL, "in/" + waiting[0], chance.random() / 300
+        )
+        kills += code == -signal.SIGKILL
+    assert kills > 0
+    leftovers = sorted(set(os.listdir("in")) - set(versions[0]))
+    found = report(IN_PLACE + " --journal j", *(f"in/{name}" for name in leftovers))
+    assert [file["status"] for file in found["files"]] == ["skipped"] * 300
+    assert len(new_files(versions)) == 300
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_batch_says_what_is_done_and_how_to_go_on(versions, stop):
+    log, code = interrupt(IN_PLACE + " -q", stop, "in/000.png")
+    done = new_files(versions)
+    assert code == -stop and 0 < len(done) < 300
+    assert set(os.listdir("in")) == set(versions[0])
+    assert set(re.findall("done: in/(.*)", log)) == {name.replace("\n", "\\n") for name in done}
+    cudakit(IN_PLACE + " --journal", re.search("add --journal (.*)", log)[1])
+    assert len(new_files(versions)) == 300
+
+
+@pytest.mark.parametrize("limit", [10_000, 40_000])
+def test_failed_writes_leave_originals_and_the_journal_resumes(versions, limit):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    assert "too large" in cudakit(IN_PLACE + " --journal j", code=1, preexec_fn=little_room).log
+    assert len(new_files(versions)) == (100 if limit == 40_000 else 0)
+    assert set(os.listdir("in")) == set(versions[0])
+    cudakit(IN_PLACE + " --journal j")
+    assert len(new_files(versions)) == 300
+
+
+def test_a_journal_that_fills_up_stops_files_from_being_replaced():
+    image = pngs.build(pngs.noise(1, 2, 2))
+    for k in range(30):
+        Path(f"{k}.png").write_bytes(image)
+    job = "brighten-image . --in-place --journal j"
+    cudakit(job, code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+    cudakit(job)
+    for k in range(30):
+        pngs.assert_only_brightened(image, Path(f"{k}.png").read_bytes(), factor=1.2)
+
+
+def test_a_record_whose_file_was_never_replaced_is_done_again(versions):
+    cudakit(IN_PLACE + " --journal j")
+    Path("in/005.png").write_bytes(versions[0]["005.png"])
+    Path("j").write_bytes(Path("j").read_bytes() + b"123 torn")
+    assert "1 done, 299 skipped" in cudakit(IN_PLACE + " --journal j").log
+    os.rename("in", "moved")
+    assert (
+        "0 done, 300 skipped"
+        in cudakit("brighten-image moved --in-place --factor 1.1 --journal j").log
+    )
+
+
+def test_a_journal_for_copies_redoes_only_missing_outputs(versions):
+    job = "brighten-image in --out-dir out --journal j"
+    cudakit(job)
+    os.remove("out/001.png")
+    assert "1 done, 299 skipped" in cudakit(job).log
+
+
+def test_a_journal_serves_one_job_and_one_process(versions):
+    cudakit(IN_PLACE + " --journal j")
+    refused("brighten-image in --in-place --factor 2 --journal j", code=2, naming="another job")
+    with open("j") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        refused(IN_PLACE + " --journal j", code=1, naming="another cudakit")
+    Path("j").write_text(Path("j").read_text() + "nonsense\n")
+    refused(IN_PLACE + " --journal j", code=1, naming="line 302")
+
+
+def test_a_version_1_journal_opens():
+    Path("done.pgm").write_bytes(b"P5 1 1 255\n\x78")
+    Path("waiting.pgm").write_bytes(b"P5 1 1 255\n\x64")
+    Path("j").write_text((FIXTURES / "v1.journal").read_text().replace("/photos", os.getcwd()))
+    assert "1 done, 1 skipped" in cudakit("brighten-image . --in-place --journal j").log
+    assert Path("done.pgm").read_bytes() == Path("waiting.pgm").read_bytes() == b"P5 1 1 255\n\x78"
+
+
+def test_in_place_keeps_permissions():
+    Path("a.png").write_bytes(pngs.build(pngs.noise(1)))
+    os.chmod("a.png", 0o604)
+    cudakit("brighten-image a.png --in-place")
+    assert os.stat("a.png").st_mode & 0o777 == 0o604

@@ -1,0 +1,91 @@
+"""BMP, TGA and PNM, --codec stb, and conversions."""
+
+from pathlib import Path
+
+import numpy as np
+import pngs
+import pytest
+from harness import cudakit, refused
+from PIL import Image
+
+
+def saved(name, channels=3, **options):
+    samples = pngs.noise(1, channels=channels).astype("u1").squeeze()
+    Image.fromarray(samples).save(name, **options)
+    return pngs.adjusted(samples, 8, factor=1.2)
+
+
+@pytest.mark.parametrize(
+    "name,channels,options",
+    [
+        ("a.bmp", 3, {}),
+        ("a.tga", 4, {}),
+        ("a.tga", 1, {"rle": True}),
+        ("a.ppm", 3, {}),
+        ("a.pgm", 1, {}),
+    ],
+)
+def test_simple_formats_whole_and_cut(name, channels, options):
+    expected = saved(name, channels, **options)
+    whole, format = Path(name).read_bytes(), Image.open(name).format
+    cudakit("brighten-image . --out-dir out")
+    result = Image.open(Path("out", name))
+    assert result.format == format and np.array_equal(result, expected)
+    Path(name).write_bytes(whole[:-40])
+    refused("brighten-image --in-place", name, code=1, naming="cut short")
+
+
+def test_pnm_keeps_its_depth_and_comments():
+    header = b"P5\n# from a sensor\n2 1\n4095\n"
+    Path("a.pgm").write_bytes(header + b"\x01\x01\x0f\x00")
+    assert cudakit("brighten-image a.pgm -o - --factor 2").raw == header + b"\x02\x02\x0f\xff"
+    cudakit("brighten-image a.pgm -o b.png --factor 2")
+    assert pngs.decode(Path("b.png").read_bytes()).tolist() == [[[8226], [65535]]]
+
+
+def test_the_bytes_choose_the_decoder_not_the_name():
+    expected = saved("a.jpg", format="PNG")
+    cudakit("brighten-image . --out-dir out")
+    assert np.array_equal(Image.open("out/a.jpg"), expected)
+
+
+def test_stb_warns_of_what_it_drops():
+    expected = saved("a.png", 4, dpi=(300, 300))
+    assert "drops all metadata" in cudakit("brighten-image a.png -o b.png --codec stb").log
+    assert np.array_equal(Image.open("b.png"), expected) and Image.open("b.png").info == {}
+
+
+@pytest.mark.parametrize(
+    "extension,format", [("bmp", "BMP"), ("TGA", "TGA"), ("ppm", "PPM"), ("new", "PNG")]
+)
+def test_the_outputs_extension_converts(extension, format):
+    expected = saved("a.png")
+    cudakit(f"brighten-image a.png -o b.{extension}")
+    result = Image.open(f"b.{extension}")
+    assert result.format == format and np.array_equal(result, expected)
+
+
+def test_converting_keeps_orientation_and_profile():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    saved("a.jpg", exif=exif, icc_profile=b"profile" * 10_000)
+    cudakit("brighten-image a.jpg -o b.png")
+    cudakit("brighten-image b.png -o c.jpg")
+    for image, format in [(Image.open("b.png"), "PNG"), (Image.open("c.jpg"), "JPEG")]:
+        assert (image.format, image.getexif()[0x0112]) == (format, 6)
+        assert image.info["icc_profile"] == b"profile" * 10_000
+
+
+def test_converting_expands_a_palette_with_its_alpha():
+    extras = [(b"PLTE", bytes([10, 20, 30, 40, 50, 60])), (b"tRNS", b"\x80")]
+    Path("a.png").write_bytes(pngs.build(np.array([[[0], [1]]]), 1, 3, before=extras))
+    cudakit("brighten-image a.png -o b.tga --factor 2")
+    assert np.array(Image.open("b.tga")).tolist() == [[[20, 40, 60, 128], [80, 100, 120, 255]]]
+
+
+def test_a_conversion_that_would_lose_content_is_refused():
+    saved("a.png", 4)
+    refused("brighten-image a.png -o b.jpg", code=1, naming="transparency")
+    refused("brighten-image a.png -o b.webp", code=2, naming="cannot write that format")
+    saved("moving.png", save_all=True, append_images=[Image.new("RGB", (11, 9))])
+    refused("brighten-image moving.png -o b.bmp", code=1, naming="animated")

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "cpu/cpu_backend.hpp"
+#include "cudakit/error.hpp"
+#include "image/format.hpp"
+
+namespace cudakit::test {
+
+inline Buffer transcode_small(Bytes file, const ImageFormat* target) {
+  static ThreadPool pool(1);
+  static cpu::CpuBackend backend(pool);
+  static Brightener brightener({.factor = 1.2}, false);
+  static Log log(nullptr);
+  const std::string name;
+  const ImageEncoding encoding{.max_pixels = 1 << 16};
+  Report report;
+  probe_image(file, encoding.max_pixels);
+  Buffer storage;
+  return Buffer::copy_of(
+      transcode(file, target, {name, encoding, brightener, backend, pool, log, report})
+          .flatten(storage));
+}
+
+/// Any file may be refused, but what cudakit writes it must be able to read again.
+inline void exercise(Bytes file, const ImageFormat& format, const ImageFormat& other) {
+  if (!format.recognises(file)) return;
+  for (const ImageFormat* target : {&format, &other}) {
+    std::optional<Buffer> written;
+    try {
+      written = transcode_small(file, target);
+    } catch (const Error&) {
+      return;
+    }
+    transcode_small(written->span(), nullptr);
+  }
+}
+
+}  // namespace cudakit::test

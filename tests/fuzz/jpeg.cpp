@@ -1,0 +1,16 @@
+#include "image/jpeg/trailer.hpp"
+#include "image_harness.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace cudakit;
+  test::exercise({data, size}, jpeg_format, png_format);
+  try {
+    // The metadata parsers again, this time whether or not the pixels decode.
+    const jpeg::Structure file({data, size});
+    jpeg::format_metadata(file.exif(), file.icc_profile());
+    jpeg::move_metadata(file, size);
+  } catch (const Error&) {
+    return 0;
+  }
+  return 0;
+}
