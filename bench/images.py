@@ -92,7 +92,7 @@ def one_photo_beside_vips() -> None:
                     [vips, "linear", source, target, "1.2", "0.5", "--uchar"],
                     [CUDAKIT, "brighten-image", source, "-o", target, "--device", "cpu"],
                 ],
-                rounds=7,
+                rounds=5,
             )
         print(f"{photo.name:<22} {1000 * ours:7.1f} ms   | {ours / theirs:5.2f}x the time of vips")
 

@@ -203,7 +203,7 @@ def test_public_files(data, folder, corrupt):
     files = report(
         "brighten-image --out-dir out --factor 1.3", data / folder, code=int(corrupt > 0)
     )["files"]
-    assert len(files) == valid > 0 + corrupt and len(list(Path("out").iterdir())) == valid
+    assert len(files) == valid + corrupt > corrupt and len(list(Path("out").iterdir())) == valid
     for file in files:
         source = Path(file["input"])
         assert file["status"] == ("failed" if source.name.startswith("x") else "ok")
