@@ -1,7 +1,9 @@
 """Whole processes on image files, on a RAM disk, beside OpenCV, Pillow and libvips."""
 
+import json
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -10,7 +12,7 @@ from pathlib import Path
 
 from image_peers import JPEG_QUALITY
 from PIL import Image
-from processes import CUDAKIT, Command, median_seconds, seconds_for
+from processes import CUDAKIT, Command, has_gpu, median_seconds, seconds_for
 
 PEERS = Path(__file__).with_name("image_peers.py")
 
@@ -69,14 +71,18 @@ def workload(originals: list[Path], count: int) -> Iterator[Workload]:
         yield Workload(Path(root), originals, count)
 
 
+def print_comparison(title: str, work: Workload, ours: float, peer: str, theirs: float) -> None:
+    line = f"{work.count:5} {title:<16} {ours:6.2f} s {work.megapixels / ours:7.1f} MP/s"
+    line += f" | {theirs / ours:5.2f}x {peer} ({work.megapixels / theirs:.1f})"
+    if work.originals[0].suffix == ".png":
+        line += f" | {work.size_beside_pillow():.3f}x Pillow's size"
+    print(line, flush=True)
+
+
 def compare(title: str, originals: list[Path], count: int, peer: str, options: str) -> None:
     with workload(originals, count) as work:
         theirs, ours = work.seconds([work.peer(peer), work.cudakit(options)])
-        line = f"{count:5} {title:<16} {work.megapixels / ours:7.1f} MP/s"
-        line += f" | {theirs / ours:5.2f}x {peer} ({work.megapixels / theirs:.1f})"
-        if originals[0].suffix == ".png":
-            line += f" | {work.size_beside_pillow():.3f}x Pillow's size"
-        print(line, flush=True)
+        print_comparison(title, work, ours, peer, theirs)
 
 
 def one_photo_beside_vips() -> None:
@@ -110,3 +116,33 @@ def on_cpu() -> None:
             Image.open(photo).convert("RGB").save(jpeg, quality=JPEG_QUALITY)
         compare("photos as JPEG", jpegs, 64 * cores, "opencv", "--device cpu")
     one_photo_beside_vips()
+
+
+def on_gpu() -> None:
+    if not has_gpu():
+        print("skipped: there is no GPU")
+        return
+    for kind, count in [("photos", 2048), ("photos", 256), ("screenshots", 2048)]:
+        with workload(samples(kind), count) as work:
+            (theirs,) = work.seconds([work.peer("opencv")], rounds=1)  # Up to a minute.
+            (ours,) = work.seconds([work.cudakit("--device gpu")], rounds=5)
+            print_comparison(kind, work, ours, "opencv", theirs)
+            work.clear()
+            report = json.loads(subprocess.check_output(work.cudakit("--device gpu --json -q")))
+            stages = {**report["timing_ms"], **report["codec_ms"]}
+            print("      ms:", ", ".join(f"{name} {ms:.0f}" for name, ms in stages.items()))
+
+
+def auto() -> None:
+    """Beyond 256 files the CPU is many times slower, and is left out."""
+    if not has_gpu():
+        print("skipped: there is no GPU")
+        return
+    sizes = {"photos": [1, 4, 16, 32, 48, 64, 256, 2048], "screenshots": [16, 64, 96, 128, 256]}
+    for kind, counts in sizes.items():
+        for count in counts:
+            devices = ["auto", "gpu", "cpu"][: 3 if count <= 256 else 2]
+            with workload(samples(kind), count) as work:
+                seconds = work.seconds([work.cudakit(f"--device {each}") for each in devices])
+            times = ", ".join(f"{each} {took:.3f} s" for each, took in zip(devices, seconds))
+            print(f"{count:5} {kind:<12} {seconds[0] / min(seconds[1:]):.2f}x the faster | {times}")

@@ -42,6 +42,11 @@ struct LaunchReport {
   std::vector<Assignment> assignments{};
 };
 
+struct KernelTime {
+  std::string name{};
+  double ms = 0;
+};
+
 /// Milliseconds. Stages that run on several threads at once are summed, so can exceed `total`.
 struct Timing {
   double startup = 0;
@@ -52,6 +57,7 @@ struct Timing {
   double verify = 0;
   double write = 0;
   double total = 0;
+  std::vector<KernelTime> kernels{};  ///< The part of `kernel` that each stage of a codec took.
 };
 
 /// One result of `reduce`.

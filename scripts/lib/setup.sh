@@ -6,7 +6,7 @@ build_dir=$root/build
 
 build_packages=(cmake g++ ninja-build libcli11-dev libdeflate-dev libfmt-dev libhwy-dev libjpeg-dev
   libspdlog-dev libstb-dev nlohmann-json3-dev)
-test_packages=(libgtest-dev python3-numpy python3-pil python3-png python3-pytest)
+test_packages=(libgtest-dev python3-numpy python3-pil python3-png python3-pytest zlib1g-dev)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then

@@ -1,7 +1,7 @@
 #include "api/run.hpp"
 #include "base/errors.hpp"
 #include "cudakit/image.hpp"
-#include "image/batch/batch.hpp"
+
 #include "image/brightener.hpp"
 
 namespace cudakit {
@@ -40,32 +40,6 @@ Report brighten(std::span<const std::uint8_t> in, std::span<std::uint8_t> out, I
 Report brighten(std::span<const std::uint16_t> in, std::span<std::uint16_t> out, ImageShape shape,
                 const Adjustment& adjustment, const Options& options) {
   return in_memory(in, out, shape, adjustment, options);
-}
-
-Report brighten(const ImageFiles& files, const Adjustment& adjustment, const Options& options) {
-  Run run("brighten-image", gpu::Family::brighten, options);
-  return run.perform([&] {
-    Brightener brightener(adjustment, options.verify.value_or(false));
-    batch::Batch batch({files, options, brightener, run.pool(), run.log(), run.report()},
-                       batch::make_plan(files), adjustment);
-    if (batch.items().empty() && files.shard.count == 1) {
-      run.log().write(LogLevel::warning, "found no images{}",
-                      files.recursive ? "" : "; -r looks in subfolders too");
-    }
-    run.choose_device({false, "the codec is nearly all of the work, and runs on the CPU"});
-    try {
-      if (!options.dry_run) {
-        batch.run(run.backend());
-      } else if (const auto first = batch.rehearse()) {
-        run.plan(gpu::problem_of(
-            ToneJob{.shape = first->shape, .table = &brightener.table(first->depth)}));
-      }
-    } catch (...) {
-      batch.finish();  // What was done is still reported.
-      throw;
-    }
-    batch.finish();
-  });
 }
 
 }  // namespace cudakit

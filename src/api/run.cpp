@@ -15,7 +15,8 @@ namespace {
 constexpr unsigned most_threads = 4096;
 constexpr std::uint64_t most_listed_elements = 1024;
 
-/// The launch options that were given, as the command line spells them.
+}  // namespace
+
 std::vector<std::string> launch_options(const Options& options) {
   std::vector<std::string> given;
   if (options.block) given.emplace_back("--block");
@@ -23,8 +24,6 @@ std::vector<std::string> launch_options(const Options& options) {
   if (!options.kernel.empty()) given.emplace_back("--kernel");
   return given;
 }
-
-}  // namespace
 
 Preference preference_in_memory(std::uint64_t bytes) {
   constexpr std::uint64_t done_before_cuda_starts = std::uint64_t{1} << 30;
@@ -82,13 +81,14 @@ void Run::choose_device(const Preference& preference) {
   } else if (given.empty() && !preference.gpu) {
     use_cpu(preference.reason);
   } else {
-    const std::string why_not =
-        try_gpu(given.empty() ? preference.reason : given[0] + " was given");
+    const std::string why_not = given.empty()
+                                    ? try_gpu(preference.reason, preference.least_multiprocessors)
+                                    : try_gpu(given[0] + " was given");
     if (!why_not.empty()) use_cpu("no GPU: " + why_not);
   }
 }
 
-std::string Run::try_gpu(const std::string& reason) {
+std::string Run::try_gpu(const std::string& reason, int least_multiprocessors) {
   const gpu::Census census = gpu::take_census();
   const int index = options_.device.index;
   if (census.count == 0) return census.why_none;
@@ -97,6 +97,10 @@ std::string Run::try_gpu(const std::string& reason) {
                        counted(static_cast<unsigned>(census.count), "GPU"));
   }
   try {
+    if (least_multiprocessors > 0 &&
+        gpu::properties_of(index).multiprocessors < least_multiprocessors) {
+      return "the one found is slower at this than the CPU";
+    }
     gpu_ = gpu::open_gpu(index, options_);
   } catch (const Error& error) {
     return error.what();

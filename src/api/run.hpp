@@ -17,8 +17,12 @@ namespace cudakit {
 /// The device that a job suits, for `auto` to follow when no launch option settles it.
 struct Preference {
   bool gpu = false;
-  std::string reason;
+  std::string reason{};
+  int least_multiprocessors = 0;  ///< A smaller GPU would be slower than the CPU.
 };
+
+/// The launch options that were given, as the command line spells them.
+std::vector<std::string> launch_options(const Options& options);
 
 /// For a job that moves `bytes` through one kernel, from and to host memory.
 Preference preference_in_memory(std::uint64_t bytes);
@@ -31,6 +35,8 @@ class Run {
   Report perform(const std::function<void()>& work);
 
   void choose_device(const Preference& preference);
+  /// Reports the CPU as the device.
+  void use_cpu(std::string reason);
   /// Refuses a grid that is too small, GPU or not. In a dry run it also records the launch.
   void plan(const gpu::Problem& problem);
 
@@ -39,14 +45,14 @@ class Run {
   /// Null on the CPU.
   [[nodiscard]] gpu::Gpu* gpu() const { return gpu_.get(); }
   Backend& backend() { return gpu_ ? static_cast<Backend&>(*gpu_) : cpu_; }
+  Backend& cpu() { return cpu_; }
   ThreadPool& pool() { return pool_; }
   Log& log() { return log_; }
   Report& report() { return report_; }
 
  private:
   /// Returns why not, or nothing.
-  std::string try_gpu(const std::string& reason);
-  void use_cpu(std::string reason);
+  std::string try_gpu(const std::string& reason, int least_multiprocessors = 0);
 
   Stopwatch watch_;
   const Options& options_;

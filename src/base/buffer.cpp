@@ -22,6 +22,10 @@ void Buffer::Free::operator()(std::uint8_t* data) const {
   block_size == 0 ? std::free(data) : give_back_block({data, block_size});
 }
 
+std::size_t Buffer::footprint(std::size_t size) {
+  return size < huge_page ? size : (size + huge_page - 1) / huge_page * huge_page;
+}
+
 Buffer Buffer::copy_of(Bytes bytes) {
   Buffer copy(bytes.size());
   std::ranges::copy(bytes, copy.data());

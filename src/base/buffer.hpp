@@ -35,6 +35,8 @@ class Buffer {
   ~Buffer() = default;
 
   static Buffer copy_of(Bytes bytes);
+  /// The memory that a buffer of that size takes up.
+  static std::size_t footprint(std::size_t size);
 
   [[nodiscard]] std::uint8_t* data() const { return data_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }

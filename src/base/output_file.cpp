@@ -8,9 +8,9 @@
 #include <mutex>
 #include <set>
 #include <shared_mutex>
-#include <tuple>
 
 #include "base/errors.hpp"
+#include "base/permissions.hpp"
 
 namespace cudakit {
 namespace {
@@ -36,12 +36,12 @@ Temporaries& temporaries() {
   return all;
 }
 
-void copy_ownership(int fd, const struct stat& original) {
-  // Only root may give a file away, but its group can often still be kept.
-  if (fchown(fd, original.st_uid, original.st_gid) != 0) {
-    std::ignore = fchown(fd, static_cast<uid_t>(-1), original.st_gid);
-  }
-  fchmod(fd, original.st_mode & ALLPERMS);  // Some file systems have no permissions.
+/// The links in /proc/self/fd stand for open files, whatever names they seem to lead to.
+std::optional<int> descriptor_at(const std::filesystem::path& link) {
+  std::error_code ignored;
+  if (!std::filesystem::equivalent(link.parent_path(), "/proc/self/fd", ignored))
+    return std::nullopt;
+  return static_cast<int>(std::strtol(link.filename().c_str(), nullptr, 10));
 }
 
 }  // namespace
@@ -52,19 +52,26 @@ std::string follow_symlinks(const std::string& path) {
   for (int links = 0; links < longest_chain; ++links) {
     std::error_code not_a_link;
     const auto next = std::filesystem::read_symlink(current, not_a_link);
-    if (not_a_link) return current;
+    if (not_a_link || descriptor_at(current)) return current;
     current = current.parent_path() / next;
   }
   fail_system(path, "write", ELOOP);
 }
 
+std::optional<int> descriptor_named_by(const std::string& path) {
+  if (path == "-") return STDOUT_FILENO;
+  const std::string target = follow_symlinks(path);
+  std::error_code ignored;
+  return std::filesystem::is_symlink(target, ignored) ? descriptor_at(target) : std::nullopt;
+}
+
 OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "stdout" : path) {
   struct stat existing{};
   const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
-  const bool is_stdout = path == "-" || path == "/dev/stdout";
-  if (is_stdout || (exists && !S_ISREG(existing.st_mode))) {
-    file_ = Descriptor(is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                                 : open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  const std::optional<int> open_already = descriptor_named_by(path);
+  if (open_already || (exists && !S_ISREG(existing.st_mode))) {
+    file_ = Descriptor(open_already ? fcntl(*open_already, F_DUPFD_CLOEXEC, 0)
+                                    : open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (!file_) fail_system(name_, "write");
     return;
   }
@@ -74,7 +81,7 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "stdout" :
   }
   target_ = follow_symlinks(path);
   create_temporary();
-  if (exists) copy_ownership(file_.get(), existing);
+  if (exists) copy_permissions(target_, existing, file_.get());
 }
 
 void OutputFile::create_temporary() {
@@ -85,7 +92,7 @@ void OutputFile::create_temporary() {
     // Not named after the target, whose name may be as long as a name can be.
     temporary_ = fmt::format("{}.cudakit-{}-{}.tmp", folder, getpid(), serial++);
     const int fd = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-    if (fd < 0 && errno != EEXIST) fail_system(name_, "write");
+    if (fd < 0 && errno != EEXIST) fail_system(name_, "write in its folder");
     file_ = Descriptor(fd);
   }
   temporaries().add(temporary_);

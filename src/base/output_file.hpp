@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/buffer.hpp"
@@ -37,6 +38,9 @@ void write_all(int fd, Bytes bytes, const std::string& name);
 
 /// The file that writing to `path` would replace: the end of any chain of symlinks.
 std::string follow_symlinks(const std::string& path);
+
+/// For "-", /dev/stdout, /dev/fd/3 and the like.
+std::optional<int> descriptor_named_by(const std::string& path);
 
 /// Whether `path` names one of the temporary files, which only SIGKILL or a crash leaves behind.
 bool is_temporary_file(std::string_view path);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -68,6 +69,14 @@ std::string format_bytes(double bytes) {
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string shell_quoted(std::string_view text) {
+  const bool plain = std::ranges::all_of(lower_case(text), [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= '-' && c <= '9') || c == '_';
+  });
+  const auto parts = split(text, '\'');
+  return plain ? std::string(text) : "'" + join({parts.begin(), parts.end()}, "'\\''") + "'";
 }
 
 std::string printable(std::string_view text) {

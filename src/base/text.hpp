@@ -22,6 +22,9 @@ std::string format_bytes(double bytes);
 /// "1 file", "2 files".
 std::string counted(std::uint64_t count, std::string_view noun);
 
+/// As one word for a POSIX shell.
+std::string shell_quoted(std::string_view text);
+
 /// Escapes control characters and invalid UTF-8, so that a name cannot break a line or drive a
 /// terminal.
 std::string printable(std::string_view text);

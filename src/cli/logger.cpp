@@ -6,12 +6,14 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/input_file.hpp"
 #include "base/text.hpp"
+#include "image/format.hpp"
 
 namespace cudakit::cli {
 
@@ -30,6 +32,16 @@ void Logger::configure(const Request& request) {
       log && std::ranges::count(request.inputs, log, identify_file) > 0) {
     fail_usage("--log-file {}: that is an input; choose another name", request.log_file);
   }
+  std::error_code ignored;
+  const auto real = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  if (format_named_by(request.log_file) != nullptr ||
+      real(request.log_file) == real(request.images.journal) ||
+      real(request.log_file) == real(request.output)) {
+    fail_usage("--log-file {}: that names an image, the output or the journal; choose another name",
+               request.log_file);
+  }
   // spdlog would make missing folders, and retry before it gave a cause.
   const Descriptor probe(
       open(request.log_file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
@@ -37,6 +49,11 @@ void Logger::configure(const Request& request) {
   auto file = std::make_shared<spdlog::sinks::basic_file_sink_mt>(request.log_file);
   file->set_pattern("%Y-%m-%d %H:%M:%S.%e [%P] %v");
   logger_->sinks().push_back(std::move(file));
+  logger_->set_error_handler(
+      [name = printable(request.log_file), warned = false](const std::string&) mutable {
+        if (!std::exchange(warned, true))
+          std::fprintf(stderr, "cudakit: warning: %s: cannot write the log\n", name.c_str());
+      });
 }
 
 void Logger::clear_status() {

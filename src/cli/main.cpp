@@ -47,11 +47,13 @@ VectorOutput vector_output(const Request& request) {
 }
 
 Report perform(Request& request, Logger& logger) {
-  if (request.json && request.output == "-")
-    fail_usage("-o - and --json both need stdout; write to a file");
-  if (request.command == "brighten-image") return brighten_images(request, logger);
-  // One stream needs one hardware queue, and CUDA starts a third sooner without the other seven.
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+  if (request.json && descriptor_named_by(request.output) == STDOUT_FILENO) {
+    fail_usage("-o {} and --json both need stdout; write to a file", request.output);
+  }
+  const bool images = request.command == "brighten-image";
+  // One stream needs one hardware queue, and CUDA starts sooner without the other seven.
+  if (!images || !request.output.empty()) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+  if (images) return brighten_images(request, logger);
   const VectorInput input{request.inputs,
                           request.generate ? std::optional(request.generated) : std::nullopt};
   if (request.command == "reduce") return reduce(input, request.reductions, request.options);

@@ -22,6 +22,8 @@ std::vector<std::string> shield(std::span<char*> arguments) {
     const bool literal = options_ended || argument.empty() || argument.starts_with('[') ||
                          argument == "%%" || argument == "++" || argument == "{}";
     shielded.push_back(literal ? '\0' + argument : argument);
+    // Or "--out-dir=" would take the next argument for its value.
+    if (argument.starts_with("--") && argument.ends_with('=')) shielded.back() += '\0';
   }
   return shielded;
 }
@@ -109,6 +111,10 @@ std::string parse_arguments(std::span<char*> arguments, Request& request) {
     return app.version() + "\n";
   } catch (const CLI::CallForHelp&) {
     return app.help();
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view message = error.what();
+    fail_usage("{}: {}; see --help", message.substr(0, message.find_first_of(": ")),
+               message.ends_with("missing") ? "it needs a value" : "it takes no value");
   } catch (const CLI::ParseError& error) {
     fail_usage("{}; see --help", error.what());
   }

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/output_file.hpp"
+#include "base/stopwatch.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -48,10 +49,17 @@ void handle_signals() {
   pthread_sigmask(SIG_BLOCK, &stops, nullptr);
   std::thread([stops] {
     int signal = 0;
-    while (sigwait(&stops, &signal) == 0) {
-      if (!can_stop_gently || stopped_by.exchange(signal) != 0) die_of(signal);
+    if (sigwait(&stops, &signal) != 0) return;
+    if (can_stop_gently) {
+      stopped_by = signal;
       stop_source().request_stop();
+      // timeout(1) and service managers send their one request twice.
+      constexpr double echo_ms = 1000;
+      for (const Stopwatch since;
+           sigwait(&stops, &signal) == 0 && since.milliseconds() < echo_ms;) {
+      }
     }
+    die_of(signal);
   }).detach();
 }
 

@@ -8,7 +8,7 @@ namespace cudakit::cli {
 /// Call before any other thread starts.
 void handle_signals();
 
-/// From now on, a first signal only asks the work to stop. A second still ends the process.
+/// From now on, a first signal only asks the work to stop. A later one still ends the process.
 std::stop_token stop_at_first_signal();
 
 /// Ends the process by the signal that stopped the work, if one did.

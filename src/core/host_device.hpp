@@ -10,6 +10,13 @@
 #define CUDAKIT_HOST_DEVICE
 #endif
 
+// An array stays in a GPU's registers only if every index is known at compile time.
+#ifdef __CUDA_ARCH__
+#define CUDAKIT_UNROLL _Pragma("unroll")
+#else
+#define CUDAKIT_UNROLL
+#endif
+
 namespace cudakit {
 
 template <class To, class From>
@@ -18,6 +25,33 @@ CUDAKIT_HOST_DEVICE To reinterpret_bits(From from) {
   To to;
   memcpy(&to, &from, sizeof to);
   return to;
+}
+
+// std::min and std::max are for the host alone.
+CUDAKIT_HOST_DEVICE constexpr unsigned lesser(unsigned a, unsigned b) {
+  return b < a ? b : a;
+}
+
+CUDAKIT_HOST_DEVICE constexpr unsigned greater(unsigned a, unsigned b) {
+  return b > a ? b : a;
+}
+
+/// The position of the highest 1. `bits` must have one.
+CUDAKIT_HOST_DEVICE inline unsigned highest_bit(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return 31 - __clz(static_cast<int>(bits));
+#else
+  return 31 - static_cast<unsigned>(__builtin_clz(bits));
+#endif
+}
+
+/// The position of the lowest 1. `bits` must have one.
+CUDAKIT_HOST_DEVICE inline unsigned lowest_bit(std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffsll(static_cast<long long>(bits)) - 1;
+#else
+  return static_cast<unsigned>(__builtin_ctzll(bits));
+#endif
 }
 
 CUDAKIT_HOST_DEVICE constexpr std::uint64_t divide_up(std::uint64_t total, std::uint64_t part) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "core/host_device.hpp"
 
@@ -34,6 +35,61 @@ struct SerialTeam {
   void range(unsigned count, Step step) const {
     for (unsigned i = 0; i < count; ++i) step(i);
   }
+
+  // Steps whose results are combined, and known to every thread afterwards.
+
+  template <class Step>
+  [[nodiscard]] bool any(Step step) const {
+    return sum([&](unsigned thread) { return step(thread) ? 1U : 0U; }) != 0;
+  }
+
+  template <class Step>
+  [[nodiscard]] unsigned min(Step step) const {
+    unsigned least = ~0U;
+    each([&](unsigned thread) { least = lesser(least, step(thread)); });
+    return least;
+  }
+
+  template <class Step>
+  [[nodiscard]] unsigned sum(Step step) const {
+    unsigned total = 0;
+    each([&](unsigned thread) { total += step(thread); });
+    return total;
+  }
+
+  /// Replaces each thread's value by the sum of those before it. Returns the sum of all.
+  unsigned scan(Private<unsigned>& values) const {
+    unsigned total = 0;
+    for (unsigned& value : values) total += std::exchange(value, total);
+    return total;
+  }
 };
+
+// For what several threads of one step update. The result does not depend on their order.
+
+/// Returns the value before.
+CUDAKIT_HOST_DEVICE inline unsigned atomic_add(unsigned& target, unsigned value) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(&target, value);
+#else
+  return std::exchange(target, target + value);
+#endif
+}
+
+CUDAKIT_HOST_DEVICE inline void atomic_or(unsigned& target, unsigned value) {
+#ifdef __CUDA_ARCH__
+  atomicOr(&target, value);
+#else
+  target |= value;
+#endif
+}
+
+CUDAKIT_HOST_DEVICE inline void atomic_max(unsigned& target, unsigned value) {
+#ifdef __CUDA_ARCH__
+  atomicMax(&target, value);
+#else
+  target = greater(target, value);
+#endif
+}
 
 }  // namespace cudakit

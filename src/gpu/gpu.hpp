@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/backend.hpp"
+#include "core/png/codec.hpp"
 #include "gpu/geometry.hpp"
 
 namespace cudakit::gpu {
@@ -46,10 +47,10 @@ class Gpu : public Backend {
   [[nodiscard]] virtual const Properties& properties() const = 0;
   /// The launch that run() would make.
   [[nodiscard]] virtual Geometry plan(const Problem& problem, LaunchReport& launch) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<png::Codec> open_png_codec() const = 0;
 };
 
-/// Creates the device's context. Jobs go through in pieces of at most `memory_limit` bytes, or if
-/// that is 0 of the free memory.
-std::unique_ptr<Gpu> open_gpu(int index, const Options& options, std::uint64_t memory_limit = 0);
+/// Creates the device's context. Jobs go through in pieces that fit `options.memory` and the GPU.
+std::unique_ptr<Gpu> open_gpu(int index, const Options& options);
 
 }  // namespace cudakit::gpu

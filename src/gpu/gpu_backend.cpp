@@ -3,8 +3,10 @@
 #include <mutex>
 
 #include "base/stage.hpp"
+#include "core/tally.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/launch.hpp"
+#include "gpu/png_codec.hpp"
 #include "gpu/runtime.hpp"
 
 namespace cudakit::gpu {
@@ -12,11 +14,12 @@ namespace {
 
 class GpuBackend final : public Gpu {
  public:
-  GpuBackend(int index, Options options, std::uint64_t memory_limit)
+  GpuBackend(int index, Options options)
       : properties_(properties_of(index)),
         options_(std::move(options)),
         // The rest is left for the driver's own needs.
-        memory_limit_(memory_limit != 0 ? memory_limit : free_memory() / 10 * 9) {}
+        memory_limit_(
+            std::min(free_memory() / 10 * 9, options_.memory != 0 ? options_.memory : SIZE_MAX)) {}
 
   [[nodiscard]] const Properties& properties() const override { return properties_; }
 
@@ -24,6 +27,12 @@ class GpuBackend final : public Gpu {
     const Launch planned(properties_, problem, options_);
     launch = planned.report();
     return planned.geometry();
+  }
+
+  [[nodiscard]] std::unique_ptr<png::Codec> open_png_codec() const override {
+    // More would not make it faster. Half is for the ladder's kernel, or for the GPU's other users.
+    constexpr std::uint64_t enough = std::uint64_t{8} << 30;
+    return make_png_codec(properties_, std::min(memory_limit_ / 2, enough));
   }
 
   void run(const ElementwiseJob& job, Report& report) override {
@@ -70,7 +79,7 @@ class GpuBackend final : public Gpu {
 
   std::uint64_t run(const ToneJob& job, Report& report) override {
     const std::scoped_lock lock(mutex_);
-    check(cudaSetDevice(properties_.index), "select the GPU");  // It is set for each thread.
+    select_device(properties_.index);
     const unsigned sample_bytes = job.table->sample_bytes();
     upload(in_[1], job.table->entries(), std::size_t{sample_bytes} << 8 * sample_bytes, report);
     unsigned long long clipped = 0;
@@ -78,8 +87,9 @@ class GpuBackend final : public Gpu {
                                    totals_.as<unsigned long long>()};
     stream_.fill(tone.clipped, 0, sizeof clipped);
 
+    // Each row counts twice, since half of the memory is the codec's.
     const std::size_t row = std::size_t{sample_bytes} * job.shape.width * job.shape.channels;
-    for_each_piece(job.shape.height, row, [&](std::uint64_t first, std::uint64_t rows) {
+    for_each_piece(job.shape.height, 2 * row, [&](std::uint64_t first, std::uint64_t rows) {
       ToneJob piece = job;
       piece.shape.height = static_cast<std::uint32_t>(rows);
       const Launch launch = prepare(problem_of(piece), piece.bytes_moved(), report);
@@ -106,12 +116,8 @@ class GpuBackend final : public Gpu {
   Launch prepare(const Problem& problem, std::uint64_t bytes_moved, Report& report) const {
     const Stage stage("load kernel", report.timing_ms.startup);
     Launch launch(properties_, problem, options_);
-    if (report.launch) {
-      report.launch->count += launch.report().count;
-    } else {
-      report.launch = launch.report();
-      report.fits_in_cache = bytes_moved <= properties_.l2_bytes;
-    }
+    if (!report.launch) report.fits_in_cache = bytes_moved <= properties_.l2_bytes;
+    add_launch(report, launch.report());
     report.kernel_bytes += bytes_moved;
     return launch;
   }
@@ -167,12 +173,12 @@ class GpuBackend final : public Gpu {
 
 }  // namespace
 
-std::unique_ptr<Gpu> open_gpu(int index, const Options& options, std::uint64_t memory_limit) {
-  check(cudaSetDevice(index), "start the GPU");
+std::unique_ptr<Gpu> open_gpu(int index, const Options& options) {
+  select_device(index);
   // A GPU that this build has no code for shows here, while the CPU can still take the job.
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernels::delay()), "load cudakit's kernels");
-  return std::make_unique<GpuBackend>(index, options, memory_limit);
+  return std::make_unique<GpuBackend>(index, options);
 }
 
 }  // namespace cudakit::gpu

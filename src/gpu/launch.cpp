@@ -11,27 +11,33 @@ dim3 to_dim3(const Extent& extent) {
 
 }  // namespace
 
+std::uint64_t load_kernel(const Properties& device, const void* kernel,
+                          std::size_t dynamic_shared_bytes, LaunchReport& launch) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
+  const auto threads = static_cast<int>(launch.block[0] * launch.block[1]);
+  int resident = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, threads,
+                                                      dynamic_shared_bytes),
+        "compute a kernel's occupancy");
+  launch.shared_bytes = attributes.sharedSizeBytes + dynamic_shared_bytes;
+  launch.registers = attributes.numRegs;
+  const int slots = (threads + 31) / 32 * 32;  // A part of a warp takes up a whole one.
+  launch.occupancy = 1.0 * resident * slots / device.threads_per_multiprocessor;
+  return static_cast<std::uint64_t>(resident) * static_cast<std::uint64_t>(device.multiprocessors);
+}
+
 Launch::Launch(const Properties& device, const Problem& problem, const Options& options)
     : rung_(choose_rung(problem.family, options)),
       problem_(problem),
       kernel_(rung_.entry(problem.variant)),
       geometry_(plan_block(rung_, problem, options)) {
-  cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, kernel_), "load the kernel");
-  const auto threads = static_cast<int>(geometry_.block_threads());
-  int resident = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel_, threads,
-                                                      geometry_.dynamic_shared_bytes),
-        "compute the kernel's occupancy");
-  geometry_ = plan_launch(
-      rung_, problem, options,
-      static_cast<std::uint64_t>(resident) * static_cast<std::uint64_t>(device.multiprocessors));
-
   report_ = describe_launch(rung_, geometry_);
-  report_.shared_bytes = attributes.sharedSizeBytes + geometry_.dynamic_shared_bytes;
-  report_.registers = attributes.numRegs;
-  const int slots = (threads + 31) / 32 * 32;  // A part of a warp takes up a whole one.
-  report_.occupancy = 1.0 * resident * slots / device.threads_per_multiprocessor;
+  geometry_ = plan_launch(rung_, problem, options,
+                          load_kernel(device, kernel_, geometry_.dynamic_shared_bytes, report_));
+  report_.grid = {geometry_.grid[0], geometry_.grid[1], 1};
+  report_.count = geometry_.launches;
+  report_.idle_threads = geometry_.idle_threads;
   report_.advice = advise(report_);
 
   if (rung_.inexact_sum) {

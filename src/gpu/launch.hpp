@@ -7,9 +7,13 @@
 
 namespace cudakit::gpu {
 
+/// Loads a kernel, so that its first launch is not slower than the next, and adds what it uses to
+/// `launch`, whose block must be set. Returns how many of its blocks the GPU runs at once.
+std::uint64_t load_kernel(const Properties& device, const void* kernel,
+                          std::size_t dynamic_shared_bytes, LaunchReport& launch);
+
 class Launch {
  public:
-  /// Loads the kernel, so that its first launch is not slower than the next.
   Launch(const Properties& device, const Problem& problem, const Options& options);
 
   [[nodiscard]] const Rung& rung() const { return rung_; }

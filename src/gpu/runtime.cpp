@@ -77,6 +77,10 @@ double KernelTimer::stop(const Stream& stream) const {
   return stop_.milliseconds_since(start_);
 }
 
+void select_device(int index) {
+  check(cudaSetDevice(index), "start the GPU");
+}
+
 std::size_t free_memory() {
   std::size_t available = 0;
   std::size_t total = 0;

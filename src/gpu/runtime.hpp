@@ -95,4 +95,7 @@ class KernelTimer {
 
 std::size_t free_memory();
 
+/// Each thread has a current device of its own.
+void select_device(int index);
+
 }  // namespace cudakit::gpu

@@ -17,8 +17,7 @@ Properties properties_of(int /*index*/) {
   throw Error(ErrorKind::gpu, not_built);
 }
 
-std::unique_ptr<Gpu> open_gpu(int /*index*/, const Options& /*options*/,
-                              std::uint64_t /*memory_limit*/) {
+std::unique_ptr<Gpu> open_gpu(int /*index*/, const Options& /*options*/) {
   throw Error(ErrorKind::gpu, not_built);
 }
 

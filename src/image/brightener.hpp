@@ -14,6 +14,7 @@ class Brightener {
   /// Fails on an adjustment that means nothing.
   Brightener(const Adjustment& adjustment, bool verify);
 
+  [[nodiscard]] const Adjustment& adjustment() const { return adjustment_; }
   const ToneTable& table(unsigned depth);
 
   /// Adds the times, the counts and the verdict to `report`.

@@ -59,16 +59,20 @@ Rope transcode(Bytes file, const ImageFormat* target, const ImageJob& job) {
   const bool through_stb = job.encoding.codec == Codec::stb;
   if (target == &source && !through_stb) return source.brighten(file, job);
 
+  if (source.probe(file).animated)
+    fail("it is animated, and would lose its frames; write a .png, with --codec auto");
+  const bool needs_stb = through_stb && source.holds_metadata;  // The rest use it where they can.
   Timing& ms = job.report.timing_ms;
-  Picture picture = timed("decode", ms.read,
-                          [&] { return (through_stb ? stb_decode : source.decode)(file, job); });
+  Picture picture =
+      timed("decode", ms.read, [&] { return (needs_stb ? stb_decode : source.decode)(file, job); });
   job.brighten(picture.pixels);
   const Stage stage("encode", ms.write);
   fit_to(*target, picture, job);
   if (through_stb) {
     job.log.warn_once(
-        "--codec stb keeps 8 bits a sample and one frame, expands palettes, and drops all "
+        "--codec stb keeps 8 bits a sample, expands palettes, and drops all "
         "metadata");
+    if (picture.pixels.depth > 8) picture.pixels = picture.pixels.with_8_bits();
     return stb_encode(*target, std::move(picture), job);
   }
   if (source.holds_metadata) {

@@ -13,6 +13,8 @@ namespace cudakit {
 struct ImageInfo {
   ImageShape shape{};
   unsigned depth = 8;
+  unsigned working_copies = 2;  ///< How many times `decoded_bytes()` its codec needs.
+  bool animated = false;
 
   [[nodiscard]] double pixels() const { return 1.0 * shape.width * shape.height; }
   [[nodiscard]] double decoded_bytes() const {

@@ -9,6 +9,10 @@
 
 namespace cudakit {
 
+namespace png {
+class BandEncoder;
+}
+
 /// What a codec needs while it works on one file. Its errors leave the file's name to the caller.
 struct ImageJob {
   const std::string& name;
@@ -20,6 +24,7 @@ struct ImageJob {
   Report& report;  ///< Of this file alone.
   bool in_place = false;
   bool has_cores_to_spare = true;
+  png::BandEncoder* gpu_encoder = nullptr;
 
   void brighten(Pixels& pixels) const {
     brightener.apply(backend, pixels.row(0), pixels.row(0), pixels.shape, pixels.depth, report);

@@ -1,4 +1,5 @@
-// Binary PGM and PPM: a text header, then the samples as they are.
+// Binary PGM and PPM: a text header, then the samples as they are. stb_image is no use here: it
+// ignores the largest value, swaps the bytes of 16-bit samples, and writes none.
 #include <algorithm>
 #include <bit>
 #include <charconv>
@@ -9,6 +10,8 @@
 
 namespace cudakit {
 namespace {
+
+constexpr std::string_view spaces = " \t\r\n";
 
 struct Layout {
   ImageInfo info;
@@ -23,8 +26,8 @@ bool is_pnm(Bytes file) {
 
 std::uint32_t take_number(std::string_view& text) {
   const auto skip_to = [&](std::size_t at) { text.remove_prefix(std::min(at, text.size())); };
-  for (skip_to(text.find_first_not_of(" \t\r\n")); text.starts_with('#');
-       skip_to(text.find_first_not_of(" \t\r\n"))) {
+  for (skip_to(text.find_first_not_of(spaces)); text.starts_with('#');
+       skip_to(text.find_first_not_of(spaces))) {
     skip_to(text.find_first_of("\r\n"));
   }
   std::uint32_t number = 0;
@@ -46,6 +49,8 @@ Layout read_layout(Bytes file) {
   if (max > UINT16_MAX || !std::has_single_bit(max + 1)) {
     fail("a PNM whose largest value is {} is not supported: it must be 2^bits - 1", max);
   }
+  if (spaces.find(text[0]) == std::string_view::npos)
+    fail("the PNM header does not end with a space");
   const ImageInfo info{shape, static_cast<unsigned>(std::bit_width(max))};
   const std::size_t start = file.size() - text.size() + 1;
   if (info.decoded_bytes() > static_cast<double>(file.size() - start)) {
@@ -78,7 +83,9 @@ ImageInfo probe(Bytes file) {
 
 Rope brighten(Bytes file, const ImageJob& job) {
   const Layout layout = read_layout(file);
-  if (is_pnm(layout.rest)) fail("a PNM file of several images is not supported");
+  const std::size_t next = text_of(layout.rest).find_first_not_of(spaces);
+  if (next != std::string_view::npos && is_pnm(layout.rest.subspan(next)))
+    fail("a PNM file of several images is not supported");
   Pixels pixels = read_samples(layout);
   job.brighten(pixels);
   Rope rope;

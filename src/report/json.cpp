@@ -120,6 +120,8 @@ std::string to_json(const Report& report, const std::string& error, bool verbose
   if (report.device) json["device"] = device_json(*report.device);
   if (report.launch) json["launch"] = launch_json(*report.launch, verbose);
   if (!report.dry_run && report.timing_ms.total > 0) json["timing_ms"] = timing_json(report);
+  for (const KernelTime& kernel : report.timing_ms.kernels)
+    json["codec_ms"][kernel.name] = kernel.ms;
   put_speed(json, report);
   put(json, "verified", report.verified);
   if (report.vector) json["result"] = vector_json(*report.vector);

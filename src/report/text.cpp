@@ -70,6 +70,11 @@ void add_times(Lines& lines, const Report& report) {
   add_line(lines, "time ms", "{}{}", join(stages, ", "),
            report.files.size() > 1 ? " (stages overlap)" : "");
 
+  stages.clear();
+  for (const KernelTime& kernel : ms.kernels)
+    stages.push_back(fmt::format("{} {}", kernel.name, format_ms(kernel.ms)));
+  if (!stages.empty()) add_line(lines, "", "PNG kernels: {}", join(stages, ", "));
+
   const auto bandwidth = bandwidth_gbs(report);
   if (!bandwidth) return;
   std::string speed = fmt::format("{:.1f} GB/s in the kernel", *bandwidth);
@@ -138,8 +143,10 @@ void add_assignments(Lines& lines, const LaunchReport& launch) {
 }  // namespace
 
 std::optional<double> bandwidth_gbs(const Report& report) {
-  if (report.timing_ms.kernel <= 0 || report.kernel_bytes == 0) return std::nullopt;
-  return static_cast<double>(report.kernel_bytes) / report.timing_ms.kernel / 1e6;
+  double ms = report.timing_ms.kernel;  // The codec's kernels are not counted in the bytes.
+  for (const KernelTime& kernel : report.timing_ms.kernels) ms -= kernel.ms;
+  if (ms <= 0 || report.kernel_bytes == 0) return std::nullopt;
+  return static_cast<double>(report.kernel_bytes) / ms / 1e6;
 }
 
 Lines describe_run(const Report& report) {

@@ -32,7 +32,8 @@ def test_folders_select_by_extension_and_keep_relative_paths():
 
 
 def test_an_output_folder_inside_the_input_and_a_symlink_loop():
-    make("in/a.png")
+    make("in/a.png", "in/out/sub/earlier.png")
+    os.symlink("out/sub", "in/latest")
     os.symlink("..", "in/loop")
     for _ in range(2):
         assert statuses(report("brighten-image in -r --out-dir in/out")) == {"in/a.png": "ok"}
@@ -72,6 +73,11 @@ def test_a_list_saved_on_windows():
         ("x --out-dir out --shard 0/2", "--shard"),
         ("x --out-dir out --shard 3/2", "--shard"),
         ("x --out-dir out -0", "--files-from"),
+        ("x --out-dir --in-place", "expected a name"),
+        ("x --out-dir= y/a.png", "expected a name"),
+        ("x --out-dir out --quality", "--quality: it needs a value"),
+        ("x --in-place --journal j --log-file ./j", "the journal"),
+        ("x --out-dir out --log-file x/a.png", "an image"),
         ("x --out-dir out --gamma 0", "--gamma"),
         ("x --in-place --journal x/a.png", "one of the images"),
         ("x --in-place --journal y/a.png", "not a journal"),

@@ -50,6 +50,8 @@ def interrupt(arguments, stop, after_file, delay=0.0):
             pass
         time.sleep(delay)
         process.send_signal(stop)
+        time.sleep(0.0002)
+        process.send_signal(stop)  # As timeout(1) does.
         return process.communicate()[1].decode(), process.returncode
 
 
@@ -108,6 +110,7 @@ def test_a_record_whose_file_was_never_replaced_is_done_again(versions):
     Path("in/005.png").write_bytes(versions[0]["005.png"])
     Path("j").write_bytes(Path("j").read_bytes() + b"123 torn")
     assert "1 done, 299 skipped" in cudakit(IN_PLACE + " --journal j").log
+    os.rename("in/001.png", "in/renamed.png")
     os.rename("in", "moved")
     assert (
         "0 done, 300 skipped"
@@ -115,11 +118,12 @@ def test_a_record_whose_file_was_never_replaced_is_done_again(versions):
     )
 
 
-def test_a_journal_for_copies_redoes_only_missing_outputs(versions):
+def test_a_journal_for_copies_redoes_only_missing_outputs_and_changed_inputs(versions):
     job = "brighten-image in --out-dir out --journal j"
     cudakit(job)
     os.remove("out/001.png")
-    assert "1 done, 299 skipped" in cudakit(job).log
+    os.replace("in/003.png", "in/002.png")
+    assert "2 done, 297 skipped" in cudakit(job).log
 
 
 def test_a_journal_serves_one_job_and_one_process(versions):
@@ -138,6 +142,16 @@ def test_a_version_1_journal_opens():
     Path("j").write_text((FIXTURES / "v1.journal").read_text().replace("/photos", os.getcwd()))
     assert "1 done, 1 skipped" in cudakit("brighten-image . --in-place --journal j").log
     assert Path("done.pgm").read_bytes() == Path("waiting.pgm").read_bytes() == b"P5 1 1 255\n\x78"
+
+
+def test_in_place_keeps_extended_attributes():
+    Path("a.png").write_bytes(pngs.build(pngs.noise(1)))
+    try:
+        os.setxattr("a.png", "user.xdg.tags", b"holiday")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    cudakit("brighten-image a.png --in-place")
+    assert os.getxattr("a.png", "user.xdg.tags") == b"holiday"
 
 
 def test_in_place_keeps_permissions():

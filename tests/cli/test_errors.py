@@ -150,6 +150,15 @@ def test_a_signal_leaves_no_temporary_file(stop):
     assert files_here() == before
 
 
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+def test_a_name_for_stdout_appends_to_where_it_leads(name):
+    Path("results").write_text("earlier\n")
+    with open("results", "a") as results:
+        subprocess.run(command("add --n 1 --fill 1 -o", name), stdout=results, check=True)
+    assert Path("results").read_text() == "earlier\n2\n"
+    assert "both need stdout" in report("add --n 1 -o", name, code=2)["error"]
+
+
 def test_a_closed_pipe_ends_it_quietly():
     arguments = command("add --n 1e6 -o -")
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -1,5 +1,6 @@
 """BMP, TGA and PNM, --codec stb, and conversions."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,51 @@ def test_simple_formats_whole_and_cut(name, channels, options):
     assert result.format == format and np.array_equal(result, expected)
     Path(name).write_bytes(whole[:-40])
     refused("brighten-image --in-place", name, code=1, naming="cut short")
+
+
+def bmp(header, palette, pixels):
+    start = 14 + len(header) + len(palette)
+    return b"BM" + struct.pack("<III", start + len(pixels), 0, start) + header + palette + pixels
+
+
+def tga(kind, bits, descriptor, body):
+    return struct.pack("<3B5x4H2B", 0, 0, kind, 0, 0, 2, 1, bits, descriptor) + body
+
+
+def windows_header(bits):
+    return struct.pack("<IiiHH6I", 40, 1, -1, 1, bits, 0, 0, 2835, 2835, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rgb: bmp(struct.pack("<I4H", 12, 1, 1, 1, 1), rgb * 2, b"\x80\0\0\0"),
+        lambda rgb: bmp(windows_header(32), b"", rgb + b"\x07"),
+        lambda rgb: bmp(windows_header(24), b"a gap", rgb + b"\x07"),
+        lambda rgb: tga(2, 32, 0x10, (rgb + b"\x07") * 2 + b"a footer"),
+        lambda rgb: tga(10, 24, 0x20, b"\x81" + rgb),
+    ],
+    ids=["OS/2 palette", "unused byte", "gap", "right to left", "run-length"],
+)
+def test_in_bmp_and_tga_only_the_colour_bytes_change(make):
+    result = cudakit("brighten-image - -o - --factor 2", stdin=make(b"\x01\x02\x90"))
+    assert result.raw == make(b"\x02\x04\xff")
+
+
+@pytest.mark.parametrize(
+    "file,naming",
+    [
+        (tga(2, 16, 1, bytes(4)), "16-bit colours"),
+        (tga(2, 24, 0x10, bytes(6)), "right to left"),
+        (b"P5 1 1 255#c\n\0", "does not end"),
+    ],
+)
+def test_what_would_be_misread_is_refused(file, naming):
+    refused("brighten-image - -o b.png", stdin=file, code=1, naming=naming)
+
+
+def test_a_pnm_of_several_images_is_refused():
+    refused("brighten-image - -o -", stdin=b"P5 1 1 255\na\n" * 2, code=1, naming="several images")
 
 
 def test_pnm_keeps_its_depth_and_comments():
@@ -89,3 +135,4 @@ def test_a_conversion_that_would_lose_content_is_refused():
     refused("brighten-image a.png -o b.webp", code=2, naming="cannot write that format")
     saved("moving.png", save_all=True, append_images=[Image.new("RGB", (11, 9))])
     refused("brighten-image moving.png -o b.bmp", code=1, naming="animated")
+    refused("brighten-image moving.png --in-place --codec stb", code=1, naming="animated")

@@ -81,6 +81,13 @@ def test_quality_replaces_the_tables():
     assert Image.open(io.BytesIO(result)).quantization == expected
 
 
+def test_a_quantisation_step_of_zero_is_taken_as_one():
+    file = encoded(picture())
+    last_step = file.index(b"\xff\xdb") + 68
+    result = brightened(file[:last_step] + b"\0" + file[last_step + 1 :])
+    assert Image.open(io.BytesIO(result)).quantization[0][63] == 1
+
+
 def test_the_loss_is_mentioned_once():
     for name in ["a.jpg", "b.JPEG"]:
         picture().save(name)
@@ -137,12 +144,14 @@ def test_offsets_that_cannot_be_kept_warn_and_refuse_in_place(file):
 
 def damaged_files():
     good = encoded(picture())
+    in_scans = encoded(picture(), progressive=True)
     size_at = good.index(b"\xff\xc0") + 5
     return {
         "cut short": good[:-300],
         "premature end": good[:-300] + b"\xff\xd9",
         "extraneous": good[:-2] + b"\1" * 100 + b"\xff\xd9",
         "cannot hold": good[:size_at] + b"\x70\0\x70\0" + good[size_at + 4 :],
+        "scans are missing": in_scans[: in_scans.rindex(b"\xff\xda")] + b"\xff\xd9",
         "CMYK": encoded(picture("CMYK")),
     }
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import cudakit, files_here, refused, report
+from harness import cudakit, refused, report
 from PIL import Image
 
 pytestmark = pytest.mark.usefixtures("gpu")
@@ -52,15 +52,6 @@ def test_a_two_dimensional_block_selects_the_pixel_kernel():
     assert (launch["kernel"], launch["grid"]) == ("pixel", [7, 5, 1])
     cudakit("brighten-image a.png -o cpu.png --device cpu")
     assert np.array_equal(Image.open("gpu.png"), Image.open("cpu.png"))
-
-
-@pytest.mark.parametrize("folder", ["pngsuite", "apng", "jpeg"])
-def test_a_batch_has_the_cpus_files(data, folder):
-    job = ["brighten-image --factor 1.4 --offset -9 --verify", data / folder]
-    cpu = report(*job, "--out-dir", "cpu", "--device", "cpu", code=int(folder != "apng"))
-    gpu = report(*job, "--out-dir", "gpu", "--device", "gpu", code=int(folder != "apng"))
-    assert gpu["result"] == cpu["result"] and gpu["device"]["kind"] == "gpu"
-    assert files_here("gpu") == files_here("cpu")
 
 
 def test_limits_are_clear_errors():

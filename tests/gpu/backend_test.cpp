@@ -1,7 +1,7 @@
 // Jobs that do not fit on the GPU at once.
 #include "gpu/device_array.hpp"
-#include "oracle.hpp"
-#include "random_data.hpp"
+#include "support/oracle.hpp"
+#include "support/random_data.hpp"
 
 namespace cudakit::test {
 namespace {
@@ -15,7 +15,7 @@ TEST(Backend, AddsGeneratedAndUploadedOperandsInPieces) {
   const ElementwiseJob job{ElementOp::add, DType::f32, n, {Operand{a.data()}, Operand{}}, 0,
                            out.data()};
   Report report;
-  gpu::open_gpu(0, {}, small_memory)->run(job, report);
+  gpu::open_gpu(0, {.memory = small_memory})->run(job, report);
   EXPECT_EQ(find_mismatch(job, pool()), "");
   EXPECT_EQ(report.launch.value_or(LaunchReport{}).count, 13);
 }
@@ -24,7 +24,7 @@ TEST(Backend, ReducesInPieces) {
   const auto values = random_floats<double>(n, 2, -60, 60);
   const ReduceJob job{DType::f64, n, {values.data()}, true, true};
   Report report;
-  expect_totals<double>(gpu::open_gpu(0, {}, small_memory)->run(job, report), job,
+  expect_totals<double>(gpu::open_gpu(0, {.memory = small_memory})->run(job, report), job,
                         reference_totals(job, pool()));
 }
 
@@ -34,7 +34,7 @@ TEST(Backend, BrightensInPieces) {
   const ToneTable table(adjustments[0], 8);
   const ToneJob job{in.data(), out.data(), {501, 301, 4}, &table};
   Report report;
-  EXPECT_EQ(gpu::open_gpu(0, {}, small_memory)->run(job, report),
+  EXPECT_EQ(gpu::open_gpu(0, {.memory = small_memory})->run(job, report),
             count_clipped(in.data(), in.size(), 4, adjustments[0]));
   EXPECT_EQ(find_mismatch(job, 8, adjustments[0]), "");
 }

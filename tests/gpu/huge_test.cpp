@@ -2,7 +2,7 @@
 #include <atomic>
 
 #include "gpu/device_array.hpp"
-#include "oracle.hpp"
+#include "support/oracle.hpp"
 
 namespace cudakit::test {
 namespace {

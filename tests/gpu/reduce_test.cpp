@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "gpu/device_array.hpp"
-#include "oracle.hpp"
-#include "random_data.hpp"
+#include "support/oracle.hpp"
+#include "support/random_data.hpp"
 
 namespace cudakit::test {
 namespace {

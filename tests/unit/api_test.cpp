@@ -2,7 +2,7 @@
 #include <atomic>
 
 #include "cudakit/cudakit.hpp"
-#include "oracle.hpp"
+#include "support/oracle.hpp"
 
 namespace cudakit::test {
 namespace {

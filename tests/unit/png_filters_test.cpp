@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "random_data.hpp"
+#include "support/random_data.hpp"
 
 namespace cudakit::test {
 namespace {

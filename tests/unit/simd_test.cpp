@@ -1,8 +1,8 @@
 // CTest runs every test named Simd* once for each instruction set.
 #include "cpu/simd.hpp"
 
-#include "oracle.hpp"
-#include "random_data.hpp"
+#include "support/oracle.hpp"
+#include "support/random_data.hpp"
 
 namespace cudakit::test {
 namespace {

@@ -1,5 +1,5 @@
 // Reads one deflate block: its header, then its tokens. The input is a `Bits`, anything whose
-// peek(position) gives at least 48 bits from that bit position on, and zeros past the end.
+// peek(position) gives at least 48 bits from that bit position on, and is safe past the end.
 #pragma once
 
 #include <cstdint>
@@ -18,10 +18,6 @@ struct Token {
 
 class BlockDecoder {
  public:
-  /// No header is longer: three counts, the header code, and at most 7 bits for each length.
-  static constexpr unsigned longest_header =
-      17 + 3 * header_symbols + 7 * (literal_symbols + distance_symbols);
-
   /// Afterwards the accessors describe the block that starts at bit `position`.
   template <class Team, class Bits>
   CUDAKIT_HOST_DEVICE void read_header(const Team& team, const Bits& input, unsigned position) {

@@ -45,6 +45,18 @@ CUDAKIT_HOST_DEVICE inline Range distance_range(unsigned symbol) {
   return {1 + ((2 + symbol % 2) << extra), extra};
 }
 
+CUDAKIT_HOST_DEVICE inline unsigned length_symbol(unsigned length) {
+  if (length == longest_match) return literal_symbols - 1;
+  const unsigned above = length - shortest_match;
+  const unsigned extra = highest_bit(above | 4) - 2;
+  return first_length_symbol + 4 * extra + (above >> extra);
+}
+
+CUDAKIT_HOST_DEVICE inline unsigned distance_symbol(unsigned distance) {
+  const unsigned extra = highest_bit((distance - 1) | 2) - 1;
+  return 2 * extra + ((distance - 1) >> extra);
+}
+
 /// Header symbols 16, 17 and 18 repeat the last length, or zero.
 CUDAKIT_HOST_DEVICE inline Range repeat_range(unsigned symbol) {
   return symbol == 18 ? Range{11, 7} : Range{3, symbol - 14};

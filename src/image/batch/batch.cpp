@@ -22,9 +22,9 @@ std::uint64_t memory_budget(const Options& options, unsigned threads) {
                              : std::min(usable_memory() / 2, threads * for_each_thread);
 }
 
-/// Two copies of the pixels at the most (as rows, filtered, compressed), and a copy of the stream.
+/// The copies of the pixels that a codec holds at once, and one of the stream.
 double working_bytes(const ImageInfo& info, std::size_t file_size, const Options& options) {
-  return (options.verify.value_or(false) ? 3 : 2) * info.decoded_bytes() +
+  return (info.working_copies + (options.verify.value_or(false) ? 1 : 0)) * info.decoded_bytes() +
          static_cast<double>(file_size);
 }
 
@@ -41,24 +41,23 @@ auto in_the_name_of(const std::string& input, const Work& work) {
 
 void make_folder(const fs::path& folder) {
   std::error_code error;
-  fs::create_directories(folder, error);
+  if (!fs::is_directory(folder, error)) fs::create_directories(folder, error);
   if (error) fail_system(folder.native(), "make the folder", error.value());
 }
 
 }  // namespace
 
-Batch::Batch(const Workshop& shop, Plan plan, const Adjustment& adjustment)
+Batch::Batch(const Workshop& shop, Plan plan)
     : shop_(shop),
       plan_(std::move(plan)),
-      journal_(shop.request, adjustment, shop.options.dry_run),
-      budget_(memory_budget(shop.options, shop.pool.threads()), shop.pool) {
+      journal_(shop.request, shop.brightener.adjustment(), shop.options.dry_run),
+      memory_(memory_budget(shop.options, shop.pool.threads())),
+      budget_(memory_, shop.pool) {
   shop_.report.image = ImageResult{.passed_over = plan_.passed_over};
   for (Item& item : plan_.items) {
     if (item.pending && shop_.request.skip_existing && item.file.output != "-" &&
         identify_file(item.file.output)) {
       item.settle(FileStatus::skipped, "the output exists");
-    } else if (item.pending && journal_.shows_written(item.real_output)) {
-      item.settle(FileStatus::skipped, "the journal shows it done");
     }
     if (item.pending) {
       ++progress_.total;
@@ -68,11 +67,10 @@ Batch::Batch(const Workshop& shop, Plan plan, const Adjustment& adjustment)
   }
 }
 
-void Batch::attempt(Item& item, const std::function<void(Report&)>& work) {
+void Batch::attempt(Item& item, const Report& part, const std::function<void()>& work) {
   if (!item.pending || shop_.options.stop.stop_requested()) return;
-  Report part;
   try {
-    work(part);
+    work();
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::data) throw;
     item.settle(FileStatus::failed, error.what());
@@ -91,9 +89,14 @@ void Batch::account(const Item& item, const Report& part) {
   if (shop_.options.progress) shop_.options.progress(progress_);
 }
 
+void Batch::account(const Report& part) {
+  const std::scoped_lock lock(mutex_);
+  add_to_totals(shop_.report, part, false);
+}
+
 bool Batch::already_done(Item& item, Bytes file) {
-  if (!shop_.request.in_place || shop_.request.journal.empty()) return false;
-  std::string reason = journal_.why_skip_in_place(item.real_output, Fingerprint(file));
+  if (shop_.request.journal.empty()) return false;
+  std::string reason = journal_.why_skip(item.real_output, Fingerprint(file));
   if (!reason.empty()) item.settle(FileStatus::skipped, std::move(reason));
   return !item.pending;
 }
@@ -102,7 +105,7 @@ std::optional<ImageInfo> Batch::rehearse() {
   std::vector<std::optional<ImageInfo>> headers(plan_.items.size());
   shop_.pool.for_each(plan_.items.size(), [&](std::size_t index) {
     Item& item = plan_.items[index];
-    attempt(item, [&](Report&) {
+    attempt(item, {}, [&] {
       const Budget::Share share(budget_, item.size);
       const Buffer file = InputFile(item.file.input).read_rest();
       if (already_done(item, file.span())) return;
@@ -117,15 +120,23 @@ std::optional<ImageInfo> Batch::rehearse() {
   return first == headers.end() ? std::nullopt : *first;
 }
 
-void Batch::run(Backend& backend) {
-  if (!shop_.request.out_dir.empty() && progress_.total > 0) make_folder(shop_.request.out_dir);
+void Batch::run(Backend& backend, png::BandEncoder* gpu_encoder) {
+  const ImageFiles& request = shop_.request;
+  if (!request.out_dir.empty() && progress_.total > 0) make_folder(request.out_dir);
+  const unsigned threads = shop_.pool.threads();
+  const bool cores_to_spare = threads > 1 && plan_.items.size() < std::size_t{2} * threads;
   shop_.pool.for_each(plan_.items.size(), [&](std::size_t index) {
     Item& item = plan_.items[index];
-    attempt(item, [&](Report& part) { process(item, backend, part); });
+    Report part;
+    attempt(item, part, [&] {
+      process(item, {item.file.input, request.encoding, shop_.brightener, backend, shop_.pool,
+                     shop_.log, part, request.in_place, cores_to_spare, gpu_encoder});
+    });
   });
 }
 
-void Batch::process(Item& item, Backend& backend, Report& part) {
+void Batch::process(Item& item, const ImageJob& job) {
+  Report& part = job.report;
   const ImageFiles& request = shop_.request;
   const std::string& input = item.file.input;
   Budget::Share share(budget_, item.size);
@@ -139,11 +150,6 @@ void Batch::process(Item& item, Backend& backend, Report& part) {
   share.start_work(static_cast<std::uint64_t>(needed));
   if (shop_.options.stop.stop_requested()) return;
 
-  const unsigned threads = shop_.pool.threads();
-  const ImageJob job{
-      input,   request.encoding, shop_.brightener,
-      backend, shop_.pool,       shop_.log,
-      part,    request.in_place, threads > 1 && plan_.items.size() < std::size_t{2} * threads};
   const Rope output =
       in_the_name_of(input, [&] { return transcode(file.span(), plan_.target, job); });
   publish(item, file.span(), output, part);
@@ -156,8 +162,7 @@ void Batch::publish(Item& item, Bytes input, const Rope& output, Report& part) {
     fail("{}; nothing was written", part.mismatch);
   }
   const Stage stage("write", part.timing_ms.write);
-  if (!request.out_dir.empty() && request.recursive)
-    make_folder(fs::path(item.file.output).parent_path());
+  if (!request.out_dir.empty()) make_folder(fs::path(item.file.output).parent_path());
   OutputFile file(item.file.output);
   file.write(output);
   const auto record = [&] {
@@ -210,7 +215,7 @@ void Batch::explain_resuming() {
   try {
     if (!request.rescue_journal.empty()) {
       journal_.rescue(request.rescue_journal);
-      advice = "to go on, add --journal " + request.rescue_journal;
+      advice = "to go on, add --journal " + shell_quoted(request.rescue_journal);
     }
   } catch (const Error& error) {
     log.write(LogLevel::warning, "{}", error.what());

@@ -22,30 +22,41 @@ struct Workshop {
 class Batch {
  public:
   /// Settles the files that are to be skipped without being read.
-  Batch(const Workshop& shop, Plan plan, const Adjustment& adjustment);
+  Batch(const Workshop& shop, Plan plan);
 
+  [[nodiscard]] const Workshop& shop() const { return shop_; }
   [[nodiscard]] std::vector<Item>& items() { return plan_.items; }
+  [[nodiscard]] const ImageFormat* target() const { return plan_.target; }
+  /// The budget for host memory.
+  [[nodiscard]] std::uint64_t memory() const { return memory_; }
 
   /// Checks each file's header. Returns the first sound one.
   std::optional<ImageInfo> rehearse();
-  /// Each file on one thread, with `backend` for the pixels.
-  void run(Backend& backend);
+  /// The CPU's pass: each pending file on one thread, with `backend` for the pixels.
+  void run(Backend& backend, png::BandEncoder* gpu_encoder);
   /// Moves the outcomes into the report, and says how to resume if that needs care.
   void finish();
 
- private:
-  void process(Item& item, Backend& backend, Report& part);
+  // The steps, for any thread.
+
   /// Runs `work` on a pending item. An error that is the file's own fails only that file.
-  void attempt(Item& item, const std::function<void(Report&)>& work);
+  void attempt(Item& item, const Report& part, const std::function<void()>& work);
   /// Settles the item if the journal shows it done.
   bool already_done(Item& item, Bytes file);
   void publish(Item& item, Bytes input, const Rope& output, Report& part);
+  /// For an item that has been settled.
   void account(const Item& item, const Report& part);
+  /// For work that belongs to no one file.
+  void account(const Report& part);
+
+ private:
+  void process(Item& item, const ImageJob& job);
   void explain_resuming();
 
   Workshop shop_;
   Plan plan_;
   Journal journal_;
+  std::uint64_t memory_;
   Budget budget_;
   std::mutex mutex_;
   Progress progress_;

@@ -32,15 +32,27 @@ class Walker {
     folders_ = {root};
     while (!folders_.empty() || !links_.empty()) {
       // Links go last, so that a folder with two names is found by its real one.
-      std::set<std::string>& pending = folders_.empty() ? links_ : folders_;
+      const bool is_link = folders_.empty();
+      std::set<std::string>& pending = is_link ? links_ : folders_;
       const std::string folder = pending.extract(pending.begin()).value();
       const auto identity = identify_folder(folder);
-      const bool is_output = folder != root && identity == out_dir_;
+      const bool is_output =
+          folder != root &&
+          (identity == out_dir_ || (is_link && is_in_output(folder) && !is_in_output(root)));
       if (!identity || (!is_output && visited_.insert(*identity).second)) list(folder);
     }
   }
 
  private:
+  [[nodiscard]] bool is_in_output(const std::string& folder) const {
+    std::error_code ignored;
+    for (fs::path path = fs::canonical(folder, ignored); path.has_relative_path();
+         path = path.parent_path()) {
+      if (identify_folder(path) == out_dir_) return true;
+    }
+    return false;
+  }
+
   void list(const std::string& folder) {
     std::error_code error;
     for (fs::directory_iterator entry(folder, error), end; !error && entry != end;

@@ -116,20 +116,18 @@ void Journal::read_record(std::string_view line, std::size_t number) {
   earlier_.insert_or_assign(unescape(path), versions);
 }
 
-bool Journal::shows_written(const std::string& real_output) const {
-  return !in_place_ && earlier_.contains(real_output) && identify_file(real_output);
-}
-
-std::string Journal::why_skip_in_place(const std::string& real_path, const Fingerprint& now) const {
+std::string Journal::why_skip(const std::string& real_output, const Fingerprint& now) const {
   constexpr const char* done = "the journal shows it done";
-  if (const auto found = earlier_.find(real_path); found != earlier_.end()) {
-    if (now == found->second.after) return done;
-    return now == found->second.before ? "" : "the journal shows it done, and it has changed since";
+  if (const auto found = earlier_.find(real_output); found != earlier_.end()) {
+    const auto& [before, after] = found->second;
+    if (!in_place_) return now == before && identify_file(real_output) ? done : "";
+    if (now == after) return done;
+    return now == before ? "" : "the journal shows it done, and it has changed since";
   }
-  // The folder may have been moved, or mounted elsewhere, between the runs.
-  for (auto [result, end] = results_.equal_range(now); result != end; ++result) {
+  // The file may have been renamed, or its folder moved or copied, between the runs.
+  for (auto [result, end] = results_.equal_range(now); in_place_ && result != end; ++result) {
     const fs::path old_path = result->second;
-    if (old_path.filename() == fs::path(real_path).filename() && !identify_file(old_path))
+    if (old_path.filename() == fs::path(real_output).filename() || !identify_file(old_path))
       return done;
   }
   return "";

@@ -34,13 +34,10 @@ class Journal {
   /// Reads, and locks, the request's journal. Without one it keeps its records for rescue().
   Journal(const ImageFiles& request, const Adjustment& adjustment, bool dry_run);
 
-  /// `real_output` must exist and have been recorded. For a batch that is not in place.
-  [[nodiscard]] bool shows_written(const std::string& real_output) const;
-
-  /// A record is made just before its file is replaced, so only the file can say whether that
-  /// happened. Returns why to leave it alone, or nothing.
-  [[nodiscard]] std::string why_skip_in_place(const std::string& real_path,
-                                              const Fingerprint& now) const;
+  /// Why to leave alone the input whose contents are `now`; empty to brighten it. In place, a
+  /// record is made just before its file is replaced, so only the file can say whether that
+  /// happened.
+  [[nodiscard]] std::string why_skip(const std::string& real_output, const Fingerprint& now) const;
 
   /// In place, this returns only when the record is on the disk.
   void record(const std::string& real_output, const Fingerprint& before, const Fingerprint& after);

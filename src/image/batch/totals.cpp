@@ -1,5 +1,7 @@
 #include "image/batch/totals.hpp"
 
+#include "core/tally.hpp"
+
 namespace cudakit::batch {
 
 void add_to_totals(Report& totals, const Report& part, bool written) {
@@ -9,8 +11,9 @@ void add_to_totals(Report& totals, const Report& part, bool written) {
   }
   totals.kernel_bytes += part.kernel_bytes;
   totals.fits_in_cache |= part.fits_in_cache;
-  if (part.launch && totals.launch) totals.launch->count += part.launch->count;
-  if (!totals.launch) totals.launch = part.launch;
+  if (part.launch) add_launch(totals, *part.launch);
+  for (const KernelTime& kernel : part.timing_ms.kernels)
+    add_kernel_time(totals.timing_ms, kernel.name, kernel.ms);
   if (part.verified && totals.verified.value_or(true)) {
     totals.verified = part.verified;
     totals.mismatch = part.mismatch;

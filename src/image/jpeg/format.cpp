@@ -14,7 +14,9 @@ bool is_jpeg(Bytes file) {
 }
 
 ImageInfo probe(Bytes file) {
-  return {Structure(file).shape};
+  // Several scans, or optimised tables, keep 16-bit coefficients of the whole image on that side.
+  const Structure structure(file);
+  return {.shape = structure.shape, .working_copies = structure.scans > 1 ? 6U : 4U};
 }
 
 Rope brighten(Bytes file, const ImageJob& job) {

@@ -86,6 +86,7 @@ class Encoder : Handle<jpeg_compress_struct> {
     if (coding != nullptr) {
       state.write_JFIF_header = state.write_Adobe_marker = FALSE;  // The input's own are kept.
       state.arith_code = coding->state.arith_code;
+      keep_divisors_in_range();
       if (coding->state.progressive_mode != 0) jpeg_simple_progression(&state);
     } else {
       jpeg_set_defaults(&state);
@@ -133,6 +134,14 @@ class Encoder : Handle<jpeg_compress_struct> {
   }
 
  private:
+  /// libjpeg divides by eight times each step, in 16 bits, and does not check for zero.
+  void keep_divisors_in_range() {
+    for (JQUANT_TBL* table : state.quant_tbl_ptrs) {
+      if (table == nullptr) continue;
+      for (UINT16& step : table->quantval) step = std::clamp<UINT16>(step, 1, 4095);
+    }
+  }
+
   const Pixels& pixels_;
 };
 
@@ -168,6 +177,11 @@ Decoded decode(Bytes image) {
   }
   // Reads on to the end, for its errors. jpeg_finish_decompress would also free the tables.
   while (jpeg_input_complete(&state) == 0) jpeg_consume_input(&state);
+  for (int k = 0; state.coef_bits != nullptr && k < state.num_components; ++k) {
+    const bool bits_missing =
+        std::ranges::any_of(state.coef_bits[k], [](int missing) { return missing != 0; });
+    if (bits_missing) fail("the JPEG is cut short: its last progressive scans are missing");
+  }
   return {std::move(pixels), std::move(coding)};
 }
 

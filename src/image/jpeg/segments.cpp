@@ -51,10 +51,10 @@ ImageShape read_frame_header(Bytes segment, std::size_t file_size) {
   if (segment[4] != 8) fail("{}-bit JPEG is not supported", segment[4]);
   if (shape.channels != 1 && shape.channels != 3)
     fail("JPEG of {} components is not supported", shape.channels);
-  // Huffman coding spends at least a bit on each block of 64 pixels; arithmetic coding has no
-  // floor.
-  const bool huffman = segment[1] < 0xc8;
-  if (huffman && std::uint64_t{shape.width} * shape.height / 64 / 8 > file_size) {
+  // Huffman coding spends at least a bit on each block of 64 pixels. Arithmetic coding can spend
+  // less, but only a blank image comes near a sixteenth of that.
+  const std::uint64_t pixels_per_byte = segment[1] < 0xc8 ? 64 * 8 : 64 * 8 * 16;
+  if (std::uint64_t{shape.width} * shape.height / pixels_per_byte > file_size) {
     fail("the JPEG is corrupt: {} bytes cannot hold {}x{} pixels", file_size, shape.width,
          shape.height);
   }
@@ -68,7 +68,6 @@ std::string format_segment(std::uint8_t marker, const std::string& data) {
 }  // namespace
 
 Structure::Structure(Bytes file) {
-  unsigned scans = 0;
   std::size_t at = next_marker(file, start_of_image.size());
   for (; text_of(file.subspan(at, 2)) != end_of_image; at = next_marker(file, at)) {
     const std::uint8_t marker = file[at + 1];

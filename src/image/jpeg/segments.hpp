@@ -29,6 +29,7 @@ struct Segment {
 struct Structure {
   std::vector<Segment> metadata;
   ImageShape shape;
+  unsigned scans = 0;
   std::size_t frame_header_at = 0;  ///< The SOF marker's offset.
   std::size_t first_scan_at = 0;    ///< The offset of the first scan's coded data.
   Bytes image;                      ///< From SOI to EOI.

@@ -50,7 +50,7 @@ std::string read_profile(Bytes chunk) {
 Picture decode_picture(Bytes file, const ImageJob& /*job*/) {
   const Document document(file);
   check_crcs(document.chunks);
-  if (document.frames.size() > 1) fail("it is animated, and only PNG can hold that; write a .png");
+
   Pixels pixels = decode_frame(document.frames[0]);
   if (document.has_palette) pixels = expand_palette(pixels, document);
   if (const auto key = ColourKey::of(document)) pixels = with_alpha(pixels, key->mask(pixels));

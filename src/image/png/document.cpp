@@ -17,33 +17,12 @@ constexpr unsigned palette_type = 3;
   fail("the PNG is corrupt: {}", cause);
 }
 
-Layout read_header(const Chunk& chunk) {
-  const Bytes data = chunk.data();
-  if (chunk.type() == "CgBI") fail("Apple's CgBI variant of PNG is not supported");
-  if (chunk.type() != "IHDR" || data.size() != 13) corrupt("it does not start with IHDR");
-  const unsigned depth = data[8];
-  const unsigned type = data[9];
-  constexpr std::array<unsigned, 7> channels_of_type{1, 0, 3, 1, 2, 0, 4};
-  const unsigned channels = type < channels_of_type.size() ? channels_of_type[type] : 0;
-  if (channels == 0 || !std::has_single_bit(depth) || depth > (type == palette_type ? 8 : 16) ||
-      (depth < 8 && channels > 1)) {
-    corrupt(fmt::format("there is no colour type {} of depth {}", type, depth));
-  }
-  const ImageShape shape{read_big(data, 0, 4), read_big(data, 4, 4), channels};
-  if (shape.width == 0 || shape.height == 0 || shape.width > INT32_MAX ||
-      shape.height > INT32_MAX) {
-    corrupt(fmt::format("it cannot be {}x{} pixels", shape.width, shape.height));
-  }
-  if (data[10] != 0 || data[11] != 0 || data[12] > 1) corrupt("IHDR names an unknown method");
-  return {shape, depth, data[12] == 1};
-}
-
 /// Gathers the chunks into frames, in one pass.
 class FrameReader {
  public:
   explicit FrameReader(Document& document) : document_(document), frames_(document.frames) {
     frames_.push_back({read_header(document.chunks[0])});
-    document.has_palette = document.chunks[0].data()[9] == palette_type;
+    document.has_palette = is_paletted(document.chunks[0]);
     for (std::size_t index = 1; index < document.chunks.size(); ++index) read(index);
     if (frames_[0].chunks.empty()) corrupt("it has no IDAT chunk");
     if (declared_frames_ && controls_ != *declared_frames_) {
@@ -123,6 +102,31 @@ void append_image(Rope& rope, const Rope& stream) {
 }
 
 }  // namespace
+
+Layout read_header(const Chunk& chunk) {
+  const Bytes data = chunk.data();
+  if (chunk.type() == "CgBI") fail("Apple's CgBI variant of PNG is not supported");
+  if (chunk.type() != "IHDR" || data.size() != 13) corrupt("it does not start with IHDR");
+  const unsigned depth = data[8];
+  const unsigned type = data[9];
+  constexpr std::array<unsigned, 7> channels_of_type{1, 0, 3, 1, 2, 0, 4};
+  const unsigned channels = type < channels_of_type.size() ? channels_of_type[type] : 0;
+  if (channels == 0 || !std::has_single_bit(depth) || depth > (type == palette_type ? 8 : 16) ||
+      (depth < 8 && channels > 1)) {
+    corrupt(fmt::format("there is no colour type {} of depth {}", type, depth));
+  }
+  const ImageShape shape{read_big(data, 0, 4), read_big(data, 4, 4), channels};
+  if (shape.width == 0 || shape.height == 0 || shape.width > INT32_MAX ||
+      shape.height > INT32_MAX) {
+    corrupt(fmt::format("it cannot be {}x{} pixels", shape.width, shape.height));
+  }
+  if (data[10] != 0 || data[11] != 0 || data[12] > 1) corrupt("IHDR names an unknown method");
+  return {shape, depth, data[12] == 1};
+}
+
+bool is_paletted(const Chunk& header) {
+  return header.data()[9] == palette_type;
+}
 
 Document::Document(Bytes file) : chunks(read_chunks(file)) {
   const Bytes last = chunks.back().whole;

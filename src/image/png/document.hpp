@@ -9,6 +9,10 @@
 
 namespace cudakit::png {
 
+/// Fails unless the chunk is a sound IHDR.
+Layout read_header(const Chunk& chunk);
+bool is_paletted(const Chunk& header);
+
 /// The image, or one frame of an animation.
 struct Frame {
   Layout layout{};

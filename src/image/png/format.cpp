@@ -16,8 +16,10 @@ bool is_png(Bytes file) {
 }
 
 ImageInfo probe(Bytes file) {
-  const Layout layout = Document(file).layout();
-  return {layout.shape, layout.depth};
+  const Document document(file);
+  return {.shape = document.layout().shape,
+          .depth = document.layout().depth,
+          .animated = document.frames.size() > 1};
 }
 
 Pixels decode(const Frame& frame, const ImageJob& job) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu/png_filters.hpp"
+#include "image/png/band_encoder.hpp"
 #include "image/png/filtering.hpp"
 #include "image/png/packing.hpp"
 #include "image/png/zlib_stream.hpp"
@@ -21,7 +22,13 @@ Rope encode_frame(Pixels pixels, const Layout& layout, const ImageJob& job) {
   // An image this large would hold up the end of a batch, or be alone in the memory budget.
   constexpr std::size_t always_in_pieces = 64 << 20;
   const Compression effort = job.encoding.compression;
-  const Buffer filtered = filter(pack(std::move(pixels), layout), layout, effort, job.pool);
+  Buffer packed = pack(std::move(pixels), layout);
+  if (job.gpu_encoder != nullptr) {
+    if (auto stream = job.gpu_encoder->encode(packed, layout, job.pool, job.report))
+      return std::move(*stream);
+  }
+  const Buffer filtered = filter(packed, layout, effort, job.pool);
+  packed = {};
   return compress(filtered.span(), effort,
                   job.has_cores_to_spare || filtered.size() > always_in_pieces, job.pool);
 }

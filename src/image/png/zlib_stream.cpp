@@ -16,8 +16,6 @@ namespace cudakit::png {
 namespace {
 
 constexpr std::size_t piece_bytes = 1 << 19;
-constexpr std::string_view zlib_header = "\x78\x01";
-constexpr std::size_t adler_bytes = 4;
 
 template <class State>
 State* or_out_of_memory(State* state) {

@@ -1,0 +1,105 @@
+// A thread block as the team of core/team.hpp, and the kernel that gives one a stage to run.
+#pragma once
+
+#include "core/png/wave.hpp"
+#include "ladder/threads.cuh"
+
+namespace cudakit::kernels {
+
+template <unsigned Threads>
+struct BlockTeam {
+  static constexpr unsigned size = Threads;
+  static constexpr unsigned warps = Threads / warp_threads;
+
+  template <class T>
+  struct Private {
+    T value;
+    __device__ T& operator[](unsigned /*thread*/) { return value; }
+  };
+
+  unsigned* of_warp;  ///< Shared memory.
+
+  template <class Step>
+  __device__ void each(Step step) const {
+    step(threadIdx.x);
+    __syncthreads();
+  }
+
+  /// It waits first too, since what one thread writes is often what all of them have just read.
+  template <class Step>
+  __device__ void alone(Step step) const {
+    __syncthreads();
+    if (threadIdx.x == 0) step();
+    __syncthreads();
+  }
+
+  template <class Step>
+  __device__ void range(unsigned count, Step step) const {
+    for (unsigned i = threadIdx.x; i < count; i += size) step(i);
+    __syncthreads();
+  }
+
+  template <class Step>
+  __device__ bool any(Step step) const {
+    return __syncthreads_or(step(threadIdx.x)) != 0;
+  }
+
+  template <class Step>
+  __device__ unsigned min(Step step) const {
+    return combine(step(threadIdx.x), [](unsigned a, unsigned b) { return lesser(a, b); });
+  }
+
+  template <class Step>
+  __device__ unsigned sum(Step step) const {
+    return combine(step(threadIdx.x), [](unsigned a, unsigned b) { return a + b; });
+  }
+
+  __device__ unsigned scan(Private<unsigned>& values) const {
+    const unsigned lane = threadIdx.x % warp_threads;
+    unsigned running = values.value;
+    for (unsigned distance = 1; distance < warp_threads; distance *= 2) {
+      const unsigned lower = __shfl_up_sync(~0U, running, distance);
+      if (lane >= distance) running += lower;
+    }
+    if (lane == warp_threads - 1) of_warp[threadIdx.x / warp_threads] = running;
+    __syncthreads();
+    unsigned total = 0;
+    for (unsigned warp = 0; warp < warps; ++warp) {
+      if (warp == threadIdx.x / warp_threads) values.value = total + running - values.value;
+      total += of_warp[warp];
+    }
+    __syncthreads();
+    return total;
+  }
+
+ private:
+  template <class Combine>
+  __device__ unsigned combine(unsigned value, Combine how) const {
+    value = warp_reduce(value, warp_threads, how);
+    if (threadIdx.x % warp_threads == 0) of_warp[threadIdx.x / warp_threads] = value;
+    __syncthreads();
+    value = of_warp[0];
+    for (unsigned warp = 1; warp < warps; ++warp) value = how(value, of_warp[warp]);
+    __syncthreads();
+    return value;
+  }
+};
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr unsigned multiprocessor_threads = 1024;
+#else
+constexpr unsigned multiprocessor_threads = 1536;  // At least.
+#endif
+
+/// A stage object is its team's shared memory. `Resident` blocks are to fit a multiprocessor, so
+/// that one can work while another waits at a barrier.
+template <class Stage, unsigned Resident>
+__global__ void __launch_bounds__(Stage::threads,
+                                  lesser(Resident, multiprocessor_threads / Stage::threads))
+    run_stage(png::Wave wave) {
+  __shared__ Stage stage;
+  __shared__ unsigned of_warp[BlockTeam<Stage::threads>::warps];
+  stage.run(BlockTeam<Stage::threads>{of_warp}, wave, blockIdx.x);
+}
+
+}  // namespace cudakit::kernels

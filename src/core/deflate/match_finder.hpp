@@ -1,0 +1,147 @@
+// Finds a match for every byte, a wave of consecutive bytes at a time, one to a thread.
+#pragma once
+
+#include "core/deflate/match_costs.hpp"
+#include "core/team.hpp"
+
+namespace cudakit::deflate {
+
+struct Match {
+  unsigned length = 1;  ///< 1: none.
+  unsigned distance = 0;
+  int saving = 0;
+};
+
+class MatchFinder {
+ public:
+  /// Takes in the window before the piece.
+  template <class Team>
+  CUDAKIT_HOST_DEVICE void start(const Team& team, const Piece& piece) {
+    team.range(table_size, [&](unsigned slot) { table_[slot] = 0; });
+    const unsigned history = lesser(piece.first, window);
+    team.range(history, [&](unsigned back) {
+      const unsigned position = piece.first - 1 - back;
+      insert(piece, position, piece.data.eight_bytes(position));
+    });
+    team.range(mask_words, [&](unsigned word) {
+      differs_[word] = mark_differences(piece, piece.first + 32 * word);
+    });
+  }
+
+  /// The best match for each byte of the wave, from `wanted_from` on. The candidates are the pixel
+  /// before, the byte before, the row above, and the same six bytes in this wave or an earlier one.
+  template <class Team, class Matches>
+  CUDAKIT_HOST_DEVICE void find(const Team& team, const Piece& piece, const MatchCosts& costs,
+                                unsigned wave, unsigned wanted_from, Matches& matches) {
+    typename Team::template Private<std::uint64_t> heads;
+    typename Team::template Private<unsigned> earlier;
+    team.each([&](unsigned thread) {
+      heads[thread] = piece.data.eight_bytes(wave + thread);
+      earlier[thread] = table_[slot_of(heads[thread])];
+    });
+    team.each([&](unsigned thread) { insert(piece, wave + thread, heads[thread]); });
+    team.each([&](unsigned thread) {
+      const unsigned position = wave + thread;
+      matches[thread] = {};
+      if (position < wanted_from || position + shortest_match > piece.end) return;
+      Search search{piece, costs, position, lesser(longest_match, piece.end - position),
+                    heads[thread]};
+      search.offer(run_length(position - piece.first, search.most), piece.pixel_bytes);
+      search.try_distance(1);
+      search.try_distance(piece.row_bytes);
+      if (position + hashed_bytes <= piece.end) {
+        search.try_distance(position - position_of(table_[slot_of(search.head)]));
+        search.try_distance(position - position_of(earlier[thread]));
+      }
+      matches[thread] = search.best;
+    });
+  }
+
+ private:
+  static constexpr unsigned table_bits = 12;
+  static constexpr unsigned table_size = 1U << table_bits;
+  static constexpr unsigned hashed_bytes = 6;
+  static constexpr unsigned mask_words = piece_size / 32 + 1;
+
+  struct Search {
+    const Piece& piece;
+    const MatchCosts& costs;
+    unsigned position;
+    unsigned most;
+    std::uint64_t head;
+    Match best{};
+
+    CUDAKIT_HOST_DEVICE void offer(unsigned length, unsigned distance) {
+      if (length < shortest_match || length <= best.length) return;
+      const int saving = costs.saving(head, length, distance);
+      if (saving > best.saving) best = {length, distance, saving};
+    }
+
+    CUDAKIT_HOST_DEVICE void try_distance(unsigned distance) {
+      if (distance == 0 || distance > lesser(position, window) || best.length == most) return;
+      // One byte shows whether it could be longer than the best so far.
+      const Words data = piece.data;
+      if (best.length > 8 &&
+          data.byte(position + best.length) != data.byte(position + best.length - distance))
+        return;
+      unsigned length = 0;
+      std::uint64_t difference = head ^ data.eight_bytes(position - distance);
+      while (difference == 0 && (length += 8) < most) {
+        difference =
+            data.eight_bytes(position + length) ^ data.eight_bytes(position + length - distance);
+      }
+      offer(difference == 0 ? most : lesser(length + lowest_bit(difference) / 8, most), distance);
+    }
+  };
+
+  CUDAKIT_HOST_DEVICE static unsigned slot_of(std::uint64_t head) {
+    return static_cast<unsigned>((head << (64 - 8 * hashed_bytes)) * 0x9e3779b97f4a7c15 >>
+                                 (64 - table_bits));
+  }
+
+  /// Reverses the order within a wave, and undoes that. The greatest key is then the first byte of
+  /// the latest wave, whichever thread comes first, and later bytes of that wave can match it.
+  CUDAKIT_HOST_DEVICE static unsigned position_of(unsigned key) {
+    return key ^ (deflate_threads - 1);
+  }
+
+  CUDAKIT_HOST_DEVICE void insert(const Piece& piece, unsigned position, std::uint64_t head) {
+    if (position + hashed_bytes > piece.end) return;
+    atomic_max(table_[slot_of(head)], position_of(position));
+  }
+
+  /// A bit for each of 32 bytes that is unlike the same byte of the pixel before. In a flat image
+  /// every thread would otherwise compare the same 258 bytes.
+  CUDAKIT_HOST_DEVICE static unsigned mark_differences(const Piece& piece, unsigned first) {
+    unsigned mask = 0;
+    for (unsigned k = 0; k < 32; k += 8) {
+      const unsigned position = first + k;
+      std::uint64_t bits = ~std::uint64_t{0};
+      if (position >= piece.pixel_bytes && position < piece.end) {
+        bits =
+            piece.data.eight_bytes(position) ^ piece.data.eight_bytes(position - piece.pixel_bytes);
+      }
+      constexpr std::uint64_t low_sevens = 0x7f7f7f7f7f7f7f7f;
+      const std::uint64_t nonzero = (((bits & low_sevens) + low_sevens) | bits) & ~low_sevens;
+      mask |= static_cast<unsigned>(nonzero * 0x0002040810204081 >> 56)
+              << k;  // Gathers the 8 bits.
+    }
+    return mask;
+  }
+
+  [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned run_length(unsigned offset, unsigned most) const {
+    unsigned length = 0;
+    while (length < most) {
+      const unsigned at = offset + length;
+      if (const unsigned mask = differs_[at / 32] >> at % 32; mask != 0)
+        return lesser(length + lowest_bit(mask), most);
+      length += 32 - at % 32;
+    }
+    return most;
+  }
+
+  unsigned table_[table_size];
+  unsigned differs_[mask_words];
+};
+
+}  // namespace cudakit::deflate

@@ -1,0 +1,161 @@
+#include "support/codec_checks.hpp"
+
+#include <stb/stb_image.h>
+#include <zlib.h>
+
+#include <algorithm>
+
+#include "base/byte_order.hpp"
+#include "cudakit/error.hpp"
+#include "image/png/band_encoder.hpp"
+#include "image/png/frames.hpp"
+#include "support/oracle.hpp"
+#include "support/png_samples.hpp"
+
+namespace cudakit::test {
+namespace {
+
+constexpr Adjustment adjustment = adjustments[1];
+
+struct Result {
+  png::ImageOutcome outcome{};
+  ByteVector stream;
+};
+
+std::vector<Result> run_all(png::Codec& codec, const std::vector<PngSample>& samples) {
+  const std::array tables{ToneTable(adjustment, 8), ToneTable(adjustment, 16)};
+  std::vector<png::Work> works(samples.size());
+  std::ranges::transform(samples, works.begin(), [&](const PngSample& sample) {
+    return png::Work{sample.layout.shape, sample.layout.depth, png::Entry::stream,
+                     sample.stream.size(), &tables[sample.layout.depth / 16]};
+  });
+  const auto lane = codec.open_lane(1);
+  lane->start(works);
+  pool().for_each(samples.size(), [&](std::size_t k) {
+    Rope stream;
+    stream.refer(samples[k].stream);
+    lane->upload(k, stream);
+  });
+  Report report;
+  const auto outcomes = lane->run(report);
+  std::vector<Result> results(samples.size());
+  pool().for_each(samples.size(), [&](std::size_t k) {
+    const Buffer stream = fetch_stream(*lane, k, works[k], outcomes[k].size, outcomes[k].adler);
+    results[k] = {outcomes[k], {stream.data(), stream.data() + stream.size()}};
+  });
+  return results;
+}
+
+/// The rows, big-endian, by two decoders that are not cudakit's.
+ByteVector read_back(const png::Layout& layout, const ByteVector& stream) {
+  ByteVector filtered(layout.filtered_size() + 1);
+  uLongf size = filtered.size();
+  uLong used = stream.size();
+  EXPECT_EQ(uncompress2(filtered.data(), &size, stream.data(), &used), Z_OK);
+  EXPECT_EQ(size, layout.filtered_size());
+  EXPECT_EQ(used, stream.size());
+
+  const ByteVector file = PngSample{layout, {}, stream}.file();
+  int ignored = 0;
+  const auto length = static_cast<int>(file.size());
+  const std::unique_ptr<void, decltype(&stbi_image_free)> pixels(
+      layout.depth == 8
+          ? static_cast<void*>(
+                stbi_load_from_memory(file.data(), length, &ignored, &ignored, &ignored, 0))
+          : stbi_load_16_from_memory(file.data(), length, &ignored, &ignored, &ignored, 0),
+      stbi_image_free);
+  ByteVector rows(layout.packed_size());
+  EXPECT_NE(pixels, nullptr);
+  if (pixels)
+    std::copy_n(static_cast<const std::uint8_t*>(pixels.get()), rows.size(), rows.begin());
+  if (layout.depth == 16) swap_pairs(rows);
+  return rows;
+}
+
+void expect_brightened(const PngSample& sample, const Result& result) {
+  ASSERT_EQ(result.outcome.declined, 0);
+  const png::Layout& layout = sample.layout;
+  ByteVector before = sample.rows;
+  ByteVector after = read_back(layout, result.stream);
+  if (layout.depth == 16) swap_pairs(before);
+  if (layout.depth == 16) swap_pairs(after);
+  EXPECT_EQ(find_mismatch({before.data(), after.data(), layout.shape}, layout.depth, adjustment),
+            "");
+  with_sample(layout.depth / 8, [&]<class Sample>(Sample) {
+    EXPECT_EQ(result.outcome.clipped,
+              count_clipped(reinterpret_cast<const Sample*>(before.data()),
+                            before.size() / sizeof(Sample), layout.shape.channels, adjustment));
+  });
+}
+
+bool cpu_accepts(const PngSample& sample) try {
+  png::Frame frame{sample.layout};
+  frame.stream.refer(sample.stream);
+  png::decode_frame(frame);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+bool zlib_accepts(const PngSample& sample) {
+  ByteVector filtered(sample.layout.filtered_size());
+  uLongf size = filtered.size();
+  return uncompress(filtered.data(), &size, sample.stream.data(), sample.stream.size()) == Z_OK;
+}
+
+std::vector<PngSample> random_samples(unsigned count, unsigned longest_side) {
+  std::vector<PngSample> samples(count);
+  pool().for_each(count,
+                  [&](std::size_t seed) { samples[seed] = random_sample(seed, longest_side); });
+  return samples;
+}
+
+}  // namespace
+
+void check_sound_streams(png::Codec& codec, unsigned count, unsigned longest_side) {
+  std::vector<PngSample> samples = random_samples(count, longest_side);
+  samples.push_back(sample_with_decoy_headers());
+  const std::vector<Result> results = run_all(codec, samples);
+  std::ranges::reverse(samples);  // Other neighbours, and other teams.
+  const std::vector<Result> again = run_all(codec, samples);
+  pool().for_each(samples.size(), [&](std::size_t seed) {
+    SCOPED_TRACE(seed);
+    expect_brightened(samples[count - seed], results[seed]);
+    EXPECT_TRUE(results[seed].stream == again[count - seed].stream);
+  });
+}
+
+void check_damaged_streams(png::Codec& codec, unsigned count, unsigned longest_side) {
+  // Every eleventh is left sound.
+  std::vector<PngSample> samples = random_samples(count + count / 10, longest_side);
+  for (std::size_t seed = 0; seed < samples.size(); ++seed) {
+    if (seed % 11 != 10) damage(samples[seed].stream, seed);
+  }
+  const std::vector<Result> results = run_all(codec, samples);
+  unsigned declined = 0;
+  for (std::size_t seed = 0; seed < samples.size(); ++seed) {
+    SCOPED_TRACE(seed);
+    // libdeflate forgives a few harmless faults that zlib does not; those are left to it.
+    EXPECT_EQ(results[seed].outcome.declined == 0,
+              cpu_accepts(samples[seed]) && zlib_accepts(samples[seed]));
+    if (seed % 11 == 10) expect_brightened(samples[seed], results[seed]);
+    declined += results[seed].outcome.declined;
+  }
+  EXPECT_GT(declined, count * 8 / 10);
+}
+
+void check_bands(png::Codec& codec) {
+  const png::Layout layout{{501, 900, 3}, 16};
+  ByteVector rows(layout.packed_size());
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    rows[i] = static_cast<std::uint8_t>(random_bits(0, i % 3006) + i / 3006);
+  Report report;
+  const auto stream = png::BandEncoder(codec).encode(Buffer::copy_of(rows), layout, pool(), report);
+  if (!stream) FAIL() << "the image was not taken";
+  EXPECT_GT(stream->parts().size(), 3);
+  Buffer storage;
+  const Bytes bytes = stream->flatten(storage);
+  EXPECT_TRUE(read_back(layout, {bytes.begin(), bytes.end()}) == rows);
+}
+
+}  // namespace cudakit::test

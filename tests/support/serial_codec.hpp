@@ -1,0 +1,23 @@
+// The GPU's PNG codec with one CPU thread as every team: the same stages, in the same memory
+// layout.
+#pragma once
+
+#include <atomic>
+#include <climits>
+
+#include "core/png/codec.hpp"
+
+namespace cudakit::test {
+
+class SerialCodec final : public png::Codec {
+ public:
+  explicit SerialCodec(std::size_t memory) : budget(memory) {}
+
+  [[nodiscard]] unsigned multiprocessors() const override { return 1; }
+  std::unique_ptr<png::Lane> open_lane(unsigned lanes) override;
+
+  std::size_t budget;
+  std::atomic<int> waves_before_failing = INT_MAX;
+};
+
+}  // namespace cudakit::test

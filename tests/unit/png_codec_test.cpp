@@ -1,0 +1,123 @@
+// The GPU's PNG codec and its pipeline, with no GPU.
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "core/deflate/huffman_code.hpp"
+#include "cpu/cpu_backend.hpp"
+#include "cudakit/error.hpp"
+#include "image/batch/gpu_pipeline.hpp"
+#include "support/codec_checks.hpp"
+#include "support/png_samples.hpp"
+#include "support/serial_codec.hpp"
+
+namespace cudakit::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+TEST(SerialPng, SoundStreams) {
+  SerialCodec codec(1 << 30);
+  check_sound_streams(codec, 200, 320);
+}
+
+TEST(SerialPng, DamagedStreams) {
+  SerialCodec codec(1 << 30);
+  check_damaged_streams(codec, 1000, 80);
+}
+
+TEST(SerialPng, AnImageInBands) {
+  SerialCodec codec(2 << 20);
+  check_bands(codec);
+}
+
+TEST(HuffmanCode, StaysCompleteWhenItsLengthIsLimited) {
+  std::array<unsigned, 19> fibonacci{1, 1};
+  for (std::size_t k = 2; k < fibonacci.size(); ++k)
+    fibonacci[k] = fibonacci[k - 1] + fibonacci[k - 2];
+  deflate::HuffmanCode<19, 7> code{};
+  code.build(SerialTeam<19>(), fibonacci.data());
+  unsigned space = 0;
+  for (unsigned symbol = 0; symbol < 19; ++symbol) {
+    ASSERT_LE(code.length(symbol), symbol == 0 ? 7 : code.length(symbol - 1));
+    space += 128 >> code.length(symbol);
+  }
+  EXPECT_EQ(space, 128);
+}
+
+class Pipeline : public testing::Test {
+ protected:
+  static constexpr unsigned files = 40;
+  static constexpr unsigned damaged = 7;
+
+  void SetUp() override {
+    fs::create_directories(root / "in");
+    for (unsigned seed = 0; seed < files; ++seed) {
+      PngSample sample = random_sample(seed, 150);
+      if (seed == damaged) sample.stream.back() ^= 1;
+      std::ofstream(root / "in" / fmt::format("{:02}.png", seed)) << text_of(sample.file());
+    }
+  }
+  void TearDown() override { fs::remove_all(root); }
+
+  /// Runs both passes, with --verify. Returns how many files the first one left.
+  std::size_t run(png::Codec* codec, std::uint64_t memory, bool expect_failure = false) {
+    const ImageFiles request{.inputs = {root / "in"}, .out_dir = root / "out"};
+    const Options options{.verify = true, .memory = memory};
+    Brightener brightener({.factor = 1.3}, true);
+    ThreadPool threads(4);
+    Log log(nullptr);
+    Report report;
+    batch::Batch batch({request, options, brightener, threads, log, report},
+                       batch::make_plan(request));
+    // Late, so that the cores inflate some files while they wait.
+    const batch::FutureCodec starting = std::async(std::launch::async, [&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      return codec;
+    });
+    if (expect_failure) {
+      EXPECT_THROW(batch::run_gpu_pipeline(batch, starting), Error);
+    } else {
+      batch::run_gpu_pipeline(batch, starting);
+    }
+    const auto left =
+        static_cast<std::size_t>(std::ranges::count(batch.items(), true, &batch::Item::pending));
+    cpu::CpuBackend cpu(threads);
+    batch.run(cpu, nullptr);
+    batch.finish();
+    EXPECT_EQ(report.verified, true);
+    EXPECT_EQ(std::ranges::count(report.files, FileStatus::ok, &FileReport::status), files - 1);
+    EXPECT_NE(report.files[damaged].message.find("Adler-32"), std::string::npos);
+    return left;
+  }
+
+  fs::path root = fs::path(testing::TempDir()) / fmt::format("cudakit-test-{}", getpid());
+};
+
+TEST_F(Pipeline, LeavesOnlyTheDamagedFileToTheCpu) {
+  SerialCodec codec(1 << 30);
+  EXPECT_EQ(run(&codec, 1 << 30), 1);
+}
+
+TEST_F(Pipeline, KeepsToSmallBudgetsAndLeavesWhatCannotFit) {
+  SerialCodec codec(png::wave_overhead(2) + 100'000);
+  const std::size_t left = run(&codec, 100'000);
+  EXPECT_GT(left, 1);
+  EXPECT_LT(left, files / 2);
+}
+
+TEST_F(Pipeline, TheCpuFinishesWhenTheGpuFails) {
+  SerialCodec codec(1 << 30);
+  codec.waves_before_failing = 1;
+  const std::size_t left = run(&codec, 200'000, true);
+  EXPECT_GT(left, 1);
+  EXPECT_LT(left, files);
+}
+
+TEST_F(Pipeline, TheCpuDoesItAllWhenThereIsNoGpu) {
+  EXPECT_EQ(run(nullptr, 1 << 30), files);
+}
+
+}  // namespace
+}  // namespace cudakit::test
