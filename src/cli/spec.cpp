@@ -12,7 +12,7 @@ namespace {
 using Text = const std::string&;
 
 /// An unset shell variable must not pass for "no file", nor make a name of the next option.
-const std::string& name_from(Text text) {
+std::string name_from(Text text) {
   if (text.empty() || text.starts_with("--")) throw std::invalid_argument("expected a name");
   return text;
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <tuple>
 
 #include "base/input_file.hpp"
 #include "base/output_file.hpp"
@@ -100,7 +101,8 @@ Discovery discover(const ImageFiles& request) {
       found.files.push_back({input, input.rfind('/') + 1});
     }
   }
-  std::ranges::stable_sort(found.files, {}, &Found::path);
+  std::ranges::sort(found.files, {},
+                    [](const Found& file) { return std::tie(file.path, file.name_start); });
   return found;
 }
 

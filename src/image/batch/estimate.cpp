@@ -41,7 +41,7 @@ double seconds_saved_by_gpu(const std::vector<Item>& items) {
     if (item.pending && item.size > 0 && item.file.input != "-") files.push_back(&item);
   }
   // In order of size, evenly spaced samples stand for all of them.
-  std::ranges::stable_sort(files, {}, &Item::size);
+  std::ranges::sort(files, {}, [](const Item* item) { return std::pair(item->size, item); });
   const std::size_t samples = std::min(files.size(), most_samples);
   double seconds = 0;
   for (std::size_t k = 0; k < samples; ++k) {
