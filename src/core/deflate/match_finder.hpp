@@ -29,7 +29,7 @@ class MatchFinder {
   }
 
   /// The best match for each byte of the wave, from `wanted_from` on. The candidates are the pixel
-  /// before, the byte before, the row above, and the same six bytes in this wave or an earlier one.
+  /// before, the row above, and the same six bytes in this wave or an earlier one.
   template <class Team, class Matches>
   CUDAKIT_HOST_DEVICE void find(const Team& team, const Piece& piece, const MatchCosts& costs,
                                 unsigned wave, unsigned wanted_from, Matches& matches) {
@@ -44,16 +44,33 @@ class MatchFinder {
       const unsigned position = wave + thread;
       matches[thread] = {};
       if (position < wanted_from || position + shortest_match > piece.end) return;
-      Search search{piece, costs, position, lesser(longest_match, piece.end - position),
-                    heads[thread]};
-      search.offer(run_length(position - piece.first, search.most), piece.pixel_bytes);
-      search.try_distance(1);
-      search.try_distance(piece.row_bytes);
-      if (position + hashed_bytes <= piece.end) {
-        search.try_distance(position - position_of(table_[slot_of(search.head)]));
-        search.try_distance(position - position_of(earlier[thread]));
+      const unsigned most = lesser(longest_match, piece.end - position);
+      Search search{piece.data,
+                    position,
+                    most,
+                    heads[thread],
+                    {run_length(position - piece.first, most), piece.pixel_bytes}};
+      if (search.best.length < long_run && position + hashed_bytes <= piece.end) {
+        search.try_distances({position - position_of(table_[slot_of(search.head)]), piece.row_bytes,
+                              position - position_of(earlier[thread])});
       }
-      matches[thread] = search.best;
+      if (search.best.length < shortest_match) return;
+      search.best.saving = costs.saving(search.head, search.best.length, search.best.distance);
+      if (search.best.saving > 0) matches[thread] = search.best;
+    });
+  }
+
+  /// How many bytes from `position` on repeat the pixel before, if that is a wave or more; else 0.
+  template <class Team>
+  CUDAKIT_HOST_DEVICE unsigned flat_stretch(const Team& team, const Piece& piece,
+                                            unsigned position) const {
+    const unsigned offset = position - piece.first;
+    const unsigned left = piece.end - position;
+    if (left < deflate_threads || run_length(offset, deflate_threads) < deflate_threads) return 0;
+    return team.min([&](unsigned thread) {
+      const unsigned start = lesser(32 * thread, left);
+      const unsigned length = run_length(offset + start, lesser(32, left - start));
+      return length < 32 || thread + 1 == Team::size ? start + length : left;
     });
   }
 
@@ -63,34 +80,49 @@ class MatchFinder {
   static constexpr unsigned hashed_bytes = 6;
   static constexpr unsigned mask_words = piece_size / 32 + 1;
 
+  /// A run this long is taken without a search.
+  static constexpr unsigned long_run = 16;
+
   struct Search {
-    const Piece& piece;
-    const MatchCosts& costs;
+    static constexpr unsigned candidates = 3;
+    Words data;
     unsigned position;
     unsigned most;
     std::uint64_t head;
-    Match best{};
+    Match best;
 
-    CUDAKIT_HOST_DEVICE void offer(unsigned length, unsigned distance) {
-      if (length < shortest_match || length <= best.length) return;
-      const int saving = costs.saving(head, length, distance);
-      if (saving > best.saving) best = {length, distance, saving};
+    CUDAKIT_HOST_DEVICE void try_distances(const unsigned (&distances)[candidates]) {
+      std::uint64_t differences[candidates];  // All loaded first, so that their waits overlap.
+      CUDAKIT_UNROLL
+      for (unsigned k = 0; k < candidates; ++k) {
+        const bool in_reach = distances[k] - 1 < lesser(position, window);
+        differences[k] = in_reach ? head ^ data.eight_bytes(position - distances[k]) : 1;
+      }
+      // A far match must be the longer by enough to pay for its distance.
+      unsigned to_beat = best.length + 2;
+      CUDAKIT_UNROLL
+      for (unsigned k = 0; k < candidates; ++k) {
+        const unsigned length = lesser(
+            differences[k] != 0 ? lowest_bit(differences[k]) / 8 : extend(distances[k], to_beat),
+            most);
+        if (length <= to_beat) continue;
+        best = {length, distances[k]};
+        to_beat = length;
+      }
     }
 
-    CUDAKIT_HOST_DEVICE void try_distance(unsigned distance) {
-      if (distance == 0 || distance > lesser(position, window) || best.length == most) return;
-      // One byte shows whether it could be longer than the best so far.
-      const Words data = piece.data;
-      if (best.length > 8 &&
-          data.byte(position + best.length) != data.byte(position + best.length - distance))
-        return;
-      unsigned length = 0;
-      std::uint64_t difference = head ^ data.eight_bytes(position - distance);
-      while (difference == 0 && (length += 8) < most) {
-        difference =
-            data.eight_bytes(position + length) ^ data.eight_bytes(position + length - distance);
+    /// For a candidate whose first eight bytes match. 0 if it cannot be longer than `to_beat`.
+    [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned extend(unsigned distance, unsigned to_beat) const {
+      if (to_beat >= most ||
+          data.byte(position + to_beat) != data.byte(position + to_beat - distance))
+        return 0;
+      for (unsigned at = position + 8; at < position + most; at += 16) {
+        const std::uint64_t first = data.eight_bytes(at) ^ data.eight_bytes(at - distance);
+        const std::uint64_t second = data.eight_bytes(at + 8) ^ data.eight_bytes(at + 8 - distance);
+        if ((first | second) != 0)
+          return at - position + (first != 0 ? lowest_bit(first) : 64 + lowest_bit(second)) / 8;
       }
-      offer(difference == 0 ? most : lesser(length + lowest_bit(difference) / 8, most), distance);
+      return most;
     }
   };
 

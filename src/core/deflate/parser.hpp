@@ -28,14 +28,25 @@ class Parser {
                });
 
     unsigned next_token = piece.first;
-    for (unsigned wave = piece.first, number = 1; wave < piece.end; wave += threads, ++number) {
+    for (unsigned waves = 0; next_token < piece.end;) {
+      // A flat stretch needs no search: it is longest matches, end to end.
+      if (const unsigned count = finder_.flat_stretch(team, piece, next_token) / longest_match;
+          count > 0) {
+        team.range(count, [&](unsigned k) {
+          record({longest_match, piece.pixel_bytes}, piece, next_token + k * longest_match, cells,
+                 counts);
+        });
+        next_token += count * longest_match;
+        continue;
+      }
+      const unsigned wave = next_token / threads * threads;
       typename Team::template Private<Match> matches;
       finder_.find(team, piece, costs_, wave, next_token, matches);
-      next_token = wave + take_path(team, next_token - wave, number, matches, [&](unsigned thread) {
-                     if (wave + thread < piece.end)
-                       record(matches[thread], piece, wave + thread, cells, counts);
-                   });
-      if (number % waves_between_lessons == 0) costs_.learn(team, counts);
+      const auto take = [&](unsigned thread) {
+        if (wave + thread < piece.end) record(matches[thread], piece, wave + thread, cells, counts);
+      };
+      next_token = wave + take_path(team, next_token - wave, ++waves, matches, take);
+      if (waves % waves_between_lessons == 0) costs_.learn(team, counts);
     }
   }
 
