@@ -18,7 +18,7 @@ PngKernel kernel_of() {
 
 std::array<PngKernel, png_stages> png_kernels() {
   using namespace png;
-  return {kernel_of<InflateStage, 2>(), kernel_of<UnfilterStage, 2>(), kernel_of<FilterStage, 8>(),
+  return {kernel_of<InflateStage, 3>(), kernel_of<UnfilterStage, 2>(), kernel_of<FilterStage, 8>(),
           kernel_of<DeflateStage, 3>(), kernel_of<PackStage, 4>()};
 }
 

@@ -13,7 +13,7 @@ namespace cudakit {
 namespace {
 
 /// Starting CUDA, ending it, and the first wave's way through the stages.
-constexpr double gpu_overhead_seconds = 0.4;
+constexpr double gpu_overhead_seconds = 0.42;
 /// For how many cores one of the GPU's multiprocessors does the codec's work.
 constexpr double cores_per_multiprocessor = 2;
 

@@ -18,6 +18,7 @@ class InputFile {
 
   /// The path as errors give it.
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] int descriptor() const { return file_.get(); }
   /// The bytes left in a regular file; a pipe does not know.
   [[nodiscard]] std::optional<std::uint64_t> remaining() const { return remaining_; }
 

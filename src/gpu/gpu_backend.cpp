@@ -31,7 +31,7 @@ class GpuBackend final : public Gpu {
 
   [[nodiscard]] std::unique_ptr<png::Codec> open_png_codec() const override {
     // More would not make it faster. Half is for the ladder's kernel, or for the GPU's other users.
-    constexpr std::uint64_t enough = std::uint64_t{8} << 30;
+    constexpr std::uint64_t enough = std::uint64_t{12} << 30;
     return make_png_codec(properties_, std::min(memory_limit_ / 2, enough));
   }
 

@@ -12,7 +12,7 @@ namespace cudakit::batch {
 namespace {
 
 // Fitted to photos and screenshots on a server core of 2023; bench/run auto shows the fit.
-constexpr double seconds_per_raw_byte = 6e-9;
+constexpr double seconds_per_raw_byte = 5.5e-9;
 constexpr double seconds_per_file_byte = 34e-9;
 constexpr double seconds_per_transfer = 50e-6;
 constexpr double encoding_share = 0.6;

@@ -9,8 +9,8 @@
 
 namespace cudakit::batch {
 
-Flight::Flight(Item& planned, Buffer contents, Brightener& brightener)
-    : item(&planned), file(std::move(contents)), document(file.span()) {
+Flight::Flight(Item& planned, FileContents contents, Brightener& brightener)
+    : item(&planned), file(std::move(contents)), document(file.bytes()) {
   png::check_crcs(document.chunks);
   const png::Layout& layout = document.layout();
   work = {layout.shape, layout.depth, png::Entry::stream, document.frames[0].stream.size(),

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/file_contents.hpp"
 #include "core/png/wave_layout.hpp"
 #include "image/batch/plan.hpp"
 #include "image/png/document.hpp"
@@ -13,13 +14,13 @@ namespace cudakit::batch {
 struct Flight {
   Item* item;
   Report part{};
-  Buffer file{};
+  FileContents file;
   png::Document document;
   png::Work work{};
   Rope inflated{};  ///< If the CPU has done that stage.
 
   /// Fails on a file that is no sound PNG.
-  Flight(Item& planned, Buffer contents, Brightener& brightener);
+  Flight(Item& planned, FileContents contents, Brightener& brightener);
 
   /// Empty if the GPU takes it.
   [[nodiscard]] std::string why_not_on_gpu() const;

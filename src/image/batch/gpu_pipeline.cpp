@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
+
 #include "base/stage.hpp"
 #include "image/batch/flight.hpp"
 #include "image/png/band_encoder.hpp"
@@ -12,9 +12,10 @@
 namespace cudakit::batch {
 namespace {
 
-constexpr unsigned most_lanes = 4;
+/// As many as CUDA has hardware queues by default.
+constexpr unsigned most_lanes = 8;
 /// Enough images that the lanes together give every multiprocessor one to decode.
-constexpr std::size_t wave_device_bytes = std::size_t{1} << 30;
+constexpr std::size_t wave_device_bytes = 700 << 20;
 constexpr std::size_t wave_images = 2048;
 
 /// The files that a lane holds.
@@ -104,12 +105,13 @@ class Pipeline {
     const Stopwatch watch;
     std::string reason;
     try {
-      Buffer file = InputFile(item.file.input).read_rest();
-      if (batch_.already_done(item, file.span())) {
+      // In place, dying would lose the record of what is done.
+      FileContents file(item.file.input, !shop_.request.in_place);
+      if (batch_.already_done(item, file.bytes())) {
         batch_.account(item, {});
         return std::nullopt;
       }
-      if (!png_format.recognises(file.span())) fail("it is not a PNG file");
+      if (!png_format.recognises(file.bytes())) fail("it is not a PNG file");
       Flight flight(item, std::move(file), shop_.brightener);
       flight.part.timing_ms.read = watch.milliseconds();
       const ImageShape shape = flight.work.shape;
@@ -132,6 +134,7 @@ class Pipeline {
       // Few cores beside a large GPU would hold their wave up for longer than they save it.
       const bool cores_count =
           codec_.get() != nullptr && 4 * shop_.pool.threads() >= codec_.get()->multiprocessors();
+
       return cores_count && lanes_ > 1 && waves_on_gpu_ + 1 == lanes_;
     };
     shop_.pool.for_each(load.flights.size(), [&](std::size_t k) {
@@ -200,7 +203,7 @@ class Pipeline {
     changes.streams.emplace_back().append(std::move(stream));
     const Rope output = timed("assemble", part.timing_ms.write,
                               [&] { return png::rewrite(flight.document, std::move(changes)); });
-    batch_.publish(*flight.item, flight.file.span(), output, part);
+    batch_.publish(*flight.item, flight.file.bytes(), output, part);
   }
 
   Batch& batch_;
