@@ -113,6 +113,18 @@ __device__ Words tone_pack(Words words, unsigned colour, Toner<std::uint16_t>& t
 template <class Sample>
 __global__ void __launch_bounds__(largest_block)
     vector(const Sample* in, Sample* out, ImageShape shape, DeviceTone tone) {
+  const PackedRange<Sample> range(sample_count(shape), in, out);
+  const auto* from = reinterpret_cast<const Words*>(range.packs(in));
+  auto* to = reinterpret_cast<Words*>(range.packs(out));
+  Words packs[brighten_depth] = {};
+  const auto fetch = [&](std::size_t first) {
+    for (unsigned k = 0; k < brighten_depth; ++k) {
+      const std::size_t pack = first + k * blockDim.x;
+      if (pack < range.count()) packs[k] = load(from + pack);
+    }
+  };
+  fetch(range.template first_turn<brighten_depth>());  // On their way while the table is copied.
+
   Toner<Sample> toner(tone);
   if constexpr (sizeof(Sample) == 1) {
     __shared__ Sample table[256];
@@ -120,25 +132,18 @@ __global__ void __launch_bounds__(largest_block)
     __syncthreads();
     toner.table = table;
   }
-  const PackedRange<Sample> range(sample_count(shape), in, out);
   unsigned colour = 0;  // Byte k is 1 if sample k of every four is a colour.
   for (unsigned k = 0; k < 4; ++k) {
     if (!is_alpha(range.head() + k, shape.channels)) colour |= 1U << 8 * k;
   }
 
-  const auto* from = reinterpret_cast<const Words*>(range.packs(in));
-  auto* to = reinterpret_cast<Words*>(range.packs(out));
   range.template for_each_turn<brighten_depth>([&](std::size_t first) {
-    Words packs[brighten_depth] = {};
-    for (unsigned k = 0; k < brighten_depth; ++k) {
-      const std::size_t pack = first + k * blockDim.x;
-      if (pack < range.count()) packs[k] = load(from + pack);
-    }
 #pragma unroll
     for (unsigned k = 0; k < brighten_depth; ++k) {
       const std::size_t pack = first + k * blockDim.x;
       if (pack < range.count()) store(to + pack, tone_pack(packs[k], colour, toner));
     }
+    fetch(first + threads_in_grid() * brighten_depth);
   });
   range.for_each_loose([&](std::size_t i) { out[i] = toner(in[i], is_alpha(i, shape.channels)); });
   toner.flush(tone.clipped);

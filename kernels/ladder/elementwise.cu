@@ -39,31 +39,20 @@ __global__ void __launch_bounds__(largest_block)
   }
 }
 
-// Rung 4: 16 bytes in each access, and 32 requested before any is used. With 4 bytes a thread, even
-// a full GPU has too few bytes in flight to keep its memory busy.
+// Rung 4: 16 bytes in each access. With 4 bytes a thread, even a full GPU has too few bytes in
+// flight to keep its memory busy.
 template <ElementOp Op, class T>
 __global__ void __launch_bounds__(largest_block)
     vector(const T* a, const T* b, T scalar, T* out, std::size_t n) {
-  constexpr unsigned depth = elementwise_depth(Op);
   const PackedRange<T> range(n, a, Op == ElementOp::add ? b : a, out);
-  range.template for_each_turn<depth>([&](std::size_t first) {
-    Pack<T> left[depth];
-    Pack<T> right[depth];
-    for (unsigned k = 0; k < depth; ++k) {
-      const std::size_t pack = first + k * blockDim.x;
-      if (pack >= range.count()) break;
-      left[k] = load(range.packs(a) + pack);
-      if constexpr (Op == ElementOp::add) right[k] = load(range.packs(b) + pack);
+  for (std::size_t pack = thread_in_grid(); pack < range.count(); pack += threads_in_grid()) {
+    Pack<T> left = load(range.packs(a) + pack);
+    const Pack<T> right = Op == ElementOp::add ? load(range.packs(b) + pack) : left;
+    for (unsigned i = 0; i < Pack<T>::size; ++i) {
+      left.items[i] = element_at<Op>(left.items, right.items, scalar, i);
     }
-    for (unsigned k = 0; k < depth; ++k) {
-      const std::size_t pack = first + k * blockDim.x;
-      if (pack >= range.count()) break;
-      for (unsigned i = 0; i < Pack<T>::size; ++i) {
-        left[k].items[i] = element_at<Op>(left[k].items, right[k].items, scalar, i);
-      }
-      store(range.packs(out) + pack, left[k]);
-    }
-  });
+    store(range.packs(out) + pack, left);
+  }
   range.for_each_loose([&](std::size_t i) { out[i] = element_at<Op>(a, b, scalar, i); });
 }
 

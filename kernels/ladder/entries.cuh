@@ -18,11 +18,8 @@ struct Variant {
 
 // The packs that a thread loads before it uses the first. Memory answers only after hundreds of
 // cycles, so its bandwidth is reached only with enough requests in flight.
-CUDAKIT_HOST_DEVICE constexpr unsigned elementwise_depth(ElementOp op) {
-  return op == ElementOp::add ? 1 : 2;
-}
 constexpr unsigned reduce_depth = 4;
-constexpr unsigned brighten_depth = 4;
+constexpr unsigned brighten_depth = 6;
 
 // (const T* a, const T* b, T scalar, T* out, size_t n)
 const void* elementwise_simple(const Variant& variant);

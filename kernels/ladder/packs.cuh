@@ -47,12 +47,17 @@ class PackedRange {
     }
   }
 
+  template <unsigned Depth>
+  __device__ static std::size_t first_turn() {
+    return std::size_t{blockIdx.x} * blockDim.x * Depth + threadIdx.x;
+  }
+
   /// Shares the packs out, `Depth` to a thread in each turn. visit(first) is to take packs
   /// first + k * blockDim.x for k < Depth, as far as they exist: neighbours read neighbours.
   template <unsigned Depth, class Visit>
   __device__ void for_each_turn(Visit visit) const {
-    for (std::size_t first = std::size_t{blockIdx.x} * blockDim.x * Depth + threadIdx.x;
-         first < count_; first += threads_in_grid() * Depth) {
+    for (std::size_t first = first_turn<Depth>(); first < count_;
+         first += threads_in_grid() * Depth) {
       visit(first);
     }
   }

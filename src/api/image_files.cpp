@@ -1,5 +1,6 @@
 // brighten-image on files: plan the batch, choose the device, and run the GPU's pass and the CPU's.
 #include <cmath>
+#include <system_error>
 
 #include "api/run.hpp"
 #include "base/stage.hpp"
@@ -37,6 +38,10 @@ class ImageRun {
       if (error.kind() != ErrorKind::gpu || run_.options().device.kind == DeviceKind::gpu) throw;
       run_.log().write(LogLevel::warning, "{}; the CPU finishes the batch", error.what());
       run_.use_cpu(fmt::format("the GPU failed: {}", error.what()));
+    } catch (const std::system_error& error) {
+      const std::string cause = fmt::format("the GPU's threads could not start: {}", error.what());
+      if (run_.options().device.kind == DeviceKind::gpu) throw Error(ErrorKind::gpu, cause);
+      run_.use_cpu(cause);
     }
     batch_.run(run_.cpu(), nullptr);
   }
@@ -63,6 +68,7 @@ class ImageRun {
   png::Codec* start(const Preference& preference) {
     run_.choose_device(preference);
     if (run_.gpu() == nullptr || !wants_gpu_codec()) return nullptr;
+    batch_.make_out_dir();
     const Stage stage("start-up", run_.report().timing_ms.startup);
     codec_ = run_.gpu()->open_png_codec();
     return codec_.get();

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <system_error>
 #include <thread>
 
 #include "base/output_file.hpp"
@@ -32,6 +33,20 @@ void die_of(int signal) {
   std::raise(signal);
 }
 
+void await_signals(sigset_t stops) {
+  int signal = 0;
+  if (sigwait(&stops, &signal) != 0) return;
+  if (can_stop_gently) {
+    stopped_by = signal;
+    stop_source().request_stop();
+    // timeout(1) and service managers send their one request twice.
+    constexpr double echo_ms = 1000;
+    for (const Stopwatch since; sigwait(&stops, &signal) == 0 && since.milliseconds() < echo_ms;) {
+    }
+  }
+  die_of(signal);
+}
+
 }  // namespace
 
 void handle_signals() {
@@ -47,20 +62,11 @@ void handle_signals() {
     if (inherited.sa_handler != SIG_IGN) sigaddset(&stops, signal);  // nohup means it.
   }
   pthread_sigmask(SIG_BLOCK, &stops, nullptr);
-  std::thread([stops] {
-    int signal = 0;
-    if (sigwait(&stops, &signal) != 0) return;
-    if (can_stop_gently) {
-      stopped_by = signal;
-      stop_source().request_stop();
-      // timeout(1) and service managers send their one request twice.
-      constexpr double echo_ms = 1000;
-      for (const Stopwatch since;
-           sigwait(&stops, &signal) == 0 && since.milliseconds() < echo_ms;) {
-      }
-    }
-    die_of(signal);
-  }).detach();
+  try {
+    std::thread(await_signals, stops).detach();
+  } catch (const std::system_error&) {
+    pthread_sigmask(SIG_UNBLOCK, &stops, nullptr);  // With no thread to spare, they act at once.
+  }
 }
 
 std::stop_token stop_at_first_signal() {

@@ -62,7 +62,7 @@ void plan_loop(const Rung& rung, const Problem& problem, const Options& options,
   const std::uint64_t width = elements_per_access(rung, problem);
   const std::uint64_t accesses = problem.elements / width;
   const bool runs = rung.coverage == Coverage::runs;
-  const std::uint64_t per_block = block * (runs ? default_run : rung.depth(problem.variant));
+  const std::uint64_t per_block = block * (runs ? default_run : rung.depth);
 
   std::uint64_t grid = std::clamp<std::uint64_t>(divide_up(accesses, per_block), 1, max_grid_x);
   if (rung.coverage == Coverage::resident) {
@@ -90,7 +90,7 @@ std::uint64_t owning_thread(const Rung& rung, const Problem& problem, const Geom
   const std::uint64_t width = elements_per_access(rung, problem);
   const std::uint64_t access = element / width;
   if (access == problem.elements / width) return element % width % threads;  // The tail.
-  return access / (block * rung.depth(problem.variant)) % geometry.grid[0] * block + access % block;
+  return access / (block * rung.depth) % geometry.grid[0] * block + access % block;
 }
 
 }  // namespace
@@ -187,7 +187,7 @@ std::string advise(const LaunchReport& launch) {
         threads, whole - threads, whole);
   }
   if (const double occupancy = launch.occupancy.value_or(1);
-      occupancy <= 0.5 && threads != default_block) {
+      occupancy < 0.5 || (occupancy == 0.5 && threads == warp_threads)) {
     return fmt::format(
         "blocks of {} fill only {:.0f}% of the GPU's thread slots, which hides little memory "
         "latency; try --block 256",

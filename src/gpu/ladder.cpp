@@ -25,8 +25,7 @@ constexpr std::array rungs{
          runs},
     Rung{elementwise, "grid-stride", "a loop", CUDAKIT_ENTRY(elementwise_grid_stride), resident},
     Rung{elementwise, "vector", "16-byte accesses", CUDAKIT_ENTRY(elementwise_vector), loop,
-         Access::sixteen_bytes,
-         [](const Variant& variant) { return kernels::elementwise_depth(variant.op); }},
+         Access::sixteen_bytes},
 
     Rung{.family = reduce,
          .name = "interleaved",
@@ -49,13 +48,13 @@ constexpr std::array rungs{
          .coverage = resident,
          .inexact_sum = true},
     Rung{reduce, "exact", "the same bits for every launch", CUDAKIT_ENTRY(reduce_exact), resident,
-         Access::sixteen_bytes, [](const Variant&) { return kernels::reduce_depth; }},
+         Access::sixteen_bytes, kernels::reduce_depth},
 
     Rung{brighten, "pixel", "2-D, one thread a pixel", CUDAKIT_ENTRY(brighten_pixel), tiles},
     Rung{brighten, "uchar4", "four samples an access", CUDAKIT_ENTRY(brighten_uchar4), resident,
          Access::four_elements},
     Rung{brighten, "vector", "16-byte accesses", CUDAKIT_ENTRY(brighten_vector), loop,
-         Access::sixteen_bytes, [](const Variant&) { return kernels::brighten_depth; }},
+         Access::sixteen_bytes, kernels::brighten_depth},
 };
 
 }  // namespace

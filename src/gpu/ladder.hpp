@@ -33,7 +33,7 @@ struct Rung {
   Coverage coverage;
   Access access = Access::element;
   /// Accesses to each array that a thread makes in one turn.
-  unsigned (*depth)(const Variant&) = [](const Variant&) { return 1U; };
+  unsigned depth = 1;
   bool shared_element_per_thread = false;
   bool inexact_sum = false;  ///< Writes one sum for each block, and nothing else.
 

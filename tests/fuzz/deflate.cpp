@@ -52,7 +52,7 @@ void check_inflate(ByteVector raw) {
   const bool accepted =
       inflater.run(SerialTeam<deflate::Inflater::threads>(), Padded(bytes_of(stream)).words,
                    found.data(), static_cast<unsigned>(found.size()));
-  if (sound && raw.size() < 4096) require(accepted);  // Too short for the limit on blocks.
+  if (sound && raw.size() < 1024) require(accepted);  // Too short to be declined as slow.
   if (!accepted || found.empty()) return;
   require(found == expected);
   static libdeflate_decompressor* const on_cpu = libdeflate_alloc_decompressor();

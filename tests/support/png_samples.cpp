@@ -121,6 +121,14 @@ PngSample sample_with_decoy_headers() {
           zlib_compress(filtered, {.level = 0})};
 }
 
+PngSample sample_of_empty_blocks() {
+  PngSample sample = random_sample(3, 50);
+  ByteVector empty;
+  for (int block = 0; block < 20'000; ++block) empty.insert(empty.end(), {0, 0, 0, 0xff, 0xff});
+  sample.stream.insert(sample.stream.begin() + 2, empty.begin(), empty.end());
+  return sample;
+}
+
 void damage(ByteVector& stream, std::uint64_t seed) {
   Random random(seed);
   if (seed % 8 == 0) stream.resize(below(random, stream.size()));

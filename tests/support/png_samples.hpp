@@ -24,6 +24,9 @@ PngSample random_sample(std::uint64_t seed, unsigned longest_side);
 /// One grey row whose pixels are themselves a deflate stream, in stored blocks.
 PngSample sample_with_decoy_headers();
 
+/// A sound stream that is nearly all empty blocks.
+PngSample sample_of_empty_blocks();
+
 /// A few flipped bits, overwritten bytes, or a cut.
 void damage(ByteVector& stream, std::uint64_t seed);
 

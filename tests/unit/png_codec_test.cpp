@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "core/deflate/huffman_code.hpp"
+#include "core/deflate/inflater.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cudakit/error.hpp"
 #include "image/batch/gpu_pipeline.hpp"
@@ -32,6 +33,17 @@ TEST(SerialPng, AnImageInBands) {
   check_bands(codec);
 }
 
+TEST(SerialPng, AStreamThatWouldBeSlowIsDeclined) {
+  PngSample sample = sample_of_empty_blocks();
+  const auto size = static_cast<unsigned>(sample.stream.size());
+  sample.stream.resize(size + Words::padding);
+  ByteVector out(sample.layout.filtered_size());
+  EXPECT_FALSE(std::make_unique<deflate::Inflater>()->run(
+      SerialTeam<deflate::Inflater::threads>(),
+      {reinterpret_cast<const std::uint32_t*>(sample.stream.data()), size}, out.data(),
+      static_cast<unsigned>(out.size())));
+}
+
 TEST(HuffmanCode, StaysCompleteWhenItsLengthIsLimited) {
   std::array<unsigned, 19> fibonacci{1, 1};
   for (std::size_t k = 2; k < fibonacci.size(); ++k)
@@ -55,6 +67,7 @@ class Pipeline : public testing::Test {
     fs::create_directories(root / "in");
     for (unsigned seed = 0; seed < files; ++seed) {
       PngSample sample = random_sample(seed, 150);
+      if (seed == 3) sample = sample_of_empty_blocks();  // Declined as slow, and tried again.
       if (seed == damaged) sample.stream.back() ^= 1;
       std::ofstream(root / "in" / fmt::format("{:02}.png", seed)) << text_of(sample.file());
     }

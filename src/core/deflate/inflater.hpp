@@ -19,12 +19,11 @@ class Inflater {
     copier_.reset(team);
     typename Team::template Private<AdlerSums> sums{};
     Cursor cursor{input, 16, out, out_size, out_size};
-    // A header takes one thread several microseconds, and a stream can be all headers.
-    for (unsigned blocks_left = 4096 + input.size / 64;; --blocks_left) {
+    for (;; cursor.effort += header_effort) {
       block_.read_header(team, input, cursor.position);
       cursor.position = block_.body();
       const BlockType type = block_.type();
-      if (type == BlockType::invalid || blocks_left == 0) return false;
+      if (type == BlockType::invalid || cursor.is_too_slow()) return false;
       const bool sound = type == BlockType::stored ? copy_stored(team, cursor, sums)
                                                    : decode_tokens(team, cursor, sums);
       if (!sound || cursor.position > 8 * (input.size - adler_bytes)) return false;
@@ -38,6 +37,7 @@ class Inflater {
 
  private:
   static constexpr unsigned adler_bytes = 4;
+  static constexpr unsigned header_effort = 4;
   static constexpr unsigned tile_size = MatchCopier<threads>::tile_size;
 
   struct Cursor {
@@ -46,6 +46,13 @@ class Inflater {
     std::uint8_t* out;
     unsigned left;
     unsigned out_size;
+    unsigned effort = 0;  ///< In passes of the TokenSync, which take a few microseconds each.
+
+    /// A stream can be all headers, or in a code that never falls into step. Ordinary ones take a
+    /// tenth of this.
+    [[nodiscard]] CUDAKIT_HOST_DEVICE bool is_too_slow() const {
+      return effort > 32768 + input.size / 256;
+    }
   };
 
   CUDAKIT_HOST_DEVICE static bool has_zlib_header(Words input) {
@@ -79,10 +86,11 @@ class Inflater {
     typename Team::template Private<Stretch> stretches;
     typename Team::template Private<unsigned> offsets;
     for (Stretch last{}; last.stopper != Token::end; cursor.position = last.end) {
-      last = sync_.run(team, block_, cursor.input, cursor.position, stretches);
+      last = sync_.run(team, block_, cursor.input, cursor.position, stretches, cursor.effort);
       team.each([&](unsigned thread) { offsets[thread] = stretches[thread].bytes; });
       const unsigned total = team.scan(offsets);
-      if (last.stopper == Token::invalid || total > cursor.left) return false;
+      if (last.stopper == Token::invalid || total > cursor.left || cursor.is_too_slow())
+        return false;
 
       for (unsigned tile = 0; tile < total; tile += tile_size) {
         const bool reaches_too_far = team.any([&](unsigned thread) {

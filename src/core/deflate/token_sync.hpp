@@ -25,15 +25,16 @@ class TokenSync {
   static constexpr unsigned stretch_bits = 256;
 
   /// Covers up to Threads stretches from `position`, where a token starts. Returns the last one
-  /// that belongs to the block; the threads after that get no bytes.
+  /// that belongs to the block; the threads after that get no bytes. Counts its passes.
   template <class Team, class Stretches>
   CUDAKIT_HOST_DEVICE Stretch run(const Team& team, const BlockDecoder& block, Words input,
-                                  unsigned position, Stretches& stretches) {
+                                  unsigned position, Stretches& stretches, unsigned& passes) {
     team.each([&](unsigned thread) {
       stretches[thread] = {position + thread * stretch_bits, 0, 0, Token::literal, true};
     });
     unsigned first_event = 0;  // Twice a stale thread's number, or that of a stopped one plus 1.
     do {
+      ++passes;
       team.each([&](unsigned thread) {
         if (!stretches[thread].is_stale) return;
         exits_[thread] =

@@ -28,7 +28,8 @@ struct Sizes {
       : pitch(work.entry == Entry::pixels ? work.row_bytes()
                                           : divide_up(work.row_bytes(), chunk_bytes) * chunk_bytes),
         pieces(divide_up(work.filtered_size(), deflate::piece_size)),
-        stream(work.entry == Entry::stream ? padded(work.stream_size) : 0),
+        // Whoever inflates it: that is a matter of timing, and must not decide what fits.
+        stream(padded(work.stream_size)),
         filtered(padded(work.filtered_size() + pieces * deflate::piece_slack)),
         // The extra row passes from one band of the unfilter stage to the next.
         pixels(std::max(filtered, padded(pitch * (work.shape.height + 1)))) {}

@@ -120,9 +120,13 @@ std::optional<ImageInfo> Batch::rehearse() {
   return first == headers.end() ? std::nullopt : *first;
 }
 
+void Batch::make_out_dir() const {
+  if (!shop_.request.out_dir.empty() && progress_.total > 0) make_folder(shop_.request.out_dir);
+}
+
 void Batch::run(Backend& backend, png::BandEncoder* gpu_encoder) {
   const ImageFiles& request = shop_.request;
-  if (!request.out_dir.empty() && progress_.total > 0) make_folder(request.out_dir);
+  make_out_dir();
   const unsigned threads = shop_.pool.threads();
   const bool cores_to_spare = threads > 1 && plan_.items.size() < std::size_t{2} * threads;
   shop_.pool.for_each(plan_.items.size(), [&](std::size_t index) {

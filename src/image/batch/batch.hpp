@@ -32,6 +32,8 @@ class Batch {
 
   /// Checks each file's header. Returns the first sound one.
   std::optional<ImageInfo> rehearse();
+  /// Fails at once where every file would.
+  void make_out_dir() const;
   /// The CPU's pass: each pending file on one thread, with `backend` for the pixels.
   void run(Backend& backend, png::BandEncoder* gpu_encoder);
   /// Moves the outcomes into the report, and says how to resume if that needs care.

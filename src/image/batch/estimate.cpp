@@ -17,7 +17,7 @@ constexpr double seconds_per_file_byte = 34e-9;
 constexpr double seconds_per_transfer = 50e-6;
 constexpr double encoding_share = 0.6;
 
-double seconds_saved_on(const Item& item) try {
+double seconds_saved_on(const Item& item, bool alone) try {
   std::array<std::uint8_t, png::signature.size() + 25> start{};
   if (InputFile(item.file.input).read(start) < start.size() || !png_format.recognises(start))
     return 0;
@@ -25,9 +25,11 @@ double seconds_saved_on(const Item& item) try {
   const png::Layout layout = png::read_header(header);
   if (png::is_paletted(header) || !suits_gpu(layout)) return 0;
   const double raw = ImageInfo{layout.shape, layout.depth}.decoded_bytes();
+  if (raw > static_cast<double>(item.size) * deflate::greatest_ratio) return 0;  // It is damaged.
   const double seconds =
       raw * seconds_per_raw_byte + static_cast<double>(item.size) * seconds_per_file_byte;
-  return (raw > png::largest_work ? encoding_share * seconds : seconds) - seconds_per_transfer;
+  return (alone || raw > png::largest_work ? encoding_share * seconds : seconds) -
+         seconds_per_transfer;
 } catch (const Error&) {
   return 0;
 }
@@ -45,8 +47,9 @@ double seconds_saved_by_gpu(const std::vector<Item>& items) {
   const std::size_t samples = std::min(files.size(), most_samples);
   double seconds = 0;
   for (std::size_t k = 0; k < samples; ++k) {
-    seconds += seconds_saved_on(*files[(2 * k + 1) * files.size() / (2 * samples)]) *
-               static_cast<double>(files.size()) / static_cast<double>(samples);
+    seconds +=
+        seconds_saved_on(*files[(2 * k + 1) * files.size() / (2 * samples)], items.size() == 1) *
+        static_cast<double>(files.size()) / static_cast<double>(samples);
   }
   return seconds;
 }

@@ -25,14 +25,20 @@ struct Load {
   std::size_t device_bytes = 0;
 };
 
+/// Each needs room for a few files, and under --memory for a large photo's pixels on the device.
+unsigned count_lanes(const Batch& batch) {
+  const std::uint64_t each = batch.shop().options.memory != 0 ? 256 << 20 : 64 << 20;
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(
+      batch.memory() / each, 1, std::min(most_lanes, batch.shop().pool.threads())));
+}
+
 class Pipeline {
  public:
   Pipeline(Batch& batch, const FutureCodec& codec)
       : batch_(batch),
         shop_(batch.shop()),
         codec_(codec),
-        lanes_(std::clamp(static_cast<unsigned>(batch.memory() >> 26), 1U,
-                          std::min(most_lanes, shop_.pool.threads()))),
+        lanes_(count_lanes(batch)),
         // Half of the memory is for files on their way in, and half for those on their way out.
         lane_host_bytes_(batch.memory() / 2 / lanes_),
         outputs_(batch.memory() / 2, shop_.pool) {}
@@ -53,7 +59,8 @@ class Pipeline {
       run_load(*lane, load.flights);
     }
   } catch (const std::bad_alloc&) {
-    return;  // The CPU's pass holds fewer files at once, and names any that is still too large.
+    // The CPU's pass holds fewer files at once, and names any that is still too large.
+    shop_.log.write(LogLevel::detail, "cpu      a wave of files: the host is short of memory");
   } catch (...) {
     failed_ = true;
     throw;
@@ -177,11 +184,20 @@ class Pipeline {
     --waves_on_gpu_;
     batch_.account(of_wave);
     shop_.pool.for_each(flights.size(), [&](std::size_t k) {
+      if (outcomes[k].declined != 0) return;
       Flight flight = std::move(flights[k]);
-      if (outcomes[k].declined != 0)
-        return leave_to_cpu(*flight.item, "the GPU declined its stream");
       batch_.attempt(*flight.item, flight.part, [&] { land(lane, k, flight, outcomes[k]); });
     });
+    for (std::size_t k = 0; k < flights.size(); ++k) {
+      if (outcomes[k].declined != 0) retry(lane, flights[k]);
+    }
+  }
+
+  /// A sound stream that was declined must end as the same bytes as if a core had got to it first.
+  void retry(png::Lane& lane, Flight& flight) {
+    if (flight.work.entry == png::Entry::stream) flight.inflate_on_cpu();
+    if (flight.inflated.size() == 0) return leave_to_cpu(*flight.item, "its stream is damaged");
+    run_wave(lane, {&flight, 1}, {&flight.work, 1});
   }
 
   void land(png::Lane& lane, std::size_t image, Flight& flight, const png::ImageOutcome& outcome) {

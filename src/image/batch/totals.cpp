@@ -7,7 +7,8 @@ namespace cudakit::batch {
 void add_to_totals(Report& totals, const Report& part, bool written) {
   for (double Timing::* stage : {&Timing::startup, &Timing::read, &Timing::upload, &Timing::kernel,
                                  &Timing::download, &Timing::verify, &Timing::write}) {
-    totals.timing_ms.*stage += part.timing_ms.*stage;
+    // The start-up time is left alone while another thread is still starting CUDA.
+    if (part.timing_ms.*stage > 0) totals.timing_ms.*stage += part.timing_ms.*stage;
   }
   totals.kernel_bytes += part.kernel_bytes;
   totals.fits_in_cache |= part.fits_in_cache;

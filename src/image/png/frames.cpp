@@ -24,8 +24,10 @@ Rope encode_frame(Pixels pixels, const Layout& layout, const ImageJob& job) {
   const Compression effort = job.encoding.compression;
   Buffer packed = pack(std::move(pixels), layout);
   if (job.gpu_encoder != nullptr) {
-    if (auto stream = job.gpu_encoder->encode(packed, layout, job.pool, job.report))
+    if (auto stream = job.gpu_encoder->encode(packed, layout, job.pool, job.report)) {
+      job.log.write(LogLevel::detail, "gpu      {}, decoded on the CPU", job.name);
       return std::move(*stream);
+    }
   }
   const Buffer filtered = filter(packed, layout, effort, job.pool);
   packed = {};
