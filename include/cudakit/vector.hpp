@@ -47,13 +47,29 @@ struct Generated {
   std::uint64_t seed = 0;
 };
 
+enum class VectorFormat { npy, raw, text };
+
+/// What is unset is worked out from the file. Where that is ambiguous, reading it fails.
+struct TextOptions {
+  std::string column{};  ///< A name in any letter case, or a number from 1. Empty: all of them.
+  std::uint64_t skip_rows = 0;
+  std::optional<char> delimiter{};  ///< A space stands for any run of spaces and tabs.
+  std::optional<char> decimal{};
+  std::optional<char> thousands{};
+  std::optional<bool> header{};
+
+  bool operator==(const TextOptions&) const = default;
+};
+
 /// Either `paths` or `generated`.
 struct VectorInput {
   std::vector<std::string> paths{};
   std::optional<Generated> generated{};
+  std::optional<VectorFormat> format{};  ///< Unset: by each file's first bytes, then its extension.
+  std::optional<DType> dtype{};  ///< Of raw files, which need it, and of text, which is else f64.
+  TextOptions text{};
+  bool skip_nan = false;  ///< For `reduce` on a file: pass over NaN and empty cells.
 };
-
-enum class VectorFormat { npy, raw, text };
 
 struct VectorOutput {
   std::string path{};                    ///< Empty: the result is not written.

@@ -29,7 +29,7 @@ Array Operands::open() {
   if (input_.generated) outline_ = {input_.generated->dtype, {input_.generated->n}};
   const Stage stage("read", run_.report().timing_ms.read);
   for (const std::string& path : input_.paths) {
-    Array next = readers_.emplace_back(path).outline();
+    Array next = readers_.emplace_back(path, input_, run_.pool(), run_.log()).outline();
     if (readers_.size() > 1) {
       if (next.shape != outline_.shape) {
         fail("the shapes differ: {} is {} and {} is {}", input_.paths[0],
@@ -39,8 +39,24 @@ Array Operands::open() {
     }
     outline_ = std::move(next);
   }
+  refuse_idle_options();
   run_.report().vector = {outline_.size(), name_of(outline_.dtype), outline_.shape, input_.paths};
   return {outline_.dtype, outline_.shape};
+}
+
+void Operands::refuse_idle_options() const {
+  const auto count = [&](VectorFormat format) {
+    return std::ranges::count(readers_, format, &ArrayReader::format);
+  };
+  if (input_.text != TextOptions{} && count(VectorFormat::text) == 0) {
+    fail_usage("--column and the other table options are for text files, and no input is one");
+  }
+  if (input_.dtype && count(VectorFormat::npy) == std::ssize(readers_)) {
+    fail_usage("--dtype is for generated, raw and text input; a .npy file has its own type");
+  }
+  if (input_.generated && (input_.format || input_.skip_nan))
+    fail_usage("--format and --skip-nan are for files, not --n");
+  if (input_.skip_nan && run_.report().command != "reduce") fail_usage("--skip-nan is for reduce");
 }
 
 void Operands::choose_device(unsigned arrays) {
@@ -67,6 +83,7 @@ Operand Operands::load(unsigned k) {
   run_.log().write(LogLevel::detail, "read {}: {} {}", input_.paths[k], name_of(array.dtype),
                    format_shape(array.shape));
   convert(array, outline_.dtype);
+  if (input_.skip_nan) remove_nans(array);
   return {array.values.data()};
 }
 

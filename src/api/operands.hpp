@@ -20,8 +20,14 @@ class Operands {
   void choose_device(unsigned arrays);
   /// Reads operand `k`, in the result's type.
   Operand load(unsigned k);
+  /// Of the operand last loaded: fewer than at first if NaNs were skipped.
+  [[nodiscard]] std::uint64_t size() const {
+    return loaded_.empty() ? outline_.size() : loaded_.back().size();
+  }
 
  private:
+  void refuse_idle_options() const;
+
   Run& run_;
   const VectorInput& input_;
   unsigned count_;

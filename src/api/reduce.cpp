@@ -143,7 +143,9 @@ Report reduce(const VectorInput& input, const Reductions& reductions, const Opti
     operands.choose_device(1);
     run.plan(gpu::problem_of(job));
     if (options.dry_run) return;
-    job.operand = operands.load(0);
+    const Operand values = operands.load(0);
+    if (input.skip_nan) job = job_for(outline.dtype, operands.size(), reductions, input.paths[0]);
+    job.operand = values;
     compute(run, job, reductions, input.generated.has_value());
   });
 }

@@ -23,6 +23,21 @@ DType promote(DType a, DType b) {
   return size_of(a) >= size_of(b) ? a : b;
 }
 
+VectorFormat format_named_by_extension(std::string_view path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".npy") return VectorFormat::npy;
+  return extension == ".bin" || extension == ".raw" ? VectorFormat::raw : VectorFormat::text;
+}
+
+void remove_nans(Array& array) {
+  with_type(array.dtype, [&]<class T>(T) {
+    T* first = array.values.as<T>();
+    const T* end =
+        std::remove_if(first, first + array.size(), [](T value) { return std::isnan(value); });
+    array.shape = {static_cast<std::uint64_t>(end - first)};
+  });
+}
+
 void convert(Array& array, DType to) {
   if (array.dtype == to) return;
   const std::size_t n = array.values.size() / size_of(array.dtype);

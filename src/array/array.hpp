@@ -31,6 +31,11 @@ DType promote(DType a, DType b);
 
 void convert(Array& array, DType to);
 
+/// Leaves the array with one dimension.
+void remove_nans(Array& array);
+
+VectorFormat format_named_by_extension(std::string_view path);
+
 /// The shortest text that reads back as the same T.
 template <class T>
 std::string format_number(T value) {

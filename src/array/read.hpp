@@ -1,28 +1,30 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
-#include "array/array.hpp"
-#include "array/npy_header.hpp"
-#include "base/input_file.hpp"
+#include "array/npy_reader.hpp"
+#include "base/log.hpp"
+#include "base/thread_pool.hpp"
 
 namespace cudakit {
 
-/// An input whose header has been read, so that a job can be planned before any data is.
+/// An input of any format. Of a .npy file only the header is read until the values are asked for.
 class ArrayReader {
  public:
-  explicit ArrayReader(const std::string& path);
+  ArrayReader(const std::string& path, const VectorInput& input, ThreadPool& pool, Log& log);
 
+  [[nodiscard]] VectorFormat format() const { return format_; }
   /// The array without its values.
-  [[nodiscard]] Array outline() const { return {header_.dtype, header_.shape}; }
-  Array read();
+  [[nodiscard]] Array outline() const {
+    return npy_ ? npy_->outline() : Array{array_.dtype, array_.shape};
+  }
+  Array read() { return npy_ ? npy_->read() : std::move(array_); }
 
  private:
-  void read_header_part(std::span<std::uint8_t> into);
-  [[noreturn]] void fail_short(std::uint64_t found) const;
-
-  InputFile file_;
-  NpyHeader header_;
+  VectorFormat format_;
+  std::optional<NpyReader> npy_;
+  Array array_;
 };
 
 }  // namespace cudakit

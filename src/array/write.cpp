@@ -11,13 +11,6 @@ namespace {
 constexpr std::size_t longest_unabridged = 20;
 constexpr std::size_t preview_ends = 3;
 
-VectorFormat format_of(const VectorOutput& output) {
-  if (output.format) return *output.format;
-  const std::string extension = extension_of(output.path);
-  if (extension == ".npy") return VectorFormat::npy;
-  return extension == ".bin" || extension == ".raw" ? VectorFormat::raw : VectorFormat::text;
-}
-
 struct TextLayout {
   std::size_t columns = 1;
   char separator = ' ';
@@ -64,7 +57,7 @@ void write_text(const Array& array, const VectorOutput& output, OutputFile& file
 
 void write_array(const Array& array, const VectorOutput& output, OutputFile& file,
                  ThreadPool& pool) {
-  const VectorFormat format = format_of(output);
+  const VectorFormat format = output.format.value_or(format_named_by_extension(output.path));
   if (format == VectorFormat::text) {
     write_text(array, output, file, pool);
     return;

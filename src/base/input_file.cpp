@@ -24,7 +24,8 @@ InputFile::InputFile(const std::string& path)
 }
 
 std::size_t InputFile::read(std::span<std::uint8_t> into) {
-  std::size_t done = 0;
+  std::size_t done = peeked_.copy(reinterpret_cast<char*>(into.data()), into.size());
+  peeked_.erase(0, done);
   while (done < into.size()) {
     const ssize_t count = ::read(file_.get(), into.data() + done, into.size() - done);
     if (count == 0) break;
@@ -33,6 +34,13 @@ std::size_t InputFile::read(std::span<std::uint8_t> into) {
   }
   if (remaining_) *remaining_ -= std::min<std::uint64_t>(done, *remaining_);
   return done;
+}
+
+Bytes InputFile::peek(std::size_t size) {
+  const Buffer start(size);
+  peeked_ = text_of(start.span().first(read(start.span())));
+  if (remaining_) *remaining_ += peeked_.size();
+  return bytes_of(peeked_);
 }
 
 Buffer InputFile::read_rest() {

@@ -25,11 +25,14 @@ class InputFile {
   /// Returns how much was read: less than asked for only at the end of the file.
   std::size_t read(std::span<std::uint8_t> into);
   Buffer read_rest();
+  /// The first bytes, which are still to be read. Call once, before any read.
+  Bytes peek(std::size_t size);
 
  private:
   std::string name_;
   Descriptor file_;
   std::optional<std::uint64_t> remaining_;
+  std::string peeked_;
 };
 
 /// The same for every spelling of a file's name, and every link to it.

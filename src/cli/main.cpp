@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/output_file.hpp"
@@ -54,8 +55,12 @@ Report perform(Request& request, Logger& logger) {
   // One stream needs one hardware queue, and CUDA starts sooner without the other seven.
   if (!images || !request.output.empty()) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   if (images) return brighten_images(request, logger);
-  const VectorInput input{request.inputs,
-                          request.generate ? std::optional(request.generated) : std::nullopt};
+  VectorInput& input = request.vectors;
+  input.paths = request.inputs;
+  if (request.generate) {
+    request.generated.dtype = std::exchange(input.dtype, std::nullopt).value_or(DType::f32);
+    input.generated = request.generated;
+  }
   if (request.command == "reduce") return reduce(input, request.reductions, request.options);
   if (request.command == "add")
     return add(input, request.scalar, vector_output(request), request.options);

@@ -22,6 +22,7 @@ struct Request {
 
   bool generate = false;
   Generated generated;
+  VectorInput vectors;           ///< How to read the files.
   std::optional<Scalar> scalar;  ///< --scalar, or scale's --factor.
   std::optional<VectorFormat> out_format;
   std::vector<Reduction> reductions{Reduction::sum};

@@ -79,13 +79,34 @@ GroupSpec generator_group() {
                [](Request& r, Text v) { parse_fill(v, r.generated); }, "--n"},
               {"--seed", "S", "The random seed (default: 0)",
                [](Request& r, Text v) { r.generated.seed = parse_count(v); }, "--n"},
-              {"--dtype", "T", "f32 (default) or f64",
-               [](Request& r, Text v) { r.generated.dtype = parse_dtype(v); }, "--n"},
+
+          }};
+}
+
+GroupSpec reading_group() {
+  static constexpr std::array<std::string_view, 2> answers{"no", "yes"};
+  return {"Reading",
+          {
+              {"--dtype", "T", "f32 or f64: of generated (f32), text (f64) and raw input",
+               [](Request& r, Text v) { r.vectors.dtype = parse_dtype(v); }},
+              {"--format", "FORMAT", "npy, raw or text, whatever the file's name",
+               [](Request& r, Text v) { r.vectors.format = parse_format(v); }},
+              {"--column", "NAME|K", "One column of a table; K counts from 1",
+               [](Request& r, Text v) { r.vectors.text.column = name_from(v); }},
+              {"--skip-rows", "K", "Lines to pass over first",
+               [](Request& r, Text v) { r.vectors.text.skip_rows = parse_count(v); }},
+              {"--delimiter", "C", "Between cells: a character, tab or space",
+               [](Request& r, Text v) { r.vectors.text.delimiter = parse_mark(v); }},
+              {"--decimal", "C", "The decimal mark",
+               [](Request& r, Text v) { r.vectors.text.decimal = parse_mark(v); }},
+              {"--thousands", "C", "Between groups of three digits",
+               [](Request& r, Text v) { r.vectors.text.thousands = parse_mark(v); }},
+              {"--header", "yes|no", "Whether the first row names the columns",
+               [](Request& r, Text v) { r.vectors.text.header = parse_choice(v, answers) == 1; }},
           }};
 }
 
 std::vector<GroupSpec> elementwise_groups(const char* number, const char* value, const char* help) {
-  static constexpr std::array<std::string_view, 3> formats{"npy", "raw", "text"};
   const GroupSpec result{
       "Result",
       {
@@ -93,11 +114,10 @@ std::vector<GroupSpec> elementwise_groups(const char* number, const char* value,
           {"-o,--output", "FILE", "Write .npy, raw (.bin, .raw) or text (default: stdout)",
            [](Request& r, Text v) { r.output = name_from(v); }},
           {"--out-format", "FORMAT", "npy, raw or text, whatever the extension",
-           [](Request& r, Text v) {
-             r.out_format = static_cast<VectorFormat>(parse_choice(v, formats));
-           }},
+           [](Request& r, Text v) { r.out_format = parse_format(v); }},
       }};
-  return {result, generator_group(), launch_group(gpu::Family::elementwise), log_group()};
+  return {result, reading_group(), generator_group(), launch_group(gpu::Family::elementwise),
+          log_group()};
 }
 
 std::vector<GroupSpec> reduce_groups() {
@@ -106,8 +126,11 @@ std::vector<GroupSpec> reduce_groups() {
       {
           {"--op", "LIST", "Any of sum,mean,min,max; one line each (default: sum)",
            [](Request& r, Text v) { r.reductions = parse_reductions(v); }},
+          {"--skip-nan", "", "Pass over NaN and empty cells",
+           [](Request& r, Text) { r.vectors.skip_nan = true; }},
       }};
-  return {result, generator_group(), launch_group(gpu::Family::reduce), log_group()};
+  return {result, reading_group(), generator_group(), launch_group(gpu::Family::reduce),
+          log_group()};
 }
 
 GroupSpec batch_group() {
@@ -185,17 +208,17 @@ std::vector<CommandSpec> command_specs() {
   return {
       {"add",
        "Add two vectors, or a number to one",
-       ".npy files; - is stdin",
+       ".npy, raw or text files; - is stdin",
        elementwise_groups("--scalar", "X", "Add X to every element"),
        {"add --n 1000000 --block 256", "add a.npy b.npy -o c.npy", "add a.npy --scalar 1"}},
       {"scale",
        "Multiply a vector by a number",
-       "A .npy file; - is stdin",
+       "A .npy, raw or text file; - is stdin",
        elementwise_groups("--factor", "K", "Multiply every element by K (required)"),
        {"scale a.npy --factor 2.5 -o b.npy", "scale --n 64Mi --factor 2 --kernel simple"}},
       {"reduce",
        "Take the exact sum, mean, min or max of a vector",
-       "A .npy file; - is stdin",
+       "A .npy, raw or text file; - is stdin",
        reduce_groups(),
        {"reduce a.npy --op sum,min,max", "reduce --n 2^28 --kernel shuffle"}},
       {"brighten-image",

@@ -138,6 +138,20 @@ Shard parse_shard(std::string_view text) {
   return {*index, *count};
 }
 
+char parse_mark(std::string_view text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text == "space") return ' ';
+  if (text.size() != 1 || std::string_view(",.;:|'_ \t").find(text[0]) == std::string_view::npos) {
+    expected("one of , . ; : | ' _ tab space");
+  }
+  return text[0];
+}
+
+VectorFormat parse_format(std::string_view text) {
+  constexpr std::array<std::string_view, 3> formats{"npy", "raw", "text"};
+  return static_cast<VectorFormat>(parse_choice(text, formats));
+}
+
 DType parse_dtype(std::string_view text) {
   if (text == "f32" || text == "float32" || text == "f4" || text == "single") return DType::f32;
   if (text == "f64" || text == "float64" || text == "f8" || text == "double") return DType::f64;

@@ -26,6 +26,9 @@ std::size_t parse_choice(std::string_view text, std::span<const std::string_view
 std::optional<Block> parse_block(std::string_view text);
 Device parse_device(std::string_view text);
 Shard parse_shard(std::string_view text);
+/// One character, or "tab" or "space".
+char parse_mark(std::string_view text);
+VectorFormat parse_format(std::string_view text);
 DType parse_dtype(std::string_view text);
 void parse_fill(std::string_view text, Generated& generated);
 std::vector<Reduction> parse_reductions(std::string_view text);

@@ -85,7 +85,7 @@ def test_a_file_cut_anywhere_is_refused():
     for length in [0, 3, 7, 9, 60, 128, len(whole) - 1]:
         Path("cut.npy").write_bytes(whole[:length])
         refused("scale cut.npy --factor 2 -o c.npy", code=1, naming="cut.npy")
-        refused("reduce -", stdin=whole[:length], code=1, naming="stdin")
+        refused("reduce - --format npy", stdin=whole[:length], code=1, naming="stdin")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,199 @@
+#include "array/text/layout.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
+
+#include "array/text/dialect.hpp"
+#include "array/text/encoding.hpp"
+#include "base/text.hpp"
+
+namespace cudakit::text {
+namespace {
+
+constexpr std::size_t sampled_rows = 1000;
+
+std::string excerpt(std::string_view part) {
+  constexpr std::size_t longest = 60;
+  return decode_name(part).substr(0, longest) + (part.size() > longest ? "..." : "");
+}
+
+bool starts_like_a_number(std::string_view cell) {
+  const std::size_t digit = cell.find_first_of("0123456789");
+  return digit != std::string_view::npos && cell.find_first_not_of("+-.$(<>~") >= digit;
+}
+
+class Finder {
+ public:
+  Finder(std::string_view text, const TextOptions& options) : text_(text), options_(options) {}
+
+  Layout find() {
+    std::string_view rest = text_;
+    for (std::uint64_t k = 0; k < options_.skip_rows && !rest.empty(); ++k) take_line(rest);
+    sample(rest);
+    if (rows_.empty()) return layout_;
+    measure();
+    const std::size_t first = find_first_data_row();
+    if (first < rows_.size()) layout_.body = {rows_[first].text.begin(), text_.end()};
+    select_columns(first);
+
+    Cells read;
+    for (std::size_t k = first; k < rows_.size(); ++k) {
+      const Cells& cells = rows_[k].cells;
+      for (std::size_t c = layout_.first_column;
+           c < std::min(layout_.first_column + layout_.columns, cells.size()); ++c)
+        read.push_back(cells[c]);
+    }
+    layout_.notation = find_notation(text_, read, layout_.delimiter, options_);
+    return layout_;
+  }
+
+ private:
+  struct Row {
+    std::string_view text;
+    Cells cells{};
+  };
+
+  void sample(std::string_view rest) {
+    TextOptions options = options_;
+    std::vector<std::string_view> texts;
+    for (std::string_view row; texts.size() < sampled_rows && !(row = take_row(rest)).empty();) {
+      if (texts.empty() && row.size() == 5 && row.starts_with("sep=")) {  // Excel's hint.
+        options.delimiter = options.delimiter.value_or(row[4]);
+      } else if (row.find_first_not_of(",;| \t\"") != std::string_view::npos) {
+        texts.push_back(row);
+      }
+    }
+    if (texts.empty()) return;
+    layout_.delimiter = find_delimiter(text_, texts, options);
+    for (const std::string_view row : texts) {
+      split_row(row, layout_.delimiter, rows_.emplace_back(row).cells);
+      if (rows_.back().cells.empty()) rows_.pop_back();
+    }
+  }
+
+  /// Finds the usual width of a row with numbers, and which columns hold them.
+  void measure() {
+    std::map<std::size_t, std::size_t> votes;
+    for (const Row& row : rows_) {
+      if (std::ranges::any_of(row.cells, could_be_number)) ++votes[row.cells.size()];
+    }
+    width_ = rows_.back().cells.size();
+    for (const auto& [width, count] : std::map(votes)) {
+      if (count > votes[width_]) width_ = width;
+    }
+    numeric_.resize(width_);
+    for (const Row& row : rows_) {
+      for (std::size_t c = 0; c < width_ && row.cells.size() == width_; ++c) {
+        numeric_[c] = numeric_[c] || could_be_number(row.cells[c]);
+        if (!row.cells[c].empty()) layout_.width = std::max(layout_.width, c + 1);
+      }
+    }
+  }
+
+  [[nodiscard]] bool names_the_column(const Row& row) const {
+    return !options_.column.empty() && std::ranges::any_of(row.cells, [&](std::string_view cell) {
+      return !could_be_number(cell) && same_name(cell, options_.column);
+    });
+  }
+
+  [[nodiscard]] bool has_text_among_numbers(const Row& row) const {
+    for (std::size_t c = 0; c < std::min(width_, row.cells.size()); ++c) {
+      if (numeric_[c] && !row.cells[c].empty() && !could_be_number(row.cells[c])) return true;
+    }
+    return false;
+  }
+
+  std::size_t find_first_data_row() {
+    std::size_t first = 0;
+    for (; first < rows_.size() && options_.header != false; ++first) {
+      const Row& row = rows_[first];
+      const bool full = row.cells.size() >= layout_.width && row.cells.size() <= width_;
+      const bool has_numbers = std::ranges::any_of(row.cells, could_be_number);
+      const bool is_header =
+          header_ == nullptr && full && (options_.header || names_the_column(row));
+      if (!is_header && has_numbers &&
+          (full || header_ != nullptr || std::ranges::all_of(row.cells, could_be_number))) {
+        if (header_ == nullptr && has_text_among_numbers(row))
+          fail_at(text_, row.text, "is a header or data; give --header yes or no");
+        break;
+      }
+      if (!is_header && !has_numbers && (width_ == 1 ? full : header_ != nullptr) &&
+          starts_like_a_number(row.cells[0])) {
+        fail_at(text_, row.text, "is not a number; if it is a heading, give --skip-rows");
+      }
+      // After the header, anything is data, so that a first value such as N/A is not lost.
+      const bool is_rule =
+          row.text.find_first_not_of("-=_ |") == std::string_view::npos && row.text.size() > 2;
+      if (header_ != nullptr && !is_rule && (width_ > 1 || names_the_column(*header_))) break;
+      const bool is_title = width_ > 1 && !row.cells[0].empty() &&
+                            std::ranges::count(row.cells, "") + 1 == std::ssize(row.cells);
+      if (!is_rule && (is_header || (full && !is_title && width_ > 1))) header_ = &row;
+      pass_over(row);
+    }
+    if (first == rows_.size() && options_.header != true)
+      fail_at(text_, rows_[0].text, "is not a number, and no row of numbers follows");
+    return first;
+  }
+
+  void pass_over(const Row& row) {
+    constexpr std::array missing{"na", "n/a", "#n/a", "null", "none", "-", "?"};
+    if (std::ranges::count(missing, lower_case(row.text)) > 0 || row.text.starts_with('#'))
+      fail_at(text_, row.text, "is not a number");
+    layout_.notes.push_back(
+        fmt::format("line {} is taken as a {}: '{}'", line_number(text_, row.text),
+                    header_ == &row || width_ == 1 ? "header" : "title", excerpt(row.text)));
+  }
+
+  void select_columns(std::size_t first) {
+    const std::string& wanted = options_.column;
+    std::vector<std::string> names;
+    for (std::size_t c = 0; c < layout_.width; ++c) {
+      const bool named = header_ != nullptr && c < header_->cells.size();
+      names.push_back(named ? decode_name(header_->cells[c]) : std::to_string(c + 1));
+    }
+    if (wanted.empty()) {
+      // A heading that does not line up with the columns is still no licence to sum them all.
+      const bool has_heading = header_ != nullptr || (first > 0 && layout_.delimiter == blanks);
+      if (has_heading && layout_.width > 1)
+        fail("it has several columns ({}); choose one with --column", join(names, ", "));
+      layout_.columns = layout_.width;
+      return;
+    }
+    if (layout_.width == 1 && first > 0 && same_name(rows_[first - 1].text, wanted)) return;
+    const auto is_wanted = [&](const std::string& name) { return same_name(name, wanted); };
+    const auto matches = std::ranges::count_if(names, is_wanted);
+    auto number =
+        static_cast<std::size_t>(std::ranges::find_if(names, is_wanted) - names.begin()) + 1;
+    if (matches == 0 && wanted.find_first_not_of("0123456789") == std::string::npos) {
+      std::from_chars(wanted.data(), wanted.data() + wanted.size(), number);
+    }
+    if (matches > 1 || number < 1 || number > names.size()) {
+      fail("--column {}: {}; the columns are {}", wanted,
+           matches > 1 ? "several have that name, so give its number" : "there is no such column",
+           join(names, ", "));
+    }
+    layout_.first_column = number - 1;
+  }
+
+  std::string_view text_;
+  const TextOptions& options_;
+  Layout layout_;
+  std::vector<Row> rows_;
+  std::size_t width_ = 1;  ///< With any empty columns at the right.
+  std::vector<bool> numeric_;
+  const Row* header_ = nullptr;
+};
+
+}  // namespace
+
+Layout find_layout(std::string_view text, const TextOptions& options) {
+  return Finder(text, options).find();
+}
+
+void fail_at(std::string_view text, std::string_view part, std::string_view problem) {
+  fail("line {}: '{}' {}", line_number(text, part), excerpt(part), problem);
+}
+
+}  // namespace cudakit::text

@@ -1,0 +1,96 @@
+#include "array/text/rows.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace cudakit::text {
+namespace {
+
+bool is_blank(char character) {
+  return character == ' ' || character == '\t';
+}
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+/// A spreadsheet's errors start with # too, and must not vanish as comments.
+bool is_comment(std::string_view line) {
+  constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+  return line.starts_with('#') &&
+         std::ranges::none_of(errors, [&](const char* error) { return line.starts_with(error); });
+}
+
+/// A quote opens only at the start of a cell: elsewhere it is a character, as in 5".
+bool ends_inside_quotes(std::string_view line, bool inside) {
+  for (std::size_t at = line.find('"'); at != std::string_view::npos; at = line.find('"', at + 1)) {
+    const bool starts_cell =
+        at == 0 || std::string_view(",;|\t \"").find(line[at - 1]) != std::string_view::npos;
+    inside = !inside && starts_cell;
+  }
+  return inside;
+}
+
+/// Where the first cell of `row` ends.
+std::size_t cell_end(std::string_view row, char delimiter) {
+  std::size_t at = 0;
+  while (at < row.size() && row[at] == ' ') ++at;
+  while (at < row.size() && row[at] == '"')
+    at = std::min(row.find('"', at + 1), row.size() - 1) + 1;
+  while (at < row.size() && (delimiter == blanks ? !is_blank(row[at]) : row[at] != delimiter)) ++at;
+  return at;
+}
+
+}  // namespace
+
+std::string_view take_line(std::string_view& text) {
+  std::size_t end = 0;
+  while (end < text.size() && text[end] != '\n' && text[end] != '\r') ++end;
+  const std::string_view line = text.substr(0, end);
+  text.remove_prefix(end);
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+  return line;
+}
+
+std::string_view take_row(std::string_view& text) {
+  while (!text.empty()) {
+    const std::string_view first = take_line(text);
+    if (trim(first).empty() || is_comment(trim(first))) continue;
+    if (!ends_inside_quotes(first, false)) return first;
+    // A quote that never closes must not swallow the rows after it.
+    constexpr int most_lines = 100;
+    std::string_view rest = text;
+    for (int lines = 0; lines < most_lines && !rest.empty(); ++lines) {
+      const std::string_view last = take_line(rest);
+      if (ends_inside_quotes(last, true)) continue;
+      text = rest;
+      return {first.begin(), last.end()};
+    }
+    return first;
+  }
+  return {};
+}
+
+void split_row(std::string_view row, char delimiter, Cells& cells) {
+  cells.clear();
+  for (bool more = true; more;) {
+    if (delimiter == blanks) row = trim(row);
+    const std::size_t end = cell_end(row, delimiter);
+    const std::string_view cell = trim(row.substr(0, end));
+    const bool quoted = cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"');
+    cells.push_back(quoted ? trim(cell.substr(1, cell.size() - 2)) : cell);
+    more = end < row.size();
+    row.remove_prefix(more ? end + 1 : end);
+  }
+  if (std::ranges::all_of(cells, &std::string_view::empty)) cells.clear();
+}
+
+std::size_t line_number(std::string_view whole, std::string_view part) {
+  std::size_t number = 0;
+  for (; !whole.empty() && whole.data() <= part.data(); ++number) take_line(whole);
+  return number;
+}
+
+}  // namespace cudakit::text
