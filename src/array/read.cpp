@@ -34,6 +34,8 @@ ArrayReader::ArrayReader(const std::string& path, const VectorInput& input, Thre
       text::Table table = text::read_table(contents.span(), input, pool);
       for (const std::string& note : table.notes)
         log.write(LogLevel::info, "note     {}: {}", file.name(), note);
+      if (!table.warning.empty())
+        log.write(LogLevel::notice, "warning: {}: {}", file.name(), table.warning);
       array_ = std::move(table.array);
     } catch (const Error& error) {
       throw Error(error.kind(), fmt::format("{}: {}", file.name(), error.what()));

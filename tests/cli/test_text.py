@@ -49,6 +49,8 @@ def test_saved_forms_of_one_table(file, column):
         ("id,2023\n1,5.5\n", "--column 2023 --header yes", "5.5"),
         ("7\n8\n9\n", "--skip-rows 2", "9"),
         ("", "", "0"),
+        ("a,b\n", "--column b", "0"),
+        ("Who,What\nid,b\n1,2\n", "--column b", "2"),
     ],
 )
 def test_sums(text, options, total):
@@ -72,6 +74,8 @@ def test_sums(text, options, total):
         ("id,2023\n1,5.5\n", "--column 2", "--header"),
         ("a,b\n1,\n2,3\n", "--column b", "--skip-nan"),
         ("hello\n", "", "not a number"),
+        ("about 5\n1\n2\n", "", "line 1: 'about 5'"),
+        ("\uff15\n1\n", "", "damaged value"),
         ("1\n2\0\n", "", "--format raw"),
     ],
 )
@@ -90,6 +94,11 @@ def test_a_long_file_is_exact_and_its_first_error_is_the_one_named():
 
 def test_a_table_keeps_its_rows_and_takes_a_type():
     assert cudakit("scale - --factor 3 --dtype f32", stdin=b"0.1;2\n3;4\n").out == "0.3 6\n9 12\n"
+
+
+def test_a_total_row_is_pointed_out_even_when_quiet():
+    outcome = cudakit("reduce - --column b -q", stdin=b"a,b\nx,1\ny,2\nTotal,3\n")
+    assert "line 4 looks like a total" in outcome.log
 
 
 def test_raw_values():

@@ -24,6 +24,13 @@ bool starts_like_a_number(std::string_view cell) {
   return digit != std::string_view::npos && cell.find_first_not_of("+-.$(<>~") >= digit;
 }
 
+bool holds_a_number(const Cells& cells) {
+  constexpr std::string_view full_width_forms = "\xef\xbc";
+  return std::ranges::any_of(cells, [&](std::string_view cell) {
+    return could_be_number(cell) || cell.starts_with(full_width_forms);
+  });
+}
+
 class Finder {
  public:
   Finder(std::string_view text, const TextOptions& options) : text_(text), options_(options) {}
@@ -111,8 +118,9 @@ class Finder {
       const Row& row = rows_[first];
       const bool full = row.cells.size() >= layout_.width && row.cells.size() <= width_;
       const bool has_numbers = std::ranges::any_of(row.cells, could_be_number);
-      const bool is_header =
-          header_ == nullptr && full && (options_.header || names_the_column(row));
+      const bool is_header = full && (header_ == nullptr ? options_.header || names_the_column(row)
+                                                         : !has_numbers && names_the_column(row) &&
+                                                               !names_the_column(*header_));
       if (!is_header && has_numbers &&
           (full || header_ != nullptr || std::ranges::all_of(row.cells, could_be_number))) {
         if (header_ == nullptr && has_text_among_numbers(row))
@@ -126,13 +134,21 @@ class Finder {
       // After the header, anything is data, so that a first value such as N/A is not lost.
       const bool is_rule =
           row.text.find_first_not_of("-=_ |") == std::string_view::npos && row.text.size() > 2;
-      if (header_ != nullptr && !is_rule && (width_ > 1 || names_the_column(*header_))) break;
+      if (header_ != nullptr && !is_header && !is_rule &&
+          (width_ > 1 || names_the_column(*header_)))
+        break;
       const bool is_title = width_ > 1 && !row.cells[0].empty() &&
                             std::ranges::count(row.cells, "") + 1 == std::ssize(row.cells);
       if (!is_rule && (is_header || (full && !is_title && width_ > 1))) header_ = &row;
       pass_over(row);
     }
-    if (first == rows_.size() && options_.header != true)
+    if (header_ == nullptr && first > 0 && width_ == 1 && holds_a_number(rows_[first - 1].cells)) {
+      fail_at(text_, rows_[first - 1].text,
+              "is a heading or a damaged value; give --skip-rows if it is a heading");
+    }
+    const bool header_is_sure =
+        header_ != nullptr && (options_.header || names_the_column(*header_));
+    if (first == rows_.size() && !header_is_sure)
       fail_at(text_, rows_[0].text, "is not a number, and no row of numbers follows");
     return first;
   }

@@ -83,6 +83,21 @@ Buffer parse_body(std::string_view text, const Layout& layout, bool skip_nan, Th
   return joined;
 }
 
+/// A spreadsheet's last row is often the sum of the others.
+std::string warn_of_total(std::string_view text, const Layout& layout) {
+  std::string_view last = layout.body.substr(0, layout.body.find_last_not_of(",;| \t\r\n") + 1);
+  last.remove_prefix(last.find_last_of("\r\n") + 1);
+  Cells cells;
+  split_row(last, layout.delimiter, cells);
+  const bool is_total = std::ranges::any_of(cells, [](std::string_view cell) {
+    const std::string label = lower_case(cell);
+    return label.starts_with("total") || label.ends_with("total") || label == "sum";
+  });
+  return is_total ? fmt::format("line {} looks like a total, and is read as one more value",
+                                line_number(text, last))
+                  : "";
+}
+
 }  // namespace
 
 Table read_table(Bytes file, const VectorInput& input, ThreadPool& pool) {
@@ -95,7 +110,7 @@ Table read_table(Bytes file, const VectorInput& input, ThreadPool& pool) {
   const std::uint64_t n = array.values.size() / size_of(array.dtype);
   array.shape = layout.columns > 1 && n > layout.columns ? Shape{n / layout.columns, layout.columns}
                                                          : Shape{n};
-  return {std::move(array), std::move(layout.notes)};
+  return {std::move(array), std::move(layout.notes), warn_of_total(text, layout)};
 }
 
 }  // namespace cudakit::text

@@ -11,6 +11,7 @@ namespace cudakit::text {
 struct Table {
   Array array;  ///< One row or one column has one dimension.
   std::vector<std::string> notes;
+  std::string warning;
 };
 
 /// Errors leave the file's name to the caller. With `input.skip_nan`, an empty cell is NaN.
