@@ -3,6 +3,7 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <bit>
 #include <clocale>
 #include <cwctype>
 #include <memory>
@@ -34,7 +35,7 @@ std::wstring folded(std::string_view name) {
   std::wstring letters(wide.size() / sizeof(wchar_t), L'\0');
   std::ranges::copy(wide, reinterpret_cast<char*>(letters.data()));
   for (wchar_t& letter : letters) {
-    const auto code = static_cast<wint_t>(letter);
+    const auto code = std::bit_cast<wint_t>(letter);
     letter =
         static_cast<wchar_t>(unicode != nullptr ? towlower_l(code, unicode) : std::towlower(code));
   }

@@ -31,6 +31,10 @@ bool holds_a_number(const Cells& cells) {
   });
 }
 
+bool is_rule(std::string_view row) {
+  return row.size() > 2 && row.find_first_not_of("-=_ |") == std::string_view::npos;
+}
+
 class Finder {
  public:
   Finder(std::string_view text, const TextOptions& options) : text_(text), options_(options) {}
@@ -112,34 +116,41 @@ class Finder {
     return false;
   }
 
+  [[nodiscard]] bool is_full(const Row& row) const {
+    return row.cells.size() >= layout_.width && row.cells.size() <= width_;
+  }
+
+  /// The options, not a guess, make it the header.
+  [[nodiscard]] bool is_chosen_header(const Row& row) const {
+    if (!is_full(row)) return false;
+    if (header_ == nullptr) return options_.header || names_the_column(row);
+    return !holds_a_number(row.cells) && names_the_column(row) && !names_the_column(*header_);
+  }
+
+  [[nodiscard]] bool is_data(const Row& row) const {
+    // After the header, anything is, so that a first value such as N/A is not lost.
+    if (header_ != nullptr) return !is_rule(row.text);
+    if (std::ranges::none_of(row.cells, could_be_number)) {
+      if (width_ == 1 && is_full(row) && starts_like_a_number(row.cells[0])) {
+        fail_at(text_, row.text, "is not a number; if it is a heading, give --skip-rows");
+      }
+      return false;
+    }
+    if (!is_full(row) && !std::ranges::all_of(row.cells, could_be_number)) return false;
+    if (has_text_among_numbers(row))
+      fail_at(text_, row.text, "is a header or data; give --header yes or no");
+    return true;
+  }
+
   std::size_t find_first_data_row() {
     std::size_t first = 0;
     for (; first < rows_.size() && options_.header != false; ++first) {
       const Row& row = rows_[first];
-      const bool full = row.cells.size() >= layout_.width && row.cells.size() <= width_;
-      const bool has_numbers = std::ranges::any_of(row.cells, could_be_number);
-      const bool is_header = full && (header_ == nullptr ? options_.header || names_the_column(row)
-                                                         : !has_numbers && names_the_column(row) &&
-                                                               !names_the_column(*header_));
-      if (!is_header && has_numbers &&
-          (full || header_ != nullptr || std::ranges::all_of(row.cells, could_be_number))) {
-        if (header_ == nullptr && has_text_among_numbers(row))
-          fail_at(text_, row.text, "is a header or data; give --header yes or no");
-        break;
-      }
-      if (!is_header && !has_numbers && (width_ == 1 ? full : header_ != nullptr) &&
-          starts_like_a_number(row.cells[0])) {
-        fail_at(text_, row.text, "is not a number; if it is a heading, give --skip-rows");
-      }
-      // After the header, anything is data, so that a first value such as N/A is not lost.
-      const bool is_rule =
-          row.text.find_first_not_of("-=_ |") == std::string_view::npos && row.text.size() > 2;
-      if (header_ != nullptr && !is_header && !is_rule &&
-          (width_ > 1 || names_the_column(*header_)))
-        break;
-      const bool is_title = width_ > 1 && !row.cells[0].empty() &&
-                            std::ranges::count(row.cells, "") + 1 == std::ssize(row.cells);
-      if (!is_rule && (is_header || (full && !is_title && width_ > 1))) header_ = &row;
+      const bool chosen = is_chosen_header(row);
+      if (!chosen && is_data(row)) break;
+      const bool is_title =
+          !row.cells[0].empty() && std::ranges::count(row.cells, "") + 1 == std::ssize(row.cells);
+      if (!is_rule(row.text) && (chosen || (is_full(row) && !is_title))) header_ = &row;
       pass_over(row);
     }
     if (header_ == nullptr && first > 0 && width_ == 1 && holds_a_number(rows_[first - 1].cells)) {
@@ -148,8 +159,9 @@ class Finder {
     }
     const bool header_is_sure =
         header_ != nullptr && (options_.header || names_the_column(*header_));
-    if (first == rows_.size() && !header_is_sure)
+    if (first == rows_.size() && !header_is_sure) {
       fail_at(text_, rows_[0].text, "is not a number, and no row of numbers follows");
+    }
     return first;
   }
 
