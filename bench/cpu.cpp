@@ -60,8 +60,8 @@ void elementwise(ThreadPool& pool) {
       peer("memcpy", 2.0 * bytes, pool, bytes, [&](std::size_t first, std::size_t count) {
         std::memcpy(out.data() + first, a.data() + first, count);
       });
-  ElementwiseJob job{ElementOp::add, DType::f32, n, {Operand{a.data()}, Operand{b.data()}}, 2.5,
-                     out.data()};
+  ElementwiseJob job{ElementOp::add,       DType::f32, n, {Operand{a.data()}, Operand{b.data()}},
+                     AnyElement::of(2.5F), out.data()};
   contest("add f32", {ours(pool, job), copy});
   job.op = ElementOp::scale;
   contest("scale f32", {ours(pool, job), copy});
@@ -74,7 +74,7 @@ void sums(ThreadPool& pool) {
     const Buffer values = random_values<T>(n, spread, 3, pool);
     std::atomic<T> total = 0;
     contest(fmt::format("sum {} {}", name_of(dtype_of<T>), name_of(spread)),
-            {ours(pool, ReduceJob{dtype_of<T>, n, {values.data()}, true, false}),
+            {ours(pool, ReduceJob{dtype_of<T>, n, {values.data()}, {.sum = true}}),
              peer("plain SIMD sum", bytes, pool, n, [&](std::size_t first, std::size_t count) {
                total += plain_sum(values.as<T>() + first, count);
              })});

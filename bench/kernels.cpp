@@ -34,12 +34,13 @@ class KernelBench {
     auto* a = a_.as<float>();
     auto* b = b_.as<float>();
     auto* out = out_.as<float>();
-    contest("add f32", {entrant("", 3 * bytes, [&] { add.elementwise(stream_, a, b, 0, out); }),
+    contest("add f32", {entrant("", 3 * bytes, [&] { add.elementwise(stream_, a, b, {}, out); }),
                         entrant("CUB", 3 * bytes,
                                 [&] { check(cub_add(a, b, out, floats, stream_.get()), "add"); }),
                         copy(bytes)});
     contest("scale f32",
-            {entrant("", 2 * bytes, [&] { scale.elementwise(stream_, a, nullptr, 2.5, out); }),
+            {entrant("", 2 * bytes,
+                     [&] { scale.elementwise(stream_, a, nullptr, {AnyElement::of(2.5F)}, out); }),
              entrant("CUB", 2 * bytes,
                      [&] { check(cub_scale(a, 2.5, out, floats, stream_.get()), "scale"); }),
              copy(bytes)});
@@ -51,7 +52,7 @@ class KernelBench {
     for (const Spread spread : {Spread::uniform, Spread::normal, Spread::wide}) {
       upload(a_, random_values<T>(n, spread, 3, pool_));
       reduction(fmt::format("sum {} {}", name_of(dtype_of<T>), name_of(spread)),
-                {.dtype = dtype_of<T>, .n = n, .wants_sum = true},
+                {.dtype = dtype_of<T>, .n = n, .wants = {.sum = true}},
                 [&] { return cub_sum(scratch(), a_.as<T>(), out_.as<T>(), n, stream_.get()); });
     }
   }
@@ -59,9 +60,34 @@ class KernelBench {
   void extremes() {
     upload(a_, random_values<float>(floats, Spread::normal, 4, pool_));
     for (const auto& peer : {std::pair{"min f32", &cub_min}, {"max f32", &cub_max}}) {
-      reduction(peer.first, {.n = floats, .wants_extremes = true}, [&] {
+      reduction(peer.first, {.n = floats, .wants = {.extremes = true}}, [&] {
         return peer.second(scratch(), a_.as<float>(), out_.as<float>(), floats, stream_.get());
       });
+    }
+  }
+
+  /// No peer has all of these, so a copy of as many bytes stands in.
+  void every_type() {
+    for (const TypeFacts& type : std::span(type_facts).first(11)) {
+      const std::size_t n = bytes / type.size;
+      generate(device_, stream_, {.state = 1}, type.dtype, a_.data(), n);
+      generate(device_, stream_, {.state = 2}, type.dtype, b_.data(), n);
+      const Launch add = launch_for(ElementwiseJob{.dtype = type.dtype, .n = n});
+      const kernels::Rule rule{.first_overflow = totals_.as<unsigned long long>()};
+      contest(fmt::format("add {}", type.name),
+              {entrant("", 3 * bytes,
+                       [&] { add.elementwise(stream_, a_.data(), b_.data(), rule, out_.data()); }),
+               copy(bytes)});
+      for (const auto& [title, wants] : {std::pair{"sum", Wants{.sum = true}},
+                                         {"argmin", {.places = true}},
+                                         {"all six", {true, true, true}}}) {
+        const Launch launch = launch_for(ReduceJob{type.dtype, n, {}, wants});
+        contest(
+            fmt::format("{} {}", title, type.name),
+            {entrant("", bytes,
+                     [&] { launch.reduce(stream_, a_.data(), out_.data(), totals_.as<Totals>()); }),
+             copy(bytes / 2)});
+      }
     }
   }
 
@@ -123,7 +149,7 @@ class KernelBench {
     const Launch launch = launch_for(job);
     contest(title,
             {entrant("", bytes,
-                     [&] { launch.reduce(stream_, a_.data(), nullptr, totals_.as<Totals>()); }),
+                     [&] { launch.reduce(stream_, a_.data(), out_.data(), totals_.as<Totals>()); }),
              entrant("CUB", bytes, [&] { check(cub(), "reduce"); })});
   }
 
@@ -152,6 +178,7 @@ int main(int count, char** arguments) try {
   bench.extremes();
   bench.brighten(3);
   bench.brighten(4);
+  bench.every_type();
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "bench_kernels: %s\n", error.what());

@@ -2,9 +2,10 @@ add_library(cudakit_flags INTERFACE)
 target_include_directories(cudakit_flags INTERFACE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/kernels)
 
-# No fused multiply-add on either side: results must match bit for bit.
+# No fused multiply-add on either side: results must match bit for bit. Nothing reads the
+# floating-point flags, and saying so lets loops with conditions become SIMD.
 target_compile_options(cudakit_flags INTERFACE
-  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wconversion -ffp-contract=off>
+  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wconversion -ffp-contract=off -fno-trapping-math>
   $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -lineinfo -Xcompiler=-Wall,-Wextra>)
 if(CUDAKIT_WERROR)
   target_compile_options(cudakit_flags INTERFACE

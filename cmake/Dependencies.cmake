@@ -1,6 +1,7 @@
 # scripts/lib/setup.sh lists the Debian packages that provide these.
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)

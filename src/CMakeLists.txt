@@ -13,7 +13,8 @@ add_library(cudakit STATIC ${library_sources} ${gpu_sources})
 add_library(cudakit::cudakit ALIAS cudakit)
 target_include_directories(cudakit PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(cudakit SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
-target_link_libraries(cudakit PRIVATE cudakit_flags ${STB_LIBRARY} ${DEFLATE_LIBRARY} ${JPEG_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(cudakit PRIVATE cudakit_flags FastFloat::fast_float
+  ${STB_LIBRARY} ${DEFLATE_LIBRARY} ${JPEG_LIBRARY} ${CMAKE_DL_LIBS})
 
 # Everything of the command line but main(), so that tests can link it.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp report/*.cpp)

@@ -23,8 +23,8 @@ if(CUDAKIT_WITH_CUDA)
   set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
-# The system's own Python, because that is the one that sees the system's packages.
-find_program(CUDAKIT_PYTHON python3 HINTS /usr/bin REQUIRED)
+# It needs NumPy 2, Pillow, pypng and pytest. scripts/test sets one up.
+find_program(CUDAKIT_PYTHON python3 REQUIRED)
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file ${cli_tests})
   get_filename_component(name ${file} NAME_WE)

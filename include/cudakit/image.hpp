@@ -25,6 +25,8 @@ struct ImageShape {
   std::uint32_t width = 0;
   std::uint32_t height = 0;
   unsigned channels = 0;
+
+  bool operator==(const ImageShape&) const = default;
 };
 
 // ---- In memory. `out` may be `in`, but must not otherwise overlap it. ----

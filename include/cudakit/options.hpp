@@ -25,9 +25,14 @@ struct Block {
 /// A `notice` is no failure, but must be seen even where only errors are shown.
 enum class LogLevel { detail, info, warning, notice, error };
 
+/// What an integer result does that its type cannot hold.
+enum class Overflow { error, wrap, saturate };
+
+enum class HostMemory { pinned, pageable };
+
 struct Progress {
-  std::uint64_t done = 0;  ///< Files, whatever came of them.
-  std::uint64_t total = 0;
+  std::uint64_t done = 0;   ///< Elements; for images, files, whatever came of them.
+  std::uint64_t total = 0;  ///< An estimate for text, and 0 for a pipe of unknown length.
   std::uint64_t pixels = 0;
 };
 
@@ -40,11 +45,16 @@ struct Options {
   std::optional<bool> verify{};         ///< Unset: check generated input only.
   bool dry_run = false;                 ///< Plan, but compute and write nothing.
   unsigned threads = 0;                 ///< CPU threads; 0 for every core the process may use.
+  Overflow overflow = Overflow::error;
+  // Vector files go through in chunks, several at once. 0 or unset chooses.
+  std::uint64_t chunk_bytes = 0;            ///< Of each array.
+  unsigned streams = 0;                     ///< On a GPU.
+  std::optional<HostMemory> host_memory{};  ///< Of the buffers that a GPU copies from and to.
   /// The most bytes that a batch holds at once, unless one image needs more. 0 chooses.
   std::uint64_t memory = 0;
   /// Stops a batch early: files that were not finished are left alone, and reported as skipped.
   std::stop_token stop{};
-  /// Called after each file of a batch, from any thread, one call at a time.
+  /// Called after each file or chunk, from any thread, one call at a time.
   std::function<void(const Progress&)> progress{};
   /// Receives messages while the operation runs, from any thread, one call at a time.
   std::function<void(LogLevel, std::string_view)> log{};

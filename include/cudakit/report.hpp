@@ -63,8 +63,19 @@ struct Timing {
 /// One result of `reduce`.
 struct Value {
   std::string name{};  ///< "sum", "min", ...
-  double number = 0;
-  std::string text{};  ///< The shortest form that reads back exactly.
+  double number = 0;   ///< Of an integer past 2^53: the nearest.
+  std::string text{};  ///< The shortest form that reads back exactly; every digit of an integer.
+  bool is_integer = false;
+};
+
+/// How a job of more than one chunk went through.
+struct StreamReport {
+  std::uint64_t chunks = 0;
+  std::uint64_t chunk_bytes = 0;
+  unsigned streams = 0;                     ///< Chunks in flight; on the CPU, one for each thread.
+  std::optional<HostMemory> host_memory{};  ///< On a GPU.
+  double ms = 0;                            ///< From the first read to the last write.
+  double overlap = 0;                       ///< The stages' times, summed, over `ms`.
 };
 
 struct VectorResult {
@@ -77,6 +88,7 @@ struct VectorResult {
   /// For a verified inexact sum: its distance from the exact one, and the most that is allowed.
   std::optional<double> sum_error{};
   std::optional<double> sum_error_bound{};
+  std::optional<std::uint64_t> skipped{};  ///< Of the `n` elements, with `skip_nan`.
 };
 
 enum class FileStatus { ok, failed, skipped };
@@ -104,6 +116,7 @@ struct Report {
   bool dry_run = false;
   std::optional<DeviceReport> device{};
   std::optional<LaunchReport> launch{};
+  std::optional<StreamReport> stream{};
   Timing timing_ms{};
   std::uint64_t kernel_bytes = 0;  ///< Read plus written, in `timing_ms.kernel`.
   bool fits_in_cache = false;      ///< The GPU's L2 holds the data, so speed can exceed the peak.

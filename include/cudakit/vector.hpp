@@ -4,37 +4,37 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "cudakit/elements.hpp"
 #include "cudakit/options.hpp"
 #include "cudakit/report.hpp"
 
 namespace cudakit {
 
-enum class DType { f32, f64 };
+/// An integer `sum` is exact, and a float one is rounded once to a double. A NaN makes every value
+/// NaN, and is what `argmin` and `argmax` find.
+enum class Reduction { sum, mean, min, max, argmin, argmax };
 
-/// `sum` is exact, rounded once to a double. A NaN makes every result NaN.
-enum class Reduction { sum, mean, min, max };
+/// An integer that needs more than 64 bits, which only a float array can take.
+struct HugeInteger {
+  double nearest = 0;
+};
 
-// ---- In memory. `out` may be one of the inputs, but must not otherwise overlap them. ----
+/// As a Python number in NumPy 2: it takes the array's type, except that a float makes an integer
+/// array's result f64.
+using Scalar = std::variant<std::int64_t, std::uint64_t, double, HugeInteger>;
 
-Report add(std::span<const float> a, std::span<const float> b, std::span<float> out,
-           const Options& options = {});
-Report add(std::span<const double> a, std::span<const double> b, std::span<double> out,
-           const Options& options = {});
-Report scale(std::span<const float> a, float factor, std::span<float> out,
-             const Options& options = {});
-Report scale(std::span<const double> a, double factor, std::span<double> out,
-             const Options& options = {});
-Report reduce(std::span<const float> a, const std::vector<Reduction>& reductions,
-              const Options& options = {});
-Report reduce(std::span<const double> a, const std::vector<Reduction>& reductions,
-              const Options& options = {});
+// ---- In memory. The arrays have one type and length. `out` may be one of the inputs, but must not
+// otherwise overlap them; after an error, its contents are unspecified. ----
 
-// ---- On files and generated input. The path "-" is stdin or stdout. ----
+Report add(Elements a, Elements b, MutableElements out, const Options& options = {});
+Report scale(Elements a, Scalar factor, MutableElements out, const Options& options = {});
+Report reduce(Elements a, const std::vector<Reduction>& reductions, const Options& options = {});
+
+// ---- On files and generated input, of any size. The path "-" is stdin or stdout. ----
 
 enum class Fill { random, iota, constant };
 
@@ -42,8 +42,8 @@ enum class Fill { random, iota, constant };
 struct Generated {
   std::uint64_t n = 0;
   DType dtype = DType::f32;
-  Fill fill = Fill::random;           ///< `random` is uniform in [0, 1).
-  std::array<double, 2> constants{};  ///< For `Fill::constant`: of the first and second operand.
+  Fill fill = Fill::random;           ///< `random` is uniform: in [0, 1), or from 0 to 63.
+  std::array<Scalar, 2> constants{};  ///< For `Fill::constant`: of the first and second operand.
   std::uint64_t seed = 0;
 };
 
@@ -68,7 +68,7 @@ struct VectorInput {
   std::optional<VectorFormat> format{};  ///< Unset: by each file's first bytes, then its extension.
   std::optional<DType> dtype{};  ///< Of raw files, which need it, and of text, which is else f64.
   TextOptions text{};
-  bool skip_nan = false;  ///< For `reduce` on a file: pass over NaN and empty cells.
+  bool skip_nan = false;  ///< For `reduce`: pass over NaN and empty cells, but count their places.
 };
 
 struct VectorOutput {
@@ -76,9 +76,6 @@ struct VectorOutput {
   std::optional<VectorFormat> format{};  ///< Unset: by the path's extension.
   bool preview = false;                  ///< As text, show only the ends of a long result.
 };
-
-/// An integer or a float: like a Python number, it takes a float array's type.
-using Scalar = std::variant<std::int64_t, std::uint64_t, double>;
 
 /// Adds two operands, or with `scalar` that number to one operand.
 Report add(const VectorInput& input, std::optional<Scalar> scalar, const VectorOutput& output,

@@ -29,6 +29,14 @@ struct BlockAccumulator {
     for (int limb = digits.limb + 3; rest != 0; ++limb) rest = add_to_limb(limb, rest);
   }
 
+  /// Halves span only 40 bits, so a double sums a few of them without rounding.
+  template <unsigned Count>
+  __device__ void add(const Half (&values)[Count]) {
+    double sum = 0;
+    for (const Half value : values) sum += widen(value);
+    add(sum);
+  }
+
   /// Adds a few floats. Where their exponents are close, as they nearly always are, a double has
   /// enough spare bits to sum them without rounding, and only that sum is added to the limbs.
   template <unsigned Count>

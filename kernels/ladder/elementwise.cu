@@ -1,6 +1,6 @@
 // add and scale. Each element is read once and written once, so the only thing that can be tuned
 // is how well the memory system is used.
-#include "core/element.hpp"
+#include "core/arithmetic.hpp"
 #include "ladder/entries.cuh"
 #include "ladder/packs.cuh"
 #include "ladder/threads.cuh"
@@ -8,24 +8,40 @@
 namespace cudakit::kernels {
 namespace {
 
+/// Keeps the lowest index. Looking first spares the atomic when a great many elements overflow.
+__device__ void report_overflow(const Rule& rule, std::size_t i) {
+  if (rule.first_overflow != nullptr && rule.first_index + i < *rule.first_overflow) {
+    atomicMin(rule.first_overflow, static_cast<unsigned long long>(rule.first_index + i));
+  }
+}
+
+/// a[i] + b[i], a[i] + scalar or a[i] * scalar. For floats, that is all that the compiler leaves.
+template <ElementOp Op, class T>
+__device__ T element_at(const T* a, const T* b, const Rule& rule, std::size_t i) {
+  const T right = Op == ElementOp::add ? b[i] : rule.scalar.as<T>();
+  const Outcome<T> outcome = combine<Op>(a[i], right, rule.saturate);
+  if (outcome.overflowed) report_overflow(rule, i);
+  return outcome.value;
+}
+
 // Rung 1: one thread an element. The grid is rounded up to whole blocks, so the last threads must
 // check that they have an element at all.
 template <ElementOp Op, class T>
 __global__ void __launch_bounds__(largest_block)
-    simple(const T* a, const T* b, T scalar, T* out, std::size_t n) {
+    simple(const T* a, const T* b, Rule rule, T* out, std::size_t n) {
   const std::size_t i = thread_in_grid();
-  if (i < n) out[i] = element_at<Op>(a, b, scalar, i);
+  if (i < n) out[i] = element_at<Op>(a, b, rule, i);
 }
 
 // Rung 2, slower on purpose: each thread takes a run of its own, as a CPU thread would. A warp's 32
 // accesses then fall in 32 different cache lines, and cannot be coalesced into one request.
 template <ElementOp Op, class T>
 __global__ void __launch_bounds__(largest_block)
-    strided(const T* a, const T* b, T scalar, T* out, std::size_t n) {
+    strided(const T* a, const T* b, Rule rule, T* out, std::size_t n) {
   const std::size_t run = divide_up(n, threads_in_grid());
   const std::size_t first = thread_in_grid() * run;
   for (std::size_t i = first; i < first + run && i < n; ++i) {
-    out[i] = element_at<Op>(a, b, scalar, i);
+    out[i] = element_at<Op>(a, b, rule, i);
   }
 }
 
@@ -33,9 +49,9 @@ __global__ void __launch_bounds__(largest_block)
 // covers any length, and the cost of starting a block is spread over many elements.
 template <ElementOp Op, class T>
 __global__ void __launch_bounds__(largest_block)
-    grid_stride(const T* a, const T* b, T scalar, T* out, std::size_t n) {
+    grid_stride(const T* a, const T* b, Rule rule, T* out, std::size_t n) {
   for (std::size_t i = thread_in_grid(); i < n; i += threads_in_grid()) {
-    out[i] = element_at<Op>(a, b, scalar, i);
+    out[i] = element_at<Op>(a, b, rule, i);
   }
 }
 
@@ -43,17 +59,23 @@ __global__ void __launch_bounds__(largest_block)
 // flight to keep its memory busy.
 template <ElementOp Op, class T>
 __global__ void __launch_bounds__(largest_block)
-    vector(const T* a, const T* b, T scalar, T* out, std::size_t n) {
+    vector(const T* a, const T* b, Rule rule, T* out, std::size_t n) {
   const PackedRange<T> range(n, a, Op == ElementOp::add ? b : a, out);
   for (std::size_t pack = thread_in_grid(); pack < range.count(); pack += threads_in_grid()) {
     Pack<T> left = load(range.packs(a) + pack);
     const Pack<T> right = Op == ElementOp::add ? load(range.packs(b) + pack) : left;
+    unsigned overflows = 0;
     for (unsigned i = 0; i < Pack<T>::size; ++i) {
-      left.items[i] = element_at<Op>(left.items, right.items, scalar, i);
+      const Outcome<T> outcome =
+          combine<Op>(left.items[i], Op == ElementOp::add ? right.items[i] : rule.scalar.as<T>(),
+                      rule.saturate);
+      left.items[i] = outcome.value;
+      if (outcome.overflowed) overflows |= 1U << i;
     }
     store(range.packs(out) + pack, left);
+    if (overflows != 0) report_overflow(rule, range.start_of(pack) + lowest_bit(overflows));
   }
-  range.for_each_loose([&](std::size_t i) { out[i] = element_at<Op>(a, b, scalar, i); });
+  range.for_each_loose([&](std::size_t i) { out[i] = element_at<Op>(a, b, rule, i); });
 }
 
 template <class Pick>

@@ -2,7 +2,8 @@
 // of one family all take the same arguments. Plain C++, so that a build without CUDA can read it.
 #pragma once
 
-#include "core/element.hpp"
+#include "core/arithmetic.hpp"
+#include "core/reduction.hpp"
 #include "core/tone.hpp"
 
 namespace cudakit::kernels {
@@ -11,9 +12,10 @@ namespace cudakit::kernels {
 struct Variant {
   DType dtype = DType::f32;
   ElementOp op = ElementOp::add;
-  bool wants_sum = true;
-  bool wants_extremes = false;
+  Wants wants{.sum = true};
   unsigned sample_bytes = 1;
+
+  bool operator==(const Variant&) const = default;
 };
 
 // The packs that a thread loads before it uses the first. Memory answers only after hundreds of
@@ -21,18 +23,28 @@ struct Variant {
 constexpr unsigned reduce_depth = 4;
 constexpr unsigned brighten_depth = 6;
 
-// (const T* a, const T* b, T scalar, T* out, size_t n)
+/// What add and scale need beside their arrays.
+struct Rule {
+  AnyElement scalar{};
+  bool saturate = false;
+  unsigned long long* first_overflow = nullptr;  ///< If not null, lowered to each that is found.
+  std::uint64_t first_index = 0;                 ///< Of this launch's element 0.
+};
+
+// (const T* a, const T* b, Rule rule, T* out, size_t n)
 const void* elementwise_simple(const Variant& variant);
 const void* elementwise_strided(const Variant& variant);
 const void* elementwise_grid_stride(const Variant& variant);
 const void* elementwise_vector(const Variant& variant);
 
-// (const T* in, size_t n, T* sum_of_block)
+// (const T* in, size_t n, BlockSum<T>* sum_of_block)
 const void* sum_interleaved(const Variant& variant);
 const void* sum_sequential(const Variant& variant);
 const void* sum_shuffle(const Variant& variant);
-// (const T* in, size_t n, Totals* totals)
+// (const T* in, size_t n, Totals* totals, Places* places_of_block)
 const void* reduce_exact(const Variant& variant);
+// (const Places* places_of_block, size_t blocks, Totals* totals), as one block
+const void* merge_places();
 
 /// The table on the device, and where to count the samples that clip.
 struct DeviceTone {
@@ -46,7 +58,7 @@ const void* brighten_pixel(const Variant& variant);
 const void* brighten_uchar4(const Variant& variant);
 const void* brighten_vector(const Variant& variant);
 
-// (T* out, size_t n, Generator generator, uint64_t first_index)
+// (T* out, size_t n, Generator generator)
 const void* generate(const Variant& variant);
 // (long long cycles)
 const void* delay();

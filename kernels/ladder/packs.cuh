@@ -33,6 +33,11 @@ class PackedRange {
   [[nodiscard]] __device__ std::size_t head() const { return head_; }
   [[nodiscard]] __device__ std::size_t count() const { return count_; }
 
+  /// The index of a pack's first element.
+  [[nodiscard]] __device__ std::size_t start_of(std::size_t pack) const {
+    return head_ + pack * Packed::size;
+  }
+
   __device__ const Packed* packs(const T* array) const {
     return reinterpret_cast<const Packed*>(array + head_);
   }

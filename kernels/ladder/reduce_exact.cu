@@ -1,83 +1,109 @@
-// The last rung of reduce: an exact sum, min and max, in one pass.
-#include <cuda/std/limits>
-
-#include "core/backend.hpp"
-#include "ladder/block_accumulator.cuh"
+// The last rung of reduce: an exact sum, min, max and their places, in one pass.
 #include "ladder/entries.cuh"
 #include "ladder/packs.cuh"
+#include "ladder/thread_totals.cuh"
 
 namespace cudakit::kernels {
 namespace {
 
-template <class T>
-struct ThreadExtremes {
-  using Key = OrderKey<T>;
-  Key lowest = cuda::std::numeric_limits<Key>::max();
-  Key highest = cuda::std::numeric_limits<Key>::min();
-
-  template <unsigned Count>
-  __device__ void add(const T (&values)[Count]) {
-    for (const T value : values) {
-      lowest = min(lowest, order_key(value));
-      highest = max(highest, order_key(value));
-    }
-  }
-
-  /// The whole block must call.
-  __device__ void flush(Extremes* total) {
-    lowest = block_reduce(lowest, [](Key left, Key right) { return min(left, right); });
-    highest = block_reduce(highest, [](Key left, Key right) { return max(left, right); });
-    if (threadIdx.x != 0) return;
-    const Extremes found = Extremes::of_keys(lowest, highest);
-    atomicMax(reinterpret_cast<unsigned long long*>(&total->depth), found.depth);
-    atomicMax(reinterpret_cast<unsigned long long*>(&total->height), found.height);
-  }
-};
-
-// Rung 4: 16-byte loads, several in flight, make it as fast as memory. That leaves the arithmetic
-// units idle, so they are spent on never rounding: the result is the same for every launch.
-template <class T, bool WantsSum, bool WantsExtremes>
-__global__ void __launch_bounds__(largest_block) exact(const T* in, std::size_t n, Totals* totals) {
-  __shared__ BlockAccumulator sum;
-  ThreadExtremes<T> extremes;
-  if constexpr (WantsSum) sum.clear();
-  const auto take = [&](const auto& values) {
-    if constexpr (WantsSum) sum.add(values);
-    if constexpr (WantsExtremes) extremes.add(values);
-  };
-
+/// Calls take(values, index of the first) on this thread's share, a turn of several packs at once.
+template <class T, class Take>
+__device__ void read_in_turns(const T* in, std::size_t n, Take take) {
   const PackedRange<T> range(n, in);
   range.template for_each_turn<reduce_depth>([&](std::size_t first) {
     if (first - threadIdx.x + reduce_depth * blockDim.x <= range.count()) {
-      T values[reduce_depth * Pack<T>::size];
+      Pack<T> packs[reduce_depth];
       for (unsigned k = 0; k < reduce_depth; ++k) {
-        const Pack<T> pack = load(range.packs(in) + first + k * blockDim.x);
-        for (unsigned i = 0; i < Pack<T>::size; ++i) values[k * Pack<T>::size + i] = pack.items[i];
+        packs[k] = load(range.packs(in) + first + k * blockDim.x);
       }
-      take(values);
+      take(reinterpret_bits<Pack<T, sizeof packs>>(packs).items, range.start_of(first));
       __syncwarp();  // Or lanes that took a slow path would run apart for good, at half speed.
     } else {
       for (std::size_t pack = first; pack < range.count(); pack += blockDim.x) {
-        take(load(range.packs(in) + pack).items);
+        take(load(range.packs(in) + pack).items, range.start_of(pack));
       }
     }
   });
   range.for_each_loose([&](std::size_t i) {
     const T single[] = {in[i]};
-    take(single);
+    take(single, i);
+  });
+}
+
+/// A thread notes only the turn that held its best value. The few that hold the block's best then
+/// read that turn again, which is far cheaper than carrying an index beside every element.
+template <class T>
+__device__ Place pinpoint(const T* in, Place place, std::uint64_t best,
+                          std::uint64_t Extremes::* rank) {
+  if (!place.found() || place.rank != best) return {};
+  for (std::size_t start = place.index();; start += std::size_t{blockDim.x} * Pack<T>::size) {
+    for (std::size_t i = start; i < start + Pack<T>::size; ++i) {
+      if (ranks_of(in[i]).*rank == best) return Place::at(i, best);
+    }
+  }
+}
+
+template <class T>
+__device__ void flush_places(const T* in, std::size_t n, Places places, Places* places_of_block) {
+  __shared__ Places best;
+  const Places by_turn = best_of_block(places);
+  if (threadIdx.x == 0) best = by_turn;
+  __syncthreads();
+  places = best_of_block({pinpoint(in, places.lowest, best.lowest.rank, &Extremes::depth),
+                          pinpoint(in, places.highest, best.highest.rank, &Extremes::height)});
+  if (threadIdx.x == 0 && thread_in_grid() < n) places_of_block[blockIdx.x] = places;
+}
+
+// Rung 4: 16-byte loads, several in flight, make it as fast as memory. That leaves the arithmetic
+// units idle, so they are spent on never rounding: the result is the same for every launch.
+template <class T, bool WantsSum, bool WantsExtremes, bool WantsPlaces>
+__global__ void __launch_bounds__(largest_block)
+    exact(const T* in, std::size_t n, Totals* totals, Places* places_of_block) {
+  __shared__ BlockAccumulator accumulator;
+  ThreadSum<T> sum;
+  ThreadExtremes<T> extremes;
+  Places places;
+  if constexpr (WantsSum) accumulator.clear();
+
+  read_in_turns(in, n, [&](const auto& values, std::size_t index) {
+    if constexpr (WantsSum) sum.add(values, accumulator);
+    if constexpr (WantsExtremes) {
+      ThreadExtremes<T> of_turn;
+      of_turn.add(values);
+      extremes.merge(of_turn);
+      if (WantsPlaces) places.merge(Places::at(index, of_turn.found().template ranks<T>()));
+    }
   });
 
-  if constexpr (WantsSum) sum.flush(&totals->sum);
+  if constexpr (WantsSum) sum.flush(accumulator, &totals->sum);
   if constexpr (WantsExtremes) extremes.flush(&totals->extremes);
+  if constexpr (WantsPlaces) flush_places(in, n, places, places_of_block);
+}
+
+// No atomic is wide enough for a rank and an index together, so one block compares them all.
+__global__ void __launch_bounds__(largest_block)
+    merge(const Places* places_of_block, std::size_t blocks, Totals* totals) {
+  Places places;
+  for (std::size_t i = threadIdx.x; i < blocks; i += blockDim.x) places.merge(places_of_block[i]);
+  places = best_of_block(places);
+  if (threadIdx.x == 0) totals->places = places;
 }
 
 }  // namespace
 
 const void* reduce_exact(const Variant& variant) {
+  const Wants wants = variant.wants;
   return with_type(variant.dtype, [&]<class T>(T) {
-    if (!variant.wants_extremes) return entry(exact<T, true, false>);
-    return variant.wants_sum ? entry(exact<T, true, true>) : entry(exact<T, false, true>);
+    if (wants.places) {
+      return wants.sum ? entry(exact<T, true, true, true>) : entry(exact<T, false, true, true>);
+    }
+    if (!wants.extremes) return entry(exact<T, true, false, false>);
+    return wants.sum ? entry(exact<T, true, true, false>) : entry(exact<T, false, true, false>);
   });
+}
+
+const void* merge_places() {
+  return entry(merge);
 }
 
 }  // namespace cudakit::kernels

@@ -7,9 +7,9 @@ namespace cudakit::kernels {
 namespace {
 
 template <class T>
-__global__ void fill(T* out, std::size_t n, Generator generator, std::uint64_t first_index) {
+__global__ void fill(T* out, std::size_t n, Generator generator) {
   for (std::size_t i = thread_in_grid(); i < n; i += threads_in_grid()) {
-    out[i] = generator.at<T>(first_index + i);
+    out[i] = generator.at<T>(i);
   }
 }
 

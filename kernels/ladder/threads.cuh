@@ -3,12 +3,9 @@
 
 #include <cstddef>
 
+#include "core/host_device.hpp"
+
 namespace cudakit::kernels {
-
-constexpr unsigned warp_threads = 32;
-
-/// As a launch bound, this caps a kernel's registers so that every legal block size can launch.
-constexpr unsigned largest_block = 1024;
 
 // The products are 64-bit: a grid can hold more than 2^32 threads.
 __device__ inline std::size_t thread_in_grid() {
@@ -23,6 +20,15 @@ __device__ inline unsigned thread_in_block() {
   return threadIdx.y * blockDim.x + threadIdx.x;
 }
 
+/// A shuffle moves one register, so a wider value takes several.
+template <class T>
+__device__ T shuffle_down(unsigned mask, T value, unsigned distance) {
+  unsigned words[sizeof(T) / 4];
+  memcpy(words, &value, sizeof value);
+  for (unsigned& word : words) word = __shfl_down_sync(mask, word, distance);
+  return reinterpret_bits<T>(words);
+}
+
 /// Combines the values of a warp's first `lanes` threads, all of which must call. Lane 0 gets the
 /// result. A shuffle reads another lane's register, so it needs no memory and no barrier.
 template <class T, class Combine>
@@ -30,7 +36,7 @@ __device__ T warp_reduce(T value, unsigned lanes, Combine combine) {
   const unsigned lane = thread_in_block() % warp_threads;
   const unsigned mask = 0xffffffffU >> (warp_threads - lanes);
   for (unsigned distance = warp_threads / 2; distance > 0; distance /= 2) {
-    const T other = __shfl_down_sync(mask, value, distance);
+    const T other = shuffle_down(mask, value, distance);
     if (lane + distance < lanes) value = combine(value, other);
   }
   return value;

@@ -3,10 +3,11 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build_dir=$root/build
+python=$root/build/python/bin/python
 
-build_packages=(cmake g++ ninja-build libcli11-dev libdeflate-dev libfmt-dev libhwy-dev libjpeg-dev
-  libspdlog-dev libstb-dev nlohmann-json3-dev)
-test_packages=(libgtest-dev python3-numpy python3-pil python3-png python3-pytest zlib1g-dev)
+build_packages=(cmake g++ ninja-build libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev
+  libhwy-dev libjpeg-dev libspdlog-dev libstb-dev nlohmann-json3-dev)
+test_packages=(libgtest-dev python3-pil python3-png python3-pytest python3-venv time zlib1g-dev)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
@@ -53,8 +54,18 @@ set_up_for_running() {
   build cudakit_main
 }
 
+# The tests compare with NumPy 2, which is newer than Debian 12's. The rest is the system's.
+set_up_python() {
+  local system=/usr/bin/python3
+  [[ -x $system ]] || system=python3
+  "$python" -c 'import numpy; assert int(numpy.__version__.split(".")[0]) >= 2' 2>/dev/null && return
+  "$system" -m venv --system-site-packages "$root/build/python"
+  "$python" -m pip install --quiet --disable-pip-version-check 'numpy>=2,<3' >&2
+}
+
 set_up_for_testing() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
-  configure -DCUDAKIT_TESTS=ON "$@"
+  set_up_python
+  configure -DCUDAKIT_PYTHON="$python" -DCUDAKIT_TESTS=ON "$@"
   build all
 }

@@ -1,22 +1,25 @@
 // add and scale.
-#include "api/operands.hpp"
-#include "api/run.hpp"
+#include "api/vector_run.hpp"
+#include "array/promotion.hpp"
 #include "array/reference.hpp"
-#include "array/write.hpp"
+#include "array/sink.hpp"
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
 #include "base/stage.hpp"
 #include "cudakit/vector.hpp"
 
 namespace cudakit {
 namespace {
 
+struct WrongResult {
+  std::string mismatch;
+};
+
 const char* command_of(ElementOp op) {
   return op == ElementOp::scale ? "scale" : "add";
 }
 
 void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output) {
-  const auto target = output == "-" ? std::nullopt : identify_file(output);
+  const auto target = identify_file(output == "-" ? "/dev/stdout" : output);
   if (!target) return;
   for (const std::string& input : inputs) {
     if (identify_file(input == "-" ? "/dev/stdin" : input) == target) {
@@ -25,90 +28,182 @@ void refuse_to_replace(const std::vector<std::string>& inputs, const std::string
   }
 }
 
-void compute(Run& run, const ElementwiseJob& job, bool verify) {
-  Report& report = run.report();
-  run.backend().run(job, report);
-  if (!verify) return;
-  const Stage stage("verify", report.timing_ms.verify);
-  report.mismatch = find_mismatch(job, run.pool());
-  report.verified = report.mismatch.empty();
+ElementwiseJob job_for(ElementOp op, DType operands, const Scalar& scalar, const Options& options) {
+  ElementwiseJob job{.op = op, .dtype = operands, .overflow = options.overflow};
+  if (op == ElementOp::add) return job;
+  job.dtype = promote(operands, scalar);
+  const std::optional<AnyElement> element = element_of(scalar, job.dtype);
+  if (!element) {
+    fail("{}: {}; write it with a decimal point for an f64 result",
+         op == ElementOp::scale ? "--factor" : "--scalar", describe_misfit(scalar, job.dtype));
+  }
+  job.scalar = *element;
+  return job;
 }
 
-template <class T>
-Report in_memory(ElementOp op, std::span<const T> a, std::span<const T> b, T scalar,
-                 std::span<T> out, const Options& options) {
+/// The job's elements count from `first`.
+void compute(VectorBackend& backend, const ElementwiseJob& job, std::uint64_t first,
+             Report& report) {
+  if (const std::uint64_t at = backend.run(job, report); at != no_overflow) {
+    fail(
+        "the result at index {} overflows {}; give --overflow wrap or saturate, or use a wider "
+        "type",
+        first + at, name_of(job.dtype));
+  }
+}
+
+void verify(const ElementwiseJob& job, std::uint64_t first, ThreadPool& pool, Report& report) {
+  const Stage stage("verify", report.timing_ms.verify);
+  std::string mismatch = find_mismatch(job, pool, first);
+  if (!mismatch.empty()) throw WrongResult{std::move(mismatch)};
+}
+
+void record_verdict(bool verifying, Report& report, const std::function<void()>& work) {
+  try {
+    work();
+    if (verifying) report.verified = true;
+  } catch (const WrongResult& wrong) {
+    report.verified = false;
+    report.mismatch = wrong.mismatch;
+  }
+}
+
+Report in_memory(ElementOp op, Elements a, Elements b, const Scalar& scalar, MutableElements out,
+                 const Options& options) {
   Run run(command_of(op), gpu::Family::elementwise, options);
   return run.perform([&] {
-    if (a.size() != b.size() || a.size() != out.size()) {
-      fail("the lengths differ: {} and {}", a.size(), a.size() != b.size() ? b.size() : out.size());
+    if (a.size != b.size || a.size != out.size) {
+      fail("the lengths differ: {} and {}", a.size, a.size != b.size ? b.size : out.size);
     }
-    ElementwiseJob job{op,     dtype_of<T>, a.size(), {Operand{a.data()}, Operand{b.data()}},
-                       scalar, out.data()};
+    ElementwiseJob job = job_for(op, a.dtype, scalar, options);
+    for (const DType other : {b.dtype, out.dtype, job.dtype}) {
+      if (other != a.dtype)
+        fail_usage("the types differ: {} and {}", name_of(a.dtype), name_of(other));
+    }
+    job.n = a.size;
+    job.operands = {Operand{a.data}, Operand{b.data}};
+    job.out = out.data;
     run.report().vector = {job.n, name_of(job.dtype), {job.n}};
     run.choose_device(preference_in_memory(job.bytes_moved()));
     run.plan(gpu::problem_of(job));
     if (options.dry_run) return;
 
-    const bool verify = options.verify.value_or(false);
-    std::vector<T> original;  // The reference needs an input that the result overwrites.
-    for (Operand& operand : job.operands) {
-      if (!verify || operand.data != out.data()) continue;
-      original.assign(out.begin(), out.end());
-      operand.data = original.data();
+    const bool verifying = options.verify.value_or(false);
+    Buffer original;  // The reference needs an input that the result overwrites.
+    if (verifying && (a.data == out.data || b.data == out.data)) {
+      original =
+          Buffer::copy_of({static_cast<std::uint8_t*>(out.data), job.n * size_of(job.dtype)});
+      for (Operand& operand : job.operands) {
+        if (operand.data == out.data) operand.data = original.data();
+      }
     }
-    compute(run, job, verify);
+    record_verdict(verifying, run.report(), [&] {
+      compute(run.backend(), job, 0, run.report());
+      if (verifying) verify(job, 0, run.pool(), run.report());
+    });
   });
 }
 
-Report on_files(ElementOp op, const VectorInput& input, Scalar scalar, const VectorOutput& output,
-                const Options& options) {
+/// Takes a planned job from its operands to its sink, if it has one.
+class Streamed {
+ public:
+  Streamed(Run& run, VectorRun& vectors, const ElementwiseJob& job, Sink* sink, bool verifying)
+      : run_(run),
+        vectors_(vectors),
+        job_(job),
+        sink_(sink),
+        verifying_(verifying),
+        encoded_(vectors.lanes()),
+        storage_(vectors.lanes()) {}
+
+  void run() {
+    if (vectors_.is_resident()) compute(run_.backend(), job_, 0, run_.report());
+    if (vectors_.is_resident() && sink_ == nullptr && !verifying_) return;
+    ChunkSteps steps{[&](Chunk& chunk) { work_on(chunk); }};
+    if (sink_ != nullptr) {
+      steps.deliver = [&](Chunk& chunk) {
+        timed("write", chunk.report.timing_ms.write, [&] { sink_->write(encoded_[chunk.lane]); });
+      };
+    }
+    const std::uint64_t n = vectors_.stream(steps);
+    if (sink_ != nullptr) timed("write", run_.report().timing_ms.write, [&] { sink_->commit(n); });
+  }
+
+ private:
+  void work_on(Chunk& chunk) {
+    const std::size_t size = size_of(job_.dtype);
+    const std::span result(chunk.spare, chunk.count * size);
+    ElementwiseJob part = job_.part(chunk.first, chunk.count);
+    part.out = result.data();
+    if (vectors_.is_resident()) {
+      const Stage stage("download", chunk.report.timing_ms.download);
+      run_.gpu()->fetch(chunk.first * size, result);
+    } else {
+      part.operands = {Operand{chunk.operands[0]}, Operand{chunk.operands[1]}};
+      compute(*chunk.backend, part, chunk.first, chunk.report);
+    }
+    if (verifying_) verify(part, chunk.first, no_other_threads_, chunk.report);
+    if (job_.dtype == DType::boolean) make_booleans(result);  // NumPy's True + True is True.
+    if (sink_ == nullptr) return;
+    const Stage stage("write", chunk.report.timing_ms.write);
+    encoded_[chunk.lane] = sink_->encode(result, chunk.first, storage_[chunk.lane]);
+  }
+
+  Run& run_;
+  VectorRun& vectors_;
+  const ElementwiseJob& job_;
+  Sink* sink_;
+  bool verifying_;
+  ThreadPool no_other_threads_{1};
+  std::vector<Bytes> encoded_;
+  std::vector<std::string> storage_;
+};
+
+Report on_files(ElementOp op, const VectorInput& input, const Scalar& scalar,
+                const VectorOutput& output, const Options& options) {
   Run run(command_of(op), gpu::Family::elementwise, options);
   return run.perform([&] {
-    Operands operands(run, input, operand_count(op));
+    Operands::check(command_of(op), input, operand_count(op));
     refuse_to_replace(input.paths, output.path);
-    Array result = operands.open();
-    ElementwiseJob job{
-        .op = op,
-        .dtype = result.dtype,
-        .n = result.size(),
-        .scalar = std::visit([](auto number) { return static_cast<double>(number); }, scalar)};
+    VectorRun vectors(run, input, operand_count(op));
+    Operands& operands = vectors.operands();
+    const DType stored = operands.outline().dtype;
+    ElementwiseJob job = job_for(op, stored, scalar, options);
+    if (input.generated) {
+      job.n = input.generated->n;
+      for (unsigned k = 0; k < operand_count(op); ++k) {
+        job.operands[k].generator = generator_for(*input.generated, k);
+      }
+    }
+    // A .npy keeps the order of its operands, as in NumPy, unless an index may have to be named.
+    const bool names_an_index = !is_float(job.dtype) && job.overflow == Overflow::error;
+    if (names_an_index || (!output.path.empty() && format_of(output) != VectorFormat::npy)) {
+      operands.use_c_order();
+    }
+
+    Outline result = operands.outline();
+    result.dtype = job.dtype;
+    std::optional<Sink> sink;  // Opened first, so that a bad path costs no work.
+    if (!output.path.empty() && !options.dry_run) sink.emplace(output, result);
+    vectors.plan(gpu::problem_of(job),
+                 [&](const gpu::Gpu& gpu) { return job.dtype == stored && gpu.holds(job); });
+    if (!options.dry_run) {
+      const bool verifying = options.verify.value_or(input.generated.has_value());
+      record_verdict(verifying, run.report(), [&] {
+        Streamed(run, vectors, job, sink ? &*sink : nullptr, verifying).run();
+      });
+    }
     if (auto& vector = run.report().vector) vector->output = output.path;
-    std::optional<OutputFile> file;  // Opened first, so that a bad path costs no work.
-    if (!output.path.empty() && !options.dry_run) file.emplace(output.path);
-
-    operands.choose_device(operand_count(op) + 1);
-    run.plan(gpu::problem_of(job));
-    if (options.dry_run) return;
-    for (unsigned k = 0; k < operand_count(op); ++k) job.operands[k] = operands.load(k);
-    result.values = Buffer(job.n * size_of(job.dtype));
-    job.out = result.values.data();
-    compute(run, job, options.verify.value_or(input.generated.has_value()));
-
-    if (!file || !run.report().verified.value_or(true)) return;
-    const Stage stage("write", run.report().timing_ms.write);
-    write_array(result, output, *file, run.pool());
-    file->commit();
   });
 }
 
 }  // namespace
 
-Report add(std::span<const float> a, std::span<const float> b, std::span<float> out,
-           const Options& options) {
-  return in_memory(ElementOp::add, a, b, 0.0F, out, options);
+Report add(Elements a, Elements b, MutableElements out, const Options& options) {
+  return in_memory(ElementOp::add, a, b, {}, out, options);
 }
 
-Report add(std::span<const double> a, std::span<const double> b, std::span<double> out,
-           const Options& options) {
-  return in_memory(ElementOp::add, a, b, 0.0, out, options);
-}
-
-Report scale(std::span<const float> a, float factor, std::span<float> out, const Options& options) {
-  return in_memory(ElementOp::scale, a, a, factor, out, options);
-}
-
-Report scale(std::span<const double> a, double factor, std::span<double> out,
-             const Options& options) {
+Report scale(Elements a, Scalar factor, MutableElements out, const Options& options) {
   return in_memory(ElementOp::scale, a, a, factor, out, options);
 }
 

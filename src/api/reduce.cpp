@@ -1,19 +1,25 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
-#include "api/operands.hpp"
-#include "api/run.hpp"
+#include "api/vector_run.hpp"
+#include "array/number_text.hpp"
 #include "array/reference.hpp"
+#include "array/skipping.hpp"
 #include "base/errors.hpp"
 #include "base/stage.hpp"
-#include "core/reduction.hpp"
 #include "cudakit/vector.hpp"
 
 namespace cudakit {
 namespace {
 
 using Reductions = std::vector<Reduction>;
+
+/// What a pass over some of the elements found.
+struct Findings {
+  Totals totals{};
+  std::uint64_t count = 0;  ///< Without those that were skipped.
+  std::optional<ReferenceTally> reference{};
+};
 
 void check_request(const Run& run, const Reductions& reductions) {
   if (reductions.empty()) fail_usage("--op: name at least one reduction");
@@ -25,128 +31,132 @@ void check_request(const Run& run, const Reductions& reductions) {
   }
 }
 
-ReduceJob job_for(DType dtype, std::uint64_t n, const Reductions& reductions,
-                  std::string_view source) {
+void require_values(std::uint64_t count, const Reductions& reductions, std::string_view source) {
   for (const Reduction reduction : reductions) {
-    if (n == 0 && reduction != Reduction::sum) {
+    if (count == 0 && reduction != Reduction::sum) {
       fail("{}: there is nothing to reduce: no values, so no {}", source, name_of(reduction));
     }
   }
-  return {.dtype = dtype,
-          .n = n,
-          .wants_sum = std::ranges::any_of(reductions, needs_sum),
-          .wants_extremes = !std::ranges::all_of(reductions, needs_sum)};
 }
 
-Value value_of(Reduction reduction, const Totals& totals, const ReduceJob& job) {
-  Value value{.name = std::string(name_of(reduction))};
-  if (needs_sum(reduction)) {
-    value.number = totals.sum.rounded(reduction == Reduction::mean ? job.n : 1);
-    value.text = format_number(value.number);
-    return value;
+Findings reduce_whole(Run& run, const ReduceJob& job, bool verifying) {
+  Findings findings{run.backend().run(job, run.report()), job.n};
+  if (verifying) {
+    const Stage stage("verify", run.report().timing_ms.verify);
+    findings.reference.emplace(job, run.pool());
   }
-  with_type(job.dtype, [&]<class T>(T) {
-    const auto [min, max] = totals.extremes.values<T>();
-    value.number = reduction == Reduction::min ? min : max;
-    value.text = format_number(static_cast<T>(value.number));
-  });
-  return value;
+  return findings;
 }
 
-/// The worst that rounding can do to a sum in which no value passes through more additions than a
-/// thread's loop and a block's tree make: (1 + u)^additions - 1, of the sum of magnitudes.
-double rounding_bound(const ReduceJob& job, const LaunchReport& launch, double magnitudes) {
-  constexpr double deepest_tree = 12;  // Ten levels, the last rounding, and one to spare.
-  const auto loop = static_cast<double>(divide_up(job.n, launch.grid[0] * launch.block[0]));
-  return with_type(job.dtype, [&]<class T>(T) {
-    const double unit = std::numeric_limits<T>::epsilon() / 2;
-    const double bound = std::expm1((loop + deepest_tree) * unit) * magnitudes;
-    const bool may_overflow = !(magnitudes + bound < std::numeric_limits<T>::max());
-    return may_overflow ? std::numeric_limits<double>::infinity() : bound;
-  });
-}
-
-double expected_for(Reduction reduction, const ReferenceTotals& reference) {
-  switch (reduction) {
-    case Reduction::sum: return reference.sum;
-    case Reduction::mean: return reference.mean;
-    case Reduction::min: return reference.min;
-    default: return reference.max;
+void reduce_chunk(Chunk& chunk, ReduceJob job, bool skip_nan, Findings& findings) {
+  job.n = chunk.count;
+  job.operand = {chunk.operands[0]};
+  if (skip_nan) {
+    const KeptValues kept = timed("read", chunk.report.timing_ms.read,
+                                  [&] { return KeptValues(job, chunk.gaps, chunk.spare); });
+    Totals totals = chunk.backend->run(kept.job(), chunk.report);
+    totals.places.renumber([&](std::uint64_t index) { return kept.original_index(index); });
+    findings.totals.merge(totals, chunk.first);
+    findings.count += kept.job().n;
+  } else {
+    findings.totals.merge(chunk.backend->run(job, chunk.report), chunk.first);
+    findings.count += job.n;
   }
+  if (!findings.reference) return;
+  const Stage stage("verify", chunk.report.timing_ms.verify);
+  findings.reference->add(job, chunk.first, skip_nan, chunk.gaps);
 }
 
-void verify(Run& run, const ReduceJob& job, const Reductions& reductions, VectorResult& result) {
+Findings reduce_in_chunks(VectorRun& vectors, const ReduceJob& job, bool skip_nan, bool verifying) {
+  Findings all;
+  if (verifying) all.reference.emplace();
+  std::vector<Findings> of_lane(vectors.lanes(), all);
+  vectors.stream({[&](Chunk& chunk) { reduce_chunk(chunk, job, skip_nan, of_lane[chunk.lane]); }});
+  for (const Findings& lane : of_lane) {
+    all.totals.merge(lane.totals, 0);
+    all.count += lane.count;
+    if (all.reference && lane.reference) all.reference->merge(*lane.reference);
+  }
+  return all;
+}
+
+std::string text_of(Reduction reduction, const Answer& answer, DType dtype) {
+  const bool is_element = reduction == Reduction::min || reduction == Reduction::max;
+  return format_answer(answer, is_element ? dtype : DType::f64);
+}
+
+void conclude(Run& run, const Findings& findings, DType dtype, const Reductions& reductions) {
   Report& report = run.report();
-  const Stage stage("verify", report.timing_ms.verify);
-  const ReferenceTotals reference = reference_totals(job, run.pool());
-  for (std::size_t k = 0; k < reductions.size(); ++k) {
-    const double found = result.values[k].number;
-    const double expected = expected_for(reductions[k], reference);
-    bool right = same_value(found, expected);
-    if (reductions[k] == Reduction::mean) right = right || std::nextafter(expected, found) == found;
-    if (report.launch && run.rung().inexact_sum) {
-      const double error = right ? 0 : std::fabs(found - expected);
-      const double bound = rounding_bound(job, *report.launch, reference.sum_of_magnitudes);
+  VectorResult result = report.vector.value_or(VectorResult{});
+  for (const Reduction reduction : reductions) {
+    const Answer found = answer_of(reduction, findings.totals, dtype, findings.count);
+    result.values.push_back({std::string(name_of(reduction)), found.real,
+                             text_of(reduction, found, dtype), found.is_integer});
+    if (!findings.reference) continue;
+    const Answer expected = findings.reference->answer(reduction, dtype);
+    bool right = is_right(reduction, found, expected);
+    if (report.launch && run.rung().inexact_sum && is_float(dtype)) {
+      const double error = right ? 0 : std::fabs(found.real - expected.real);
+      const std::uint64_t launched =
+          report.stream ? report.stream->chunk_bytes / size_of(dtype) : result.n;
+      const double bound = findings.reference->rounding_bound(dtype, launched, *report.launch);
       result.sum_error = error;
       result.sum_error_bound = bound;
       right = error <= bound || std::isinf(bound);
     }
     if (!right) {
-      report.mismatch =
-          fmt::format("the {} is {}, and should be {}", name_of(reductions[k]), found, expected);
+      report.mismatch = fmt::format("the {} is {}, and should be {}", name_of(reduction),
+                                    result.values.back().text, text_of(reduction, expected, dtype));
     }
   }
-  report.verified = report.mismatch.empty();
-}
-
-void compute(Run& run, const ReduceJob& job, const Reductions& reductions, bool verify_by_default) {
-  const Totals totals = run.backend().run(job, run.report());
-  VectorResult result = run.report().vector.value_or(VectorResult{});
-  for (const Reduction reduction : reductions)
-    result.values.push_back(value_of(reduction, totals, job));
-  if (run.options().verify.value_or(verify_by_default)) verify(run, job, reductions, result);
-  run.report().vector = std::move(result);
-}
-
-template <class T>
-Report in_memory(std::span<const T> a, const Reductions& reductions, const Options& options) {
-  Run run("reduce", gpu::Family::reduce, options);
-  return run.perform([&] {
-    check_request(run, reductions);
-    ReduceJob job = job_for(dtype_of<T>, a.size(), reductions, "the span");
-    job.operand.data = a.data();
-    run.report().vector = {job.n, name_of(job.dtype), {job.n}};
-    run.choose_device(preference_in_memory(job.bytes_moved()));
-    run.plan(gpu::problem_of(job));
-    if (!options.dry_run) compute(run, job, reductions, false);
-  });
+  if (findings.reference) report.verified = report.mismatch.empty();
+  report.vector = std::move(result);
 }
 
 }  // namespace
 
-Report reduce(std::span<const float> a, const Reductions& reductions, const Options& options) {
-  return in_memory(a, reductions, options);
-}
-
-Report reduce(std::span<const double> a, const Reductions& reductions, const Options& options) {
-  return in_memory(a, reductions, options);
+Report reduce(Elements a, const Reductions& reductions, const Options& options) {
+  Run run("reduce", gpu::Family::reduce, options);
+  return run.perform([&] {
+    check_request(run, reductions);
+    require_values(a.size, reductions, "the array");
+    const ReduceJob job{a.dtype, a.size, {a.data}, wants_of(reductions)};
+    run.report().vector = {job.n, name_of(job.dtype), {job.n}};
+    run.choose_device(preference_in_memory(job.bytes_moved()));
+    run.plan(gpu::problem_of(job));
+    if (options.dry_run) return;
+    conclude(run, reduce_whole(run, job, options.verify.value_or(false)), job.dtype, reductions);
+  });
 }
 
 Report reduce(const VectorInput& input, const Reductions& reductions, const Options& options) {
   Run run("reduce", gpu::Family::reduce, options);
   return run.perform([&] {
     check_request(run, reductions);
-    Operands operands(run, input, 1);
-    const Array outline = operands.open();
-    ReduceJob job = job_for(outline.dtype, outline.size(), reductions,
-                            input.generated ? "--n 0" : input.paths[0]);
-    operands.choose_device(1);
-    run.plan(gpu::problem_of(job));
+    Operands::check("reduce", input, 1);
+    VectorRun vectors(run, input, 1);
+    const Outline& outline = vectors.operands().outline();
+    const std::string name = vectors.operands().sources()[0]->name();
+    if (!outline.open_ended) require_values(outline.size(), reductions, name);
+    ReduceJob job{.dtype = outline.dtype, .wants = wants_of(reductions)};
+    if (job.wants.places) vectors.operands().use_c_order();
+    if (input.generated) {
+      job.n = input.generated->n;
+      job.operand.generator = generator_for(*input.generated, 0);
+    }
+    // With no result to hold, the GPU can generate any length, a piece at a time.
+    vectors.plan(gpu::problem_of(job), [](const gpu::Gpu&) { return true; });
     if (options.dry_run) return;
-    const Operand values = operands.load(0);
-    if (input.skip_nan) job = job_for(outline.dtype, operands.size(), reductions, input.paths[0]);
-    job.operand = values;
-    compute(run, job, reductions, input.generated.has_value());
+
+    const bool verifying = options.verify.value_or(input.generated.has_value());
+    const Findings findings = vectors.is_resident()
+                                  ? reduce_whole(run, job, verifying)
+                                  : reduce_in_chunks(vectors, job, input.skip_nan, verifying);
+    if (auto& vector = run.report().vector; vector && input.skip_nan) {
+      vector->skipped = vector->n - findings.count;
+    }
+    require_values(findings.count, reductions, name);
+    conclude(run, findings, job.dtype, reductions);
   });
 }
 

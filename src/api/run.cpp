@@ -1,5 +1,6 @@
 #include "api/run.hpp"
 
+#include <algorithm>
 #include <new>
 
 #include "base/block_cache.hpp"
@@ -13,6 +14,7 @@ namespace cudakit {
 namespace {
 
 constexpr unsigned most_threads = 4096;
+constexpr unsigned most_streams = 64;
 constexpr std::uint64_t most_listed_elements = 1024;
 
 }  // namespace
@@ -22,6 +24,13 @@ std::vector<std::string> launch_options(const Options& options) {
   if (options.block) given.emplace_back("--block");
   if (options.grid) given.emplace_back("--grid");
   if (!options.kernel.empty()) given.emplace_back("--kernel");
+  return given;
+}
+
+std::vector<std::string> stream_options(const Options& options) {
+  std::vector<std::string> given;
+  if (options.streams != 0) given.emplace_back("--streams");
+  if (options.host_memory) given.emplace_back("--host-memory");
   return given;
 }
 
@@ -42,6 +51,8 @@ Run::Run(const char* command, gpu::Family family, const Options& options)
   if (options.threads > most_threads) {
     fail_usage("--threads {}: the most is {}", options.threads, most_threads);
   }
+  if (options.streams > most_streams)
+    fail_usage("--streams {}: the most is {}", options.streams, most_streams);
   cpu::simd_level();  // A wrong $CUDAKIT_SIMD is found before any work.
 }
 
@@ -112,9 +123,9 @@ std::string Run::try_gpu(const std::string& reason, int least_multiprocessors) {
 }
 
 void Run::use_cpu(std::string reason) {
-  if (const auto given = launch_options(options_); !given.empty()) {
-    reason += fmt::format("; {} had no effect", join(given, ", "));
-  }
+  std::vector<std::string> given = launch_options(options_);
+  std::ranges::copy(stream_options(options_), std::back_inserter(given));
+  if (!given.empty()) reason += fmt::format("; {} had no effect", join(given, ", "));
   report_.device = {.kind = DeviceKind::cpu,
                     .name = cpu_name(),
                     .reason = std::move(reason),

@@ -24,6 +24,9 @@ struct Preference {
 /// The launch options that were given, as the command line spells them.
 std::vector<std::string> launch_options(const Options& options);
 
+/// The options that only a GPU's pipeline reads, likewise. They do not choose the device.
+std::vector<std::string> stream_options(const Options& options);
+
 /// For a job that moves `bytes` through one kernel, from and to host memory.
 Preference preference_in_memory(std::uint64_t bytes);
 

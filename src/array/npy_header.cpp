@@ -1,22 +1,23 @@
 #include "array/npy_header.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <set>
 
+#include "base/byte_order.hpp"
 #include "base/errors.hpp"
 
 namespace cudakit {
 namespace {
 
+constexpr std::size_t longest_header = 1 << 20;
 constexpr std::size_t most_dimensions = 64;  // NumPy's own limit.
 
 std::string_view kind_name(char kind) {
   switch (kind) {
-    case 'b': return "bool";
-    case 'i': return "integer";
-    case 'u': return "unsigned integer";
-    case 'f': return "float";
+    case 'f': return "long double";
+    case 'V': return "structured";
     case 'c': return "complex";
     case 'S':
     case 'U': return "string";
@@ -25,6 +26,10 @@ std::string_view kind_name(char kind) {
     case 'm': return "date or time";
     default: return "unknown";
   }
+}
+
+std::string code_of(DType dtype) {
+  return fmt::format("{}{}", kind_of(dtype), size_of(dtype));
 }
 
 class DictParser {
@@ -42,7 +47,7 @@ class DictParser {
       if (!accept(",") && !text_.starts_with('}')) malformed("expected , or }");
     }
     if (keys.size() != 3) malformed("it needs descr, fortran_order and shape");
-    count_bytes();
+    check_size();
     return header_;
   }
 
@@ -82,8 +87,8 @@ class DictParser {
     } else if (key == "shape") {
       read_shape();
     } else if (key == "fortran_order") {
-      header_.fortran_order = accept("True");
-      if (!header_.fortran_order) expect("False");
+      header_.outline.fortran_order = accept("True");
+      if (!header_.outline.fortran_order) expect("False");
     } else {
       malformed("it has an unknown key");
     }
@@ -91,39 +96,45 @@ class DictParser {
 
   void read_type() {
     if (accept("["))
-      fail("{}: structured arrays are not supported; save one field as f32 or f64", name_);
+      fail("{}: structured arrays are not supported; save one field on its own", name_);
     const std::string_view descr = quoted();
     header_.big_endian = descr.starts_with('>');
     const std::string_view code = descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);
-    if (code != "f4" && code != "f8") {
-      fail("{}: {} arrays ('{}') are not supported; save it as f32 or f64", name_,
-           kind_name(code.empty() ? ' ' : code[0]), descr.substr(0, 32));
+    const auto* known = std::ranges::find_if(
+        type_facts, [&](const TypeFacts& type) { return code == code_of(type.dtype); });
+    if (known == type_facts.end()) {
+      fail("{}: {} arrays ('{}') are not supported; save it as integers or floats of up to 64 bits",
+           name_, kind_name(code.empty() ? ' ' : code[0]), descr.substr(0, 32));
     }
-    header_.dtype = code == "f4" ? DType::f32 : DType::f64;
+    header_.outline.dtype = known->dtype;
   }
 
   void read_shape() {
-    header_.shape.clear();
+    header_.outline.shape.clear();
     expect("(");
     while (!accept(")")) {
       std::uint64_t length = 0;
       const auto [end, error] = std::from_chars(text_.data(), text_.data() + text_.size(), length);
       if (error != std::errc()) malformed("the shape is not a list of lengths");
       text_.remove_prefix(static_cast<std::size_t>(end - text_.data()));
-      header_.shape.push_back(length);
-      if (header_.shape.size() > most_dimensions) {
-        fail("{}: the array has over {} dimensions", name_, most_dimensions);
+      header_.outline.shape.push_back(length);
+      if (header_.outline.shape.size() > most_dimensions) {
+        fail("{}: the array is over the limit of {} dimensions", name_, most_dimensions);
       }
       accept("L");  // Python 2 marked long integers.
       if (!accept(",") && !text_.starts_with(')')) malformed("expected , or )");
     }
   }
 
-  void count_bytes() {
-    if (std::ranges::count(header_.shape, 0) > 0) return;
-    header_.data_bytes = size_of(header_.dtype);
-    for (const std::uint64_t length : header_.shape) {
-      if (__builtin_mul_overflow(header_.data_bytes, length, &header_.data_bytes)) {
+  void check_size() {
+    Outline& outline = header_.outline;
+    const bool empty = std::ranges::count(outline.shape, 0) > 0;
+    if (empty || std::ranges::count(outline.shape, 1) + 1 >= std::ssize(outline.shape)) {
+      outline.fortran_order = false;
+    }
+    std::int64_t bytes = sizeof(double);  // Whatever it is promoted to.
+    for (const std::uint64_t length : outline.shape) {
+      if (!empty && __builtin_mul_overflow(bytes, length, &bytes)) {
         malformed("the shape is larger than any file");
       }
     }
@@ -136,15 +147,35 @@ class DictParser {
 
 }  // namespace
 
-NpyHeader parse_npy_header(std::string_view dict, std::string_view name) {
-  return DictParser(dict, name).parse();
+NpyHeader read_npy_header(InputFile& file) {
+  const auto read_part = [&](std::size_t size) {
+    Buffer part(size);
+    if (file.read(part.span()) < size)
+      fail("{}: the file is cut short, inside its header", file.name());
+    return part;
+  };
+  std::array<std::uint8_t, npy_magic.size()> magic{};
+  if (file.read(magic) == 0) fail("{}: the file is empty", file.name());
+  if (text_of(magic) != npy_magic)
+    fail("{}: not a .npy file; save it with numpy.save", file.name());
+  const Buffer version = read_part(2);
+  const std::uint8_t major = version.data()[0];
+  if (major < 1 || major > 3) {
+    fail("{}: .npy version {}.{} is not supported; 1 to 3 are", file.name(), major,
+         version.data()[1]);
+  }
+  const std::size_t length_bytes = major == 1 ? 2 : 4;
+  const std::uint32_t length = read_little(read_part(length_bytes).span(), 0, length_bytes);
+  if (length > longest_header) fail("{}: the .npy header is over the limit of 1 MiB", file.name());
+  return DictParser(text_of(read_part(length).span()), file.name()).parse();
 }
 
-std::string format_npy_header(DType dtype, const Shape& shape) {
+std::string format_npy_header(const Outline& outline) {
   constexpr std::size_t preamble = npy_magic.size() + 4;
   constexpr std::size_t alignment = 64;
-  std::string dict = fmt::format("{{'descr': '<f{}', 'fortran_order': False, 'shape': {}, }}",
-                                 size_of(dtype), format_shape(shape));
+  std::string dict = fmt::format("{{'descr': '{}{}', 'fortran_order': {}, 'shape': {}, }}",
+                                 size_of(outline.dtype) == 1 ? '|' : '<', code_of(outline.dtype),
+                                 outline.fortran_order ? "True" : "False", format_shape(outline));
   dict.resize(divide_up(preamble + dict.size() + 1, alignment) * alignment - preamble, ' ');
   dict.back() = '\n';
   return std::string(npy_magic) + '\1' + '\0' + static_cast<char>(dict.size() & 0xff) +

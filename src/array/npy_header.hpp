@@ -4,24 +4,22 @@
 #include <string>
 #include <string_view>
 
-#include "array/array.hpp"
+#include "array/outline.hpp"
+#include "base/input_file.hpp"
 
 namespace cudakit {
 
 constexpr std::string_view npy_magic = "\x93NUMPY";
 
 struct NpyHeader {
-  DType dtype = DType::f32;
+  Outline outline{};  ///< In Fortran order only if that differs from C order.
   bool big_endian = false;
-  bool fortran_order = false;
-  Shape shape{};
-  std::uint64_t data_bytes = 0;
 };
 
-/// `name` is the file's, for errors.
-NpyHeader parse_npy_header(std::string_view dict, std::string_view name);
+/// Leaves the file at the start of the data.
+NpyHeader read_npy_header(InputFile& file);
 
-/// Everything that comes before the data, as `numpy.save` writes it.
-std::string format_npy_header(DType dtype, const Shape& shape);
+/// Everything that comes before the data. With one or two dimensions it is always 128 bytes long.
+std::string format_npy_header(const Outline& outline);
 
 }  // namespace cudakit

@@ -1,27 +1,66 @@
 // The plain scalar versions behind --verify. They share no arithmetic with the fast paths.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/thread_pool.hpp"
 #include "core/backend.hpp"
 
 namespace cudakit {
 
-/// Describes the first wrong element of `job.out`; empty if there is none.
-std::string find_mismatch(const ElementwiseJob& job, ThreadPool& pool);
+/// Describes the first wrong element of `job.out`, counting from `first`; empty if there is none.
+std::string find_mismatch(const ElementwiseJob& job, ThreadPool& pool, std::uint64_t first = 0);
 
-struct ReferenceTotals {
-  double sum = 0;
-  double mean = 0;
-  double min = 0;
-  double max = 0;
-  double sum_of_magnitudes = 0;
+/// Sums the mantissas of each exponent apart, as integers, and leaves rounding to the C library.
+class ReferenceTally {
+ public:
+  ReferenceTally() = default;
+  /// Of a whole job.
+  ReferenceTally(const ReduceJob& job, ThreadPool& pool);
+
+  /// The job's elements count from `first`. `gaps` are positions in it to pass over.
+  void add(const ReduceJob& job, std::uint64_t first, bool skip_nan = false,
+           std::span<const std::size_t> gaps = {});
+  void merge(const ReferenceTally& other);
+
+  [[nodiscard]] Answer answer(Reduction reduction, DType dtype) const;
+  /// The worst that rounding can do to a classic sum of these floats, `launched` of them at a time.
+  [[nodiscard]] double rounding_bound(DType dtype, std::uint64_t launched,
+                                      const LaunchReport& launch) const;
+
+ private:
+  struct Candidate {
+    long double value;
+    std::uint64_t index;
+  };
+
+  /// The lowest of the values that it is shown. Negated, they give the highest.
+  struct Lowest {
+    std::optional<Candidate> first;
+    bool saw_minus_zero = false;
+
+    void add(Candidate next);
+    void merge(const Lowest& other);
+    [[nodiscard]] long double value() const;
+  };
+
+  void add_real(double value);
+  [[nodiscard]] std::string as_hex_float(int sign) const;
+
+  static constexpr int lowest_power = -1128;
+  static constexpr std::size_t powers = 2240;  // Past the largest double times 2^64.
+  std::vector<__int128_t> by_exponent_ = std::vector<__int128_t>(powers);
+  __int128_t whole_ = 0;
+  double non_finite_ = 0;
+  double magnitudes_ = 0;
+  std::uint64_t count_ = 0;
+  Lowest lowest_;
+  Lowest negated_highest_;
 };
 
-ReferenceTotals reference_totals(const ReduceJob& job, ThreadPool& pool);
-
-/// Equal bits, or both NaN.
-bool same_value(double a, double b);
+/// Equal bits, or both NaN. A mean may be a place out, since the reference rounds it twice.
+bool is_right(Reduction reduction, const Answer& found, const Answer& expected);
 
 }  // namespace cudakit

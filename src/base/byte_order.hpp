@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 
@@ -29,9 +30,18 @@ inline std::string big_endian(std::uint64_t value, std::size_t size) {
   return bytes;
 }
 
-/// Between big-endian 16-bit samples and the host's.
-inline void swap_pairs(std::span<std::uint8_t> bytes) {
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) std::swap(bytes[i], bytes[i + 1]);
+/// Between big-endian values of `size` bytes and the host's.
+inline void swap_bytes(std::span<std::uint8_t> bytes, std::size_t size) {
+  const auto each = [&]<class Word>(Word word, auto swapped) {
+    for (std::size_t i = 0; i + sizeof word <= bytes.size(); i += sizeof word) {
+      std::memcpy(&word, &bytes[i], sizeof word);
+      word = swapped(word);
+      std::memcpy(&bytes[i], &word, sizeof word);
+    }
+  };
+  if (size == 2) each(std::uint16_t{}, [](std::uint16_t word) { return __builtin_bswap16(word); });
+  if (size == 4) each(std::uint32_t{}, [](std::uint32_t word) { return __builtin_bswap32(word); });
+  if (size == 8) each(std::uint64_t{}, [](std::uint64_t word) { return __builtin_bswap64(word); });
 }
 
 }  // namespace cudakit

@@ -10,15 +10,43 @@
 
 namespace cudakit {
 
+namespace {
+
+Descriptor open_for_reading(const std::string& path) {
+  Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail_system(path == "-" ? "stdin" : path, "open");
+  return file;
+}
+
+/// Calls read_some(done) until `size` bytes are in, or it finds the end.
+template <class ReadSome>
+std::size_t read_fully(std::size_t done, std::size_t size, const std::string& name,
+                       const ReadSome& read_some) {
+  while (done < size) {
+    const ssize_t count = read_some(done);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail_system(name, "read");
+    if (count > 0) done += static_cast<std::size_t>(count);
+  }
+  return done;
+}
+
+}  // namespace
+
 InputFile::InputFile(const std::string& path)
-    : name_(path == "-" ? "stdin" : path),
-      file_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                        : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    : InputFile(path == "-" ? "stdin" : path, open_for_reading(path)) {}
+
+InputFile::InputFile(std::string name, Descriptor file)
+    : name_(std::move(name)), file_(std::move(file)) {
   struct stat status{};
-  if (!file_ || fstat(file_.get(), &status) != 0) fail_system(name_, "open");
+  if (fstat(file_.get(), &status) != 0) fail_system(name_, "open");
   if (S_ISDIR(status.st_mode)) fail_system(name_, "read", EISDIR);
+  // A longer pipe wakes both ends less often. Where it is refused, the old one still works.
+  if (S_ISFIFO(status.st_mode)) fcntl(file_.get(), F_SETPIPE_SZ, 1 << 20);
   if (S_ISREG(status.st_mode)) {
-    const off_t position = path == "-" ? lseek(file_.get(), 0, SEEK_CUR) : 0;
+    const off_t position = lseek(file_.get(), 0, SEEK_CUR);
+    position_ = static_cast<std::uint64_t>(position);
     remaining_ = static_cast<std::uint64_t>(std::max<off_t>(status.st_size - position, 0));
   }
 }
@@ -26,21 +54,32 @@ InputFile::InputFile(const std::string& path)
 std::size_t InputFile::read(std::span<std::uint8_t> into) {
   std::size_t done = peeked_.copy(reinterpret_cast<char*>(into.data()), into.size());
   peeked_.erase(0, done);
-  while (done < into.size()) {
-    const ssize_t count = ::read(file_.get(), into.data() + done, into.size() - done);
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR) fail_system(name_, "read");
-    if (count > 0) done += static_cast<std::size_t>(count);
+  // A terminal gives its end only once.
+  if (!ended_) {
+    done = read_fully(done, into.size(), name_, [&](std::size_t at) {
+      return ::read(file_.get(), &into[at], into.size() - at);
+    });
+    ended_ = done < into.size();
   }
+  position_ += done;
   if (remaining_) *remaining_ -= std::min<std::uint64_t>(done, *remaining_);
   return done;
 }
 
+std::size_t InputFile::read_ahead(std::uint64_t distance, std::span<std::uint8_t> into) const {
+  return read_fully(0, into.size(), name_, [&](std::size_t at) {
+    return pread(file_.get(), &into[at], into.size() - at,
+                 static_cast<off_t>(position_ + distance + at));
+  });
+}
+
 Bytes InputFile::peek(std::size_t size) {
   const Buffer start(size);
-  peeked_ = text_of(start.span().first(read(start.span())));
-  if (remaining_) *remaining_ += peeked_.size();
-  return bytes_of(peeked_);
+  const std::size_t found = read(start.span());
+  peeked_.insert(0, text_of(start.span().first(found)));
+  position_ -= found;
+  if (remaining_) *remaining_ += found;
+  return bytes_of(peeked_).first(found);
 }
 
 Buffer InputFile::read_rest() {

@@ -15,6 +15,7 @@ namespace cudakit {
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
+  InputFile(std::string name, Descriptor file);
 
   /// The path as errors give it.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -25,14 +26,19 @@ class InputFile {
   /// Returns how much was read: less than asked for only at the end of the file.
   std::size_t read(std::span<std::uint8_t> into);
   Buffer read_rest();
-  /// The first bytes, which are still to be read. Call once, before any read.
+  /// As read(), from `distance` bytes further on in a regular file, but leaves the position alone.
+  /// Threads may call this at once.
+  std::size_t read_ahead(std::uint64_t distance, std::span<std::uint8_t> into) const;
+  /// The first bytes, which are still to be read. Call before any read.
   Bytes peek(std::size_t size);
 
  private:
   std::string name_;
   Descriptor file_;
   std::optional<std::uint64_t> remaining_;
+  std::uint64_t position_ = 0;
   std::string peeked_;
+  bool ended_ = false;
 };
 
 /// The same for every spelling of a file's name, and every link to it.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include <atomic>
 #include <filesystem>
@@ -11,6 +12,7 @@
 
 #include "base/errors.hpp"
 #include "base/permissions.hpp"
+#include "base/text.hpp"
 
 namespace cudakit {
 namespace {
@@ -120,6 +122,20 @@ void OutputFile::write(const Rope& rope) {
     if (part.size() >= worth_a_call) write(part);
   }
   write(bytes_of(gathered));
+}
+
+void OutputFile::require_room(std::uint64_t bytes) const {
+  struct statvfs system{};
+  if (temporary_.empty() || fstatvfs(file_.get(), &system) != 0 || system.f_blocks == 0) return;
+  if (const std::uint64_t room = system.f_bfree * system.f_frsize; bytes > room) {
+    fail("{}: cannot write: it needs {}, and its file system has {} free", name_,
+         format_bytes(static_cast<double>(bytes)), format_bytes(static_cast<double>(room)));
+  }
+}
+
+void OutputFile::rewrite_start(Bytes bytes) {
+  if (lseek(file_.get(), 0, SEEK_SET) != 0) fail_system(name_, "write");
+  write(bytes);
 }
 
 void OutputFile::sync() {

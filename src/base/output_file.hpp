@@ -20,6 +20,11 @@ class OutputFile {
 
   void write(Bytes bytes);
   void write(const Rope& rope);
+  /// Fails now, not after hours, if the file system cannot take that much.
+  void require_room(std::uint64_t bytes) const;
+  [[nodiscard]] bool can_go_back() const { return !temporary_.empty(); }
+  /// Of a file that can go back.
+  void rewrite_start(Bytes bytes);
   /// Waits until what was written is on the disk.
   void sync();
   void commit();

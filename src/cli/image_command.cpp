@@ -8,8 +8,9 @@
 
 #include "base/errors.hpp"
 #include "base/input_file.hpp"
-#include "base/stopwatch.hpp"
+
 #include "base/text.hpp"
+#include "cli/environment.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
 
@@ -35,13 +36,8 @@ void add_listed_files(Request& request) {
 }
 
 std::string rescue_journal_path() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string(value != nullptr ? value : "");
-  };
-  std::string state = variable("XDG_STATE_HOME");
-  if (state.empty() && variable("HOME").empty()) return "";
-  if (state.empty()) state = variable("HOME") + "/.local/state";
+  const std::string state = user_folder("XDG_STATE_HOME", ".local/state");
+  if (state.empty()) return "";
   return fmt::format("{}/cudakit/{}-{}.journal", state, std::time(nullptr), getpid());
 }
 
@@ -60,18 +56,13 @@ Report brighten_images(Request& request, Logger& logger) {
     fail_usage("-o -: stdout is a terminal; redirect it, or name a file");
   }
 
-  if (files.output.empty()) request.options.stop = stop_at_first_signal();
-
-  if (!request.quiet && isatty(STDERR_FILENO) != 0) {
-    request.options.progress = [&logger, watch = Stopwatch(),
-                                next_ms = 0.0](const Progress& progress) mutable {
-      constexpr double interval_ms = 100;
-      const double now_ms = watch.milliseconds();
-      if (now_ms < next_ms || progress.done == progress.total) return;
-      next_ms = now_ms + interval_ms;
-      logger.show_status(format_progress(progress, now_ms / 1000));
-    };
+  if (files.output.empty()) {
+    request.options.stop = stop_at_first_signal();
+  } else {
+    expect_one_stream();
   }
+
+  show_progress(request, logger, describe_batch_progress);
   return brighten(files, request.adjustment.value_or(Adjustment{.factor = 1.2}), request.options);
 }
 

@@ -1,8 +1,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <utility>
 
 #include "base/errors.hpp"
 #include "base/output_file.hpp"
@@ -11,6 +9,7 @@
 #include "cli/logger.hpp"
 #include "cli/parse.hpp"
 #include "cli/signals.hpp"
+#include "cli/vector_command.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
 
@@ -36,36 +35,12 @@ void list_devices(const Request& request) {
   request.json ? print(to_json(census, gpus)) : print(describe_devices(census, gpus));
 }
 
-VectorOutput vector_output(const Request& request) {
-  if (!request.output.empty()) return {request.output, request.out_format};
-  if (request.json) {
-    if (request.out_format)
-      fail_usage("--out-format with --json needs -o FILE: the report takes stdout");
-    return {};
-  }
-  return {"-", request.out_format,
-          !request.out_format && (request.generate || isatty(STDOUT_FILENO) != 0)};
-}
-
 Report perform(Request& request, Logger& logger) {
   if (request.json && descriptor_named_by(request.output) == STDOUT_FILENO) {
     fail_usage("-o {} and --json both need stdout; write to a file", request.output);
   }
-  const bool images = request.command == "brighten-image";
-  // One stream needs one hardware queue, and CUDA starts sooner without the other seven.
-  if (!images || !request.output.empty()) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-  if (images) return brighten_images(request, logger);
-  VectorInput& input = request.vectors;
-  input.paths = request.inputs;
-  if (request.generate) {
-    request.generated.dtype = std::exchange(input.dtype, std::nullopt).value_or(DType::f32);
-    input.generated = request.generated;
-  }
-  if (request.command == "reduce") return reduce(input, request.reductions, request.options);
-  if (request.command == "add")
-    return add(input, request.scalar, vector_output(request), request.options);
-  if (!request.scalar) fail_usage("scale needs --factor K");
-  return scale(input, *request.scalar, vector_output(request), request.options);
+  return request.command == "brighten-image" ? brighten_images(request, logger)
+                                             : compute_vectors(request, logger);
 }
 
 int present(const Request& request, const Report& report, Logger& logger) {

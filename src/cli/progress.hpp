@@ -2,11 +2,18 @@
 
 #include <string>
 
-#include "cudakit/options.hpp"
+#include "cli/logger.hpp"
 
 namespace cudakit::cli {
 
+using DescribeProgress = std::string (*)(const Progress& progress, double seconds);
+
 /// "[#####---------------] 12/48 files, 95 MP/s, 0:07 left".
-std::string format_progress(const Progress& progress, double seconds);
+std::string describe_batch_progress(const Progress& progress, double seconds);
+/// Empty for the first half second, which most jobs do not outlast.
+std::string describe_vector_progress(const Progress& progress, double seconds);
+
+/// Keeps a status line up to date, if stderr is a terminal.
+void show_progress(Request& request, Logger& logger, DescribeProgress describe);
 
 }  // namespace cudakit::cli

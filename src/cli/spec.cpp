@@ -87,7 +87,8 @@ GroupSpec reading_group() {
   static constexpr std::array<std::string_view, 2> answers{"no", "yes"};
   return {"Reading",
           {
-              {"--dtype", "T", "f32 or f64: of generated (f32), text (f64) and raw input",
+              {"--dtype", "T",
+               "f16, f32, f64, i8 to i64, u8 to u64: of generated (f32),\ntext (f64) and raw input",
                [](Request& r, Text v) { r.vectors.dtype = parse_dtype(v); }},
               {"--format", "FORMAT", "npy, raw or text, whatever the file's name",
                [](Request& r, Text v) { r.vectors.format = parse_format(v); }},
@@ -106,7 +107,27 @@ GroupSpec reading_group() {
           }};
 }
 
+GroupSpec streaming_group() {
+  static constexpr std::array<std::string_view, 2> memories{"pinned", "pageable"};
+  return {"Streaming",
+          {
+              {"--chunk", "BYTES", "Of each array at a time (default: 2Mi; on the CPU 512Ki)",
+               [](Request& r, Text v) {
+                 r.options.chunk_bytes = parse_count(v);
+                 if (r.options.chunk_bytes == 0)
+                   throw std::invalid_argument("expected more than 0");
+               }},
+              {"--streams", "N", "Chunks in flight on a GPU (default: up to 8)",
+               [](Request& r, Text v) { r.options.streams = parse_between(v, 1, 64); }},
+              {"--host-memory", "KIND", "pinned (default) or pageable buffers for a GPU's copies",
+               [](Request& r, Text v) {
+                 r.options.host_memory = static_cast<HostMemory>(parse_choice(v, memories));
+               }},
+          }};
+}
+
 std::vector<GroupSpec> elementwise_groups(const char* number, const char* value, const char* help) {
+  static constexpr std::array<std::string_view, 3> overflows{"error", "wrap", "saturate"};
   const GroupSpec result{
       "Result",
       {
@@ -115,8 +136,16 @@ std::vector<GroupSpec> elementwise_groups(const char* number, const char* value,
            [](Request& r, Text v) { r.output = name_from(v); }},
           {"--out-format", "FORMAT", "npy, raw or text, whatever the extension",
            [](Request& r, Text v) { r.out_format = parse_format(v); }},
+          {"--overflow", "HOW", "For integers: error (default), wrap or saturate",
+           [](Request& r, Text v) {
+             r.options.overflow = static_cast<Overflow>(parse_choice(v, overflows));
+           }},
       }};
-  return {result, reading_group(), generator_group(), launch_group(gpu::Family::elementwise),
+  return {result,
+          reading_group(),
+          generator_group(),
+          launch_group(gpu::Family::elementwise),
+          streaming_group(),
           log_group()};
 }
 
@@ -124,12 +153,16 @@ std::vector<GroupSpec> reduce_groups() {
   const GroupSpec result{
       "Result",
       {
-          {"--op", "LIST", "Any of sum,mean,min,max; one line each (default: sum)",
+          {"--op", "LIST", "Any of sum,mean,min,max,argmin,argmax (default: sum)",
            [](Request& r, Text v) { r.reductions = parse_reductions(v); }},
           {"--skip-nan", "", "Pass over NaN and empty cells",
            [](Request& r, Text) { r.vectors.skip_nan = true; }},
       }};
-  return {result, reading_group(), generator_group(), launch_group(gpu::Family::reduce),
+  return {result,
+          reading_group(),
+          generator_group(),
+          launch_group(gpu::Family::reduce),
+          streaming_group(),
           log_group()};
 }
 
@@ -217,10 +250,11 @@ std::vector<CommandSpec> command_specs() {
        elementwise_groups("--factor", "K", "Multiply every element by K (required)"),
        {"scale a.npy --factor 2.5 -o b.npy", "scale --n 64Mi --factor 2 --kernel simple"}},
       {"reduce",
-       "Take the exact sum, mean, min or max of a vector",
+       "Take the exact sum or mean of a vector, or find its extremes",
        "A .npy, raw or text file; - is stdin",
        reduce_groups(),
-       {"reduce a.npy --op sum,min,max", "reduce --n 2^28 --kernel shuffle"}},
+       {"reduce a.npy --op sum,min,argmin", "reduce sales.csv --column amount --skip-nan",
+        "reduce --n 2^28 --kernel shuffle"}},
       {"brighten-image",
        "Brighten images",
        "Images and folders of them; - is stdin",

@@ -101,7 +101,9 @@ Scalar parse_scalar(std::string_view text) {
       text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
   if (const auto value = whole<std::int64_t>(digits)) return *value;
   if (const auto value = whole<std::uint64_t>(digits)) return *value;
-  return parse_real(text);
+  const double real = parse_real(text);
+  if (digits.find_first_not_of("-0123456789") == std::string_view::npos) return HugeInteger{real};
+  return real;
 }
 
 std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names) {
@@ -153,9 +155,23 @@ VectorFormat parse_format(std::string_view text) {
 }
 
 DType parse_dtype(std::string_view text) {
-  if (text == "f32" || text == "float32" || text == "f4" || text == "single") return DType::f32;
-  if (text == "f64" || text == "float64" || text == "f8" || text == "double") return DType::f64;
-  expected("f32 or f64");
+  // NumPy counts bytes where cudakit counts bits, so its i8 and u8 are written <i8 and <u8.
+  constexpr std::array<std::string_view, 11> spellings{"float16 half f2 <f2",
+                                                       "float32 single f4 <f4",
+                                                       "float64 double float f8 <f8",
+                                                       "int8 byte i1 <i1 |i1",
+                                                       "int16 short i2 <i2",
+                                                       "int32 intc i4 <i4",
+                                                       "int64 int long longlong <i8",
+                                                       "uint8 ubyte u1 <u1 |u1",
+                                                       "uint16 ushort u2 <u2",
+                                                       "uint32 uintc u4 <u4",
+                                                       "uint64 uint ulong ulonglong <u8"};
+  for (std::size_t k = 0; k < spellings.size(); ++k) {
+    if (text == type_facts[k].name || std::ranges::count(split(spellings[k], ' '), text) > 0)
+      return type_facts[k].dtype;
+  }
+  expected("one of f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, or NumPy's name for it");
 }
 
 void parse_fill(std::string_view text, Generated& generated) {
@@ -164,12 +180,10 @@ void parse_fill(std::string_view text, Generated& generated) {
     return;
   }
   const auto parts = split(text, ',');
-  const auto first = read_real(parts.front());
-  const auto second = read_real(parts.back());
-  if (parts.size() > 2 || !first || !second)
+  if (parts.size() > 2 || !read_real(parts.front()) || !read_real(parts.back()))
     expected("random, iota, a number X, or two numbers X,Y");
   generated.fill = Fill::constant;
-  generated.constants = {*first, *second};
+  generated.constants = {parse_scalar(parts.front()), parse_scalar(parts.back())};
 }
 
 std::vector<Reduction> parse_reductions(std::string_view text) {

@@ -4,19 +4,25 @@
 #include <array>
 #include <cstdint>
 
-#include "core/element.hpp"
-#include "core/exact_sum.hpp"
-#include "core/extremes.hpp"
+#include "core/arithmetic.hpp"
 #include "core/generator.hpp"
+#include "core/reduction.hpp"
 #include "core/tone.hpp"
 #include "cudakit/report.hpp"
 
 namespace cudakit {
 
-/// Elements in host memory or, where `data` is null, to be generated where they are needed.
+/// Elements in host memory or, where `data` is null, for a GPU to generate in its own.
 struct Operand {
   const void* data = nullptr;
   Generator generator{};
+
+  [[nodiscard]] Operand from(std::uint64_t first, DType dtype) const {
+    if (data != nullptr) return {static_cast<const std::uint8_t*>(data) + first * size_of(dtype)};
+    Operand rest = *this;
+    rest.generator.first += first;
+    return rest;
+  }
 };
 
 struct ElementwiseJob {
@@ -24,11 +30,20 @@ struct ElementwiseJob {
   DType dtype = DType::f32;
   std::uint64_t n = 0;
   std::array<Operand, 2> operands{};
-  double scalar = 0;
-  void* out = nullptr;
+  AnyElement scalar{};
+  void* out = nullptr;  ///< Null leaves the result on the GPU.
+  Overflow overflow = Overflow::error;
 
   [[nodiscard]] std::uint64_t bytes_moved() const {
     return n * size_of(dtype) * (operand_count(op) + 1);
+  }
+
+  [[nodiscard]] ElementwiseJob part(std::uint64_t first, std::uint64_t count) const {
+    ElementwiseJob job = *this;
+    job.n = count;
+    for (Operand& operand : job.operands) operand = operand.from(first, dtype);
+    if (out != nullptr) job.out = static_cast<std::uint8_t*>(out) + first * size_of(dtype);
+    return job;
   }
 };
 
@@ -36,20 +51,12 @@ struct ReduceJob {
   DType dtype = DType::f32;
   std::uint64_t n = 0;
   Operand operand{};
-  bool wants_sum = false;
-  bool wants_extremes = false;
+  Wants wants{};
 
   [[nodiscard]] std::uint64_t bytes_moved() const { return n * size_of(dtype); }
-};
 
-/// All zero bytes before the first element.
-struct Totals {
-  ExactSum sum{};
-  Extremes extremes{};
-
-  void merge(const Totals& other) {
-    sum.merge(other.sum);
-    extremes.merge(other.extremes);
+  [[nodiscard]] ReduceJob part(std::uint64_t first, std::uint64_t count) const {
+    return {dtype, count, operand.from(first, dtype), wants};
   }
 };
 
@@ -65,12 +72,18 @@ struct ToneJob {
 };
 
 /// Each run() adds its times, bytes and launches to the report.
-class Backend {
+class VectorBackend {
  public:
-  virtual ~Backend() = default;
+  virtual ~VectorBackend() = default;
 
-  virtual void run(const ElementwiseJob& job, Report& report) = 0;
+  /// Under Overflow::error, returns the index of the first overflow; otherwise `no_overflow`.
+  virtual std::uint64_t run(const ElementwiseJob& job, Report& report) = 0;
   virtual Totals run(const ReduceJob& job, Report& report) = 0;
+};
+
+class Backend : public VectorBackend {
+ public:
+  using VectorBackend::run;
   /// Returns how many samples clipped. Threads may call this at once, each with its own report.
   virtual std::uint64_t run(const ToneJob& job, Report& report) = 0;
 };

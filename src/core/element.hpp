@@ -1,52 +1,115 @@
-// Element types, and what add and scale do to one element.
+// Element types, between their names at run time and C++ types at compile time.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
+#include "core/half.hpp"
 #include "core/host_device.hpp"
-#include "cudakit/vector.hpp"
+#include "cudakit/elements.hpp"
 
 namespace cudakit {
 
-/// Calls `work` with a value of the C++ type that `dtype` names.
+/// Calls `work` with a value of the C++ type that `dtype` names. A boolean is a byte of 0 or 1.
 template <class Work>
 auto with_type(DType dtype, const Work& work) {
-  return dtype == DType::f32 ? work(float{}) : work(double{});
+  switch (dtype) {
+    case DType::f16: return work(Half{});
+    case DType::f32: return work(float{});
+    case DType::f64: return work(double{});
+    case DType::i8: return work(std::int8_t{});
+    case DType::i16: return work(std::int16_t{});
+    case DType::i32: return work(std::int32_t{});
+    case DType::i64: return work(std::int64_t{});
+    case DType::u16: return work(std::uint16_t{});
+    case DType::u32: return work(std::uint32_t{});
+    case DType::u64: return work(std::uint64_t{});
+    default: return work(std::uint8_t{});
+  }
+}
+
+struct TypeFacts {
+  DType dtype;
+  const char* name;
+  char kind;  ///< As NumPy has it: 'f', 'i', 'u' or 'b'.
+  std::size_t size;
+};
+
+/// In the order of the enum.
+constexpr std::array<TypeFacts, 12> type_facts{{{DType::f16, "f16", 'f', 2},
+                                                {DType::f32, "f32", 'f', 4},
+                                                {DType::f64, "f64", 'f', 8},
+                                                {DType::i8, "i8", 'i', 1},
+                                                {DType::i16, "i16", 'i', 2},
+                                                {DType::i32, "i32", 'i', 4},
+                                                {DType::i64, "i64", 'i', 8},
+                                                {DType::u8, "u8", 'u', 1},
+                                                {DType::u16, "u16", 'u', 2},
+                                                {DType::u32, "u32", 'u', 4},
+                                                {DType::u64, "u64", 'u', 8},
+                                                {DType::boolean, "bool", 'b', 1}}};
+
+constexpr std::size_t size_of(DType dtype) {
+  return type_facts[static_cast<std::size_t>(dtype)].size;
+}
+
+constexpr const char* name_of(DType dtype) {
+  return type_facts[static_cast<std::size_t>(dtype)].name;
+}
+
+constexpr char kind_of(DType dtype) {
+  return type_facts[static_cast<std::size_t>(dtype)].kind;
+}
+
+constexpr bool is_float(DType dtype) {
+  return kind_of(dtype) == 'f';
+}
+
+/// static_cast, for f16 too.
+template <class To, class From>
+CUDAKIT_HOST_DEVICE To cast(From value) {
+  if constexpr (std::is_same_v<To, From>) {
+    return value;
+  } else if constexpr (std::is_same_v<From, Half>) {
+    return static_cast<To>(widen(value));
+  } else if constexpr (std::is_same_v<To, Half>) {
+    // A float holds every type of up to two bytes.
+    using Exact =
+        std::conditional_t<sizeof(From) <= 2 || std::is_same_v<From, float>, float, double>;
+    return to_half(static_cast<Exact>(value));
+  } else {
+    return static_cast<To>(value);
+  }
 }
 
 template <class T>
-constexpr DType dtype_of = std::is_same_v<T, float> ? DType::f32 : DType::f64;
-
-inline std::size_t size_of(DType dtype) {
-  return with_type(dtype, [](auto element) { return sizeof element; });
+CUDAKIT_HOST_DEVICE bool is_nan(T value) {
+  if constexpr (std::is_same_v<T, Half>) {
+    return (value.bits & 0x7fff) > 0x7c00;
+  } else {
+    return value != value;  // NOLINT(misc-redundant-expression)
+  }
 }
 
-inline const char* name_of(DType dtype) {
-  return dtype == DType::f32 ? "f32" : "f64";
-}
+/// One element, of a type that is known from elsewhere.
+struct AnyElement {
+  std::uint64_t bits = 0;
 
-enum class ElementOp { add, add_scalar, scale };
+  template <class T>
+  static AnyElement of(T value) {
+    AnyElement element;
+    memcpy(&element.bits, &value, sizeof value);
+    return element;
+  }
 
-/// Calls `work` with `op` as a compile-time constant.
-template <class Work>
-auto with_op(ElementOp op, const Work& work) {
-  using enum ElementOp;
-  if (op == add) return work(std::integral_constant<ElementOp, add>{});
-  if (op == add_scalar) return work(std::integral_constant<ElementOp, add_scalar>{});
-  return work(std::integral_constant<ElementOp, scale>{});
-}
-
-/// The arrays that `op` reads.
-constexpr unsigned operand_count(ElementOp op) {
-  return op == ElementOp::add ? 2 : 1;
-}
-
-/// One element of the result. Only `add` reads `b`.
-template <ElementOp Op, class T>
-CUDAKIT_HOST_DEVICE T element_at(const T* a, const T* b, T scalar, std::size_t i) {
-  if constexpr (Op == ElementOp::add) return a[i] + b[i];
-  return Op == ElementOp::add_scalar ? a[i] + scalar : a[i] * scalar;
-}
+  template <class T>
+  [[nodiscard]] CUDAKIT_HOST_DEVICE T as() const {
+    T value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+  }
+};
 
 }  // namespace cudakit

@@ -55,6 +55,19 @@ void ExactSum::merge(const ExactSum& other) {
   carry();
 }
 
+__int128_t ExactSum::whole() const {
+  constexpr int units_limb = 1074 / 32;
+  constexpr int units_bit = 1074 % 32;
+  ExactSum carried = *this;
+  carried.carry();  // Two's complement now, so the low 128 bits of the whole part are the answer.
+  __uint128_t above = 0;
+  for (int k = 4; k > 0; --k)
+    above = above << 32 | static_cast<std::uint64_t>(carried.limbs[units_limb + k]);
+  return static_cast<__int128_t>(
+      above << (32 - units_bit) |
+      static_cast<std::uint64_t>(carried.limbs[units_limb] >> units_bit));
+}
+
 double ExactSum::rounded(std::uint64_t divisor) const {
   if (non_finite == saw_plus_infinity) return std::numeric_limits<double>::infinity();
   if (non_finite == saw_minus_infinity) return -std::numeric_limits<double>::infinity();

@@ -41,6 +41,18 @@ CUDAKIT_HOST_DEVICE inline LimbDigits to_limb_digits(double value) {
   return {0, position / 32, negative ? -low : low, negative ? -high : high};
 }
 
+/// An integer as three doubles that add up to it exactly, so that it can join a sum of floats.
+struct IntegerParts {
+  double parts[3];
+
+  CUDAKIT_HOST_DEVICE explicit IntegerParts(__int128_t whole) {
+    constexpr std::int64_t mask = (std::int64_t{1} << 44) - 1;
+    parts[0] = static_cast<double>(static_cast<std::int64_t>(whole) & mask);
+    parts[1] = static_cast<double>(static_cast<std::int64_t>(whole >> 44) & mask) * 0x1p44;
+    parts[2] = static_cast<double>(static_cast<std::int64_t>(whole >> 88)) * 0x1p88;
+  }
+};
+
 /// All zero bytes are an empty sum. The limbs' upper halves absorb carries: call carry() at least
 /// once in every 2^30 calls of add().
 struct ExactSum {
@@ -60,6 +72,8 @@ struct ExactSum {
   void carry();
   /// The sum over `divisor`, rounded once to the nearest double.
   [[nodiscard]] double rounded(std::uint64_t divisor = 1) const;
+  /// For a sum of integers.
+  [[nodiscard]] __int128_t whole() const;
 };
 
 }  // namespace cudakit

@@ -2,34 +2,39 @@
 // a NaN lies beyond one of the infinities, so it ends up as an extreme.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
-#include "core/host_device.hpp"
+#include "core/element.hpp"
 
 namespace cudakit {
 
 template <class T>
-using OrderKey = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+using OrderKey = std::conditional_t<sizeof(T) <= 4, std::int32_t, std::int64_t>;
 
-/// Turns sign and magnitude into two's complement order, and back.
-template <class Key>
-CUDAKIT_HOST_DEVICE Key flip_if_negative(Key bits) {
-  return bits ^ static_cast<Key>(
-                    static_cast<std::make_unsigned_t<Key>>(bits >> (8 * sizeof bits - 1)) >> 1);
+/// A signed integer of T's own size.
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == 1, std::int8_t,
+                                  std::conditional_t<sizeof(T) == 2, std::int16_t, OrderKey<T>>>;
+
+/// Turns T's bits into two's complement order, and back.
+template <class T>
+CUDAKIT_HOST_DEVICE BitsOf<T> reorder(BitsOf<T> bits) {
+  using Bits = BitsOf<T>;
+  constexpr auto magnitude = static_cast<Bits>((std::uint64_t{1} << (8 * sizeof(T) - 1)) - 1);
+  if constexpr (std::is_unsigned_v<T>) return static_cast<Bits>(bits ^ ~magnitude);
+  if constexpr (std::is_integral_v<T>) return bits;
+  return static_cast<Bits>(bits ^ (bits >> (8 * sizeof(T) - 1) & magnitude));
 }
 
 template <class T>
 CUDAKIT_HOST_DEVICE OrderKey<T> order_key(T value) {
-  return flip_if_negative(reinterpret_bits<OrderKey<T>>(value));
+  return reorder<T>(reinterpret_bits<BitsOf<T>>(value));
 }
 
 template <class T>
-CUDAKIT_HOST_DEVICE T from_order_key(OrderKey<T> key) {
-  return reinterpret_bits<T>(flip_if_negative(key));
+CUDAKIT_HOST_DEVICE T from_order_key(std::int64_t key) {
+  return reinterpret_bits<T>(reorder<T>(static_cast<BitsOf<T>>(key)));
 }
 
 /// The lowest and highest key seen, each stored so that it only grows, from all zero bytes.
@@ -44,22 +49,76 @@ struct Extremes {
   }
 
   void merge(const Extremes& other) {
-    depth = std::max(depth, other.depth);
-    height = std::max(height, other.height);
+    if (other.depth > depth) depth = other.depth;
+    if (other.height > height) height = other.height;
   }
 
-  struct Values {
-    double min;
-    double max;
-  };
-
-  /// T is the type that the keys were made from.
+  // T is the type that the keys were made from.
   template <class T>
-  [[nodiscard]] Values values() const {
-    const T min = from_order_key<T>(static_cast<OrderKey<T>>(~depth ^ sign));
-    const T max = from_order_key<T>(static_cast<OrderKey<T>>(height ^ sign));
-    constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-    return std::isnan(min) || std::isnan(max) ? Values{nan, nan} : Values{min, max};
+  [[nodiscard]] CUDAKIT_HOST_DEVICE T lowest() const {
+    return from_order_key<T>(static_cast<std::int64_t>(~depth ^ sign));
+  }
+  template <class T>
+  [[nodiscard]] CUDAKIT_HOST_DEVICE T highest() const {
+    return from_order_key<T>(static_cast<std::int64_t>(height ^ sign));
+  }
+  template <class T>
+  [[nodiscard]] CUDAKIT_HOST_DEVICE bool has_nan() const {
+    return is_nan(lowest<T>()) || is_nan(highest<T>());
+  }
+
+  /// As argmin and argmax compare: the two zeros are equal, and a NaN beats everything.
+  template <class T>
+  [[nodiscard]] CUDAKIT_HOST_DEVICE Extremes ranks() const {
+    if constexpr (std::is_integral_v<T>) return *this;
+    if (has_nan<T>()) return {~std::uint64_t{0}, ~std::uint64_t{0}};
+    const Extremes minus_zero = of_keys(-1, -1);
+    return {depth == minus_zero.depth ? depth - 1 : depth,
+            height == minus_zero.height ? height + 1 : height};
+  }
+};
+
+template <class T>
+CUDAKIT_HOST_DEVICE Extremes ranks_of(T value) {
+  return Extremes::of_keys(order_key(value), order_key(value)).template ranks<T>();
+}
+
+/// The best rank seen, and the first index that has it. All zero bytes lose to any element.
+struct Place {
+  std::uint64_t rank = 0;
+  std::uint64_t earliness = 0;
+
+  CUDAKIT_HOST_DEVICE static Place at(std::uint64_t index, std::uint64_t rank) {
+    return {rank, ~index};
+  }
+  [[nodiscard]] CUDAKIT_HOST_DEVICE bool found() const { return earliness != 0; }
+  [[nodiscard]] CUDAKIT_HOST_DEVICE std::uint64_t index() const { return ~earliness; }
+
+  CUDAKIT_HOST_DEVICE void merge(const Place& other) {
+    if (other.rank > rank || (other.rank == rank && other.earliness > earliness)) *this = other;
+  }
+};
+
+struct Places {
+  Place lowest{};
+  Place highest{};
+
+  /// Of a group of elements that starts at `index`.
+  CUDAKIT_HOST_DEVICE static Places at(std::uint64_t index, const Extremes& ranks) {
+    return {Place::at(index, ranks.depth), Place::at(index, ranks.height)};
+  }
+
+  CUDAKIT_HOST_DEVICE void merge(const Places& other) {
+    lowest.merge(other.lowest);
+    highest.merge(other.highest);
+  }
+
+  /// Replaces each index by `renumber(index)`.
+  template <class Renumber>
+  void renumber(const Renumber& renumber) {
+    for (Place* place : {&lowest, &highest}) {
+      if (place->found()) *place = Place::at(renumber(place->index()), place->rank);
+    }
   }
 };
 

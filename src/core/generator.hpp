@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "core/host_device.hpp"
+#include "core/element.hpp"
 #include "cudakit/vector.hpp"
 
 namespace cudakit {
@@ -18,24 +18,25 @@ CUDAKIT_HOST_DEVICE inline std::uint64_t random_bits(std::uint64_t state, std::u
 
 struct Generator {
   Fill fill = Fill::random;
-  double constant = 0;
+  AnyElement constant{};
   std::uint64_t state = 0;
+  std::uint64_t first = 0;  ///< The index of element 0.
 
   template <class T>
-  [[nodiscard]] CUDAKIT_HOST_DEVICE T at(std::uint64_t index) const {
-    if (fill == Fill::constant) return static_cast<T>(constant);
-    if (fill == Fill::iota) return static_cast<T>(index);
-    // As many bits as T holds, so that nothing is rounded up to 1.
-    constexpr int bits = sizeof(T) == 4 ? 24 : 53;
-    constexpr T step = T{1} / static_cast<T>(std::int64_t{1} << bits);
-    return static_cast<T>(static_cast<std::int64_t>(random_bits(state, index) >> (64 - bits))) *
-           step;
+  [[nodiscard]] CUDAKIT_HOST_DEVICE T at(std::uint64_t i) const {
+    if (fill == Fill::constant) return constant.as<T>();
+    if (fill == Fill::iota) return cast<T>(first + i);
+    const std::uint64_t random = random_bits(state, first + i);
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(random >> 58);  // So small that no type overflows in a sum of two.
+    } else {
+      // As many bits as T holds, so that nothing is rounded up to 1.
+      constexpr int bits = sizeof(T) == 2 ? 11 : (sizeof(T) == 4 ? 24 : 53);
+      using Real = std::conditional_t<sizeof(T) == 8, double, float>;
+      constexpr Real step = Real{1} / static_cast<Real>(std::int64_t{1} << bits);
+      return cast<T>(static_cast<Real>(static_cast<std::int64_t>(random >> (64 - bits))) * step);
+    }
   }
 };
-
-/// `operand` is 0 or 1.
-inline Generator generator_for(const Generated& input, unsigned operand) {
-  return {input.fill, input.constants[operand], random_bits(input.seed, operand)};
-}
 
 }  // namespace cudakit

@@ -20,12 +20,17 @@
 namespace cudakit {
 
 template <class To, class From>
-CUDAKIT_HOST_DEVICE To reinterpret_bits(From from) {
+CUDAKIT_HOST_DEVICE To reinterpret_bits(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  memcpy(&to, &from, sizeof to);
+  memcpy(static_cast<void*>(&to), &from, sizeof to);
   return to;
 }
+
+constexpr unsigned warp_threads = 32;
+
+/// On every GPU. As a launch bound, it caps a kernel's registers so that any block can launch.
+constexpr unsigned largest_block = 1024;
 
 // std::min and std::max are for the host alone.
 CUDAKIT_HOST_DEVICE constexpr unsigned lesser(unsigned a, unsigned b) {

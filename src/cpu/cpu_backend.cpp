@@ -15,44 +15,29 @@ constexpr std::uint64_t larger_than_cache = 32 << 20;
 
 }  // namespace
 
-Buffer CpuBackend::materialise(Operand& operand, DType dtype, std::uint64_t n, Report& report) {
-  if (operand.data != nullptr) return {};
-  const Stage stage("generate", report.timing_ms.read);
-  Buffer values(n * size_of(dtype));
-  with_type(dtype, [&]<class T>(T) {
-    pool_.for_ranges(n, grain, [&](std::size_t first, std::size_t count) {
-      const Generator generator = operand.generator;
-      T* out = values.as<T>();
-      for (std::size_t i = first; i < first + count; ++i) out[i] = generator.at<T>(i);
-    });
-  });
-  operand.data = values.data();
-  return values;
-}
-
-void CpuBackend::run(const ElementwiseJob& job, Report& report) {
-  ElementwiseJob in_memory = job;
-  std::array<Buffer, 2> generated;
-  for (unsigned k = 0; k < operand_count(job.op); ++k) {
-    generated[k] = materialise(in_memory.operands[k], job.dtype, job.n, report);
-  }
+std::uint64_t CpuBackend::run(const ElementwiseJob& job, Report& report) {
   const Stage stage("kernel", report.timing_ms.kernel);
+  std::uint64_t first_overflow = no_overflow;
+  std::mutex mutex;
   pool_.for_ranges(job.n, grain, [&](std::size_t first, std::size_t count) {
-    elementwise(in_memory, first, count, job.bytes_moved() > larger_than_cache);
+    const std::uint64_t at =
+        elementwise(job.part(first, count), job.bytes_moved() > larger_than_cache);
+    if (at == no_overflow) return;
+    const std::scoped_lock lock(mutex);
+    first_overflow = std::min(first_overflow, first + at);
   });
   report.kernel_bytes += job.bytes_moved();
+  return first_overflow;
 }
 
 Totals CpuBackend::run(const ReduceJob& job, Report& report) {
-  ReduceJob in_memory = job;
-  const Buffer generated = materialise(in_memory.operand, job.dtype, job.n, report);
   const Stage stage("kernel", report.timing_ms.kernel);
   Totals totals;
   std::mutex mutex;
   pool_.for_ranges(job.n, grain, [&](std::size_t first, std::size_t count) {
-    const Totals part = reduce(in_memory, first, count);
+    const Totals part = reduce(job.part(first, count));
     const std::scoped_lock lock(mutex);
-    totals.merge(part);
+    totals.merge(part, first);
   });
   report.kernel_bytes += job.bytes_moved();
   return totals;

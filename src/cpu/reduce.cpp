@@ -135,49 +135,88 @@ void sum_block(const float* values, ExactSum& sum) {
   sum_block(widened, sum);
 }
 
+void sum_block(const Half* values, ExactSum& sum) {
+  HWY_ALIGN float widened[block_size];
+  for (std::size_t i = 0; i < block_size; ++i) widened[i] = widen(values[i]);
+  auto total = hn::Zero(Doubles());  // Halves span only 40 bits, so this cannot round.
+  for (std::size_t i = 0; i < block_size; i += hn::Lanes(Doubles())) {
+    total = hn::Add(total, load_doubles(widened + i));
+  }
+  sum.add(total_of(total));
+}
+
+template <class T>
+void sum_floats(const T* values, std::size_t n, ExactSum& sum) {
+  std::size_t i = 0;
+  for (; i + block_size <= n; i += block_size) sum_block(values + i, sum);
+  for (; i < n; ++i) sum.add(cast<double>(values[i]));
+}
+
+/// At most 2^15 of them. The compiler makes SIMD of these loops.
+template <class T>
+__int128_t sum_integers(const T* values, std::size_t n) {
+  if constexpr (sizeof(T) < 8) {
+    Widened<T> sum = 0;
+    for (std::size_t i = 0; i < n; ++i) sum += values[i];
+    return sum;
+  } else {
+    T upper = 0;
+    T lower = 0;
+    for (std::size_t i = 0; i < n; ++i) {
+      upper += values[i] >> 32;
+      lower += values[i] & 0xffffffff;
+    }
+    return __int128_t{upper} * (std::int64_t{1} << 32) + lower;
+  }
+}
+
 template <class T>
 Extremes extremes_of(const T* values, std::size_t n) {
-  using Key = OrderKey<T>;
-  const hn::ScalableTag<Key> keys;
-  auto low = hn::Set(keys, std::numeric_limits<Key>::max());
-  auto high = hn::Set(keys, std::numeric_limits<Key>::min());
-  const auto magnitude = low;
-  std::size_t i = 0;
-  for (; i + hn::Lanes(keys) <= n; i += hn::Lanes(keys)) {
-    prefetch_ahead(values + i);
-    const auto bits = hn::BitCast(keys, hn::LoadU(hn::ScalableTag<T>(), values + i));
-    const auto key = hn::Xor(bits, hn::And(hn::BroadcastSignBit(bits), magnitude));
-    low = hn::Min(low, key);
-    high = hn::Max(high, key);
-  }
-  Key lowest = hn::GetLane(hn::MinOfLanes(keys, low));
-  Key highest = hn::GetLane(hn::MaxOfLanes(keys, high));
-  for (; i < n; ++i) {
-    lowest = std::min(lowest, order_key(values[i]));
-    highest = std::max(highest, order_key(values[i]));
+  BitsOf<T> lowest = most_of<BitsOf<T>>;
+  BitsOf<T> highest = least_of<BitsOf<T>>;
+  for (std::size_t i = 0; i < n; ++i) {
+    const BitsOf<T> key = reorder<T>(reinterpret_bits<BitsOf<T>>(values[i]));
+    lowest = key < lowest ? key : lowest;
+    highest = key > highest ? key : highest;
   }
   return Extremes::of_keys(lowest, highest);
 }
 
+/// From the start of the stretch that holds the best rank, to the element itself.
 template <class T>
-Totals reduce_values(const T* values, std::size_t n, const ReduceJob& job) {
-  constexpr std::size_t cached = 8 * block_size;  // The second pass finds this much in L1.
+void pinpoint(const T* values, Place& place, std::uint64_t Extremes::* rank) {
+  if (!place.found()) return;
+  std::size_t i = place.index();
+  while (ranks_of(values[i]).*rank != place.rank) ++i;
+  place = Place::at(i, place.rank);
+}
+
+template <class T>
+Totals reduce_values(const T* values, std::size_t n, Wants wants) {
+  constexpr std::size_t stretch = 8 * block_size;  // The second pass finds this much in L1.
   Totals totals;
-  for (std::size_t first = 0; first < n; first += cached) {
-    const std::size_t end = std::min(first + cached, n);
-    if (job.wants_sum) {
-      std::size_t i = first;
-      for (; i + block_size <= end; i += block_size) sum_block(values + i, totals.sum);
-      for (; i < end; ++i) totals.sum.add(values[i]);
+  __int128_t whole = 0;
+  for (std::size_t first = 0; first < n; first += stretch) {
+    const std::size_t count = std::min(stretch, n - first);
+    if constexpr (std::is_integral_v<T>) {
+      if (wants.sum) whole += sum_integers(values + first, count);
+    } else {
+      if (wants.sum) sum_floats(values + first, count, totals.sum);
     }
-    if (job.wants_extremes) totals.extremes.merge(extremes_of(values + first, end - first));
+    if (!wants.extremes && !wants.places) continue;
+    const Extremes extremes = extremes_of(values + first, count);
+    totals.extremes.merge(extremes);
+    if (wants.places) totals.places.merge(Places::at(first, extremes.ranks<T>()));
   }
+  for (const double part : IntegerParts(whole).parts) totals.sum.add(part);
+  pinpoint(values, totals.places.lowest, &Extremes::depth);
+  pinpoint(values, totals.places.highest, &Extremes::height);
   return totals;
 }
 
-Totals reduce(const ReduceJob& job, std::size_t first, std::size_t count) {
+Totals reduce(const ReduceJob& job) {
   return with_type(job.dtype, [&]<class T>(T) {
-    return reduce_values(static_cast<const T*>(job.operand.data) + first, count, job);
+    return reduce_values(static_cast<const T*>(job.operand.data), job.n, job.wants);
   });
 }
 
@@ -187,8 +226,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cudakit::cpu {
 
-Totals reduce(const ReduceJob& job, std::size_t first, std::size_t count) {
-  return CUDAKIT_DISPATCH(reduce)(job, first, count);
+Totals reduce(const ReduceJob& job) {
+  return CUDAKIT_DISPATCH(reduce)(job);
 }
 
 }  // namespace cudakit::cpu

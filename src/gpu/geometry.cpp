@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "core/block_sum.hpp"
 
 namespace cudakit::gpu {
 namespace {
 
-constexpr unsigned warp_threads = 32;
 constexpr unsigned default_block = 256;
 constexpr Extent default_tile{32, 8};
 constexpr std::uint64_t default_run = 32;
@@ -100,10 +100,7 @@ Problem problem_of(const ElementwiseJob& job) {
 }
 
 Problem problem_of(const ReduceJob& job) {
-  return {Family::reduce,
-          {.dtype = job.dtype, .wants_sum = job.wants_sum, .wants_extremes = job.wants_extremes},
-          job.n,
-          size_of(job.dtype)};
+  return {Family::reduce, {.dtype = job.dtype, .wants = job.wants}, job.n, size_of(job.dtype)};
 }
 
 Problem problem_of(const ToneJob& job) {
@@ -115,9 +112,9 @@ void check_launch_options(const Options& options) {
   if (options.block) {
     const Block block = *options.block;
     const std::uint64_t threads = std::uint64_t{block.x} * block.y.value_or(1);
-    if (threads == 0 || threads > max_block_threads) {
+    if (threads == 0 || threads > largest_block) {
       fail_usage("--block {}{}: a block holds 1 to {} threads, not {}", block.x,
-                 block.y ? fmt::format("x{}", *block.y) : "", max_block_threads, threads);
+                 block.y ? fmt::format("x{}", *block.y) : "", largest_block, threads);
     }
   }
   if (options.grid && (*options.grid == 0 || *options.grid > max_grid_x)) {
@@ -132,7 +129,9 @@ Geometry plan_block(const Rung& rung, const Problem& problem, const Options& opt
   if (options.block) geometry.block = {options.block->x, options.block->y.value_or(1)};
   if (!tiles) geometry.block = {geometry.block_threads(), 1};
   if (rung.shared_element_per_thread) {
-    geometry.dynamic_shared_bytes = geometry.block_threads() * problem.element_bytes;
+    geometry.dynamic_shared_bytes =
+        geometry.block_threads() *
+        with_type(problem.variant.dtype, []<class T>(T) { return sizeof(Working<T>); });
   }
   return geometry;
 }

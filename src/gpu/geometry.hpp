@@ -11,7 +11,7 @@
 namespace cudakit::gpu {
 
 // Every GPU that CUDA 13 supports has these limits.
-constexpr unsigned max_block_threads = 1024;
+
 constexpr std::uint64_t max_grid_x = 2147483647;
 constexpr std::uint64_t max_grid_y = 65535;
 
@@ -22,6 +22,8 @@ struct Problem {
   std::uint64_t elements = 0;  ///< Of an image: its samples.
   std::uint64_t element_bytes = 4;
   ImageShape shape{};
+
+  bool operator==(const Problem&) const = default;
 };
 
 Problem problem_of(const ElementwiseJob& job);

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,16 @@ class Gpu : public Backend {
   /// The launch that run() would make.
   [[nodiscard]] virtual Geometry plan(const Problem& problem, LaunchReport& launch) const = 0;
   [[nodiscard]] virtual std::unique_ptr<png::Codec> open_png_codec() const = 0;
+
+  /// A stream of its own, for one thread at a time. `alone` is for a job of one chunk.
+  [[nodiscard]] virtual std::unique_ptr<VectorBackend> open_lane(bool alone) const = 0;
+  /// The memory stays pinned for as long as the handle lives.
+  [[nodiscard]] virtual std::shared_ptr<void> pin(std::span<std::uint8_t> memory) const = 0;
+
+  /// Whether the job goes through in one piece, as one that leaves its result on the GPU must.
+  [[nodiscard]] virtual bool holds(const ElementwiseJob& job) const = 0;
+  /// Copies a part of such a result. Threads may call this at once.
+  virtual void fetch(std::uint64_t offset, std::span<std::uint8_t> into) const = 0;
 };
 
 /// Creates the device's context. Jobs go through in pieces that fit `options.memory` and the GPU.

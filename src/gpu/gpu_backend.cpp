@@ -7,7 +7,7 @@
 #include "gpu/gpu.hpp"
 #include "gpu/launch.hpp"
 #include "gpu/png_codec.hpp"
-#include "gpu/runtime.hpp"
+#include "gpu/vector_lane.hpp"
 
 namespace cudakit::gpu {
 namespace {
@@ -35,44 +35,44 @@ class GpuBackend final : public Gpu {
     return make_png_codec(properties_, std::min(memory_limit_ / 2, enough));
   }
 
-  void run(const ElementwiseJob& job, Report& report) override {
-    const std::size_t size = size_of(job.dtype);
-    const unsigned operands = operand_count(job.op);
-    for_each_piece(job.n, size * (operands + 1), [&](std::uint64_t first, std::uint64_t count) {
-      ElementwiseJob piece = job;
-      piece.n = count;
-      const Launch launch = prepare(problem_of(piece), piece.bytes_moved(), report);
-      for (unsigned k = 0; k < operands; ++k) {
-        provide(in_[k], job.operands[k], job.dtype, first, count, report);
-      }
-      timed("allocate", report.timing_ms.startup, [&] { out_.reserve(count * size); });
-      time_kernel(report, [&] {
-        launch.elementwise(stream_, in_[0].data(), operands > 1 ? in_[1].data() : nullptr,
-                           job.scalar, out_.data());
-      });
-      download(static_cast<std::uint8_t*>(job.out) + first * size, out_.data(), count * size,
-               report);
-    });
+  [[nodiscard]] std::unique_ptr<VectorBackend> open_lane(bool alone) const override {
+    return std::make_unique<VectorLane>(properties_, options_, alone);
+  }
+
+  [[nodiscard]] std::shared_ptr<void> pin(std::span<std::uint8_t> memory) const override {
+    return std::make_shared<Pinning>(memory.data(), memory.size());
+  }
+
+  [[nodiscard]] bool holds(const ElementwiseJob& job) const override {
+    return job.bytes_moved() <= memory_limit_;
+  }
+
+  void fetch(std::uint64_t offset, std::span<std::uint8_t> into) const override {
+    select_device(properties_.index);
+    stream_.copy(into.data(), vectors_.result() + offset, into.size());
+    stream_.wait();
+  }
+
+  std::uint64_t run(const ElementwiseJob& job, Report& report) override {
+    std::uint64_t first_overflow = no_overflow;
+    for_each_piece(job.n, job.part(0, 1).bytes_moved(),
+                   [&](std::uint64_t first, std::uint64_t count) {
+                     if (first_overflow != no_overflow) return;
+                     const std::uint64_t at = vectors_.run(job.part(first, count), report);
+                     if (at != no_overflow) first_overflow = first + at;
+                   });
+    return first_overflow;
   }
 
   Totals run(const ReduceJob& job, Report& report) override {
+    // What the blocks leave is little, unless they are very small.
+    const bool leaves_much = choose_rung(Family::reduce, options_).inexact_sum || job.wants.places;
+    const std::size_t scratch =
+        leaves_much ? sizeof(Places) / options_.block.value_or(Block{}).x : 0;
     Totals totals;
-    // With blocks of one thread, an inexact rung leaves as many sums as there were elements.
-    const std::size_t copies = choose_rung(Family::reduce, options_).inexact_sum ? 2 : 1;
-    for_each_piece(job.n, size_of(job.dtype) * copies,
+    for_each_piece(job.n, size_of(job.dtype) + scratch,
                    [&](std::uint64_t first, std::uint64_t count) {
-                     ReduceJob piece = job;
-                     piece.n = count;
-                     const Launch launch = prepare(problem_of(piece), piece.bytes_moved(), report);
-                     provide(in_[0], job.operand, job.dtype, first, count, report);
-                     timed("allocate", report.timing_ms.startup,
-                           [&] { out_.reserve(launch.scratch_bytes()); });
-                     time_kernel(report, [&] {
-                       launch.reduce(stream_, in_[0].data(), out_.data(), totals_.as<Totals>());
-                     });
-                     Totals of_piece;
-                     download(&of_piece, totals_.data(), sizeof of_piece, report);
-                     totals.merge(of_piece);
+                     totals.merge(vectors_.run(job.part(first, count), report), first);
                    });
     return totals;
   }
@@ -81,10 +81,10 @@ class GpuBackend final : public Gpu {
     const std::scoped_lock lock(mutex_);
     select_device(properties_.index);
     const unsigned sample_bytes = job.table->sample_bytes();
-    upload(in_[1], job.table->entries(), std::size_t{sample_bytes} << 8 * sample_bytes, report);
+    upload(table_, job.table->entries(), std::size_t{sample_bytes} << 8 * sample_bytes, report);
     unsigned long long clipped = 0;
-    const kernels::DeviceTone tone{in_[1].data(), job.table->kept(),
-                                   totals_.as<unsigned long long>()};
+    const kernels::DeviceTone tone{table_.data(), job.table->kept(),
+                                   clipped_.as<unsigned long long>()};
     stream_.fill(tone.clipped, 0, sizeof clipped);
 
     // Each row counts twice, since half of the memory is the codec's.
@@ -93,9 +93,10 @@ class GpuBackend final : public Gpu {
       ToneJob piece = job;
       piece.shape.height = static_cast<std::uint32_t>(rows);
       const Launch launch = prepare(problem_of(piece), piece.bytes_moved(), report);
-      upload(in_[0], static_cast<const std::uint8_t*>(job.in) + first * row, rows * row, report);
-      time_kernel(report, [&] { launch.brighten(stream_, in_[0].data(), in_[0].data(), tone); });
-      download(static_cast<std::uint8_t*>(job.out) + first * row, in_[0].data(), rows * row,
+      upload(samples_, static_cast<const std::uint8_t*>(job.in) + first * row, rows * row, report);
+      time_kernel(report,
+                  [&] { launch.brighten(stream_, samples_.data(), samples_.data(), tone); });
+      download(static_cast<std::uint8_t*>(job.out) + first * row, samples_.data(), rows * row,
                report);
     });
     download(&clipped, tone.clipped, sizeof clipped, report);
@@ -120,22 +121,6 @@ class GpuBackend final : public Gpu {
     add_launch(report, launch.report());
     report.kernel_bytes += bytes_moved;
     return launch;
-  }
-
-  void provide(DeviceBuffer& buffer, const Operand& operand, DType dtype, std::uint64_t first,
-               std::size_t count, Report& report) const {
-    const std::size_t size = size_of(dtype);
-    if (operand.data != nullptr) {
-      upload(buffer, static_cast<const std::uint8_t*>(operand.data) + first * size, count * size,
-             report);
-      return;
-    }
-    timed("allocate", report.timing_ms.startup, [&] { buffer.reserve(count * size); });
-    const Stage stage("generate", report.timing_ms.read);
-    stream_.launch(kernels::generate({.dtype = dtype}),
-                   static_cast<unsigned>(properties_.multiprocessors) * 8, 256, 0, buffer.data(),
-                   count, operand.generator, first);
-    stream_.wait();
   }
 
   void upload(DeviceBuffer& to, const void* from, std::size_t size, Report& report) const {
@@ -166,9 +151,10 @@ class GpuBackend final : public Gpu {
   std::mutex mutex_;
   Stream stream_;
   KernelTimer timer_;
-  std::array<DeviceBuffer, 2> in_;
-  DeviceBuffer out_;
-  DeviceBuffer totals_{sizeof(Totals)};
+  VectorLane vectors_{properties_, options_, true};
+  DeviceBuffer samples_;
+  DeviceBuffer table_;
+  DeviceBuffer clipped_{sizeof(unsigned long long)};
 };
 
 }  // namespace

@@ -2,11 +2,17 @@
 
 #include <algorithm>
 
+#include "core/block_sum.hpp"
+
 namespace cudakit::gpu {
 namespace {
 
 dim3 to_dim3(const Extent& extent) {
   return {static_cast<unsigned>(extent[0]), static_cast<unsigned>(extent[1])};
+}
+
+std::size_t block_sum_bytes(const Problem& problem) {
+  return with_type(problem.variant.dtype, []<class T>(T) { return sizeof(BlockSum<T>); });
 }
 
 }  // namespace
@@ -22,9 +28,16 @@ std::uint64_t load_kernel(const Properties& device, const void* kernel,
         "compute a kernel's occupancy");
   launch.shared_bytes = attributes.sharedSizeBytes + dynamic_shared_bytes;
   launch.registers = attributes.numRegs;
-  const int slots = (threads + 31) / 32 * 32;  // A part of a warp takes up a whole one.
+  const int slots = static_cast<int>(divide_up(launch.block[0] * launch.block[1], warp_threads) *
+                                     warp_threads);  // A part of a warp takes up a whole one.
   launch.occupancy = 1.0 * resident * slots / device.threads_per_multiprocessor;
   return static_cast<std::uint64_t>(resident) * static_cast<std::uint64_t>(device.multiprocessors);
+}
+
+void generate(const Properties& device, const Stream& stream, const Generator& generator,
+              DType dtype, void* out, std::size_t n) {
+  stream.launch(kernels::generate({.dtype = dtype}),
+                static_cast<unsigned>(device.multiprocessors) * 8, 256, 0, out, n, generator);
 }
 
 Launch::Launch(const Properties& device, const Problem& problem, const Options& options)
@@ -41,10 +54,15 @@ Launch::Launch(const Properties& device, const Problem& problem, const Options& 
   report_.advice = advise(report_);
 
   if (rung_.inexact_sum) {
-    Problem block_sums = problem;
-    block_sums.elements = geometry_.launches * geometry_.blocks();
-    second_pass_ = std::make_unique<Launch>(device, block_sums, Options{});
+    const DType dtype = second_pass_type(problem.variant.dtype);
+    const std::uint64_t bytes = geometry_.launches * geometry_.blocks() * block_sum_bytes(problem);
+    second_pass_ = std::make_unique<Launch>(
+        device, problem_of(ReduceJob{dtype, bytes / size_of(dtype), {}, {.sum = true}}), Options{});
     report_.count += second_pass_->report().count;
+  } else if (problem.variant.wants.places && geometry_.launches > 0) {
+    LaunchReport merging{.block = {largest_block, 1, 1}};
+    load_kernel(device, kernels::merge_places(), 0, merging);
+    ++report_.count;
   }
 }
 
@@ -62,32 +80,41 @@ void Launch::enqueue(const Stream& stream, Args... args) const {
                 geometry_.dynamic_shared_bytes, args...);
 }
 
-void Launch::elementwise(const Stream& stream, const void* a, const void* b, double scalar,
+void Launch::elementwise(const Stream& stream, const void* a, const void* b, kernels::Rule rule,
                          void* out) const {
-  with_type(problem_.variant.dtype, [&]<class T>(T) {
-    for_each_part(problem_.elements, [&](std::size_t first, std::size_t count) {
-      enqueue(stream, static_cast<const T*>(a) + first,
-              b == nullptr ? nullptr : static_cast<const T*>(b) + first, static_cast<T>(scalar),
-              static_cast<T*>(out) + first, count);
-    });
+  for_each_part(problem_.elements, [&](std::size_t first, std::size_t count) {
+    const std::size_t offset = first * problem_.element_bytes;
+    rule.first_index = first;
+    enqueue(stream, static_cast<const std::uint8_t*>(a) + offset,
+            b == nullptr ? nullptr : static_cast<const std::uint8_t*>(b) + offset, rule,
+            static_cast<std::uint8_t*>(out) + offset, count);
   });
 }
 
+std::size_t Launch::busy_blocks() const {
+  return std::min(geometry_.blocks(), divide_up(problem_.elements, geometry_.block_threads()));
+}
+
 std::size_t Launch::scratch_bytes() const {
-  return second_pass_ ? second_pass_->problem_.elements * problem_.element_bytes : 0;
+  if (second_pass_) return second_pass_->problem_.elements * second_pass_->problem_.element_bytes;
+  return problem_.variant.wants.places ? busy_blocks() * sizeof(Places) : 0;
 }
 
 void Launch::reduce(const Stream& stream, const void* in, void* scratch, Totals* totals) const {
   if (!second_pass_) {
     stream.fill(totals, 0, sizeof(Totals));
-    if (geometry_.launches > 0) enqueue(stream, in, std::size_t{problem_.elements}, totals);
+    if (geometry_.launches == 0) return;
+    enqueue(stream, in, std::size_t{problem_.elements}, totals, scratch);
+    if (problem_.variant.wants.places) {
+      stream.launch(kernels::merge_places(), 1, largest_block, 0, scratch, busy_blocks(), totals);
+    }
     return;
   }
   auto* block_sums = static_cast<std::uint8_t*>(scratch);
   for_each_part(problem_.elements, [&](std::size_t first, std::size_t count) {
     enqueue(stream, static_cast<const std::uint8_t*>(in) + first * problem_.element_bytes, count,
             block_sums);
-    block_sums += geometry_.blocks() * problem_.element_bytes;
+    block_sums += geometry_.blocks() * block_sum_bytes(problem_);
   });
   second_pass_->reduce(stream, scratch, nullptr, totals);
 }

@@ -12,18 +12,23 @@ namespace cudakit::gpu {
 std::uint64_t load_kernel(const Properties& device, const void* kernel,
                           std::size_t dynamic_shared_bytes, LaunchReport& launch);
 
+/// Queues the filling of `n` elements on the device.
+void generate(const Properties& device, const Stream& stream, const Generator& generator,
+              DType dtype, void* out, std::size_t n);
+
 class Launch {
  public:
   Launch(const Properties& device, const Problem& problem, const Options& options);
 
   [[nodiscard]] const Rung& rung() const { return rung_; }
+  [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   [[nodiscard]] const LaunchReport& report() const { return report_; }
 
-  void elementwise(const Stream& stream, const void* a, const void* b, double scalar,
+  void elementwise(const Stream& stream, const void* a, const void* b, kernels::Rule rule,
                    void* out) const;
 
-  /// Room for the sums that an inexact rung leaves, one for each block.
+  /// Room for what each block leaves: an inexact rung's sum, or the places of its extremes.
   [[nodiscard]] std::size_t scratch_bytes() const;
   /// Overwrites `totals`. An inexact rung's sums of blocks are added exactly.
   void reduce(const Stream& stream, const void* in, void* scratch, Totals* totals) const;
@@ -37,6 +42,8 @@ class Launch {
   void for_each_part(std::uint64_t total, const Work& work) const;
   template <class... Args>
   void enqueue(const Stream& stream, Args... args) const;
+
+  [[nodiscard]] std::size_t busy_blocks() const;
 
   const Rung& rung_;
   Problem problem_;

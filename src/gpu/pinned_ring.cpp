@@ -38,10 +38,6 @@ class PinnedRing::Lease {
 };
 
 PinnedRing::PinnedRing(std::size_t slots) : memory_(slots * slot_bytes) {
-  // Huge pages of our own pin several times faster than cudaMallocHost's small ones.
-  check(cudaHostRegister(memory_.data(), memory_.size(), cudaHostRegisterDefault),
-        "pin host memory");
-  pinning_.reset(memory_.data());
   for (std::size_t slot = 0; slot < slots; ++slot) {
     last_use_.emplace_back(cudaEventDisableTiming);
     idle_.push_back(slot);

@@ -30,7 +30,7 @@ class PinnedRing {
   class Lease;
 
   Buffer memory_;
-  Owned<void*, cudaHostUnregister> pinning_;
+  Pinning pinning_{memory_.data(), memory_.size()};
   std::vector<Event> last_use_;
   std::mutex mutex_;
   std::condition_variable returned_;

@@ -27,6 +27,12 @@ void DeviceBuffer::reserve(std::size_t size) {
   size_ = size;
 }
 
+Pinning::Pinning(void* memory, std::size_t size) {
+  // Huge pages of our own pin several times faster than cudaMallocHost's small ones.
+  check(cudaHostRegister(memory, size, cudaHostRegisterDefault), "pin host memory");
+  memory_.reset(memory);
+}
+
 Stream::Stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
@@ -43,6 +49,11 @@ void Stream::fill(void* to, std::uint8_t byte, std::size_t size) const {
 
 void Stream::wait() const {
   check(cudaStreamSynchronize(get()), "finish its work");
+}
+
+void Stream::hold() const {
+  constexpr long long about_100_microseconds = 200'000;
+  launch(kernels::delay(), 1, 1, 0, about_100_microseconds);
 }
 
 Event::Event(unsigned flags) {
@@ -66,8 +77,7 @@ double Event::milliseconds_since(const Event& start) const {
 }
 
 void KernelTimer::start(const Stream& stream) const {
-  constexpr long long about_100_microseconds = 200'000;
-  stream.launch(kernels::delay(), 1, 1, 0, about_100_microseconds);
+  stream.hold();
   start_.record(stream);
 }
 

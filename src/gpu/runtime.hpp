@@ -44,6 +44,15 @@ class DeviceBuffer {
   std::size_t size_ = 0;
 };
 
+/// Locks host memory in place, so that the copy engine can reach it while the CPU does other work.
+class Pinning {
+ public:
+  Pinning(void* memory, std::size_t size);
+
+ private:
+  Owned<void*, cudaHostUnregister> memory_;
+};
+
 class Stream {
  public:
   Stream();
@@ -53,6 +62,9 @@ class Stream {
   void copy(void* to, const void* from, std::size_t size) const;
   void fill(void* to, std::uint8_t byte, std::size_t size) const;
   void wait() const;
+  /// Keeps the stream busy for a moment, so that what comes next is queued before its turn, and the
+  /// host's launch latency stays out of its time.
+  void hold() const;
 
   /// The arguments must have the size and order of the kernel's parameters.
   template <class... Args>
@@ -82,8 +94,6 @@ class Event {
 /// Times work on a stream by the GPU's own clock.
 class KernelTimer {
  public:
-  /// Holds the stream for a moment, so that the work is already queued when the clock starts and
-  /// the host's launch latency stays out.
   void start(const Stream& stream) const;
   /// Waits for the work, and returns its milliseconds.
   [[nodiscard]] double stop(const Stream& stream) const;

@@ -63,7 +63,7 @@ Layout read_layout(Bytes file) {
 
 Pixels read_samples(const Layout& layout) {
   Pixels pixels{layout.info.shape, layout.info.depth, Buffer::copy_of(layout.samples)};
-  if (pixels.depth > 8) swap_pairs(pixels.samples.span());
+  if (pixels.depth > 8) swap_bytes(pixels.samples.span(), 2);
   for (std::size_t i = 0; pixels.depth % 8 != 0 && i < pixels.count() * pixels.shape.channels;
        ++i) {
     if (pixels.sample(i) > pixels.max_sample())
@@ -73,7 +73,7 @@ Pixels read_samples(const Layout& layout) {
 }
 
 void append_samples(Rope& rope, Pixels pixels) {
-  if (pixels.depth > 8) swap_pairs(pixels.samples.span());
+  if (pixels.depth > 8) swap_bytes(pixels.samples.span(), 2);
   rope.append(std::move(pixels.samples));
 }
 

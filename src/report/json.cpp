@@ -14,6 +14,10 @@ using Json = nlohmann::ordered_json;
 
 constexpr int schema = 1;
 
+/// A sum can be longer than the library's integers, so it travels as a marked string, which dump()
+/// unwraps. No name or message can start with a NUL.
+constexpr char integer_mark = '\0';
+
 Json number(double value) {
   if (std::isnan(value)) return "nan";
   if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
@@ -86,9 +90,20 @@ Json vector_json(const VectorResult& vector) {
   Json json{{"n", vector.n}, {"dtype", vector.dtype}, {"shape", vector.shape}};
   if (!vector.inputs.empty()) json["inputs"] = vector.inputs;
   put(json, "output", vector.output);
-  for (const Value& value : vector.values) json[value.name] = number(value.number);
+  for (const Value& value : vector.values)
+    json[value.name] = value.is_integer ? Json(integer_mark + value.text) : number(value.number);
+  put(json, "skipped", vector.skipped);
   put(json, "sum_error", vector.sum_error);
   put(json, "sum_error_bound", vector.sum_error_bound);
+  return json;
+}
+
+Json stream_json(const StreamReport& stream) {
+  Json json{
+      {"chunks", stream.chunks}, {"chunk_bytes", stream.chunk_bytes}, {"streams", stream.streams}};
+  if (stream.host_memory) json["host_memory"] = name_of(*stream.host_memory);
+  json["ms"] = stream.ms;
+  json["overlap"] = stream.overlap;
   return json;
 }
 
@@ -109,7 +124,12 @@ Json file_json(const FileReport& file) {
 
 std::string dump(const Json& json) {
   // A file name need not be UTF-8, but JSON must be.
-  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
+  std::string text = json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
+  constexpr std::string_view opening = R"(":"\u0000)";
+  for (std::size_t at = 0; (at = text.find(opening, at)) != std::string::npos;) {
+    text.erase(text.find('"', at + opening.size()), 1).replace(at, opening.size(), "\":");
+  }
+  return text;
 }
 
 }  // namespace
@@ -119,6 +139,7 @@ std::string to_json(const Report& report, const std::string& error, bool verbose
   if (report.dry_run) json["dry_run"] = true;
   if (report.device) json["device"] = device_json(*report.device);
   if (report.launch) json["launch"] = launch_json(*report.launch, verbose);
+  if (report.stream) json["stream"] = stream_json(*report.stream);
   if (!report.dry_run && report.timing_ms.total > 0) json["timing_ms"] = timing_json(report);
   for (const KernelTime& kernel : report.timing_ms.kernels)
     json["codec_ms"][kernel.name] = kernel.ms;

@@ -68,7 +68,7 @@ void add_times(Lines& lines, const Report& report) {
     if (time > 0) stages.push_back(fmt::format("{} {}", name, format_ms(time)));
   }
   add_line(lines, "time ms", "{}{}", join(stages, ", "),
-           report.files.size() > 1 ? " (stages overlap)" : "");
+           report.files.size() > 1 || report.stream ? " (stages overlap)" : "");
 
   stages.clear();
   for (const KernelTime& kernel : ms.kernels)
@@ -80,9 +80,23 @@ void add_times(Lines& lines, const Report& report) {
   std::string speed = fmt::format("{:.1f} GB/s in the kernel", *bandwidth);
   if (const auto peak = report.device ? report.device->peak_bandwidth_gbs : std::nullopt) {
     speed += fmt::format(", {:.0f}% of the {:.0f} GB/s peak", 100 * *bandwidth / *peak, *peak);
-    if (report.fits_in_cache) speed += " (a small job, warm in the L2 cache)";
+    if (report.fits_in_cache)
+      speed += fmt::format(" ({}, warm in the L2 cache)",
+                           report.stream ? "small chunks" : "a small job");
+  } else if (report.stream) {
+    speed += ", on each thread";
   }
   add_line(lines, "speed", "{}", speed);
+}
+
+void add_stream(Lines& lines, const StreamReport& stream, std::uint64_t bytes) {
+  add_line(lines, "stream", "{} of {} on {}{}", counted(stream.chunks, "chunk"),
+           format_bytes(static_cast<double>(stream.chunk_bytes)),
+           counted(stream.streams, stream.host_memory ? "stream" : "thread"),
+           stream.host_memory ? fmt::format(", {} memory", name_of(*stream.host_memory)) : "");
+  add_line(lines, "", "{} ms of stages in {} ms: {:.1f}x overlap, {:.1f} GB/s end to end",
+           format_ms(stream.overlap * stream.ms), format_ms(stream.ms), stream.overlap,
+           static_cast<double>(bytes) / stream.ms / 1e6);
 }
 
 void add_verdict(Lines& lines, const Report& report) {
@@ -96,9 +110,10 @@ void add_verdict(Lines& lines, const Report& report) {
 }
 
 void add_vector(Lines& lines, const VectorResult& vector) {
-  add_line(lines, "data", "{} x {} from {}{}", vector.n, vector.dtype,
+  add_line(lines, "data", "{} x {} from {}{}{}", vector.n, vector.dtype,
            vector.inputs.empty() ? "the generator" : join(vector.inputs, " and "),
-           vector.output.empty() || vector.output == "-" ? "" : ", to " + vector.output);
+           vector.output.empty() || vector.output == "-" ? "" : ", to " + vector.output,
+           vector.skipped ? fmt::format("; {} skipped", *vector.skipped) : "");
 }
 
 void add_images(Lines& lines, const Report& report, const ImageResult& image) {
@@ -155,6 +170,7 @@ Lines describe_run(const Report& report) {
   if (report.vector) add_vector(lines, *report.vector);
   if (report.image) add_images(lines, report, *report.image);
   if (report.launch) add_launch(lines, *report.launch, false);
+  if (report.stream) add_stream(lines, *report.stream, report.kernel_bytes);
   add_times(lines, report);
   add_verdict(lines, report);
   return lines;
@@ -173,6 +189,10 @@ Lines describe_plan(const Report& report, bool verbose) {
              file.message == "dry run" ? "" : " (" + file.message + ")");
   }
   return lines;
+}
+
+const char* name_of(HostMemory memory) {
+  return memory == HostMemory::pinned ? "pinned" : "pageable";
 }
 
 std::string format_cuda_version(int version) {

@@ -19,6 +19,8 @@ Lines describe_plan(const Report& report, bool verbose);
 
 Lines describe_devices(const gpu::Census& census, const std::vector<gpu::Properties>& gpus);
 
+const char* name_of(HostMemory memory);
+
 /// "13.0" for CUDA's 13000.
 std::string format_cuda_version(int version);
 

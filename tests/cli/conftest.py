@@ -28,6 +28,14 @@ def gpu(gpu_settings, in_empty_folder, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
 
 
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request):
+    """Runs a test on each. `-k gpu` chooses the GPU's."""
+    if request.param == "gpu":
+        request.getfixturevalue("gpu")
+    return f"--device {request.param}"
+
+
 @pytest.fixture
 def data():
     if "CUDAKIT_TEST_DATA" not in os.environ:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BINARY = str(Path(os.environ["CUDAKIT"]).resolve())
+WRAPPER = os.environ.get("CUDAKIT_WRAPPER", "").split()  # Such as compute-sanitizer.
 
 
 @dataclass
@@ -19,7 +20,7 @@ class Outcome:
 
 def command(*arguments):
     """A plain first string is split at spaces; the rest are taken literally."""
-    return [BINARY, *arguments[0].split(), *map(os.fspath, arguments[1:])]
+    return [*WRAPPER, BINARY, *arguments[0].split(), *map(os.fspath, arguments[1:])]
 
 
 def cudakit(*arguments, code=0, stdin=b"", **options):

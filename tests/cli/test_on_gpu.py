@@ -39,6 +39,19 @@ def test_reductions_have_the_cpus_digits():
         assert cudakit(f"{job} --device gpu {launch}").out == expected
 
 
+def test_generated_input_takes_one_launch_unless_it_is_to_be_streamed():
+    assert report("add --n 3e7 --dtype i16")["launch"]["count"] == 1
+    found = report("add --n 2^22 --streams 3 --chunk 1Mi --host-memory pageable")
+    assert found["verified"] is True and found["launch"]["count"] == 16
+    stream = found["stream"]
+    assert (stream["chunks"], stream["streams"], stream["host_memory"]) == (16, 3, "pageable")
+    assert found["timing_ms"]["upload"] > 0 and 0 < stream["overlap"] <= 3
+
+
+def test_an_overflow_in_generated_input_is_named():
+    refused("add --n 1000 --dtype i8 --fill iota", code=1, naming="index 64 overflows i8")
+
+
 @pytest.mark.parametrize("kernel", ["interleaved", "sequential", "shuffle"])
 def test_an_inexact_sum_reports_its_error(kernel):
     found = report("reduce --n 1e7 --kernel", kernel)

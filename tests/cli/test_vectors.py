@@ -145,3 +145,67 @@ def test_random_input_is_uniform_and_follows_the_seed():
 )
 def test_spellings_of_n(text, n):
     assert report("reduce --dry-run --n", text)["result"]["n"] == n
+
+
+def test_an_integer_sum_has_every_digit():
+    saved("a.npy", np.array([2**62, 2**62]))
+    assert cudakit("reduce a.npy").out == "9223372036854775808\n"
+    saved("a.npy", np.full(1000, -(2**63)))
+    assert report("reduce a.npy")["result"]["sum"] == -1000 * 2**63
+
+
+@pytest.mark.parametrize(
+    "values,places",
+    [
+        ([0.0, -0.0], "0 0"),
+        ([-0.0, 0.0], "0 0"),
+        ([np.inf, -np.nan, np.nan], "1 1"),
+        ([2, 1, 1, 2], "1 0"),
+    ],
+)
+def test_the_first_of_equals_and_the_first_nan_are_found(values, places):
+    saved("a.npy", np.array(values, "f4"))
+    assert cudakit("reduce a.npy --verify --op argmin,argmax").out.split() == places.split()
+
+
+def test_data_at_an_unaligned_offset():
+    header = b"{'descr': '<f8', 'fortran_order': False, 'shape': (2,)}  \n"
+    start = b"\x93NUMPY\1\0" + bytes([len(header), 0]) + header
+    assert len(start) % 8 != 0
+    Path("a.npy").write_bytes(start + np.array([1.5, 2]).tobytes())
+    assert cudakit("reduce a.npy").out == "3.5\n"
+
+
+def test_every_half_is_printed_as_briefly_as_numpy_prints_it():
+    a = saved("a.npy", np.arange(0x7C00, dtype="u2").view("f2"))
+    printed = cudakit("scale a.npy --factor 1").out.split()
+    assert list(map(float, printed)) == [float(np.format_float_scientific(x)) for x in a]
+
+
+@pytest.mark.parametrize(
+    "spelling,name",
+    [("int8", "i8"), ("<i8", "i64"), ("half", "f16"), ("uint64", "u64"), ("u2", "u16")],
+)
+def test_numpys_spellings_of_types(spelling, name):
+    assert report("add --n 100 --dtype", spelling)["result"]["dtype"] == name
+
+
+def test_a_fill_is_exact_or_refused():
+    assert cudakit(f"reduce --n 3 --dtype u64 --fill {2**64 - 1}").out == f"{3 * (2**64 - 1)}\n"
+    for fill in "256", "1.5", "-1":
+        assert "outside the range of u8" in cudakit("add --n 3 --dtype u8 --fill", fill, code=2).log
+
+
+@pytest.mark.parametrize(
+    "values,naming",
+    [
+        (["a"], "string"),
+        ([None], "object"),
+        ([1j], "complex"),
+        (np.zeros(1, "M8[s]"), "date"),
+        (np.zeros(1, "g"), "long double"),
+    ],
+)
+def test_other_types_are_refused_by_name(values, naming):
+    saved("a.npy", np.array(values))
+    assert naming in cudakit("reduce a.npy", code=1).log

@@ -12,20 +12,28 @@ constexpr std::size_t n = 100'003;
 TEST(Backend, AddsGeneratedAndUploadedOperandsInPieces) {
   const auto a = random_floats<float>(n, 1);
   std::vector<float> out(n, -7);
-  const ElementwiseJob job{ElementOp::add, DType::f32, n, {Operand{a.data()}, Operand{}}, 0,
+  const ElementwiseJob job{ElementOp::add, DType::f32, n, {Operand{a.data()}, Operand{}}, {},
                            out.data()};
   Report report;
-  gpu::open_gpu(0, {.memory = small_memory})->run(job, report);
-  EXPECT_EQ(find_mismatch(job, pool()), "");
+  expect_result(job, gpu::open_gpu(0, {.memory = small_memory})->run(job, report));
   EXPECT_EQ(report.launch.value_or(LaunchReport{}).count, 13);
+}
+
+TEST(Backend, NamesAnOverflowInALaterPiece) {
+  std::vector<std::int32_t> values(n);
+  values[70'001] = values[90'000] = 1 << 30;
+  const ElementwiseJob job{ElementOp::scale,         DType::i32,        n,
+                           {Operand{values.data()}}, AnyElement::of(2), values.data()};
+  Report report;
+  EXPECT_EQ(gpu::open_gpu(0, {.memory = small_memory})->run(job, report), 70'001);
 }
 
 TEST(Backend, ReducesInPieces) {
   const auto values = random_floats<double>(n, 2, -60, 60);
-  const ReduceJob job{DType::f64, n, {values.data()}, true, true};
+  const ReduceJob job{DType::f64, n, {values.data()}, everything};
   Report report;
-  expect_totals<double>(gpu::open_gpu(0, {.memory = small_memory})->run(job, report), job,
-                        reference_totals(job, pool()));
+  expect_totals(gpu::open_gpu(0, {.memory = small_memory})->run(job, report), job,
+                reference_for(job));
 }
 
 TEST(Backend, BrightensInPieces) {

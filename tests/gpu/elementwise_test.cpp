@@ -17,21 +17,55 @@ void check(const std::vector<T>& a, const std::vector<T>& b, const Options& opti
   const auto on_a = DeviceArray<T>::input(stream, a, offsets[0]);
   const auto on_b = DeviceArray<T>::input(stream, b, offsets[1]);
   for (const ElementOp op : {ElementOp::add, ElementOp::add_scalar, ElementOp::scale}) {
-    ElementwiseJob job{op, dtype_of<T>, a.size(), {Operand{a.data()}, Operand{b.data()}}, 1.1};
+    SCOPED_TRACE(fmt::format("{}, n {}, block {}, op {}", options.kernel, a.size(),
+                             options.block.value_or(Block{}).x, static_cast<int>(op)));
+    ElementwiseJob job{op,
+                       dtype_of<T>,
+                       a.size(),
+                       {Operand{a.data()}, Operand{b.data()}},
+                       AnyElement::of(cast<T>(3.1)),
+                       nullptr,
+                       options.overflow};
     const auto out = DeviceArray<T>::output(stream, a.size(), offsets[2]);
+    const auto first_overflow = DeviceArray<unsigned long long>::output(stream, 1);
+    stream.fill(first_overflow.data(), 0xff, sizeof no_overflow);
+    const kernels::Rule rule{job.scalar, job.overflow == Overflow::saturate,
+                             job.overflow == Overflow::error ? first_overflow.data() : nullptr};
     gpu::Launch(device(), gpu::problem_of(job), options)
-        .elementwise(stream, on_a.data(), on_b.data(), job.scalar, out.data());
+        .elementwise(stream, on_a.data(), on_b.data(), rule, out.data());
     std::vector<T> result = out.download();
     job.out = result.data();
-    EXPECT_EQ(find_mismatch(job, pool()), "")
-        << fmt::format("{}, n {}, block {}, op {}", options.kernel, a.size(),
-                       options.block.value_or(Block{}).x, static_cast<int>(op));
+    expect_result(job, first_overflow.download()[0]);
+  }
+}
+
+template <class T>
+class ElementwiseTypes : public testing::Test {};
+TYPED_TEST_SUITE(ElementwiseTypes, AllTypes);
+
+TYPED_TEST(ElementwiseTypes, EveryRungAndKindOfOverflow) {
+  const auto a = random_elements<TypeParam>(10'007, 1);
+  const auto b = random_elements<TypeParam>(10'007, 2);
+  for (const gpu::Rung& rung : gpu::ladder(Family::elementwise)) {
+    for (const Overflow overflow : {Overflow::error, Overflow::wrap, Overflow::saturate}) {
+      Options options = launch_options(rung, 33);
+      options.overflow = overflow;
+      check(a, b, options, {1, 1, 1});
+    }
+  }
+}
+
+TYPED_TEST(ElementwiseTypes, TheFirstOverflowIsFoundInAHeadAPackOrATail) {
+  for (const std::size_t at : {0U, 517U, 1001U}) {
+    std::vector<TypeParam> a(1002);
+    std::fill(a.begin() + static_cast<std::ptrdiff_t>(at), a.end(), most_of<TypeParam>);
+    for (const gpu::Rung& rung : gpu::ladder(Family::elementwise))
+      check(a, a, launch_options(rung, 64), {1, 1, 1});
   }
 }
 
 template <class T>
 class Elementwise : public testing::Test {};
-using Floats = testing::Types<float, double>;
 TYPED_TEST_SUITE(Elementwise, Floats);
 
 TYPED_TEST(Elementwise, EveryRungLengthAndBlock) {

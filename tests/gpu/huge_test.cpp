@@ -17,8 +17,7 @@ class Huge : public testing::Test {
 
   gpu::DeviceBuffer generated(std::size_t floats, const Generator& generator) {
     gpu::DeviceBuffer values(floats * sizeof(float));
-    stream.launch(kernels::generate({}), 4096, 256, 0, values.data(), floats, generator,
-                  std::uint64_t{0});
+    gpu::generate(device(), stream, generator, DType::f32, values.data(), floats);
     return values;
   }
 
@@ -52,7 +51,7 @@ TEST_F(Huge, Elementwise) {
     stream.fill(out.data(), poison, out.size());
     gpu::Launch(device(), gpu::problem_of(ElementwiseJob{.op = op, .n = n}),
                 launch_options(rung, block))
-        .elementwise(stream, a.data(), b.data(), 2.5, out.data());
+        .elementwise(stream, a.data(), b.data(), {AnyElement::of(2.5F)}, out.data());
     stream.wait();
     EXPECT_EQ(count_wrong(out.as<float>(),
                           [&](std::size_t i) {
@@ -66,6 +65,22 @@ TEST_F(Huge, Elementwise) {
   for (const gpu::Rung& rung : rungs) check(rung, ElementOp::add, 256);
   check(rungs.back(), ElementOp::scale, 256);
   check(rungs.front(), ElementOp::scale, 2);  // More blocks than one grid holds.
+}
+
+TEST_F(Huge, FirstOverflow) {
+  const gpu::DeviceBuffer values(n);
+  stream.fill(values.data(), 1, n - 3);
+  stream.fill(values.data() + n - 3, 200, 3);
+  const auto at = DeviceArray<unsigned long long>::output(stream, 1);
+  for (const gpu::Rung& rung : gpu::ladder(gpu::Family::elementwise)) {
+    stream.fill(at.data(), 0xff, sizeof no_overflow);
+    const gpu::DeviceBuffer out(n);
+    gpu::Launch(device(), gpu::problem_of(ElementwiseJob{.dtype = DType::u8, .n = n}),
+                launch_options(rung, 256))
+        .elementwise(stream, values.data(), values.data(), {.first_overflow = at.data()},
+                     out.data());
+    EXPECT_EQ(at.download()[0], n - 3) << rung.name;
+  }
 }
 
 TEST_F(Huge, Reduce) {
@@ -82,15 +97,16 @@ TEST_F(Huge, Reduce) {
   const double expected = static_cast<double>(steps + (std::uint64_t{1'000'000} << 24)) * 0x1p-24;
 
   for (const gpu::Rung& rung : gpu::ladder(gpu::Family::reduce)) {
-    const ReduceJob job{.n = n, .wants_sum = true, .wants_extremes = !rung.inexact_sum};
+    const ReduceJob job{.n = n, .wants = {true, !rung.inexact_sum, !rung.inexact_sum}};
     const gpu::Launch launch(device(), gpu::problem_of(job), launch_options(rung, 256));
     const gpu::DeviceBuffer scratch(launch.scratch_bytes());
     const auto totals = DeviceArray<Totals>::output(stream, 1);
     launch.reduce(stream, in.data(), scratch.data(), totals.data());
     const Totals found = totals.download()[0];
     EXPECT_NEAR(found.sum.rounded(), expected, rung.inexact_sum ? 1e4 : 0) << rung.name;
-    if (job.wants_extremes) {
-      EXPECT_EQ(found.extremes.values<float>().max, marker);
+    if (job.wants.extremes) {
+      EXPECT_EQ(found.extremes.highest<float>(), marker);
+      EXPECT_EQ(found.places.highest.index(), n - 1);
     }
   }
 }

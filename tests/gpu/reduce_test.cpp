@@ -13,7 +13,7 @@ Totals reduce_on_gpu(const std::vector<T>& values, const ReduceJob& job, const O
   const gpu::Stream stream;
   const gpu::Launch launch(device(), gpu::problem_of(job), options);
   const auto in = DeviceArray<T>::input(stream, values, offset);
-  const auto scratch = DeviceArray<T>::output(stream, launch.scratch_bytes() / sizeof(T));
+  const auto scratch = DeviceArray<std::uint8_t>::output(stream, launch.scratch_bytes());
   const auto totals = DeviceArray<Totals>::output(stream, 1);
   launch.reduce(stream, in.data(), scratch.data(), totals.data());
   static_cast<void>(scratch.download());
@@ -24,20 +24,56 @@ template <class T>
 void check_exact(const std::vector<T>& values, std::span<const unsigned> block_sizes,
                  std::size_t offset = 0, std::optional<std::uint64_t> grid = {}) {
   ReduceJob job{dtype_of<T>, values.size(), {values.data()}};
-  const ReferenceTotals expected = reference_totals(job, pool());
+  const ReferenceTally expected = reference_for(job);
   for (const unsigned block : block_sizes) {
     SCOPED_TRACE(fmt::format("n {}, block {}", values.size(), block));
-    for (const auto& wants : {std::pair{true, false}, {false, true}, {true, true}}) {
-      std::tie(job.wants_sum, job.wants_extremes) = wants;
-      expect_totals<T>(reduce_on_gpu(values, job, {.block = Block{block}, .grid = grid}, offset),
-                       job, expected);
+    for (const Wants wants :
+         {Wants{.sum = true}, {.extremes = true}, {true, true}, {.places = true}, everything}) {
+      job.wants = wants;
+      expect_totals(reduce_on_gpu(values, job, {.block = Block{block}, .grid = grid}, offset), job,
+                    expected);
+    }
+  }
+}
+
+template <class T>
+class ReduceTypes : public testing::Test {};
+TYPED_TEST_SUITE(ReduceTypes, AllTypes);
+
+TYPED_TEST(ReduceTypes, ExactOnAnyBits) {
+  for (const std::size_t n : {std::size_t{1}, std::size_t{33}, lengths().back()}) {
+    check_exact(random_elements<TypeParam>(n, n), std::array{33U, 256U}, 1);
+  }
+}
+
+TYPED_TEST(ReduceTypes, TiesGoToTheFirstAndSumsDoNotOverflow) {
+  for (const TypeParam value : {least_of<TypeParam>, most_of<TypeParam>}) {
+    check_exact(std::vector(9001, value), std::array{64U}, 1, 2);
+  }
+}
+
+TYPED_TEST(ReduceTypes, InexactRungsTakeEveryElementOnce) {
+  for (const std::size_t n : lengths()) {
+    // Integers, and small whole floats, add without rounding, so even one lost element shows.
+    auto values = random_elements<TypeParam>(n, 7);
+    if constexpr (!std::is_integral_v<TypeParam>) {
+      std::ranges::transform(random_samples<std::uint8_t>(n, 7), values.begin(),
+                             [](int sample) { return cast<TypeParam>(sample + 1); });
+    }
+    const ReduceJob job{dtype_of<TypeParam>, n, {values.data()}, {.sum = true}};
+    const ReferenceTally expected = reference_for(job);
+    for (const gpu::Rung& rung : gpu::ladder(gpu::Family::reduce)) {
+      for (const unsigned block : blocks) {
+        if (small_inputs() && block != 33) continue;
+        SCOPED_TRACE(fmt::format("{}, n {}, block {}", rung.name, n, block));
+        expect_totals(reduce_on_gpu(values, job, launch_options(rung, block)), job, expected);
+      }
     }
   }
 }
 
 template <class T>
 class Reduce : public testing::Test {};
-using Floats = testing::Types<float, double>;
 TYPED_TEST_SUITE(Reduce, Floats);
 
 TYPED_TEST(Reduce, ExactAtEveryLengthAndBlock) {
@@ -70,24 +106,6 @@ TYPED_TEST(Reduce, NonFiniteValuesAndSignedZeros) {
     check_exact(values, std::array{33U});
   }
   check_exact(std::vector<TypeParam>(10, inf), blocks);
-}
-
-TYPED_TEST(Reduce, InexactRungsTakeEveryElementOnce) {
-  for (const std::size_t n : lengths()) {
-    // Small whole numbers add without rounding, so even one lost element shows.
-    std::vector<TypeParam> values;
-    for (const std::uint8_t sample : random_samples<std::uint8_t>(n, 7))
-      values.push_back(static_cast<TypeParam>(sample + 1));
-    const ReduceJob job{dtype_of<TypeParam>, n, {values.data()}, true, false};
-    const ReferenceTotals expected = reference_totals(job, pool());
-    for (const gpu::Rung& rung : gpu::ladder(gpu::Family::reduce)) {
-      for (const unsigned block : blocks) {
-        SCOPED_TRACE(fmt::format("{}, n {}, block {}", rung.name, n, block));
-        expect_totals<TypeParam>(reduce_on_gpu(values, job, launch_options(rung, block)), job,
-                                 expected);
-      }
-    }
-  }
 }
 
 }  // namespace

@@ -68,7 +68,7 @@ ByteVector read_back(const png::Layout& layout, const ByteVector& stream) {
   EXPECT_NE(pixels, nullptr);
   if (pixels)
     std::copy_n(static_cast<const std::uint8_t*>(pixels.get()), rows.size(), rows.begin());
-  if (layout.depth == 16) swap_pairs(rows);
+  if (layout.depth == 16) swap_bytes(rows, 2);
   return rows;
 }
 
@@ -77,8 +77,8 @@ void expect_brightened(const PngSample& sample, const Result& result) {
   const png::Layout& layout = sample.layout;
   ByteVector before = sample.rows;
   ByteVector after = read_back(layout, result.stream);
-  if (layout.depth == 16) swap_pairs(before);
-  if (layout.depth == 16) swap_pairs(after);
+  if (layout.depth == 16) swap_bytes(before, 2);
+  if (layout.depth == 16) swap_bytes(after, 2);
   EXPECT_EQ(find_mismatch({before.data(), after.data(), layout.shape}, layout.depth, adjustment),
             "");
   with_sample(layout.depth / 8, [&]<class Sample>(Sample) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "array/number_text.hpp"
 #include "array/reference.hpp"
 #include "base/machine.hpp"
 #include "image/reference.hpp"
@@ -17,14 +18,48 @@ inline ThreadPool& pool() {
   return threads;
 }
 
-template <class T>
-void expect_totals(const Totals& found, const ReduceJob& job, const ReferenceTotals& expected) {
-  if (job.wants_sum) {
-    EXPECT_PRED2(same_value, found.sum.rounded(), expected.sum);
+using AllTypes =
+    testing::Types<Half, float, double, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
+                   std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>;
+using Floats = testing::Types<float, double>;
+
+constexpr Wants everything{true, true, true};
+
+inline ReferenceTally reference_for(ReduceJob job) {
+  job.wants = everything;
+  return {job, pool()};
+}
+
+inline void expect_totals(const Totals& totals, const ReduceJob& job,
+                          const ReferenceTally& reference) {
+  using enum Reduction;
+  for (const auto& [reduction, wanted] : {std::pair{sum, job.wants.sum},
+                                          {mean, job.wants.sum},
+                                          {min, job.wants.extremes},
+                                          {max, job.wants.extremes},
+                                          {argmin, job.wants.places},
+                                          {argmax, job.wants.places}}) {
+    if (!wanted || (job.n == 0 && reduction != sum)) continue;
+    const Answer found = answer_of(reduction, totals, job.dtype, job.n);
+    const Answer expected = reference.answer(reduction, job.dtype);
+    EXPECT_TRUE(is_right(reduction, found, expected))
+        << name_of(reduction) << " is " << format_answer(found, DType::f64) << ", not "
+        << format_answer(expected, DType::f64);
   }
-  if (!job.wants_extremes || job.n == 0) return;
-  EXPECT_PRED2(same_value, found.extremes.values<T>().min, expected.min);
-  EXPECT_PRED2(same_value, found.extremes.values<T>().max, expected.max);
+}
+
+/// `at` is what the backend returned. The reference finds the first overflow as a mismatch.
+inline void expect_result(ElementwiseJob job, std::uint64_t at) {
+  if (at == no_overflow) {
+    EXPECT_EQ(find_mismatch(job, pool()), "");
+    return;
+  }
+  ASSERT_LT(at, job.n);
+  EXPECT_TRUE(find_mismatch(job.part(at, 1), pool()).ends_with("an overflow")) << at;
+  for (std::uint64_t i = 0; i < at; ++i) {
+    ASSERT_FALSE(find_mismatch(job.part(i, 1), pool()).ends_with("an overflow"))
+        << i << " is before " << at;
+  }
 }
 
 /// Clipping at the top, at both ends, nowhere, and everywhere.

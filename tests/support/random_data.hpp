@@ -6,6 +6,8 @@
 #include <random>
 #include <vector>
 
+#include "core/generator.hpp"
+
 namespace cudakit::test {
 
 /// Values of both signs, with exponents from `lowest` to `highest`.
@@ -16,6 +18,17 @@ std::vector<T> random_floats(std::size_t n, std::uint64_t seed, int lowest = 0, 
   std::uniform_int_distribution<int> exponent(lowest, highest);
   std::vector<T> values(n);
   for (T& value : values) value = std::ldexp(fraction(random), exponent(random));
+  return values;
+}
+
+/// Every pattern of bits is as likely, but NaNs and infinities become zeros.
+template <class T>
+std::vector<T> random_elements(std::size_t n, std::uint64_t seed) {
+  std::vector<T> values(n);
+  for (std::size_t i = 0; i < n; ++i) {
+    const T value = AnyElement{random_bits(seed, i)}.as<T>();
+    values[i] = std::isfinite(cast<double>(value)) ? value : T{};
+  }
   return values;
 }
 

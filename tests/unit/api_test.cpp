@@ -10,7 +10,7 @@ namespace {
 TEST(Api, AddsAndScalesInPlace) {
   std::vector<float> values{1, 2, 3};
   EXPECT_EQ(add(values, values, values, {.verify = true}).verified, true);
-  EXPECT_EQ(scale(values, 0.25F, values, {.verify = true}).verified, true);
+  EXPECT_EQ(scale(values, 0.25, values, {.verify = true}).verified, true);
   EXPECT_EQ(values, (std::vector<float>{0.5, 1, 1.5}));
 }
 
@@ -22,6 +22,26 @@ TEST(Api, ReducesInTheOrderAskedFor) {
   EXPECT_EQ(result.values[0].number, 1e100);
   EXPECT_EQ(result.values[1].number, 3);
   EXPECT_EQ(result.values[2].text, "1");
+}
+
+TEST(Api, IntegersFollowTheOverflowOption) {
+  std::array<std::uint8_t, 3> values{1, 100, 200};
+  EXPECT_THROW(scale(values, std::int64_t{256}, values), Error);
+  EXPECT_THROW(scale(values, 0.5, values), Error);
+  EXPECT_THROW(add(values, values, values), Error);
+  values = {1, 100, 200};
+  add(values, values, values, {.overflow = Overflow::saturate});
+  EXPECT_EQ(values, (std::array<std::uint8_t, 3>{2, 200, 255}));
+}
+
+TEST(Api, PlacesCountAcrossThreads) {
+  std::vector<std::int16_t> values(3'000'000);
+  values[2'000'000] = values[2'900'000] = -1;
+  const Report report = reduce(values, {Reduction::argmin, Reduction::argmax}, {.threads = 3});
+  const auto found = report.vector.value_or(VectorResult{}).values;
+  ASSERT_EQ(found.size(), 2);
+  EXPECT_EQ(found[0].text, "2000000");
+  EXPECT_EQ(found[1].text, "0");
 }
 
 TEST(Api, BrightensColourButNotAlpha) {
@@ -43,7 +63,9 @@ TEST(Reference, FindsTheFirstWrongElement) {
   const std::vector<float> a{1, 2, 3};
   std::vector<float> out{2, 5, 7};
   EXPECT_EQ(
-      find_mismatch({ElementOp::scale, DType::f32, 3, {Operand{a.data()}}, 2, out.data()}, pool()),
+      find_mismatch(
+          {ElementOp::scale, DType::f32, 3, {Operand{a.data()}}, AnyElement::of(2.0F), out.data()},
+          pool()),
       "element 1 is 5, and should be 4");
 }
 

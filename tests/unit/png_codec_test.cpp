@@ -1,6 +1,7 @@
 // The GPU's PNG codec and its pipeline, with no GPU.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 

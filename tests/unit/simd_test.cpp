@@ -8,48 +8,92 @@ namespace cudakit::test {
 namespace {
 
 template <class T>
+void check_reduce(const std::vector<T>& values) {
+  const ReduceJob job{dtype_of<T>, values.size(), {values.data()}, everything};
+  expect_totals(cpu::reduce(job), job, reference_for(job));
+}
+
+template <class T>
 class SimdVectors : public testing::Test {};
-using Floats = testing::Types<float, double>;
-TYPED_TEST_SUITE(SimdVectors, Floats);
+TYPED_TEST_SUITE(SimdVectors, AllTypes);
+
+template <class T>
+void check_elementwise(ElementOp op, Overflow overflow, std::size_t n, std::size_t offset) {
+  const auto a = random_elements<T>(n + 2, 1);
+  const auto b = random_elements<T>(n + 4, 2);
+  std::vector<T> out(offset + n + 1, cast<T>(77));
+  const ElementwiseJob job{op,
+                           dtype_of<T>,
+                           n,
+                           {Operand{&a[1]}, Operand{&b[offset]}},
+                           AnyElement::of(cast<T>(3.1)),
+                           &out[offset],
+                           overflow};
+  expect_result(job, cpu::elementwise(job, offset % 2 == 1));
+  EXPECT_EQ(cast<double>(out.back()), 77);
+}
 
 TYPED_TEST(SimdVectors, ElementwiseMatchesTheReferenceAtAnyAlignment) {
-  const auto a = random_floats<TypeParam>(1100, 1, -150, 20);
-  const auto b = random_floats<TypeParam>(1100, 2, -150, 20);
   for (const ElementOp op : {ElementOp::add, ElementOp::add_scalar, ElementOp::scale}) {
-    for (const std::size_t n : {0U, 1U, 31U, 32U, 33U, 1031U}) {
-      for (std::size_t offset = 0; offset < 4; ++offset) {
-        std::vector<TypeParam> out(offset + n + 1, 77);
-        const ElementwiseJob job{op,  dtype_of<TypeParam>, n, {Operand{&a[1]}, Operand{&b[offset]}},
-                                 1.1, &out[offset]};
-        cpu::elementwise(job, 0, n, offset % 2 == 1);
-        EXPECT_EQ(find_mismatch(job, pool()), "");
-        EXPECT_EQ(out.back(), 77);
+    for (const Overflow overflow : {Overflow::error, Overflow::wrap, Overflow::saturate}) {
+      for (const std::size_t n : {0U, 1U, 31U, 32U, 33U, 9031U}) {
+        for (const std::size_t offset : {0U, 1U, 2U, 3U})
+          check_elementwise<TypeParam>(op, overflow, n, offset);
       }
     }
   }
 }
 
-template <class T>
-void check_reduce(const std::vector<T>& values) {
-  const ReduceJob job{dtype_of<T>, values.size(), {values.data()}, true, true};
-  expect_totals<T>(cpu::reduce(job, 0, job.n), job, reference_totals(job, pool()));
+TYPED_TEST(SimdVectors, EveryReductionMatchesTheReference) {
+  for (const std::size_t n : {0U, 1U, 513U, 20'011U})
+    check_reduce(random_elements<TypeParam>(n, n));
+  if constexpr (std::is_integral_v<TypeParam>) {
+    check_reduce(std::vector(20'011, least_of<TypeParam>));
+    check_reduce(std::vector(20'011, most_of<TypeParam>));
+  }
 }
 
-TYPED_TEST(SimdVectors, SumIsExactOnHardData) {
+template <class T>
+class SimdFloats : public testing::Test {};
+TYPED_TEST_SUITE(SimdFloats, Floats);
+
+TYPED_TEST(SimdFloats, SumIsExactOnHardData) {
   for (const std::size_t n : {1U, 513U, 20'011U}) {
     for (const auto& values : hard_sums<TypeParam>(n)) check_reduce(values);
   }
 }
 
-TYPED_TEST(SimdVectors, NonFiniteValuesAndSignedZerosAnywhere) {
-  using Limits = std::numeric_limits<TypeParam>;
-  for (const TypeParam special : {Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN(),
-                                  -Limits::quiet_NaN(), TypeParam{-0.0}}) {
-    for (const std::size_t at : {0U, 700U, 1030U}) {
-      std::vector<TypeParam> values(1031);
-      values[at] = special;
+template <class T>
+void check_special_values() {
+  using Limits = std::numeric_limits<float>;
+  for (const float special : {Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN(),
+                              -Limits::quiet_NaN(), -0.0F}) {
+    for (const std::size_t at : {0U, 700U, 5030U}) {
+      std::vector<T> values(5031);
+      values[at] = cast<T>(special);
       check_reduce(values);
     }
+  }
+}
+
+TEST(SimdSpecialValues, AreFoundAnywhere) {
+  check_special_values<Half>();
+  check_special_values<float>();
+  check_special_values<double>();
+}
+
+TEST(SimdHalves, EveryOneScalesAsTheReferenceDoes) {
+  std::vector<Half> all(1 << 16);
+  for (std::size_t i = 0; i < all.size(); ++i) all[i].bits = static_cast<std::uint16_t>(i);
+  std::vector<Half> out(all.size());
+  for (const double factor : {1.0, 0.5, 1.001, -3.3, 1e-4, 6e4}) {
+    const ElementwiseJob job{ElementOp::scale,
+                             DType::f16,
+                             all.size(),
+                             {Operand{all.data()}},
+                             AnyElement::of(to_half(factor)),
+                             out.data()};
+    expect_result(job, cpu::elementwise(job, false));
   }
 }
 

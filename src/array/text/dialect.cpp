@@ -1,6 +1,8 @@
 #include "array/text/dialect.hpp"
 
 #include <algorithm>
+#include <map>
+#include <span>
 
 namespace cudakit::text {
 namespace {
@@ -11,43 +13,104 @@ std::size_t width_of(std::string_view row, char delimiter) {
   return cells.size();
 }
 
-/// For rows that end with one whose comma is inside what could be a single number.
-bool commas_part_cells(std::string_view text, const std::vector<std::string_view>& rows) {
-  const std::size_t width = width_of(rows.back(), ',');
+using Rows = std::span<const std::string_view>;
+
+/// How well a delimiter explains the rows.
+struct Fit {
+  char delimiter = blanks;
+  std::size_t width = 1;
+  std::size_t rows = 0;  ///< That it parts into `width` cells; 0 where that is one.
+  std::string_view last_with_a_number{};
+};
+
+/// A wrong delimiter cuts quotes in two, or leaves the right one at the end of a cell.
+bool is_miscut(std::string_view cell, char delimiter) {
+  const bool after_mark = delimiter == blanks && (cell.ends_with(',') || cell.ends_with(';'));
+  return after_mark || std::ranges::count(cell, '"') % 2 == 1;
+}
+
+Fit fit_of(Rows rows, char delimiter) {
+  struct Votes {
+    std::size_t rows = 0;
+    std::size_t with_a_number = 0;
+    std::string_view last{};
+  };
+  std::map<std::size_t, Votes> by_width;
+  std::size_t width = 1;
+  Cells cells;
+  for (const std::string_view row : rows) {
+    split_row(row, delimiter, cells);
+    if (std::ranges::any_of(cells,
+                            [&](std::string_view cell) { return is_miscut(cell, delimiter); }))
+      continue;
+    Votes& votes = by_width[cells.size()];
+    ++votes.rows;
+    if (std::ranges::none_of(cells, could_be_number)) continue;
+    votes.last = row;
+    // Titles come first, so a tie goes to the later rows.
+    if (++votes.with_a_number >= by_width[width].with_a_number) width = cells.size();
+  }
+  return {delimiter, width, width > 1 ? by_width[width].rows : 0, by_width[width].last};
+}
+
+bool is_all_numbers(const Fit& fit) {
+  Cells cells;
+  split_row(fit.last_with_a_number, fit.delimiter, cells);
+  return std::ranges::all_of(cells, could_be_number);
+}
+
+/// Where each comma is inside what could be a single number.
+bool commas_part_cells(const Passage& text, Rows rows, const Fit& commas) {
   for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
     if (width_of(*row, ',') == 0) continue;
     // A header, or a row that cannot be one number, settles it.
     if (!could_be_number(*row)) return width_of(*row, ',') > 1;
-    if (width_of(*row, ',') != width) return false;
+    if (width_of(*row, ',') != commas.width) return false;
   }
-  fail_at(text, rows.back(),
-          "is one number or several; give --delimiter , or --decimal , or --thousands ,");
+  text.fail_at(commas.last_with_a_number,
+               "is one number or several; give --delimiter , or --decimal , or --thousands ,");
+}
+
+/// Commas and blanks are found inside numbers and names too, so they need a closer look.
+bool prefers_commas(const Passage& text, Rows rows, const Fit& commas, const Fit& spaces,
+                    const TextOptions& options) {
+  if (commas.rows == 0 || commas.rows < spaces.rows) return false;
+  const bool comma_is_taken = options.decimal == ',' || options.thousands == ',';
+  if (could_be_number(commas.last_with_a_number)) {
+    return !comma_is_taken && commas_part_cells(text, rows, commas);
+  }
+  return commas.rows > spaces.rows ||
+         (!comma_is_taken && (is_all_numbers(commas) || !is_all_numbers(spaces)));
 }
 
 }  // namespace
 
-char find_delimiter(std::string_view text, const std::vector<std::string_view>& rows,
+char find_delimiter(const Passage& text, const std::vector<std::string_view>& rows,
                     const TextOptions& options) {
   if (options.delimiter) return *options.delimiter;
-  // Titles come first, so the last row is the surest to be data.
-  const std::string_view last = rows.back();
+  const Fit commas = fit_of(rows, ',');
+  const Fit spaces = fit_of(rows, blanks);
+  Fit best;
   for (const char candidate : {'\t', ';', '|'}) {
-    if (width_of(last, candidate) > 1) return candidate;
+    if (const Fit fit = fit_of(rows, candidate); fit.rows > best.rows) best = fit;
   }
-  const bool comma_is_taken = options.decimal == ',' || options.thousands == ',';
-  if (width_of(last, ',') > 1) {
-    if (!could_be_number(last) && (!comma_is_taken || width_of(last, blanks) == 1)) return ',';
-    if (!comma_is_taken && commas_part_cells(text, rows)) return ',';
+  if (best.rows > 0 && best.rows >= std::max(commas.rows, spaces.rows)) return best.delimiter;
+  if (prefers_commas(text, rows, commas, spaces, options)) return ',';
+
+  const std::string_view last = rows.back();
+  if (spaces.last_with_a_number.empty()) {  // Perhaps a header, and nothing else.
+    for (const char candidate : {'\t', ';', '|', ','}) {
+      if (width_of(last, candidate) > 1 && !could_be_number(last)) return candidate;
+    }
   }
   if (options.thousands == ' ') return no_delimiter;
-  const bool spaced_thousands =
-      width_of(last, blanks) > 1 && std::ranges::all_of(rows, could_be_number);
-  if (spaced_thousands)
-    fail_at(text, last, "is one number or several; give --delimiter ' ' or --thousands ' '");
+  if (width_of(last, blanks) > 1 && std::ranges::all_of(rows, could_be_number)) {
+    text.fail_at(last, "is one number or several; give --delimiter ' ' or --thousands ' '");
+  }
   return blanks;
 }
 
-Notation find_notation(std::string_view text, const Cells& cells, char delimiter,
+Notation find_notation(const Passage& text, const Cells& cells, char delimiter,
                        const TextOptions& options) {
   std::vector<Notation> fitting;
   for (const char thousands : {'\0', ',', '.', ' ', '\''}) {
@@ -70,8 +133,8 @@ Notation find_notation(std::string_view text, const Cells& cells, char delimiter
       const double first = parse_number<double>(cell, fitting[0]).value_or(0);
       const double second = parse_number<double>(cell, other).value_or(0);
       if (first < second || first > second) {
-        fail_at(text, cell,
-                fmt::format("is {} or {}; give --decimal or --thousands", first, second));
+        text.fail_at(cell,
+                     fmt::format("is {} or {}; give --decimal or --thousands", first, second));
       }
     }
   }

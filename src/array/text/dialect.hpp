@@ -6,11 +6,11 @@
 namespace cudakit::text {
 
 /// `rows` are the first rows of `text`, and not none.
-char find_delimiter(std::string_view text, const std::vector<std::string_view>& rows,
+char find_delimiter(const Passage& text, const std::vector<std::string_view>& rows,
                     const TextOptions& options);
 
 /// The one notation that reads all of `cells`.
-Notation find_notation(std::string_view text, const Cells& cells, char delimiter,
+Notation find_notation(const Passage& text, const Cells& cells, char delimiter,
                        const TextOptions& options);
 
 }  // namespace cudakit::text

@@ -12,12 +12,8 @@
 namespace cudakit::text {
 namespace {
 
-constexpr std::size_t sampled_rows = 1000;
-
-std::string excerpt(std::string_view part) {
-  constexpr std::size_t longest = 60;
-  return decode_name(part).substr(0, longest) + (part.size() > longest ? "..." : "");
-}
+/// Of a very wide table, the cells that the notation is worked out from.
+constexpr std::size_t sampled_cells = 20'000;
 
 bool starts_like_a_number(std::string_view cell) {
   const std::size_t digit = cell.find_first_of("0123456789");
@@ -35,27 +31,35 @@ bool is_rule(std::string_view row) {
   return row.size() > 2 && row.find_first_not_of("-=_ |") == std::string_view::npos;
 }
 
+std::string listed(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 100;
+  std::vector<std::string> shown;
+  for (const std::string& name : std::span(names).first(std::min(names.size(), most)))
+    shown.push_back(excerpt(name));
+  if (names.size() > most) shown.push_back(fmt::format("and {} more", names.size() - most));
+  return join(shown, ", ");
+}
+
 class Finder {
  public:
-  Finder(std::string_view text, const TextOptions& options) : text_(text), options_(options) {}
+  Finder(const Passage& text, const TextOptions& options) : text_(text), options_(options) {}
 
-  Layout find() {
-    std::string_view rest = text_;
-    for (std::uint64_t k = 0; k < options_.skip_rows && !rest.empty(); ++k) take_line(rest);
-    sample(rest);
+  Layout find(bool more_follows) {
+    sample(more_follows);
     if (rows_.empty()) return layout_;
     measure();
     const std::size_t first = find_first_data_row();
-    if (first < rows_.size()) layout_.body = {rows_[first].text.begin(), text_.end()};
+    if (first < rows_.size()) layout_.body = {rows_[first].text.begin(), text_.text.end()};
     select_columns(first);
 
     Cells read;
-    for (std::size_t k = first; k < rows_.size(); ++k) {
+    for (std::size_t k = first; k < rows_.size() && read.size() < sampled_cells; ++k) {
       const Cells& cells = rows_[k].cells;
       for (std::size_t c = layout_.first_column;
            c < std::min(layout_.first_column + layout_.columns, cells.size()); ++c)
         read.push_back(cells[c]);
     }
+    read.resize(std::min(read.size(), sampled_cells));
     layout_.notation = find_notation(text_, read, layout_.delimiter, options_);
     return layout_;
   }
@@ -66,16 +70,19 @@ class Finder {
     Cells cells{};
   };
 
-  void sample(std::string_view rest) {
+  void sample(bool more_follows) {
+    std::string_view rest = text_.text;
     TextOptions options = options_;
     std::vector<std::string_view> texts;
-    for (std::string_view row; texts.size() < sampled_rows && !(row = take_row(rest)).empty();) {
+    for (std::string_view row;
+         texts.size() < sampled_rows && !(row = take_filled_row(rest, more_follows)).empty();) {
       if (texts.empty() && row.size() == 5 && row.starts_with("sep=")) {  // Excel's hint.
         options.delimiter = options.delimiter.value_or(row[4]);
       } else if (row.find_first_not_of(",;| \t\"") != std::string_view::npos) {
         texts.push_back(row);
       }
     }
+    layout_.body = rest;
     if (texts.empty()) return;
     layout_.delimiter = find_delimiter(text_, texts, options);
     for (const std::string_view row : texts) {
@@ -132,13 +139,13 @@ class Finder {
     if (header_ != nullptr) return !is_rule(row.text);
     if (std::ranges::none_of(row.cells, could_be_number)) {
       if (width_ == 1 && is_full(row) && starts_like_a_number(row.cells[0])) {
-        fail_at(text_, row.text, "is not a number; if it is a heading, give --skip-rows");
+        text_.fail_at(row.text, "is not a number; if it is a heading, give --skip-rows");
       }
       return false;
     }
     if (!is_full(row) && !std::ranges::all_of(row.cells, could_be_number)) return false;
     if (has_text_among_numbers(row))
-      fail_at(text_, row.text, "is a header or data; give --header yes or no");
+      text_.fail_at(row.text, "is a header or data; give --header yes or no");
     return true;
   }
 
@@ -154,13 +161,13 @@ class Finder {
       pass_over(row);
     }
     if (header_ == nullptr && first > 0 && width_ == 1 && holds_a_number(rows_[first - 1].cells)) {
-      fail_at(text_, rows_[first - 1].text,
-              "is a heading or a damaged value; give --skip-rows if it is a heading");
+      text_.fail_at(rows_[first - 1].text,
+                    "is a heading or a damaged value; give --skip-rows if it is a heading");
     }
     const bool header_is_sure =
         header_ != nullptr && (options_.header || names_the_column(*header_));
     if (first == rows_.size() && !header_is_sure) {
-      fail_at(text_, rows_[0].text, "is not a number, and no row of numbers follows");
+      text_.fail_at(rows_[0].text, "is not a number, and no row of numbers follows");
     }
     return first;
   }
@@ -168,27 +175,27 @@ class Finder {
   void pass_over(const Row& row) {
     constexpr std::array missing{"na", "n/a", "#n/a", "null", "none", "-", "?"};
     if (std::ranges::count(missing, lower_case(row.text)) > 0 || row.text.starts_with('#'))
-      fail_at(text_, row.text, "is not a number");
-    layout_.notes.push_back(
-        fmt::format("line {} is taken as a {}: '{}'", line_number(text_, row.text),
-                    header_ == &row || width_ == 1 ? "header" : "title", excerpt(row.text)));
+      text_.fail_at(row.text, "is not a number");
+    layout_.notes.push_back(fmt::format("line {} is taken as a {}: '{}'", text_.line_of(row.text),
+                                        header_ == &row || width_ == 1 ? "header" : "title",
+                                        excerpt(row.text)));
   }
 
   void select_columns(std::size_t first) {
     const std::string& wanted = options_.column;
+    // A heading that does not line up with the columns is still no licence to sum them all.
+    const bool has_heading = header_ != nullptr || (first > 0 && layout_.delimiter == blanks);
+    if (wanted.empty() && (!has_heading || layout_.width == 1)) {
+      layout_.columns = layout_.width;
+      return;
+    }
     std::vector<std::string> names;
     for (std::size_t c = 0; c < layout_.width; ++c) {
       const bool named = header_ != nullptr && c < header_->cells.size();
       names.push_back(named ? decode_name(header_->cells[c]) : std::to_string(c + 1));
     }
-    if (wanted.empty()) {
-      // A heading that does not line up with the columns is still no licence to sum them all.
-      const bool has_heading = header_ != nullptr || (first > 0 && layout_.delimiter == blanks);
-      if (has_heading && layout_.width > 1)
-        fail("it has several columns ({}); choose one with --column", join(names, ", "));
-      layout_.columns = layout_.width;
-      return;
-    }
+    if (wanted.empty())
+      fail("it has several columns ({}); choose one with --column", listed(names));
     if (layout_.width == 1 && first > 0 && same_name(rows_[first - 1].text, wanted)) return;
     const auto is_wanted = [&](const std::string& name) { return same_name(name, wanted); };
     const auto matches = std::ranges::count_if(names, is_wanted);
@@ -200,12 +207,12 @@ class Finder {
     if (matches > 1 || number < 1 || number > names.size()) {
       fail("--column {}: {}; the columns are {}", wanted,
            matches > 1 ? "several have that name, so give its number" : "there is no such column",
-           join(names, ", "));
+           listed(names));
     }
     layout_.first_column = number - 1;
   }
 
-  std::string_view text_;
+  Passage text_;
   const TextOptions& options_;
   Layout layout_;
   std::vector<Row> rows_;
@@ -216,12 +223,8 @@ class Finder {
 
 }  // namespace
 
-Layout find_layout(std::string_view text, const TextOptions& options) {
-  return Finder(text, options).find();
-}
-
-void fail_at(std::string_view text, std::string_view part, std::string_view problem) {
-  fail("line {}: '{}' {}", line_number(text, part), excerpt(part), problem);
+Layout find_layout(const Passage& text, bool more_follows, const TextOptions& options) {
+  return Finder(text, options).find(more_follows);
 }
 
 }  // namespace cudakit::text

@@ -5,11 +5,14 @@
 #include <vector>
 
 #include "array/text/numbers.hpp"
+#include "array/text/passage.hpp"
 #include "array/text/rows.hpp"
 #include "base/errors.hpp"
 #include "cudakit/vector.hpp"
 
 namespace cudakit::text {
+
+constexpr std::size_t sampled_rows = 1000;
 
 struct Layout {
   std::string_view body;  ///< From the first row of data on.
@@ -21,9 +24,7 @@ struct Layout {
   std::vector<std::string> notes;  ///< On the rows that were passed over.
 };
 
-Layout find_layout(std::string_view text, const TextOptions& options);
-
-/// Throws "line N: 'PART' PROBLEM". `part` is a view into `text`.
-[[noreturn]] void fail_at(std::string_view text, std::string_view part, std::string_view problem);
+/// If `more_follows` the text, a row that may go on there is left out.
+Layout find_layout(const Passage& text, bool more_follows, const TextOptions& options);
 
 }  // namespace cudakit::text

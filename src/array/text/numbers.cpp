@@ -2,25 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <clocale>
-#include <cstdlib>
-#include <string>
 
 namespace cudakit::text {
 namespace {
-
-template <class T>
-std::optional<T> parse_plain(std::string_view cell) {
-  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
-  T value = 0;
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  if (error == std::errc::invalid_argument || end != cell.data() + cell.size()) return std::nullopt;
-  if (error == std::errc()) return value;
-  // from_chars does not say whether it was too large or too small.
-  static const locale_t plain = newlocale(LC_NUMERIC_MASK, "C", nullptr);
-  return static_cast<T>(strtod_l(std::string(cell).c_str(), nullptr, plain));
-}
 
 /// Removes the separators from the whole part. False if they are not three digits apart.
 bool ungroup(std::string& number, Notation notation) {
@@ -46,22 +30,40 @@ void replace_all(std::string& text, std::string_view from, char to) {
 
 }  // namespace
 
-template <class T>
-std::optional<T> parse_number(std::string_view cell, Notation notation) {
-  if (notation.decimal == '.') {
-    if (const auto value = parse_plain<T>(cell)) return value;
-  }
+std::optional<std::string> in_plain_notation(std::string_view cell, Notation notation) {
   std::string number(cell);
   replace_all(number, "\u2212", '-');
   for (const char* space : {"\u00a0", "\u202f", "\xa0"}) replace_all(number, space, ' ');
   if (notation.thousands != '\0' && !ungroup(number, notation)) return std::nullopt;
   if (notation.decimal != '.' && number.find('.') != std::string::npos) return std::nullopt;
   std::ranges::replace(number, notation.decimal, '.');
-  return parse_plain<T>(number);
+  if (number.starts_with('+') && !number.starts_with("+-")) number.erase(0, 1);
+  return number;
 }
 
-template std::optional<float> parse_number(std::string_view cell, Notation notation);
-template std::optional<double> parse_number(std::string_view cell, Notation notation);
+std::optional<std::string> as_whole_number(const std::string& number) {
+  const std::size_t sign = number.starts_with('-') ? 1 : 0;
+  const std::size_t end = std::min(number.find_first_of("eE"), number.size());
+  std::string digits = number.substr(sign, end - sign);
+  std::int64_t power = 0;
+  if (end < number.size()) {
+    const std::size_t start = end + (number[end + 1] == '+' && number[end + 2] != '-' ? 2 : 1);
+    std::int16_t written = 0;
+    const char* last = number.data() + number.size();
+    if (scan_number(number.data() + start, last, '.', written) != last) return std::nullopt;
+    power = written;
+  }
+  if (const std::size_t point = digits.find('.'); point != std::string::npos) {
+    power -= static_cast<std::int64_t>(digits.erase(point, 1).size() - point);
+  }
+  if (digits.empty() || digits.find_first_not_of("0123456789") != std::string::npos)
+    return std::nullopt;
+  if (digits.find_first_not_of('0') == std::string::npos) return "0";
+  for (; digits.back() == '0'; digits.pop_back()) ++power;
+  constexpr int most_digits = 20;
+  if (power < 0 || power > most_digits) return std::nullopt;
+  return number.substr(0, sign) + digits + std::string(static_cast<std::size_t>(power), '0');
+}
 
 bool could_be_number(std::string_view cell) {
   constexpr std::array<Notation, 5> notations{

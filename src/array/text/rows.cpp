@@ -6,10 +6,6 @@
 namespace cudakit::text {
 namespace {
 
-bool is_blank(char character) {
-  return character == ' ' || character == '\t';
-}
-
 std::string_view trim(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
@@ -54,21 +50,30 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-std::string_view take_row(std::string_view& text) {
+std::optional<std::string_view> take_row(std::string_view& text, bool more_follows) {
+  std::string_view rest = text;
+  const std::string_view first = take_line(rest);
+  const bool empty = trim(first).empty() || is_comment(trim(first));
+  // A quote that never closes must not swallow the rows after it.
+  constexpr int most_lines = 100;
+  int lines_left = !empty && ends_inside_quotes(first, false) ? most_lines : 0;
+  for (std::string_view later = rest; lines_left > 0; --lines_left) {
+    if (later.empty() && more_follows) return std::nullopt;
+    if (later.empty()) break;
+    const std::string_view last = take_line(later);
+    if (ends_inside_quotes(last, true)) continue;
+    text = later;
+    return std::string_view(first.begin(), last.end());
+  }
+  text = rest;
+  return first.substr(0, empty ? 0 : first.size());
+}
+
+std::string_view take_filled_row(std::string_view& text, bool more_follows) {
   while (!text.empty()) {
-    const std::string_view first = take_line(text);
-    if (trim(first).empty() || is_comment(trim(first))) continue;
-    if (!ends_inside_quotes(first, false)) return first;
-    // A quote that never closes must not swallow the rows after it.
-    constexpr int most_lines = 100;
-    std::string_view rest = text;
-    for (int lines = 0; lines < most_lines && !rest.empty(); ++lines) {
-      const std::string_view last = take_line(rest);
-      if (ends_inside_quotes(last, true)) continue;
-      text = rest;
-      return {first.begin(), last.end()};
-    }
-    return first;
+    const std::optional<std::string_view> row = take_row(text, more_follows);
+    if (!row) break;
+    if (!row->empty()) return *row;
   }
   return {};
 }
@@ -85,12 +90,6 @@ void split_row(std::string_view row, char delimiter, Cells& cells) {
     row.remove_prefix(more ? end + 1 : end);
   }
   if (std::ranges::all_of(cells, &std::string_view::empty)) cells.clear();
-}
-
-std::size_t line_number(std::string_view whole, std::string_view part) {
-  std::size_t number = 0;
-  for (; !whole.empty() && whole.data() <= part.data(); ++number) take_line(whole);
-  return number;
 }
 
 }  // namespace cudakit::text

@@ -5,16 +5,7 @@
 namespace cudakit::batch {
 
 void add_to_totals(Report& totals, const Report& part, bool written) {
-  for (double Timing::* stage : {&Timing::startup, &Timing::read, &Timing::upload, &Timing::kernel,
-                                 &Timing::download, &Timing::verify, &Timing::write}) {
-    // The start-up time is left alone while another thread is still starting CUDA.
-    if (part.timing_ms.*stage > 0) totals.timing_ms.*stage += part.timing_ms.*stage;
-  }
-  totals.kernel_bytes += part.kernel_bytes;
-  totals.fits_in_cache |= part.fits_in_cache;
-  if (part.launch) add_launch(totals, *part.launch);
-  for (const KernelTime& kernel : part.timing_ms.kernels)
-    add_kernel_time(totals.timing_ms, kernel.name, kernel.ms);
+  add_part(totals, part);
   if (part.verified && totals.verified.value_or(true)) {
     totals.verified = part.verified;
     totals.mismatch = part.mismatch;

@@ -35,7 +35,7 @@ std::size_t shift_of(std::size_t x, unsigned depth) {
 
 Pixels unpack(Buffer packed, const Layout& layout) {
   const unsigned depth = layout.depth;
-  if (depth == 16) swap_pairs(packed.span());
+  if (depth == 16) swap_bytes(packed.span(), 2);
   if (is_plain(layout)) return {layout.shape, depth, std::move(packed)};
   Pixels pixels = Pixels::allocate(layout.shape, depth);
   const std::size_t size = pixels.pixel_bytes();
@@ -53,7 +53,7 @@ Pixels unpack(Buffer packed, const Layout& layout) {
 
 Buffer pack(Pixels pixels, const Layout& layout) {
   const unsigned depth = layout.depth;
-  if (depth == 16) swap_pairs(pixels.samples.span());
+  if (depth == 16) swap_bytes(pixels.samples.span(), 2);
   if (is_plain(layout)) return std::move(pixels.samples);
   Buffer packed(layout.packed_size());
   std::ranges::fill(packed.span(), 0);

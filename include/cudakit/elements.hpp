@@ -1,0 +1,51 @@
+// Element types, and views of arrays that carry their type at run time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <type_traits>
+
+namespace cudakit {
+
+/// `boolean` is found only in .npy files.
+enum class DType { f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, boolean };
+
+/// An IEEE 754 binary16 number.
+struct Half {
+  std::uint16_t bits;
+};
+
+template <class T>
+concept Element =
+    std::is_same_v<T, Half> || std::is_same_v<T, float> || std::is_same_v<T, double> ||
+    (std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8);
+
+template <Element T>
+constexpr DType dtype_of = [] {
+  using enum DType;
+  constexpr std::size_t width = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
+  constexpr DType floats[] = {f16, f16, f32, f64};
+  constexpr DType integers[2][4] = {{u8, u16, u32, u64}, {i8, i16, i32, i64}};
+  return std::is_integral_v<T> ? integers[std::is_signed_v<T> ? 1 : 0][width] : floats[width];
+}();
+
+/// Converts from a std::vector, std::span, std::array or the like, which must outlive it.
+template <class Void>
+struct BasicElements {
+  Void* data;
+  std::size_t size;
+  DType dtype;
+
+  template <class Range, class Pointer = decltype(std::data(std::declval<Range&>())),
+            Element T = std::remove_cv_t<std::remove_pointer_t<Pointer>>>
+    requires std::is_convertible_v<Pointer, Void*>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): a view has no data() of its own.
+  BasicElements(Range&& range)
+      : data(std::data(range)), size(std::size(range)), dtype(dtype_of<T>) {}
+};
+
+using Elements = BasicElements<const void>;
+using MutableElements = BasicElements<void>;
+
+}  // namespace cudakit

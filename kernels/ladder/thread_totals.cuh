@@ -1,0 +1,82 @@
+// What one thread keeps in registers while it reads, and how a block hands that on. The whole block
+// must call each flush().
+#pragma once
+
+#include "core/arithmetic.hpp"
+#include "core/reduction.hpp"
+#include "ladder/block_accumulator.cuh"
+#include "ladder/threads.cuh"
+
+namespace cudakit::kernels {
+
+/// Floats go straight to the block's accumulator. Integers need it only at the end.
+template <class T>
+struct ThreadSum {
+  __int128_t whole = 0;
+
+  template <unsigned Count>
+  __device__ void add(const T (&values)[Count], BlockAccumulator& block) {
+    if constexpr (!std::is_integral_v<T>) {
+      block.add(values);
+    } else if constexpr (sizeof(T) == 1 && Count % 4 == 0) {
+      // A dot product with ones adds four bytes in one instruction, with no unpacking.
+      Widened<T> sum = 0;
+      for (unsigned i = 0; i < Count; i += 4) {
+        Widened<T> four;
+        memcpy(&four, values + i, 4);
+        sum = __dp4a(four, Widened<T>{0x01010101}, sum);
+      }
+      whole += sum;
+    } else {
+      Widened<T> sum = 0;
+      for (const T value : values) sum += value;
+      whole += static_cast<__int128_t>(sum);
+    }
+  }
+
+  __device__ void flush(BlockAccumulator& block, ExactSum* total) {
+    if constexpr (std::is_integral_v<T>) {
+      for (const double part : IntegerParts(whole).parts) block.add(part);
+    }
+    block.flush(total);
+  }
+};
+
+template <class T>
+struct ThreadExtremes {
+  using Key = OrderKey<T>;
+  Key lowest = most_of<Key>;
+  Key highest = least_of<Key>;
+
+  template <unsigned Count>
+  __device__ void add(const T (&values)[Count]) {
+    for (const T value : values) {
+      lowest = min(lowest, order_key(value));
+      highest = max(highest, order_key(value));
+    }
+  }
+
+  __device__ void merge(const ThreadExtremes& other) {
+    lowest = min(lowest, other.lowest);
+    highest = max(highest, other.highest);
+  }
+
+  [[nodiscard]] __device__ Extremes found() const { return Extremes::of_keys(lowest, highest); }
+
+  __device__ void flush(Extremes* total) {
+    lowest = block_reduce(lowest, [](Key left, Key right) { return min(left, right); });
+    highest = block_reduce(highest, [](Key left, Key right) { return max(left, right); });
+    if (threadIdx.x != 0) return;
+    atomicMax(reinterpret_cast<unsigned long long*>(&total->depth), found().depth);
+    atomicMax(reinterpret_cast<unsigned long long*>(&total->height), found().height);
+  }
+};
+
+__device__ inline Places best_of_block(const Places& places) {
+  return block_reduce(places, [](Places left, const Places& right) {
+    left.merge(right);
+    return left;
+  });
+}
+
+}  // namespace cudakit::kernels

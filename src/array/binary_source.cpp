@@ -1,0 +1,96 @@
+// .npy and raw files: elements as they lie in memory.
+#include <algorithm>
+
+#include "array/npy_header.hpp"
+#include "array/promotion.hpp"
+#include "array/source.hpp"
+#include "base/byte_order.hpp"
+#include "base/errors.hpp"
+#include "base/spool.hpp"
+#include "base/text.hpp"
+
+namespace cudakit {
+namespace {
+
+[[noreturn]] void fail_short(const std::string& name, const Outline& outline, std::uint64_t found) {
+  fail("{}: the file is cut short: shape {} needs {} bytes of data, and it has {}", name,
+       format_shape(outline), outline.size() * size_of(outline.dtype), found);
+}
+
+void require_whole_values(const std::string& name, std::uint64_t bytes, DType dtype) {
+  if (bytes % size_of(dtype) != 0) {
+    fail("{}: {} bytes are not a whole number of {} values; check --dtype", name, bytes,
+         name_of(dtype));
+  }
+}
+
+class BinarySource final : public Source {
+ public:
+  BinarySource(InputFile file, Outline outline, bool big_endian)
+      : Source(file.name(), std::move(outline)), file_(std::move(file)), big_endian_(big_endian) {}
+
+  [[nodiscard]] bool is_sequential() const override { return !file_.remaining(); }
+
+  std::size_t read(std::uint64_t first, std::size_t count, std::uint8_t* into) override {
+    const std::size_t size = size_of(outline_.dtype);
+    if (!outline_.open_ended) count = std::min<std::uint64_t>(count, outline_.size() - first);
+    std::span bytes(into, count * size);
+    bytes =
+        bytes.first(is_sequential() ? file_.read(bytes) : file_.read_ahead(first * size, bytes));
+    if (outline_.open_ended) {
+      require_whole_values(name_, first * size + bytes.size(), outline_.dtype);
+    } else if (bytes.size() < count * size) {
+      fail_short(name_, outline_, first * size + bytes.size());
+    }
+    if (big_endian_) swap_bytes(bytes, size);
+    if (outline_.dtype == DType::boolean) make_booleans(bytes);
+    return bytes.size() / size;
+  }
+
+ private:
+  InputFile file_;
+  bool big_endian_;
+};
+
+/// Up to `size` bytes of a pipe, as a file that can be read in any order.
+InputFile spool(InputFile& pipe, std::uint64_t size) {
+  Spool copy;
+  const Buffer block(1 << 20);
+  while (const std::size_t count =
+             pipe.read(block.span().first(std::min<std::uint64_t>(size, block.size())))) {
+    copy.write(block.span().first(count));
+    size -= count;
+  }
+  return std::move(copy).read_back(pipe.name());
+}
+
+}  // namespace
+
+std::unique_ptr<Source> open_npy(InputFile file, Log& log) {
+  NpyHeader header = read_npy_header(file);
+  const std::uint64_t bytes = header.outline.size() * size_of(header.outline.dtype);
+  if (header.outline.fortran_order && !file.remaining()) file = spool(file, bytes);
+  const std::uint64_t found = file.remaining().value_or(bytes);
+  if (found < bytes) fail_short(file.name(), header.outline, found);
+  if (found > bytes) {
+    log.write(LogLevel::warning, "{}: only its first array is read, and not the {} after it",
+              file.name(), counted(found - bytes, "byte"));
+  }
+  return std::make_unique<BinarySource>(std::move(file), std::move(header.outline),
+                                        header.big_endian);
+}
+
+std::unique_ptr<Source> open_raw(InputFile file, DType dtype) {
+  const std::optional<std::uint64_t> bytes = file.remaining();
+  require_whole_values(file.name(), bytes.value_or(0), dtype);
+  return std::make_unique<BinarySource>(
+      std::move(file), Outline{dtype, {bytes.value_or(0) / size_of(dtype)}, !bytes}, false);
+}
+
+VectorFormat format_named_by_extension(std::string_view path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".npy") return VectorFormat::npy;
+  return extension == ".bin" || extension == ".raw" ? VectorFormat::raw : VectorFormat::text;
+}
+
+}  // namespace cudakit

@@ -1,0 +1,175 @@
+#include "array/chunk_stream.hpp"
+
+#include <algorithm>
+
+#include "array/promotion.hpp"
+#include "base/errors.hpp"
+#include "base/machine.hpp"
+#include "base/pipeline.hpp"
+#include "base/stage.hpp"
+#include "core/tally.hpp"
+#include "cpu/cpu_backend.hpp"
+
+namespace cudakit {
+namespace {
+
+/// Three of these stay in a core's L2 cache between the read, the kernel and the write.
+constexpr std::uint64_t cpu_chunk_bytes = 512 << 10;
+/// Long enough that a copy's start-up is small beside it, and short enough to be quick to pin.
+constexpr std::uint64_t gpu_chunk_bytes = 2 << 20;
+/// More would add memory and no speed: these already take all that the page cache or the bus gives.
+constexpr unsigned most_cpu_lanes = 32;
+constexpr unsigned most_default_streams = 8;
+
+class ChunkStream {
+ public:
+  ChunkStream(const Operands& operands, DType dtype, const StreamPlan& plan, const gpu::Gpu* gpu)
+      : operands_(operands), sources_(operands.sources()), dtype_(dtype), plan_(plan) {
+    constexpr std::size_t alignment = 256;
+    const std::size_t stride =
+        divide_up(plan.chunk_elements * size_of(dtype), alignment) * alignment;
+    memory_ = Buffer(plan.lanes * (sources_.size() + 1) * stride);
+    if (gpu != nullptr && plan.host_memory == HostMemory::pinned)
+      pinning_ = gpu->pin(memory_.span());
+    std::uint8_t* next = memory_.data();
+    const auto carve = [&] { return std::exchange(next, next + stride); };
+    for (std::size_t lane = 0; lane < plan.lanes; ++lane) {
+      Chunk& chunk = chunks_.emplace_back(Chunk{.lane = lane, .spare = carve()});
+      for (std::size_t k = 0; k < sources_.size(); ++k) chunk.operands[k] = carve();
+      const bool alone =
+          !operands.outline().open_ended && operands.outline().size() <= plan.chunk_elements;
+      chunk.backend = gpu != nullptr ? gpu->open_lane(alone)
+                                     : std::make_unique<cpu::CpuBackend>(no_other_threads_);
+    }
+  }
+
+  void run(const ChunkSteps& steps, const Options& options, Log& log) {
+    PipelineSteps pipeline{
+        .take = [&](std::size_t lane) { return take(chunks_[lane], options); },
+        .work =
+            [&](std::size_t lane) {
+              Chunk& chunk = chunks_[lane];
+              for (std::size_t k = 0; k < sources_.size() && steps.reads_operands; ++k) {
+                if (!sources_[k]->is_sequential()) load(k, chunk, chunk.count);
+              }
+              steps.compute(chunk);
+              log.write(LogLevel::detail, "chunk    {} elements from {}, on lane {}", chunk.count,
+                        chunk.first, lane);
+            },
+        .deliver = {}};
+    if (steps.deliver) pipeline.deliver = [&](std::size_t lane) { steps.deliver(chunks_[lane]); };
+    run_pipeline(plan_.lanes, pipeline);
+  }
+
+  [[nodiscard]] std::uint64_t elements() const { return next_; }
+
+  void add_to(Report& report, double ms, bool as_stream) const {
+    double stages_ms = 0;
+    // The launch that is described is the first chunk's, whichever lane took it.
+    for (std::size_t k = 0; k < chunks_.size(); ++k) {
+      const Report& part = chunks_[(first_lane_ + k) % chunks_.size()].report;
+      add_part(report, part);
+      const Timing& each = part.timing_ms;
+      stages_ms += each.read + each.upload + each.kernel + each.download + each.verify + each.write;
+    }
+    if (taken_ < 2 || !as_stream) return;
+    report.stream = {taken_,      plan_.chunk_elements * size_of(dtype_),
+                     plan_.lanes, plan_.host_memory,
+                     ms,          stages_ms / ms};
+  }
+
+ private:
+  bool take(Chunk& chunk, const Options& options) {
+    if (ended_) return false;
+    chunk.first = next_;
+    std::array<std::size_t, 2> counts{};
+    for (std::size_t k = 0; k < sources_.size(); ++k) {
+      counts[k] = sources_[k]->is_sequential()
+                      ? load(k, chunk, plan_.chunk_elements)
+                      : std::min<std::uint64_t>(plan_.chunk_elements,
+                                                sources_[k]->outline().size() - next_);
+    }
+    operands_.require_same_length(next_ + counts[0], next_ + counts[sources_.size() - 1]);
+    chunk.count = counts[0];
+    ended_ = chunk.count < plan_.chunk_elements || is_last(next_ + chunk.count);
+    if (chunk.count == 0 && taken_ > 0) return false;
+    if (taken_++ == 0) first_lane_ = chunk.lane;
+    if (options.progress) options.progress({next_, sources_[0]->expected_size()});
+    next_ += chunk.count;
+    return true;
+  }
+
+  [[nodiscard]] bool is_last(std::uint64_t end) const {
+    return std::ranges::all_of(sources_, [&](const std::unique_ptr<Source>& source) {
+      return !source->outline().open_ended && source->outline().size() == end;
+    });
+  }
+
+  /// Mixed types are converted here, so that every kernel has operands of one type.
+  std::size_t load(std::size_t k, Chunk& chunk, std::size_t count) const {
+    const Stage stage("read", chunk.report.timing_ms.read);
+    Source& source = *sources_[k];
+    const DType stored = source.outline().dtype;
+    count = source.read(chunk.first, count, stored == dtype_ ? chunk.operands[k] : chunk.spare);
+    if (stored != dtype_) convert(chunk.spare, stored, chunk.operands[k], dtype_, count);
+    chunk.gaps = source.take_gaps();
+    return count;
+  }
+
+  const Operands& operands_;
+  const std::vector<std::unique_ptr<Source>>& sources_;
+  DType dtype_;
+  StreamPlan plan_;
+  ThreadPool no_other_threads_{1};
+  Buffer memory_;
+  std::shared_ptr<void> pinning_;
+  std::vector<Chunk> chunks_;
+  std::uint64_t next_ = 0;
+  std::uint64_t taken_ = 0;
+  std::size_t first_lane_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+StreamPlan plan_stream(const Outline& outline, bool on_gpu, unsigned threads,
+                       const Options& options) {
+  std::uint64_t bytes = on_gpu ? gpu_chunk_bytes : cpu_chunk_bytes;
+  if (options.chunk_bytes != 0) bytes = options.chunk_bytes;
+  StreamPlan plan{std::max<std::uint64_t>(bytes / size_of(outline.dtype), 1),
+                  std::min(threads, most_cpu_lanes)};
+  if (on_gpu) {
+    plan.lanes =
+        options.streams != 0 ? options.streams : std::clamp(threads, 2U, most_default_streams);
+    plan.host_memory = options.host_memory.value_or(HostMemory::pinned);
+  }
+  if (!outline.open_ended) {
+    const std::uint64_t n = std::max<std::uint64_t>(outline.size(), 1);
+    plan.chunk_elements = std::min<std::uint64_t>(plan.chunk_elements, n);
+    plan.lanes = static_cast<unsigned>(
+        std::min<std::uint64_t>(plan.lanes, divide_up(n, plan.chunk_elements)));
+  }
+  return plan;
+}
+
+std::uint64_t stream_chunks(const Operands& operands, DType dtype, const StreamPlan& plan,
+                            const gpu::Gpu* gpu, const ChunkSteps& steps, const Options& options,
+                            Log& log, Report& report) {
+  const auto buffers = static_cast<double>(plan.lanes * (operands.sources().size() + 1));
+  require_memory(
+      buffers * static_cast<double>(plan.chunk_elements) * static_cast<double>(size_of(dtype)),
+      fmt::format("--chunk {}", options.chunk_bytes));
+  ChunkStream stream = timed("allocate", report.timing_ms.startup,
+                             [&] { return ChunkStream(operands, dtype, plan, gpu); });
+  const Stopwatch watch;
+  try {
+    stream.run(steps, options, log);
+  } catch (...) {
+    stream.add_to(report, watch.milliseconds(), steps.reads_operands);
+    throw;
+  }
+  stream.add_to(report, watch.milliseconds(), steps.reads_operands);
+  return stream.elements();
+}
+
+}  // namespace cudakit

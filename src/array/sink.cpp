@@ -1,0 +1,100 @@
+#include "array/sink.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "array/npy_header.hpp"
+#include "array/number_text.hpp"
+#include "array/source.hpp"
+#include "base/text.hpp"
+
+namespace cudakit {
+namespace {
+
+constexpr std::size_t longest_unabridged = 20;
+constexpr std::size_t preview_ends = 3;
+
+std::uint64_t columns_of(const Outline& outline) {
+  return outline.shape.size() > 1 ? std::max<std::uint64_t>(outline.shape.back(), 1) : 1;
+}
+
+}  // namespace
+
+VectorFormat format_of(const VectorOutput& output) {
+  return output.format.value_or(format_named_by_extension(output.path));
+}
+
+Sink::Sink(const VectorOutput& output, Outline outline)
+    : outline_(std::move(outline)),
+      format_(format_of(output)),
+      preview_(output.preview && format_ == VectorFormat::text),
+      file_(output.path),
+      header_is_due_(format_ == VectorFormat::npy) {
+  if (extension_of(output.path) == ".csv") separator_ = ',';
+  if (extension_of(output.path) == ".tsv") separator_ = '\t';
+  if (!outline_.open_ended && format_ != VectorFormat::text) {
+    file_.require_room(outline_.size() * size_of(outline_.dtype));
+  }
+  if (header_is_due_ && outline_.open_ended && !file_.can_go_back()) spool_.emplace();
+}
+
+Bytes Sink::encode(Bytes values, std::uint64_t first, std::string& storage) const {
+  if (format_ != VectorFormat::text || preview_) return values;
+  storage.clear();
+  append_as_text(storage, values.data(), outline_.dtype, first,
+                 values.size() / size_of(outline_.dtype), columns_of(outline_), separator_);
+  return bytes_of(storage);
+}
+
+void Sink::write(Bytes encoded) {
+  if (preview_) {
+    const std::size_t kept = longest_unabridged * size_of(outline_.dtype);
+    first_values_ += text_of(encoded).substr(0, kept - first_values_.size());
+    last_values_ += text_of(encoded.last(std::min(kept, encoded.size())));
+    last_values_.erase(0, last_values_.size() - std::min(kept, last_values_.size()));
+  } else if (spool_) {
+    spool_->write(encoded);
+  } else {
+    write_header_once();
+    file_.write(encoded);
+  }
+}
+
+void Sink::write_header_once() {
+  if (std::exchange(header_is_due_, false)) file_.write(bytes_of(format_npy_header(outline_)));
+}
+
+void Sink::write_preview(std::uint64_t n) {
+  const DType dtype = outline_.dtype;
+  const Buffer first = Buffer::copy_of(bytes_of(first_values_));  // A string need not be aligned.
+  const Buffer last = Buffer::copy_of(bytes_of(last_values_));
+  std::string text;
+  if (n <= longest_unabridged) {
+    append_as_text(text, first.data(), dtype, 0, n, columns_of(outline_));
+  } else {
+    append_as_text(text, first.data(), dtype, 0, preview_ends);
+    text += fmt::format("... {} more\n", n - 2 * preview_ends);
+    append_as_text(text, last.span().last(preview_ends * size_of(dtype)).data(), dtype, 0,
+                   preview_ends);
+  }
+  file_.write(bytes_of(text));
+}
+
+void Sink::commit(std::uint64_t n) {
+  const bool header_is_stale =
+      format_ == VectorFormat::npy && outline_.open_ended && !header_is_due_;
+  outline_ = outline_.closed(n);
+  if (header_is_stale) file_.rewrite_start(bytes_of(format_npy_header(outline_)));
+  write_header_once();
+  if (preview_) write_preview(n);
+  if (spool_) {
+    InputFile data = std::move(*spool_).read_back("the temporary copy of the result");
+    const Buffer block(1 << 20);
+    while (const std::size_t size = data.read(block.span())) file_.write(block.span().first(size));
+  }
+  file_.commit();
+}
+
+}  // namespace cudakit

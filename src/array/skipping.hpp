@@ -1,0 +1,25 @@
+// --skip-nan, as a step before the kernel: no rung needs to know of it.
+#pragma once
+
+#include "array/source.hpp"
+#include "core/backend.hpp"
+
+namespace cudakit {
+
+/// A job's values without its NaNs and gaps.
+class KeptValues {
+ public:
+  /// If any are left out, the rest are copied to `spare`.
+  KeptValues(const ReduceJob& all, const Gaps& gaps, void* spare);
+
+  [[nodiscard]] const ReduceJob& job() const { return kept_; }
+  /// Where the value at `index` of job() stands among all of them.
+  [[nodiscard]] std::uint64_t original_index(std::uint64_t index) const;
+
+ private:
+  ReduceJob all_;
+  const Gaps& gaps_;
+  ReduceJob kept_;
+};
+
+}  // namespace cudakit

@@ -1,0 +1,61 @@
+// Where an operand's elements come from, a chunk at a time.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "array/outline.hpp"
+#include "base/input_file.hpp"
+#include "base/log.hpp"
+#include "base/thread_pool.hpp"
+#include "core/generator.hpp"
+#include "cudakit/vector.hpp"
+
+namespace cudakit {
+
+/// Positions within a chunk, in order.
+using Gaps = std::vector<std::size_t>;
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Outline& outline() const { return outline_; }
+
+  /// If so, read() takes the chunks in order and one at a time. If not, any thread may read any.
+  [[nodiscard]] virtual bool is_sequential() const = 0;
+  /// In the host's byte order. Returns how many there were: fewer than `count` only at the end.
+  virtual std::size_t read(std::uint64_t first, std::size_t count, std::uint8_t* into) = 0;
+  /// The empty cells in the last read(), if the type has no NaN to stand for them.
+  virtual Gaps take_gaps() { return {}; }
+  /// For showing progress. 0 where there is no telling.
+  [[nodiscard]] virtual std::uint64_t expected_size() const {
+    return outline_.open_ended ? 0 : outline_.size();
+  }
+
+ protected:
+  Source(std::string name, Outline outline)
+      : name_(std::move(name)), outline_(std::move(outline)) {}
+
+  std::string name_;
+  Outline outline_;
+};
+
+/// Reads the header. The elements come in the order of the file, which may be Fortran's.
+std::unique_ptr<Source> open_npy(InputFile file, Log& log);
+std::unique_ptr<Source> open_raw(InputFile file, DType dtype);
+
+/// Of a source in Fortran order. It holds a slab of up to `slab_bytes`.
+std::unique_ptr<Source> in_c_order(std::unique_ptr<Source> source, ThreadPool& pool,
+                                   std::size_t slab_bytes = 32 << 20);
+
+/// `operand` is 0 or 1.
+Generator generator_for(const Generated& input, unsigned operand);
+std::unique_ptr<Source> open_generated(const Generated& input, unsigned operand);
+
+VectorFormat format_named_by_extension(std::string_view path);
+
+}  // namespace cudakit

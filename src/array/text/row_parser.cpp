@@ -1,0 +1,140 @@
+#include "array/text/row_parser.hpp"
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "array/text/numbers.hpp"
+#include "base/text.hpp"
+
+namespace cudakit::text {
+namespace {
+
+/// Reads the rows that programs write, with no quotes, padding or empty cells among the values, in
+/// one pass over their bytes. It declines any other.
+class QuickRows {
+ public:
+  QuickRows(const Table& table, const char* end)
+      : layout_(table.layout),
+        end_(end),
+        usable_(table.quick && layout_.delimiter != layout_.notation.decimal) {
+    for (const char stop : {layout_.delimiter, '\n', '\r', '"'}) stops_[index_of(stop)] = true;
+    if (layout_.delimiter == blanks) stops_['\t'] = true;
+  }
+
+  /// Returns where the next row starts, or null.
+  template <class T>
+  const char* read(const char* at, T* values) const {
+    if (!usable_ || *at == '#' || is_blank(*at)) return nullptr;
+    for (std::size_t column = 0;; ++column) {
+      const std::size_t selected = column - layout_.first_column;
+      if (selected < layout_.columns) {
+        at = scan_number(at, end_, layout_.notation.decimal, values[selected]);
+        if (at == nullptr) return nullptr;
+      } else {
+        const char* start = at;
+        while (!stops_[index_of(*at)]) ++at;
+        if (at == start && layout_.delimiter == blanks) return nullptr;
+      }
+      if (column + 1 == layout_.width) break;
+      if (*at != layout_.delimiter || *at == no_delimiter) return nullptr;
+      ++at;
+      while (*at == ' ') ++at;
+    }
+    if (*at == '\r' && at + 1 != end_ && at[1] == '\n') ++at;
+    return *at == '\n' || *at == '\r' ? at + 1 : nullptr;
+  }
+
+ private:
+  static std::size_t index_of(char character) { return static_cast<unsigned char>(character); }
+
+  const Layout& layout_;
+  const char* end_;  ///< Just after a line end, so no loop above needs to look for it.
+  bool usable_;
+  std::array<bool, 256> stops_{};
+};
+
+/// Drops empty cells at the right. False for a row with nothing in it.
+bool split_to_width(const Layout& layout, const Passage& passage, std::string_view row,
+                    Cells& cells) {
+  split_row(row, layout.delimiter, cells);
+  while (cells.size() > layout.width && cells.back().empty()) cells.pop_back();
+  if (!cells.empty() && cells.size() != layout.width) {
+    passage.fail_at(row, fmt::format("has {}, and the other rows {}; mend it, or give --delimiter",
+                                     counted(cells.size(), "cell"), layout.width));
+  }
+  return !cells.empty();
+}
+
+/// For a cell that gave no value: returns only if it is one to skip.
+void require_missing(const Table& table, const Passage& passage, std::string_view row,
+                     std::string_view cell) {
+  const std::optional<double> real = parse_number<double>(cell, table.layout.notation);
+  if (table.skip_nan && (cell.empty() || std::isnan(real.value_or(0)))) return;
+  if (cell.empty()) {
+    passage.fail_at(row, "has an empty cell; reduce passes over those with --skip-nan");
+  }
+  if (real) {
+    passage.fail_at(
+        cell, fmt::format("is not a value of {}; give another --dtype", name_of(table.dtype)));
+  }
+  passage.fail_at(cell,
+                  could_be_number(cell)
+                      ? "is not written like the numbers before it; give --decimal and --thousands"
+                      : "is not a number; mend it, or give --column or --delimiter");
+}
+
+template <class T>
+void parse_rows(const Table& table, const Passage& passage, bool more_follows, Share& share) {
+  const Layout& layout = table.layout;
+  const char* passage_end = passage.text.data() + passage.text.size();
+  const QuickRows quick(table, passage_end);
+  T* next = share.values.as<T>();
+  Cells cells;
+  const char* at = share.text.data();
+  for (const char* end = at + share.text.size(); at < end;) {
+    if (const char* after = quick.read(at, next)) {
+      at = after;
+      next += layout.columns;
+      continue;
+    }
+    std::string_view rest(at, passage_end);
+    const std::optional<std::string_view> row = take_row(rest, more_follows);
+    if (!row) break;
+    at = rest.data();
+    if (!split_to_width(layout, passage, *row, cells)) continue;
+    for (const std::string_view cell :
+         std::span(cells).subspan(layout.first_column, layout.columns)) {
+      const std::optional<T> value = parse_number<T>(cell, layout.notation);
+      if (!value) require_missing(table, passage, *row, cell);
+      if constexpr (std::is_integral_v<T>) {
+        if (!value) share.gaps.push_back(static_cast<std::size_t>(next - share.values.as<T>()));
+        *next++ = value.value_or(0);
+      } else {
+        *next++ = value.value_or(cast<T>(std::numeric_limits<float>::quiet_NaN()));
+      }
+    }
+  }
+  share.stopped_at = at;
+  share.count = static_cast<std::size_t>(next - share.values.as<T>());
+}
+
+}  // namespace
+
+void parse_share(const Table& table, const Passage& passage, bool more_follows, Share& share) {
+  share.gaps.clear();
+  share.count = 0;
+  share.error = nullptr;
+  try {
+    // Each cell takes a byte at least, and one row may run on.
+    const std::size_t most = (share.text.size() / table.layout.width + 1) * table.layout.columns;
+    if (const std::size_t bytes = most * size_of(table.dtype); share.values.size() < bytes) {
+      share.values = Buffer(bytes + bytes / 8);
+    }
+    with_type(table.dtype, [&]<class T>(T) { parse_rows<T>(table, passage, more_follows, share); });
+  } catch (...) {
+    share.error = std::current_exception();
+  }
+}
+
+}  // namespace cudakit::text

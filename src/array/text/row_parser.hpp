@@ -1,0 +1,32 @@
+// The rows of a table whose layout is known, as values.
+#pragma once
+
+#include <exception>
+
+#include "array/source.hpp"
+#include "array/text/layout.hpp"
+
+namespace cudakit::text {
+
+struct Table {
+  Layout layout;
+  DType dtype = DType::f64;
+  bool skip_nan = false;  ///< An empty cell is then NaN, or among integers a gap.
+  bool quick = true;      ///< Off, every row takes the general path, for tests to compare.
+};
+
+/// A thread's share of a passage: the rows that start in `text`. The last may run on past it.
+struct Share {
+  std::string_view text;
+  const char* stopped_at = nullptr;
+  Buffer values{};
+  std::size_t count = 0;
+  Gaps gaps{};
+  std::exception_ptr error{};
+};
+
+/// Fills in the share from its text. If `more_follows` the passage, it stops before a row that may
+/// go on there.
+void parse_share(const Table& table, const Passage& passage, bool more_follows, Share& share);
+
+}  // namespace cudakit::text

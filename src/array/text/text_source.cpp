@@ -1,0 +1,210 @@
+#include "array/text/text_source.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "array/text/row_parser.hpp"
+#include "array/text/window.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace cudakit::text {
+namespace {
+
+/// A spreadsheet's last row is often the sum of the others.
+bool is_labelled_total(std::string_view row, char delimiter) {
+  Cells cells;
+  split_row(row.substr(0, 1 << 16), delimiter, cells);
+  return std::ranges::any_of(cells, [](std::string_view cell) {
+    const std::string label = lower_case(cell);
+    return label.starts_with("total") || label.ends_with("total") || label == "sum";
+  });
+}
+
+/// Errors from the parser have a line, and get the file's name here.
+template <class Work>
+auto naming(const std::string& name, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).starts_with(name + ": cannot ")) throw;
+    throw Error(error.kind(), fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+class TextSource final : public Source {
+ public:
+  TextSource(const std::string& name, InputFile file, const VectorInput& input, ThreadPool& pool,
+             Log& log, Pace pace)
+      : Source(name, {input.dtype.value_or(DType::f64)}),
+        window_(std::move(file)),
+        pool_(pool),
+        log_(log),
+        pace_(pace) {
+    skip_lines(input.text.skip_rows);
+    read_first_rows();
+    table_ = {find_layout(window_.passage(), !window_.reaches_the_end(), input.text),
+              outline_.dtype, input.skip_nan, pace.quick_rows};
+    window_.advance_to(table_.layout.body);
+    parse_slab();
+    for (const std::string& note : table_.layout.notes) {
+      log.write(LogLevel::info, "note     {}: {}", name_, note);
+    }
+
+    const std::size_t columns = table_.layout.columns;
+    outline_.open_ended = !finished_;
+    const bool one_row = finished_ && parsed_ <= columns;
+    outline_.shape = columns == 1 || one_row ? Shape{parsed_} : Shape{parsed_ / columns, columns};
+  }
+
+  [[nodiscard]] bool is_sequential() const override { return true; }
+
+  std::size_t read(std::uint64_t /*first*/, std::size_t count, std::uint8_t* into) override {
+    const std::size_t size = size_of(outline_.dtype);
+    gaps_.clear();
+    std::size_t done = 0;
+    while (done < count && has_more()) {
+      const Share& share = shares_[next_share_];
+      const std::size_t taken = std::min(count - done, share.count - next_value_);
+      std::copy_n(share.values.data() + next_value_ * size, taken * size, into + done * size);
+      for (auto gap = std::ranges::lower_bound(share.gaps, next_value_);
+           gap != share.gaps.end() && *gap < next_value_ + taken; ++gap) {
+        gaps_.push_back(done + *gap - next_value_);
+      }
+      done += taken;
+      next_value_ += taken;
+    }
+    return done;
+  }
+
+  Gaps take_gaps() override { return std::exchange(gaps_, {}); }
+
+  [[nodiscard]] std::uint64_t expected_size() const override {
+    if (finished_) return parsed_;
+    const double share = window_.share_read();
+    return share > 0 ? static_cast<std::uint64_t>(static_cast<double>(parsed_) / share) : 0;
+  }
+
+ private:
+  void skip_lines(std::uint64_t lines) {
+    while (lines > 0 && !window_.reaches_the_end()) {
+      window_.extend(pace_.slab_bytes);
+      std::string_view rest = window_.passage().text;
+      for (; lines > 0 && !rest.empty(); --lines) take_line(rest);
+      window_.advance_to(rest);
+    }
+  }
+
+  /// Enough for the layout, however long the rows are, or the comments above them.
+  void read_first_rows() {
+    constexpr std::size_t enough_bytes = 4 << 20;
+    constexpr std::size_t enough_rows = 4;
+    while (!window_.reaches_the_end()) {
+      window_.extend(pace_.slab_bytes);
+      std::string_view rest = window_.passage().text;
+      const std::string_view first = take_filled_row(rest, true);
+      window_.advance_to(first.empty() ? rest : first);
+
+      rest = window_.passage().text;
+      const std::size_t bytes = rest.size();
+      std::size_t rows = 0;
+      while (rows < sampled_rows && !take_filled_row(rest, true).empty()) ++rows;
+      if (rows == sampled_rows || (rows >= enough_rows && bytes >= enough_bytes)) return;
+      if (bytes > longest_line) return;
+    }
+  }
+
+  bool has_more() {
+    while (next_share_ == share_count_ || next_value_ == shares_[next_share_].count) {
+      next_value_ = 0;
+      if (next_share_ < share_count_) {
+        ++next_share_;
+      } else if (finished_) {
+        return false;
+      } else {
+        naming(name_, [&] {
+          window_.extend(pace_.slab_bytes);
+          parse_slab();
+        });
+      }
+    }
+    return true;
+  }
+
+  void cut_into_shares(std::string_view text) {
+    next_share_ = 0;
+    for (share_count_ = 0; !text.empty(); ++share_count_) {
+      std::string_view rest = text.substr(std::min(pace_.share_bytes, text.size()));
+      take_line(rest);
+      if (shares_.size() == share_count_) shares_.emplace_back();
+      shares_[share_count_].text = text.substr(0, text.size() - rest.size());
+      text = rest;
+    }
+  }
+
+  /// Each share is parsed on the guess that a row starts where it does. That is wrong only inside a
+  /// quoted cell of several lines, and shows when the share before it stops elsewhere.
+  void parse_slab() {
+    const Passage passage = window_.passage();
+    const bool more_follows = !window_.reaches_the_end();
+    cut_into_shares(passage.text);
+    pool_.for_each(share_count_,
+                   [&](std::size_t k) { parse_share(table_, passage, more_follows, shares_[k]); });
+    const char* at = passage.text.data();
+    for (Share& share : std::span(shares_).first(share_count_)) {
+      if (share.text.data() != at) {
+        share.text = {at, std::max(at, share.text.data() + share.text.size())};
+        parse_share(table_, passage, more_follows, share);
+      }
+      if (share.error) std::rethrow_exception(share.error);
+      at = share.stopped_at;
+      parsed_ += share.count;
+    }
+    const std::string_view rest(at, passage.text.data() + passage.text.size());
+    if (rest.size() > longest_line)
+      passage.fail_at(rest, "has a quote that is open for over 64 MiB");
+    look_for_total(passage, passage.text.substr(0, passage.text.size() - rest.size()));
+    window_.advance_to(rest);
+    finished_ = !more_follows;
+    if (finished_ && total_line_ != 0) {
+      log_.write(LogLevel::notice,
+                 "warning: {}: line {} looks like a total, and is read as one more value", name_,
+                 total_line_);
+    }
+  }
+
+  void look_for_total(const Passage& passage, std::string_view rows) {
+    std::string_view last = rows.substr(0, rows.find_last_not_of(",;| \t\r\n") + 1);
+    if (last.empty()) return;
+    last.remove_prefix(last.find_last_of("\r\n") + 1);
+    const bool is_total =
+        !last.starts_with('#') && is_labelled_total(last, table_.layout.delimiter);
+    total_line_ = is_total ? passage.line_of(last) : 0;
+  }
+
+  Window window_;
+  ThreadPool& pool_;
+  Log& log_;
+  Pace pace_;
+  Table table_;
+  std::vector<Share> shares_;  ///< Kept from slab to slab, for their memory.
+  std::size_t share_count_ = 0;
+  std::size_t next_share_ = 0;
+  std::size_t next_value_ = 0;
+  Gaps gaps_;
+  std::uint64_t parsed_ = 0;
+  std::uint64_t total_line_ = 0;
+  bool finished_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_text(InputFile file, const VectorInput& input, ThreadPool& pool,
+                                  Log& log, Pace pace) {
+  const std::string name = file.name();
+  return naming(name, [&] {
+    return std::make_unique<TextSource>(name, std::move(file), input, pool, log, pace);
+  });
+}
+
+}  // namespace cudakit::text

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "array/source.hpp"
+
+namespace cudakit::text {
+
+/// None of these changes a result. Tests make them small, to put the seams everywhere.
+struct Pace {
+  std::size_t slab_bytes = 4 << 20;    ///< Read at once.
+  std::size_t share_bytes = 64 << 10;  ///< Parsed by one thread.
+  bool quick_rows = true;
+};
+
+/// Works out the layout, and parses the first slab: a file no longer than that has a known shape.
+/// One row or one column has one dimension.
+std::unique_ptr<Source> open_text(InputFile file, const VectorInput& input, ThreadPool& pool,
+                                  Log& log, Pace pace = {});
+
+}  // namespace cudakit::text

@@ -1,0 +1,33 @@
+#include "base/spool.hpp"
+
+#include <fcntl.h>
+
+#include <cstdlib>
+
+#include "base/errors.hpp"
+#include "base/output_file.hpp"
+
+namespace cudakit {
+
+std::string temporary_folder() {
+  const char* folder = std::getenv("TMPDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
+}
+
+Spool::Spool() : name_(fmt::format("a temporary file in {} ($TMPDIR)", temporary_folder())) {
+  std::string path = temporary_folder() + "/cudakit-XXXXXX";
+  file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
+  if (!file_) fail_system(name_, "create");
+  unlink(path.c_str());
+}
+
+void Spool::write(Bytes bytes) {
+  write_all(file_.get(), bytes, name_);
+}
+
+InputFile Spool::read_back(const std::string& name) && {
+  lseek(file_.get(), 0, SEEK_SET);
+  return {name, std::move(file_)};
+}
+
+}  // namespace cudakit
