@@ -6,7 +6,8 @@ target_include_directories(cudakit_flags INTERFACE
 # floating-point flags, and saying so lets loops with conditions become SIMD.
 target_compile_options(cudakit_flags INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wconversion -ffp-contract=off -fno-trapping-math>
-  $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -lineinfo -Xcompiler=-Wall,-Wextra>)
+  $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra>
+  $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:RelWithDebInfo>>:-lineinfo>)
 if(CUDAKIT_WERROR)
   target_compile_options(cudakit_flags INTERFACE
     $<$<COMPILE_LANGUAGE:CXX>:-Werror>

@@ -29,6 +29,10 @@ struct BlockAccumulator {
     for (int limb = digits.limb + 3; rest != 0; ++limb) rest = add_to_limb(limb, rest);
   }
 
+  __device__ __noinline__ void add_whole(__int128_t whole) {
+    for (const double part : IntegerParts(whole).parts) add(part);
+  }
+
   /// Halves span only 40 bits, so a double sums a few of them without rounding.
   template <unsigned Count>
   __device__ void add(const Half (&values)[Count]) {

@@ -64,16 +64,18 @@ __global__ void __launch_bounds__(largest_block)
   for (std::size_t pack = thread_in_grid(); pack < range.count(); pack += threads_in_grid()) {
     Pack<T> left = load(range.packs(a) + pack);
     const Pack<T> right = Op == ElementOp::add ? load(range.packs(b) + pack) : left;
-    unsigned overflows = 0;
-    for (unsigned i = 0; i < Pack<T>::size; ++i) {
+    // Not a bit mask: ptxas 13.0 can turn a test of one built from selects into the wrong logic.
+    unsigned first_overflow = Pack<T>::size;
+    for (unsigned i = Pack<T>::size; i-- > 0;) {
       const Outcome<T> outcome =
           combine<Op>(left.items[i], Op == ElementOp::add ? right.items[i] : rule.scalar.as<T>(),
                       rule.saturate);
       left.items[i] = outcome.value;
-      if (outcome.overflowed) overflows |= 1U << i;
+      if (outcome.overflowed) first_overflow = i;
     }
     store(range.packs(out) + pack, left);
-    if (overflows != 0) report_overflow(rule, range.start_of(pack) + lowest_bit(overflows));
+    if (first_overflow < Pack<T>::size)
+      report_overflow(rule, range.start_of(pack) + first_overflow);
   }
   range.for_each_loose([&](std::size_t i) { out[i] = element_at<Op>(a, b, rule, i); });
 }

@@ -47,6 +47,7 @@ class PackedRange {
   template <class Visit>
   __device__ void for_each_loose(Visit visit) const {
     const std::size_t packed = count_ * Packed::size;
+#pragma unroll 1
     for (std::size_t i = thread_in_grid(); i < n_ - packed; i += threads_in_grid()) {
       visit(i < head_ ? i : i + packed);
     }

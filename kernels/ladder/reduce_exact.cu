@@ -12,13 +12,15 @@ __device__ void read_in_turns(const T* in, std::size_t n, Take take) {
   const PackedRange<T> range(n, in);
   range.template for_each_turn<reduce_depth>([&](std::size_t first) {
     if (first - threadIdx.x + reduce_depth * blockDim.x <= range.count()) {
-      Pack<T> packs[reduce_depth];
+      T values[reduce_depth * Pack<T>::size];
       for (unsigned k = 0; k < reduce_depth; ++k) {
-        packs[k] = load(range.packs(in) + first + k * blockDim.x);
+        const Pack<T> pack = load(range.packs(in) + first + k * blockDim.x);
+        memcpy(values + k * Pack<T>::size, &pack, sizeof pack);
       }
-      take(reinterpret_bits<Pack<T, sizeof packs>>(packs).items, range.start_of(first));
+      take(values, range.start_of(first));
       __syncwarp();  // Or lanes that took a slow path would run apart for good, at half speed.
     } else {
+#pragma unroll 1
       for (std::size_t pack = first; pack < range.count(); pack += blockDim.x) {
         take(load(range.packs(in) + pack).items, range.start_of(pack));
       }
@@ -37,6 +39,7 @@ __device__ Place pinpoint(const T* in, Place place, std::uint64_t best,
                           std::uint64_t Extremes::* rank) {
   if (!place.found() || place.rank != best) return {};
   for (std::size_t start = place.index();; start += std::size_t{blockDim.x} * Pack<T>::size) {
+#pragma unroll 1
     for (std::size_t i = start; i < start + Pack<T>::size; ++i) {
       if (ranks_of(in[i]).*rank == best) return Place::at(i, best);
     }
@@ -44,7 +47,8 @@ __device__ Place pinpoint(const T* in, Place place, std::uint64_t best,
 }
 
 template <class T>
-__device__ void flush_places(const T* in, std::size_t n, Places places, Places* places_of_block) {
+__device__ __noinline__ void flush_places(const T* in, std::size_t n, Places places,
+                                          Places* places_of_block) {
   __shared__ Places best;
   const Places by_turn = best_of_block(places);
   if (threadIdx.x == 0) best = by_turn;

@@ -36,7 +36,7 @@ struct ThreadSum {
 
   __device__ void flush(BlockAccumulator& block, ExactSum* total) {
     if constexpr (std::is_integral_v<T>) {
-      for (const double part : IntegerParts(whole).parts) block.add(part);
+      block.add_whole(whole);
     }
     block.flush(total);
   }
@@ -72,7 +72,8 @@ struct ThreadExtremes {
   }
 };
 
-__device__ inline Places best_of_block(const Places& places) {
+/// Called only at a kernel's end, so one copy serves them all.
+inline __device__ __noinline__ Places best_of_block(Places places) {
   return block_reduce(places, [](Places left, const Places& right) {
     left.merge(right);
     return left;

@@ -23,9 +23,11 @@ __device__ inline unsigned thread_in_block() {
 /// A shuffle moves one register, so a wider value takes several.
 template <class T>
 __device__ T shuffle_down(unsigned mask, T value, unsigned distance) {
-  unsigned words[sizeof(T) / 4];
-  memcpy(words, &value, sizeof value);
-  for (unsigned& word : words) word = __shfl_down_sync(mask, word, distance);
+  struct Words {
+    unsigned each[sizeof(T) / 4];
+  };
+  auto words = reinterpret_bits<Words>(value);
+  for (unsigned& word : words.each) word = __shfl_down_sync(mask, word, distance);
   return reinterpret_bits<T>(words);
 }
 

@@ -20,7 +20,7 @@
 namespace cudakit {
 
 template <class To, class From>
-CUDAKIT_HOST_DEVICE To reinterpret_bits(const From& from) {
+CUDAKIT_HOST_DEVICE To reinterpret_bits(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
   memcpy(static_cast<void*>(&to), &from, sizeof to);

@@ -56,11 +56,13 @@ TYPED_TEST(ElementwiseTypes, EveryRungAndKindOfOverflow) {
 }
 
 TYPED_TEST(ElementwiseTypes, TheFirstOverflowIsFoundInAHeadAPackOrATail) {
-  for (const std::size_t at : {0U, 517U, 1001U}) {
-    std::vector<TypeParam> a(1002);
-    std::fill(a.begin() + static_cast<std::ptrdiff_t>(at), a.end(), most_of<TypeParam>);
-    for (const gpu::Rung& rung : gpu::ladder(Family::elementwise))
-      check(a, a, launch_options(rung, 64), {1, 1, 1});
+  constexpr std::size_t n = 66;
+  for (const std::size_t at : {0U, 31U, 32U, 46U, 65U}) {
+    for (const std::size_t run : {std::size_t{1}, n - at}) {
+      std::vector<TypeParam> a(n);
+      std::fill_n(&a[at], run, most_of<TypeParam>);
+      check(a, a, {}, {1, 1, 1});
+    }
   }
 }
 
