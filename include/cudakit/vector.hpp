@@ -57,6 +57,7 @@ struct TextOptions {
   std::optional<char> decimal{};
   std::optional<char> thousands{};
   std::optional<bool> header{};
+  std::optional<bool> comments{};  ///< Whether a line that starts with # is one.
 
   bool operator==(const TextOptions&) const = default;
 };

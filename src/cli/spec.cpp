@@ -104,6 +104,8 @@ GroupSpec reading_group() {
                [](Request& r, Text v) { r.vectors.text.thousands = parse_mark(v); }},
               {"--header", "yes|no", "Whether the first row names the columns",
                [](Request& r, Text v) { r.vectors.text.header = parse_choice(v, answers) == 1; }},
+              {"--comments", "yes|no", "Whether a line that starts with # is a comment",
+               [](Request& r, Text v) { r.vectors.text.comments = parse_choice(v, answers) == 1; }},
           }};
 }
 

@@ -17,6 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (chosen(3)) input.text.header = chosen(4);
   if (chosen(5)) input.text.decimal = ',';
   if (chosen(6)) input.text.thousands = ' ';
+  if (data[1] >= 200) input.text.comments = data[1] >= 228;
   if (chosen(7)) input.text.skip_rows = 1;
   const auto read = [&](text::Pace pace, std::size_t chunk) -> std::string {
     try {

@@ -4,6 +4,8 @@
 #include <map>
 #include <span>
 
+#include "base/errors.hpp"
+
 namespace cudakit::text {
 namespace {
 
@@ -59,14 +61,22 @@ bool is_all_numbers(const Fit& fit) {
   return std::ranges::all_of(cells, could_be_number);
 }
 
-/// Where each comma is inside what could be a single number.
+/// For a delimiter that could be inside a single number on every line: whether a header, or a row
+/// that cannot be one number, shows that it parts cells.
+bool is_confirmed(Rows rows, const Fit& fit) {
+  auto row = std::ranges::find_if(rows, could_be_number);
+  if (row != rows.begin()) --row;
+  return std::any_of(row, rows.end(), [&](std::string_view each) {
+    return width_of(each, fit.delimiter) == fit.width && !could_be_number(each);
+  });
+}
+
 bool commas_part_cells(const Passage& text, Rows rows, const Fit& commas) {
-  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-    if (width_of(*row, ',') == 0) continue;
-    // A header, or a row that cannot be one number, settles it.
-    if (!could_be_number(*row)) return width_of(*row, ',') > 1;
-    if (width_of(*row, ',') != commas.width) return false;
-  }
+  if (is_confirmed(rows, commas)) return true;
+  // A header of one cell, or a number with no comma, shows that there is one column.
+  if (std::ranges::any_of(rows,
+                          [&](std::string_view row) { return width_of(row, ',') != commas.width; }))
+    return false;
   text.fail_at(commas.last_with_a_number,
                "is one number or several; give --delimiter , or --decimal , or --thousands ,");
 }
@@ -104,8 +114,12 @@ char find_delimiter(const Passage& text, const std::vector<std::string_view>& ro
     }
   }
   if (options.thousands == ' ') return no_delimiter;
-  if (width_of(last, blanks) > 1 && std::ranges::all_of(rows, could_be_number)) {
-    text.fail_at(last, "is one number or several; give --delimiter ' ' or --thousands ' '");
+  const auto first = std::ranges::find_if(rows, could_be_number);
+  const auto spaced = std::find_if(first, rows.end(),
+                                   [](std::string_view row) { return width_of(row, blanks) > 1; });
+  if (spaced != rows.end() && std::all_of(first, rows.end(), could_be_number) &&
+      (spaces.rows == 0 || !is_confirmed(rows, spaces))) {
+    text.fail_at(*spaced, "is one number or several; give --delimiter ' ' or --thousands ' '");
   }
   return blanks;
 }
@@ -138,6 +152,8 @@ Notation find_notation(const Passage& text, const Cells& cells, char delimiter,
       }
     }
   }
+  fitting[0].point_is_doubtful = delimiter == ';' && fitting[0].decimal == '.' &&
+                                 std::ranges::count(fitting, '.', &Notation::thousands) > 0;
   return fitting[0];
 }
 

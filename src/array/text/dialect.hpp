@@ -1,7 +1,10 @@
 // The guesses at a table's punctuation.
 #pragma once
 
-#include "array/text/layout.hpp"
+#include "array/text/numbers.hpp"
+#include "array/text/passage.hpp"
+#include "array/text/rows.hpp"
+#include "cudakit/vector.hpp"
 
 namespace cudakit::text {
 

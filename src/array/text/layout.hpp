@@ -5,26 +5,23 @@
 #include <vector>
 
 #include "array/text/numbers.hpp"
-#include "array/text/passage.hpp"
-#include "array/text/rows.hpp"
-#include "base/errors.hpp"
-#include "cudakit/vector.hpp"
+#include "array/text/sample.hpp"
 
 namespace cudakit::text {
 
-constexpr std::size_t sampled_rows = 1000;
-
 struct Layout {
-  std::string_view body;  ///< From the first row of data on.
+  std::string_view body;  ///< From below the heading.
   char delimiter = no_delimiter;
-  Notation notation;
-  std::size_t width = 1;  ///< Any further cells must be empty.
+  Notation notation{};
+  std::size_t width = 1;        ///< Any further cells must be empty.
+  std::size_t least_width = 1;  ///< A row may leave out the cells after these.
   std::size_t first_column = 0;
-  std::size_t columns = 1;         ///< How many are read.
-  std::vector<std::string> notes;  ///< On the rows that were passed over.
+  std::size_t columns = 1;  ///< How many are read.
+  /// The first column holds labels, so a line that starts with # could be a row.
+  bool comments_are_doubtful = false;
+  std::vector<std::string> notes{};  ///< On the rows that were passed over.
 };
 
-/// If `more_follows` the text, a row that may go on there is left out.
-Layout find_layout(const Passage& text, bool more_follows, const TextOptions& options);
+Layout find_layout(const Passage& passage, RowRules rules, const TextOptions& options);
 
 }  // namespace cudakit::text

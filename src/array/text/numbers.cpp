@@ -65,6 +65,11 @@ std::optional<std::string> as_whole_number(const std::string& number) {
   return number.substr(0, sign) + digits + std::string(static_cast<std::size_t>(power), '0');
 }
 
+bool is_missing(std::string_view cell) {
+  constexpr std::array words{"", "NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "None"};
+  return std::ranges::find(words, cell) != words.end();
+}
+
 bool could_be_number(std::string_view cell) {
   constexpr std::array<Notation, 5> notations{
       {{'.', ','}, {',', '.'}, {'.', ' '}, {',', ' '}, {'.', '\''}}};

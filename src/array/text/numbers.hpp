@@ -15,6 +15,8 @@ namespace cudakit::text {
 struct Notation {
   char decimal = '.';
   char thousands = '\0';  ///< None. If there is one, its groups must be of three digits.
+  /// No number so far has had a point, and a later 1.234 could be 1234.
+  bool point_is_doubtful = false;
 };
 
 /// Reads a number as programs write it, correctly rounded. Returns where it ends, or null.
@@ -53,6 +55,9 @@ std::optional<T> parse_number(std::string_view cell, Notation notation) {
   if (plain && std::is_integral_v<T>) plain = as_whole_number(*plain);
   return plain ? scan_all(*plain, '.') : std::nullopt;
 }
+
+/// Empty, or a word that R, SQL, pandas or a spreadsheet writes for a missing value.
+bool is_missing(std::string_view cell);
 
 /// In any notation.
 bool could_be_number(std::string_view cell);

@@ -1,10 +1,12 @@
 #include "array/text/row_parser.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
 
 #include "array/text/numbers.hpp"
+#include "base/errors.hpp"
 #include "base/text.hpp"
 
 namespace cudakit::text {
@@ -17,6 +19,7 @@ class QuickRows {
   QuickRows(const Table& table, const char* end)
       : layout_(table.layout),
         end_(end),
+        decimal_(layout_.notation.point_is_doubtful ? '\0' : layout_.notation.decimal),
         usable_(table.quick && layout_.delimiter != layout_.notation.decimal) {
     for (const char stop : {layout_.delimiter, '\n', '\r', '"'}) stops_[index_of(stop)] = true;
     if (layout_.delimiter == blanks) stops_['\t'] = true;
@@ -29,7 +32,7 @@ class QuickRows {
     for (std::size_t column = 0;; ++column) {
       const std::size_t selected = column - layout_.first_column;
       if (selected < layout_.columns) {
-        at = scan_number(at, end_, layout_.notation.decimal, values[selected]);
+        at = scan_number(at, end_, decimal_, values[selected]);
         if (at == nullptr) return nullptr;
       } else {
         const char* start = at;
@@ -50,30 +53,62 @@ class QuickRows {
 
   const Layout& layout_;
   const char* end_;  ///< Just after a line end, so no loop above needs to look for it.
+  char decimal_;
   bool usable_;
   std::array<bool, 256> stops_{};
 };
 
-/// Drops empty cells at the right. False for a row with nothing in it.
-bool split_to_width(const Layout& layout, const Passage& passage, std::string_view row,
+/// False for a row with nothing in it.
+bool split_to_width(const Table& table, const Passage& passage, std::string_view row,
                     Cells& cells) {
+  const Layout& layout = table.layout;
   split_row(row, layout.delimiter, cells);
+  // This is how pandas tells a missing value in one column from an empty row.
+  if (table.skip_nan && layout.width == 1 && row == "\"\"") cells.emplace_back();
+  if (cells.empty()) return false;
   while (cells.size() > layout.width && cells.back().empty()) cells.pop_back();
-  if (!cells.empty() && cells.size() != layout.width) {
+  if (row.starts_with("... ") && row.ends_with(" more")) {
+    passage.fail_at(row, "is from a preview; give -o - to the command that printed it");
+  }
+  if (cells.size() < layout.least_width || cells.size() > layout.width) {
     passage.fail_at(row, fmt::format("has {}, and the other rows {}; mend it, or give --delimiter",
                                      counted(cells.size(), "cell"), layout.width));
   }
-  return !cells.empty();
+  cells.resize(layout.width);
+  return true;
+}
+
+/// For "#1001,25": no space after the #, the table's shape, and a number where one is read.
+void refuse_row_as_comment(const Layout& layout, const Passage& passage, std::string_view text) {
+  const std::string_view line = take_line(text);
+  if (line.size() < 2 || is_blank(line[1])) return;
+  const bool shape_is_known = layout.width > 1;
+  Cells cells;
+  for (const char delimiter : shape_is_known ? std::string(1, layout.delimiter) : ",;|\t") {
+    split_row(line, delimiter, cells);
+    if (shape_is_known ? cells.size() == layout.width && could_be_number(cells[layout.first_column])
+                       : std::ranges::any_of(cells, could_be_number)) {
+      passage.fail_at(line, "is a comment or a row; give --comments yes or no");
+    }
+  }
+}
+
+void refuse_grouped(const Passage& passage, std::string_view cell) {
+  if (cell.find('.') != std::string_view::npos && parse_number<double>(cell, {',', '.'})) {
+    passage.fail_at(cell, "has a decimal point or a thousands mark; give --decimal or --thousands");
+  }
 }
 
 /// For a cell that gave no value: returns only if it is one to skip.
 void require_missing(const Table& table, const Passage& passage, std::string_view row,
                      std::string_view cell) {
   const std::optional<double> real = parse_number<double>(cell, table.layout.notation);
-  if (table.skip_nan && (cell.empty() || std::isnan(real.value_or(0)))) return;
+  if (table.skip_nan && (is_missing(cell) || std::isnan(real.value_or(0)))) return;
   if (cell.empty()) {
     passage.fail_at(row, "has an empty cell; reduce passes over those with --skip-nan");
   }
+  if (is_missing(cell))
+    passage.fail_at(cell, "is a missing value; reduce passes over those with --skip-nan");
   if (real) {
     passage.fail_at(
         cell, fmt::format("is not a value of {}; give another --dtype", name_of(table.dtype)));
@@ -85,7 +120,7 @@ void require_missing(const Table& table, const Passage& passage, std::string_vie
 }
 
 template <class T>
-void parse_rows(const Table& table, const Passage& passage, bool more_follows, Share& share) {
+void parse_rows(const Table& table, const Passage& passage, RowRules rules, Share& share) {
   const Layout& layout = table.layout;
   const char* passage_end = passage.text.data() + passage.text.size();
   const QuickRows quick(table, passage_end);
@@ -99,12 +134,15 @@ void parse_rows(const Table& table, const Passage& passage, bool more_follows, S
       continue;
     }
     std::string_view rest(at, passage_end);
-    const std::optional<std::string_view> row = take_row(rest, more_follows);
+    const std::optional<std::string_view> row = take_row(rest, rules);
     if (!row) break;
+    if (row->empty() && *at == '#' && layout.comments_are_doubtful)
+      refuse_row_as_comment(layout, passage, {at, rest.data()});
     at = rest.data();
-    if (!split_to_width(layout, passage, *row, cells)) continue;
+    if (!split_to_width(table, passage, *row, cells)) continue;
     for (const std::string_view cell :
          std::span(cells).subspan(layout.first_column, layout.columns)) {
+      if (layout.notation.point_is_doubtful) refuse_grouped(passage, cell);
       const std::optional<T> value = parse_number<T>(cell, layout.notation);
       if (!value) require_missing(table, passage, *row, cell);
       if constexpr (std::is_integral_v<T>) {
@@ -121,17 +159,18 @@ void parse_rows(const Table& table, const Passage& passage, bool more_follows, S
 
 }  // namespace
 
-void parse_share(const Table& table, const Passage& passage, bool more_follows, Share& share) {
+void parse_share(const Table& table, const Passage& passage, RowRules rules, Share& share) {
   share.gaps.clear();
   share.count = 0;
   share.error = nullptr;
   try {
     // Each cell takes a byte at least, and one row may run on.
-    const std::size_t most = (share.text.size() / table.layout.width + 1) * table.layout.columns;
+    const std::size_t most =
+        (share.text.size() / table.layout.least_width + 1) * table.layout.columns;
     if (const std::size_t bytes = most * size_of(table.dtype); share.values.size() < bytes) {
       share.values = Buffer(bytes + bytes / 8);
     }
-    with_type(table.dtype, [&]<class T>(T) { parse_rows<T>(table, passage, more_follows, share); });
+    with_type(table.dtype, [&]<class T>(T) { parse_rows<T>(table, passage, rules, share); });
   } catch (...) {
     share.error = std::current_exception();
   }

@@ -25,8 +25,8 @@ struct Share {
   std::exception_ptr error{};
 };
 
-/// Fills in the share from its text. If `more_follows` the passage, it stops before a row that may
+/// Fills in the share from its text. If more follows the passage, it stops before a row that may
 /// go on there.
-void parse_share(const Table& table, const Passage& passage, bool more_follows, Share& share);
+void parse_share(const Table& table, const Passage& passage, RowRules rules, Share& share);
 
 }  // namespace cudakit::text

@@ -1,7 +1,6 @@
 #include "array/text/rows.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace cudakit::text {
 namespace {
@@ -12,11 +11,25 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-/// A spreadsheet's errors start with # too, and must not vanish as comments.
+/// A spreadsheet's errors, in any language, start with # too; and so does the heading "#,Name".
 bool is_comment(std::string_view line) {
-  constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
-  return line.starts_with('#') &&
-         std::ranges::none_of(errors, [&](const char* error) { return line.starts_with(error); });
+  if (!line.starts_with('#')) return false;
+  const std::string_view word = line.substr(0, line.find_first_of(",;|\t"));
+  const bool is_error =
+      word == "#N/A" || word == "#NV" ||
+      ((word.ends_with('!') || word.ends_with('?')) && word.size() > 2 &&
+       word.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?") == std::string_view::npos);
+  return !is_error && line.find_first_of(",;|") != 1;
+}
+
+/// "----+----", "|---:|" or "(2 rows)".
+bool is_frame(std::string_view line) {
+  if (line.starts_with('(') && (line.ends_with(" rows)") || line == "(1 row)")) {
+    return line.find_first_not_of("0123456789", 1) == line.find(' ');
+  }
+  return line.find_first_not_of("-+|: ") == std::string_view::npos &&
+         line.find("---") != std::string_view::npos &&
+         line.find_first_of("+|") != std::string_view::npos;
 }
 
 /// A quote opens only at the start of a cell: elsewhere it is a character, as in 5".
@@ -50,15 +63,16 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-std::optional<std::string_view> take_row(std::string_view& text, bool more_follows) {
+std::optional<std::string_view> take_row(std::string_view& text, RowRules rules) {
   std::string_view rest = text;
   const std::string_view first = take_line(rest);
-  const bool empty = trim(first).empty() || is_comment(trim(first));
+  const std::string_view bare = trim(first);
+  const bool empty = bare.empty() || (rules.comments && is_comment(bare)) || is_frame(bare);
   // A quote that never closes must not swallow the rows after it.
   constexpr int most_lines = 100;
   int lines_left = !empty && ends_inside_quotes(first, false) ? most_lines : 0;
   for (std::string_view later = rest; lines_left > 0; --lines_left) {
-    if (later.empty() && more_follows) return std::nullopt;
+    if (later.empty() && rules.more_follows) return std::nullopt;
     if (later.empty()) break;
     const std::string_view last = take_line(later);
     if (ends_inside_quotes(last, true)) continue;
@@ -69,9 +83,9 @@ std::optional<std::string_view> take_row(std::string_view& text, bool more_follo
   return first.substr(0, empty ? 0 : first.size());
 }
 
-std::string_view take_filled_row(std::string_view& text, bool more_follows) {
+std::string_view take_filled_row(std::string_view& text, RowRules rules) {
   while (!text.empty()) {
-    const std::optional<std::string_view> row = take_row(text, more_follows);
+    const std::optional<std::string_view> row = take_row(text, rules);
     if (!row) break;
     if (!row->empty()) return *row;
   }

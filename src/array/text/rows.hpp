@@ -22,12 +22,17 @@ constexpr bool is_blank(char character) {
 /// Removes the first line from `text`, whichever way it ends, and returns it.
 std::string_view take_line(std::string_view& text);
 
-/// As take_line(), but a quoted cell may hold line ends, and a comment or a blank line is an empty
-/// row. Nothing, with `text` left alone, if `more_follows` it and the row may go on there.
-std::optional<std::string_view> take_row(std::string_view& text, bool more_follows);
+struct RowRules {
+  bool more_follows = false;  ///< The text is not the file's end.
+  bool comments = true;
+};
+
+/// As take_line(), but a quoted cell may hold line ends, and a comment, a blank line or a database
+/// shell's frame is an empty row. Nothing, with `text` left alone, if the row may go on past it.
+std::optional<std::string_view> take_row(std::string_view& text, RowRules rules);
 
 /// The next row that is not empty; an empty one if there is none.
-std::string_view take_filled_row(std::string_view& text, bool more_follows);
+std::string_view take_filled_row(std::string_view& text, RowRules rules);
 
 /// Without their quotes and surrounding spaces. Empty if every cell is.
 void split_row(std::string_view row, char delimiter, Cells& cells);

@@ -40,11 +40,12 @@ class TextSource final : public Source {
         window_(std::move(file)),
         pool_(pool),
         log_(log),
-        pace_(pace) {
+        pace_(pace),
+        comments_(input.text.comments.value_or(true)) {
     skip_lines(input.text.skip_rows);
     read_first_rows();
-    table_ = {find_layout(window_.passage(), !window_.reaches_the_end(), input.text),
-              outline_.dtype, input.skip_nan, pace.quick_rows};
+    table_ = {find_layout(window_.passage(), rules(), input.text), outline_.dtype, input.skip_nan,
+              pace.quick_rows};
     window_.advance_to(table_.layout.body);
     parse_slab();
     for (const std::string& note : table_.layout.notes) {
@@ -86,6 +87,8 @@ class TextSource final : public Source {
   }
 
  private:
+  [[nodiscard]] RowRules rules() const { return {!window_.reaches_the_end(), comments_}; }
+
   void skip_lines(std::uint64_t lines) {
     while (lines > 0 && !window_.reaches_the_end()) {
       window_.extend(pace_.slab_bytes);
@@ -102,14 +105,12 @@ class TextSource final : public Source {
     while (!window_.reaches_the_end()) {
       window_.extend(pace_.slab_bytes);
       std::string_view rest = window_.passage().text;
-      const std::string_view first = take_filled_row(rest, true);
-      window_.advance_to(first.empty() ? rest : first);
-
-      rest = window_.passage().text;
       const std::size_t bytes = rest.size();
       std::size_t rows = 0;
-      while (rows < sampled_rows && !take_filled_row(rest, true).empty()) ++rows;
+      while (rows < sampled_rows && !take_filled_row(rest, rules()).empty()) ++rows;
       if (rows == sampled_rows || (rows >= enough_rows && bytes >= enough_bytes)) return;
+      if (bytes > longest_line && rows == 0)
+        fail("its first 64 MiB are all comments; give --skip-rows, or --comments no");
       if (bytes > longest_line) return;
     }
   }
@@ -146,15 +147,15 @@ class TextSource final : public Source {
   /// quoted cell of several lines, and shows when the share before it stops elsewhere.
   void parse_slab() {
     const Passage passage = window_.passage();
-    const bool more_follows = !window_.reaches_the_end();
+
     cut_into_shares(passage.text);
     pool_.for_each(share_count_,
-                   [&](std::size_t k) { parse_share(table_, passage, more_follows, shares_[k]); });
+                   [&](std::size_t k) { parse_share(table_, passage, rules(), shares_[k]); });
     const char* at = passage.text.data();
     for (Share& share : std::span(shares_).first(share_count_)) {
       if (share.text.data() != at) {
         share.text = {at, std::max(at, share.text.data() + share.text.size())};
-        parse_share(table_, passage, more_follows, share);
+        parse_share(table_, passage, rules(), share);
       }
       if (share.error) std::rethrow_exception(share.error);
       at = share.stopped_at;
@@ -165,7 +166,7 @@ class TextSource final : public Source {
       passage.fail_at(rest, "has a quote that is open for over 64 MiB");
     look_for_total(passage, passage.text.substr(0, passage.text.size() - rest.size()));
     window_.advance_to(rest);
-    finished_ = !more_follows;
+    finished_ = window_.reaches_the_end();
     if (finished_ && total_line_ != 0) {
       log_.write(LogLevel::notice,
                  "warning: {}: line {} looks like a total, and is read as one more value", name_,
@@ -186,6 +187,7 @@ class TextSource final : public Source {
   ThreadPool& pool_;
   Log& log_;
   Pace pace_;
+  bool comments_;
   Table table_;
   std::vector<Share> shares_;  ///< Kept from slab to slab, for their memory.
   std::size_t share_count_ = 0;

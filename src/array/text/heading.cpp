@@ -1,0 +1,205 @@
+#include "array/text/heading.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "array/text/encoding.hpp"
+#include "array/text/numbers.hpp"
+
+namespace cudakit::text {
+namespace {
+
+bool starts_like_a_number(std::string_view cell) {
+  const std::size_t digit = cell.find_first_of("0123456789");
+  return digit != std::string_view::npos && cell.find_first_not_of("+-.$(<>~") >= digit;
+}
+
+bool holds_a_number(const Cells& cells) {
+  constexpr std::string_view full_width_forms = "\xef\xbc";
+  return std::ranges::any_of(cells, [&](std::string_view cell) {
+    return could_be_number(cell) || cell.starts_with(full_width_forms);
+  });
+}
+
+bool is_rule(std::string_view row) {
+  return row.size() > 2 && row.find_first_not_of("-=_ |") == std::string_view::npos;
+}
+
+bool is_year(std::string_view cell) {
+  const int year = cell.size() == 4 ? parse_number<int>(cell, {}).value_or(0) : 0;
+  return year >= 1950 && year <= 2050;
+}
+
+class Finder {
+ public:
+  Finder(const Passage& passage, const Sample& sample, const TextOptions& options)
+      : passage_(passage), sample_(sample), rows_(sample.rows), options_(options) {}
+
+  Heading find() {
+    if (options_.header == false || take_commented_header()) return heading_;
+    const std::size_t named = row_that_names_the_column();
+    for (std::size_t& k = heading_.rows; k < rows_.size(); ++k) {
+      const Row& row = rows_[k];
+      const bool above_named = named < rows_.size() && k < named;
+      const bool chosen = k == named || (!above_named && is_chosen_header(k));
+      if (!above_named && !chosen && is_data(row)) break;
+      const bool is_header = chosen || (!above_named && looks_like_a_header(row));
+      if (is_header) heading_.names = names_in(row);
+      pass_over(row, is_header || sample_.width == 1);
+    }
+    check_the_first_data();
+    return heading_;
+  }
+
+ private:
+  /// A heading of one column may have spaces in it, and R leaves its column of row names unnamed.
+  [[nodiscard]] Cells names_in(const Row& row) const {
+    Cells names = row.cells;
+    if (sample_.delimiter != blanks) return names;
+    if (sample_.width == 1 && names.size() > 1) split_row(row.text, no_delimiter, names);
+    if (names.size() + 1 == sample_.width && row.text.starts_with('"'))
+      names.emplace(names.begin());
+    return names;
+  }
+
+  [[nodiscard]] bool could_be_header(const Row& row) const {
+    return !is_rule(row.text) && sample_.is_full({row.text, names_in(row)});
+  }
+
+  [[nodiscard]] bool looks_like_a_header(const Row& row) const {
+    const Cells names = names_in(row);
+    const bool is_title =
+        !names[0].empty() && std::ranges::count(names, "") + 1 == std::ssize(names);
+    return could_be_header(row) && !is_title;
+  }
+
+  [[nodiscard]] bool names_the_column(const Cells& names) const {
+    const std::string& wanted = options_.column;
+    return !wanted.empty() && !could_be_number(wanted) &&
+           std::ranges::any_of(names, [&](std::string_view name) {
+             return !could_be_number(name) && same_name(name, wanted);
+           });
+  }
+
+  /// Whatever is above it is a title, numbers or not.
+  [[nodiscard]] std::size_t row_that_names_the_column() const {
+    const auto named = std::ranges::find_if(rows_, [&](const Row& row) {
+      return could_be_header(row) && names_the_column(names_in(row));
+    });
+    return static_cast<std::size_t>(named - rows_.begin());
+  }
+
+  /// numpy.savetxt and gnuplot write the header as a comment. It counts only when it is asked for.
+  bool take_commented_header() {
+    std::string_view above(passage_.text.begin(), rows_[0].text.begin());
+    above = above.substr(0, above.find_last_not_of(" \t\r\n") + 1);
+    above.remove_prefix(above.find_last_of("\r\n") + 1);
+    if (!above.starts_with('#') || !holds_a_number(rows_[0].cells)) return false;
+    Row row{above};
+    split_row(above.substr(1), sample_.delimiter, row.cells);
+    const bool asked_for =
+        names_the_column(row.cells) ||
+        (options_.header && std::ranges::all_of(rows_[0].cells, could_be_number));
+    if (!asked_for || !sample_.is_full(row) || holds_a_number(row.cells)) return false;
+    heading_.names = row.cells;
+    note(row, true);
+    return true;
+  }
+
+  /// By --header yes. Above one column, the header is the last line of text.
+  [[nodiscard]] bool is_chosen_header(std::size_t k) const {
+    if (!options_.header || heading_.names || !could_be_header(rows_[k])) return false;
+    return sample_.width > 1 || k + 1 == rows_.size() || holds_a_number(rows_[k + 1].cells);
+  }
+
+  [[nodiscard]] bool has_text_among_numbers(const Row& row) const {
+    for (std::size_t c = 0; c < std::min(sample_.width, row.cells.size()); ++c) {
+      if (sample_.numeric[c] && !is_missing(row.cells[c]) && !could_be_number(row.cells[c]))
+        return true;
+    }
+    return false;
+  }
+
+  /// Years beside a label, above no other years; or the 0, 1, 2 that pandas puts over an index.
+  [[nodiscard]] bool has_numbers_for_names(const Row& row) const {
+    if (row.cells.size() < 2 || could_be_number(row.cells[0]) || &row == &rows_.back())
+      return false;
+    bool counts_up = row.cells[0].empty();
+    bool years =
+        row.cells.size() > 2 || row.cells[1] != "2000";  // Alone, that is likelier an amount.
+    for (std::size_t c = 1; c < row.cells.size(); ++c) {
+      counts_up = counts_up && row.cells[c] == std::to_string(c - 1);
+      if (!could_be_number(row.cells[c])) continue;
+      years = years && is_year(row.cells[c]) &&
+              std::none_of(&row + 1, rows_.data() + rows_.size(), [&](const Row& later) {
+                return c < later.cells.size() && is_year(later.cells[c]);
+              });
+    }
+    return counts_up || years;
+  }
+
+  [[nodiscard]] bool is_data(const Row& row) const {
+    // After the header, anything is, so that a damaged first value is not lost.
+    if (heading_.names) return !is_rule(row.text);
+    if (std::ranges::all_of(row.cells, is_missing)) return true;
+    if (std::ranges::none_of(row.cells, could_be_number)) {
+      if (sample_.width == 1 && sample_.is_full(row) && starts_like_a_number(row.cells[0])) {
+        passage_.fail_at(row.text, "is not a number; if it is a heading, give --skip-rows");
+      }
+      return false;
+    }
+    if (!sample_.is_full(row)) return std::ranges::all_of(row.cells, could_be_number);
+    if (has_text_among_numbers(row) || has_numbers_for_names(row)) {
+      passage_.fail_at(row.text, "is a header or data; give --header yes or no");
+    }
+    return true;
+  }
+
+  void check_the_first_data() const {
+    const std::size_t first = heading_.rows;
+    if (!heading_.names && first > 0) {
+      const Row& above = rows_[first - 1];
+      const std::size_t column = parse_number<std::size_t>(options_.column, {}).value_or(1) - 1;
+      if (sample_.width == 1
+              ? holds_a_number(above.cells)
+              : column < above.cells.size() && could_be_number(above.cells[column])) {
+        passage_.fail_at(
+            above.text,
+            "is a heading, or a damaged value or row; give --skip-rows if it is a heading");
+      }
+    }
+    const bool header_is_sure =
+        heading_.names && (options_.header || names_the_column(*heading_.names));
+    if (first == rows_.size() && !header_is_sure) {
+      passage_.fail_at(rows_[0].text, "is not a number, and no row of numbers follows");
+    }
+  }
+
+  void pass_over(const Row& row, bool as_header) {
+    const bool stands_for_a_value =
+        row.text == "-" || row.text == "?" || (sample_.width == 1 && row.text.starts_with('#'));
+    if (stands_for_a_value && !options_.header) passage_.fail_at(row.text, "is not a number");
+    note(row, as_header);
+  }
+
+  void note(const Row& row, bool as_header) {
+    heading_.notes.push_back(fmt::format("line {} is taken as a {}: '{}'",
+                                         passage_.line_of(row.text), as_header ? "header" : "title",
+                                         excerpt(row.text)));
+  }
+
+  const Passage& passage_;
+  const Sample& sample_;
+  const std::vector<Row>& rows_;
+  const TextOptions& options_;
+  Heading heading_;
+};
+
+}  // namespace
+
+Heading find_heading(const Passage& passage, const Sample& sample, const TextOptions& options) {
+  return Finder(passage, sample, options).find();
+}
+
+}  // namespace cudakit::text
