@@ -8,7 +8,8 @@ target_link_libraries(test_support PUBLIC cudakit cudakit_flags GTest::gtest ZLI
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE test_support GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE test_support cudakit_cli GTest::gtest_main)
+target_compile_definitions(unit_tests PRIVATE CUDAKIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_test(NAME unit COMMAND unit_tests)
 foreach(level portable sse4 avx2 avx512)
   add_test(NAME unit_${level} COMMAND unit_tests --gtest_filter=Simd*)

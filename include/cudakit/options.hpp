@@ -42,6 +42,7 @@ struct Options {
   std::optional<Block> block{};
   std::optional<std::uint64_t> grid{};  ///< Blocks in a launch.
   std::string kernel{};                 ///< A rung of the ladder; empty for the fastest.
+  std::string winners_file{};           ///< From `cudakit sweep --save`: it gives an unset `block`.
   std::optional<bool> verify{};         ///< Unset: check generated input only.
   bool dry_run = false;                 ///< Plan, but compute and write nothing.
   unsigned threads = 0;                 ///< CPU threads; 0 for every core the process may use.

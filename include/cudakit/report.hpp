@@ -38,7 +38,10 @@ struct LaunchReport {
   std::optional<std::uint64_t> shared_bytes{};
   std::optional<int> registers{};
   std::optional<double> occupancy{};  ///< From 0 to 1.
-  std::string advice{};               ///< Empty unless the launch is wasteful.
+  /// Empty, "block size", "blocks per SM", "registers", "shared memory" or "grid size".
+  std::string occupancy_limit{};
+  bool block_is_saved = false;  ///< It came from `Options::winners_file`.
+  std::string advice{};         ///< Empty unless the launch is wasteful.
   std::vector<Assignment> assignments{};
 };
 

@@ -100,19 +100,11 @@ void Run::choose_device(const Preference& preference) {
 }
 
 std::string Run::try_gpu(const std::string& reason, int least_multiprocessors) {
-  const gpu::Census census = gpu::take_census();
   const int index = options_.device.index;
-  if (census.count == 0) return census.why_none;
-  if (index < 0 || index >= census.count) {
-    return fmt::format("there is no gpu:{}, only {}", index,
-                       counted(static_cast<unsigned>(census.count), "GPU"));
-  }
   try {
-    if (least_multiprocessors > 0 &&
-        gpu::properties_of(index).multiprocessors < least_multiprocessors) {
+    if (gpu::find_gpu(index).multiprocessors < least_multiprocessors)
       return "the one found is slower at this than the CPU";
-    }
-    gpu_ = gpu::open_gpu(index, options_);
+    gpu_ = gpu::open_gpu(index, options_, saved_winners());
   } catch (const Error& error) {
     return error.what();
   }
@@ -120,6 +112,17 @@ std::string Run::try_gpu(const std::string& reason, int least_multiprocessors) {
   report_.device = {DeviceKind::gpu, properties.name, reason,
                     index,           pool_.threads(), properties.peak_bandwidth_gbs};
   return "";
+}
+
+gpu::Winners Run::saved_winners() {
+  // A saved block could make the user's own grid too small.
+  if (options_.block || options_.grid || options_.winners_file.empty()) return {};
+  gpu::WinnersFile file = gpu::load_winners(options_.winners_file);
+  if (!file.fault.empty()) {
+    log_.write(LogLevel::warning, "{}: {}; where it gives no block, the default is used",
+               options_.winners_file, file.fault);
+  }
+  return std::move(file.winners);
 }
 
 void Run::use_cpu(std::string reason) {

@@ -57,6 +57,8 @@ class Run {
   /// Returns why not, or nothing.
   std::string try_gpu(const std::string& reason, int least_multiprocessors = 0);
 
+  gpu::Winners saved_winners();
+
   Stopwatch watch_;
   const Options& options_;
   const gpu::Rung& rung_;

@@ -97,6 +97,13 @@ Buffer InputFile::read_rest() {
   return contents;
 }
 
+Buffer InputFile::read_at_most(std::size_t limit) {
+  Buffer contents(limit + 1);
+  contents.resize(read(contents.span()));
+  if (contents.size() > limit) fail("{}: it is over the limit of {} MiB", name_, limit >> 20);
+  return contents;
+}
+
 std::optional<FileIdentity> identify_file(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;

@@ -26,6 +26,8 @@ class InputFile {
   /// Returns how much was read: less than asked for only at the end of the file.
   std::size_t read(std::span<std::uint8_t> into);
   Buffer read_rest();
+  /// The rest, which is an error if it is longer than `limit`.
+  Buffer read_at_most(std::size_t limit);
   /// As read(), from `distance` bytes further on in a regular file, but leaves the position alone.
   /// Threads may call this at once.
   std::size_t read_ahead(std::uint64_t distance, std::span<std::uint8_t> into) const;

@@ -6,37 +6,14 @@
 
 #include <atomic>
 #include <filesystem>
-#include <mutex>
-#include <set>
-#include <shared_mutex>
 
 #include "base/errors.hpp"
 #include "base/permissions.hpp"
+#include "base/temporaries.hpp"
 #include "base/text.hpp"
 
 namespace cudakit {
 namespace {
-
-struct Temporaries {
-  /// Shared while one is created or renamed; taken for good by abandon_output_files().
-  std::shared_mutex alive;
-  std::mutex mutex;
-  std::set<std::string> paths;
-
-  void add(const std::string& path) {
-    const std::scoped_lock lock(mutex);
-    paths.insert(path);
-  }
-  void forget(const std::string& path) {
-    const std::scoped_lock lock(mutex);
-    paths.erase(path);
-  }
-};
-
-Temporaries& temporaries() {
-  static auto& all = *new Temporaries;  // Never destroyed: a signal may come during exit.
-  return all;
-}
 
 /// The links in /proc/self/fd stand for open files, whatever names they seem to lead to.
 std::optional<int> descriptor_at(const std::filesystem::path& link) {
@@ -89,7 +66,7 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "stdout" :
 void OutputFile::create_temporary() {
   static std::atomic<unsigned> serial;
   const std::string folder = target_.substr(0, target_.rfind('/') + 1);
-  const std::shared_lock alive(temporaries().alive);
+  const auto alive = postpone_removal();
   while (!file_) {
     // Not named after the target, whose name may be as long as a name can be.
     temporary_ = fmt::format("{}.cudakit-{}-{}.tmp", folder, getpid(), serial++);
@@ -97,13 +74,13 @@ void OutputFile::create_temporary() {
     if (fd < 0 && errno != EEXIST) fail_system(name_, "write in its folder");
     file_ = Descriptor(fd);
   }
-  temporaries().add(temporary_);
+  note_temporary(temporary_);
 }
 
 OutputFile::~OutputFile() {
   if (temporary_.empty()) return;
   unlink(temporary_.c_str());
-  temporaries().forget(temporary_);
+  forget_temporary(temporary_);
 }
 
 void OutputFile::write(Bytes bytes) {
@@ -146,10 +123,16 @@ void OutputFile::commit() {
   // A network file system reports a full disk only here.
   if (close(file_.release()) != 0) fail_system(name_, "write");
   if (temporary_.empty()) return;
-  const std::shared_lock alive(temporaries().alive);
+  const auto alive = postpone_removal();
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail_system(name_, "write");
-  temporaries().forget(temporary_);
+  forget_temporary(temporary_);
   temporary_.clear();
+}
+
+void write_file(const std::string& path, Bytes contents) {
+  OutputFile file(path);
+  file.write(contents);
+  file.commit();
 }
 
 void write_all(int fd, Bytes bytes, const std::string& name) {
@@ -162,12 +145,6 @@ void write_all(int fd, Bytes bytes, const std::string& name) {
 
 bool is_temporary_file(std::string_view path) {
   return path.substr(path.rfind('/') + 1).starts_with(".cudakit-") && path.ends_with(".tmp");
-}
-
-void abandon_output_files() {
-  temporaries().alive.lock();
-  temporaries().mutex.lock();
-  for (const std::string& path : temporaries().paths) unlink(path.c_str());
 }
 
 }  // namespace cudakit

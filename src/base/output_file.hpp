@@ -38,6 +38,8 @@ class OutputFile {
   Descriptor file_;
 };
 
+void write_file(const std::string& path, Bytes contents);
+
 /// Writes everything, or fails in the name of `name`.
 void write_all(int fd, Bytes bytes, const std::string& name);
 
@@ -49,9 +51,5 @@ std::optional<int> descriptor_named_by(const std::string& path);
 
 /// Whether `path` names one of the temporary files, which only SIGKILL or a crash leaves behind.
 bool is_temporary_file(std::string_view path);
-
-/// For a process that is about to die: removes every temporary file, and stops any other thread
-/// that goes on to make or commit one.
-void abandon_output_files();
 
 }  // namespace cudakit

@@ -6,16 +6,12 @@
 
 #include "base/errors.hpp"
 #include "base/output_file.hpp"
+#include "base/temporaries.hpp"
 
 namespace cudakit {
 
-std::string temporary_folder() {
-  const char* folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
-}
-
-Spool::Spool() : name_(fmt::format("a temporary file in {} ($TMPDIR)", temporary_folder())) {
-  std::string path = temporary_folder() + "/cudakit-XXXXXX";
+Spool::Spool() : name_(fmt::format("a temporary file in {} ($TMPDIR)", temporary_root())) {
+  std::string path = temporary_root() + "/cudakit-XXXXXX";
   file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
   if (!file_) fail_system(name_, "create");
   unlink(path.c_str());

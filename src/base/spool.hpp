@@ -5,9 +5,6 @@
 
 namespace cudakit {
 
-/// $TMPDIR, or /tmp.
-std::string temporary_folder();
-
 /// A temporary file with no name, for what a pipe cannot do: go back. It vanishes with the process.
 class Spool {
  public:

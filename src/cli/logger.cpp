@@ -66,6 +66,11 @@ void Logger::show_status(std::string_view status) {
   has_status_ = true;
 }
 
+void Logger::end_status() {
+  const std::scoped_lock lock(mutex_);
+  clear_status();
+}
+
 void Logger::write(LogLevel level, std::string_view message) {
   if (level == LogLevel::detail && !logger_->should_log(spdlog::level::debug)) return;
   const std::scoped_lock lock(mutex_);

@@ -23,6 +23,8 @@ class Logger {
   /// A line on the terminal that the next one, or the next message, replaces.
   void show_status(std::string_view status);
 
+  void end_status();
+
  private:
   void clear_status();
 

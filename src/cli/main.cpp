@@ -4,8 +4,11 @@
 
 #include "base/errors.hpp"
 #include "base/output_file.hpp"
-#include "base/text.hpp"
+
+#include "cli/console.hpp"
+#include "cli/environment.hpp"
 #include "cli/image_command.hpp"
+#include "cli/lab_commands.hpp"
 #include "cli/logger.hpp"
 #include "cli/parse.hpp"
 #include "cli/signals.hpp"
@@ -15,18 +18,6 @@
 
 namespace cudakit::cli {
 namespace {
-
-constexpr int exit_wrong_result = 4;
-
-void print(const std::string& text) {
-  write_all(STDOUT_FILENO, bytes_of(text), "stdout");
-}
-
-void print(const Lines& lines) {
-  std::string text;
-  for (const std::string& line : lines) text += printable(line) + "\n";
-  print(text);
-}
 
 void list_devices(const Request& request) {
   const gpu::Census census = gpu::take_census();
@@ -95,6 +86,11 @@ int run(std::span<char*> arguments) {
       if (level == LogLevel::error && request.output == "-") die_if_pipe_closed();
       logger.write(level, line);
     };
+    if (const std::string cache = user_folder("XDG_CACHE_HOME", ".cache"); !cache.empty()) {
+      request.options.winners_file = cache + "/cudakit/winners.tsv";
+    }
+    if (request.command == "sweep") return run_sweep(request, logger);
+    if (request.command == "compare") return run_compare(request, logger);
     return present(request, perform(request, logger), logger);
   } catch (const Error& error) {
     return present(request, error, logger);

@@ -7,7 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "cli/spec.hpp"
+#include "cli/spec/spec.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -47,7 +47,9 @@ void define(CLI::App& app, const CommandSpec& spec) {
           option.value.empty()
               ? command.add_flag(option.names, option.help)->disable_flag_override()
               : command.add_option(option.names, option.help)->type_name(option.value);
-      added->group(group.title)->take_last();
+      added->group(group.title)
+          ->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll
+                                               : CLI::MultiOptionPolicy::TakeLast);
     }
   }
   std::string footer = spec.examples.empty() ? "" : "Examples:";
@@ -82,9 +84,14 @@ void collect(const CLI::App& command, const CommandSpec& spec, Request& request)
     }
   }
   // In the order given, so that the last of two opposites wins.
+  std::map<const CLI::Option*, std::size_t> uses;
   for (const CLI::Option* parsed : command.parse_order()) {
     if (const auto found = given.find(parsed); found != given.end()) {
-      apply(*found->second, long_name(*found->second), unshield(parsed->results().back()), request);
+      const OptionSpec& option = *found->second;
+      apply(option, long_name(option),
+            unshield(option.repeats ? parsed->results().at(uses[parsed]++)
+                                    : parsed->results().back()),
+            request);
     }
   }
   if (spec.inputs.empty()) return;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cudakit/cudakit.hpp"
+#include "lab/compare.hpp"
 
 namespace cudakit::cli {
 
@@ -31,6 +32,11 @@ struct Request {
   ImageFiles images;
   std::string files_from;
   bool nul_separated = false;
+
+  lab::SweepRequest sweep;
+  std::string csv;
+  std::string plot;
+  double threshold = lab::default_threshold;
 };
 
 }  // namespace cudakit::cli

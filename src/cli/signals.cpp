@@ -7,8 +7,8 @@
 #include <system_error>
 #include <thread>
 
-#include "base/output_file.hpp"
 #include "base/stopwatch.hpp"
+#include "base/temporaries.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -24,7 +24,7 @@ std::stop_source& stop_source() {
 
 /// By the signal itself, so that a shell sees it and stops its own loop.
 void die_of(int signal) {
-  abandon_output_files();
+  remove_temporaries();
   sigset_t just_this;
   sigemptyset(&just_this);
   sigaddset(&just_this, signal);

@@ -4,78 +4,24 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cstdlib>
+#include <cmath>
 #include <stdexcept>
 #include <string>
 
+#include "base/number_syntax.hpp"
 #include "base/text.hpp"
 #include "core/reduction.hpp"
 
 namespace cudakit::cli {
-namespace {
 
-[[noreturn]] void expected(std::string_view what) {
+void expected(std::string_view what) {
   throw std::invalid_argument(fmt::format("expected {}", what));
 }
 
-template <class Integer>
-std::optional<Integer> whole(std::string_view text) {
-  Integer value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
+std::string parse_name(std::string_view text) {
+  if (text.empty() || text.starts_with("--")) expected("a name");
+  return std::string(text);
 }
-
-/// value * base^power; nothing on overflow.
-std::optional<std::uint64_t> scaled(std::optional<std::uint64_t> value, std::uint64_t base,
-                                    unsigned power) {
-  for (; value && power > 0; --power) {
-    if (__builtin_mul_overflow(*value, base, &*value)) return std::nullopt;
-  }
-  return value;
-}
-
-/// In integers throughout, so that 1.1e3 is exactly 1100 and 1.5 is refused.
-std::optional<std::uint64_t> read_count(std::string text) {
-  std::erase(text, '_');
-  if (const auto parts = split(text, '^'); parts.size() == 2) {
-    const auto base = whole<std::uint64_t>(parts[0]);
-    const auto power = whole<std::uint8_t>(parts[1]);
-    return base && power ? scaled(1, *base, *power) : std::nullopt;
-  }
-  const std::size_t digits_end = std::min(text.find_first_not_of("0123456789."), text.size());
-  std::string digits = text.substr(0, digits_end);
-  const std::string suffix = text.substr(digits_end);
-  unsigned decimals = 0;
-  if (const std::size_t point = digits.find('.'); point != std::string::npos) {
-    decimals = static_cast<unsigned>(digits.erase(point, 1).size() - point);
-  }
-
-  auto value = whole<std::uint64_t>(digits);
-  if (suffix.starts_with('e') || suffix.starts_with('E')) {
-    const auto power = whole<std::uint8_t>(suffix.substr(suffix[1] == '+' ? 2 : 1));
-    value = power ? scaled(value, 10, *power) : std::nullopt;
-  } else if (!suffix.empty()) {
-    const std::size_t prefix = std::string_view("KMGT").find(suffix[0] == 'k' ? 'K' : suffix[0]);
-    const std::string binary = suffix.substr(1);
-    if (prefix == std::string_view::npos || (!binary.empty() && binary != "i")) return std::nullopt;
-    value = scaled(value, binary.empty() ? 1000 : 1024, static_cast<unsigned>(prefix) + 1);
-  }
-  const auto divisor = scaled(1, 10, decimals);
-  return value && divisor && *value % *divisor == 0 ? std::optional(*value / *divisor)
-                                                    : std::nullopt;
-}
-
-std::optional<double> read_real(std::string_view text) {
-  const std::string terminated(text);
-  char* end = nullptr;
-  // strtod, unlike from_chars, takes +1 and rounds 1e999 as Python does.
-  const double value = std::strtod(terminated.c_str(), &end);
-  return !text.empty() && *end == '\0' ? std::optional(value) : std::nullopt;
-}
-
-}  // namespace
 
 std::uint64_t parse_count(std::string_view text) {
   const auto count = read_count(std::string(text));
@@ -84,7 +30,7 @@ std::uint64_t parse_count(std::string_view text) {
 }
 
 unsigned parse_between(std::string_view text, unsigned least, unsigned most) {
-  const auto value = whole<unsigned>(text);
+  const auto value = whole_number<unsigned>(text);
   if (!value || *value < least || *value > most)
     expected(fmt::format("a whole number from {} to {}", least, most));
   return *value;
@@ -96,14 +42,16 @@ double parse_real(std::string_view text) {
   return *value;
 }
 
+double parse_amount(std::string_view text) {
+  const double value = read_real(text).value_or(-1);
+  if (!std::isfinite(value) || value < 0) expected("a number from 0 up");
+  return value;
+}
+
 Scalar parse_scalar(std::string_view text) {
-  const std::string_view digits =
-      text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
-  if (const auto value = whole<std::int64_t>(digits)) return *value;
-  if (const auto value = whole<std::uint64_t>(digits)) return *value;
-  const double real = parse_real(text);
-  if (digits.find_first_not_of("-0123456789") == std::string_view::npos) return HugeInteger{real};
-  return real;
+  const auto value = read_scalar(text);
+  if (!value) expected("a number, such as 2 or 1.5");
+  return *value;
 }
 
 std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names) {
@@ -116,8 +64,8 @@ std::optional<Block> parse_block(std::string_view text) {
   if (text == "auto") return std::nullopt;
   const std::string lower = lower_case(text);
   const auto sides = split(lower, 'x');
-  const auto x = whole<unsigned>(sides.front());
-  const auto y = whole<unsigned>(sides.back());
+  const auto x = whole_number<unsigned>(sides.front());
+  const auto y = whole_number<unsigned>(sides.back());
   if (sides.size() > 2 || !x || !y)
     expected("1 to 1024 threads (256), XxY for images (16x16), or auto");
   return Block{*x, sides.size() == 2 ? y : std::nullopt};
@@ -127,15 +75,16 @@ Device parse_device(std::string_view text) {
   if (text == "auto") return {DeviceKind::automatic};
   if (text == "cpu") return {DeviceKind::cpu};
   if (text == "gpu") return {DeviceKind::gpu};
-  const auto index = text.starts_with("gpu:") ? whole<std::uint16_t>(text.substr(4)) : std::nullopt;
+  const auto index =
+      text.starts_with("gpu:") ? whole_number<std::uint16_t>(text.substr(4)) : std::nullopt;
   if (!index) expected("auto, cpu, gpu or gpu:N");
   return {DeviceKind::gpu, *index};
 }
 
 Shard parse_shard(std::string_view text) {
   const auto parts = split(text, '/');
-  const auto index = whole<unsigned>(parts.front());
-  const auto count = whole<unsigned>(parts.back());
+  const auto index = whole_number<unsigned>(parts.front());
+  const auto count = whole_number<unsigned>(parts.back());
   if (parts.size() != 2 || !index || !count) expected("K/N, such as 1/4");
   return {*index, *count};
 }

@@ -13,11 +13,16 @@
 
 namespace cudakit::cli {
 
+[[noreturn]] void expected(std::string_view what);
+
+/// An unset shell variable must not pass for "no file", nor make a name of the next option.
+std::string parse_name(std::string_view text);
 /// 1000000, 1e6, 1_000_000, 2^20, 64M or 64Mi.
 std::uint64_t parse_count(std::string_view text);
 unsigned parse_between(std::string_view text, unsigned least, unsigned most);
 double parse_real(std::string_view text);
-/// As Python reads it: `2` is an integer, and `2.0` a float.
+/// Finite, and not negative.
+double parse_amount(std::string_view text);
 Scalar parse_scalar(std::string_view text);
 /// The position of `text` among `names`.
 std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names);

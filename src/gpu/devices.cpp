@@ -3,6 +3,8 @@
 
 #include <cstdlib>
 
+#include "base/text.hpp"
+#include "cudakit/error.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/runtime.hpp"
 
@@ -58,7 +60,22 @@ Properties properties_of(int index) {
           .peak_bandwidth_gbs = 2 * memory_hertz * device.memoryBusWidth / 8 / 1e9,
           .max_block_threads = device.maxThreadsPerBlock,
           .max_block = std::to_array(device.maxThreadsDim),
-          .max_grid = std::to_array(device.maxGridSize)};
+          .max_grid = std::to_array(device.maxGridSize),
+          .blocks_per_multiprocessor = device.maxBlocksPerMultiProcessor,
+          .registers_per_block = device.regsPerBlock,
+          .shared_bytes_per_multiprocessor = device.sharedMemPerMultiprocessor,
+          .most_shared_bytes_per_block = device.sharedMemPerBlockOptin,
+          .reserved_shared_bytes = device.reservedSharedMemPerBlock};
+}
+
+Properties find_gpu(int index) {
+  const Census census = take_census();
+  if (census.count == 0) throw Error(ErrorKind::gpu, census.why_none);
+  if (index < 0 || index >= census.count) {
+    throw Error(ErrorKind::gpu, fmt::format("there is no gpu:{}, only {}", index,
+                                            counted(static_cast<unsigned>(census.count), "GPU")));
+  }
+  return properties_of(index);
 }
 
 }  // namespace cudakit::gpu

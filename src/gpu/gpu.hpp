@@ -12,6 +12,7 @@
 #include "core/backend.hpp"
 #include "core/png/codec.hpp"
 #include "gpu/geometry.hpp"
+#include "gpu/winners.hpp"
 
 namespace cudakit::gpu {
 
@@ -39,9 +40,17 @@ struct Properties {
   int max_block_threads = 0;
   std::array<int, 3> max_block{};
   std::array<int, 3> max_grid{};
+  int blocks_per_multiprocessor = 0;
+  int registers_per_block = 0;
+  std::uint64_t shared_bytes_per_multiprocessor = 0;
+  std::uint64_t most_shared_bytes_per_block = 0;  ///< For a kernel that asks.
+  std::uint64_t reserved_shared_bytes = 0;        ///< By the driver, in each block.
 };
 
 Properties properties_of(int index);
+
+/// As properties_of(), but it first looks whether there is such a GPU, and fails with why not.
+Properties find_gpu(int index);
 
 class Gpu : public Backend {
  public:
@@ -62,6 +71,6 @@ class Gpu : public Backend {
 };
 
 /// Creates the device's context. Jobs go through in pieces that fit `options.memory` and the GPU.
-std::unique_ptr<Gpu> open_gpu(int index, const Options& options);
+std::unique_ptr<Gpu> open_gpu(int index, const Options& options, const Winners& winners = {});
 
 }  // namespace cudakit::gpu

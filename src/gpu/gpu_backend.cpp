@@ -14,9 +14,10 @@ namespace {
 
 class GpuBackend final : public Gpu {
  public:
-  GpuBackend(int index, Options options)
+  GpuBackend(int index, Options options, Winners winners)
       : properties_(properties_of(index)),
         options_(std::move(options)),
+        winners_(std::move(winners)),
         // The rest is left for the driver's own needs.
         memory_limit_(
             std::min(free_memory() / 10 * 9, options_.memory != 0 ? options_.memory : SIZE_MAX)) {}
@@ -24,7 +25,7 @@ class GpuBackend final : public Gpu {
   [[nodiscard]] const Properties& properties() const override { return properties_; }
 
   [[nodiscard]] Geometry plan(const Problem& problem, LaunchReport& launch) const override {
-    const Launch planned(properties_, problem, options_);
+    const Launch planned(properties_, problem, options_, winners_);
     launch = planned.report();
     return planned.geometry();
   }
@@ -36,7 +37,7 @@ class GpuBackend final : public Gpu {
   }
 
   [[nodiscard]] std::unique_ptr<VectorBackend> open_lane(bool alone) const override {
-    return std::make_unique<VectorLane>(properties_, options_, alone);
+    return std::make_unique<VectorLane>(properties_, options_, winners_, alone);
   }
 
   [[nodiscard]] std::shared_ptr<void> pin(std::span<std::uint8_t> memory) const override {
@@ -116,7 +117,7 @@ class GpuBackend final : public Gpu {
 
   Launch prepare(const Problem& problem, std::uint64_t bytes_moved, Report& report) const {
     const Stage stage("load kernel", report.timing_ms.startup);
-    Launch launch(properties_, problem, options_);
+    Launch launch(properties_, problem, options_, winners_);
     if (!report.launch) report.fits_in_cache = bytes_moved <= properties_.l2_bytes;
     add_launch(report, launch.report());
     report.kernel_bytes += bytes_moved;
@@ -147,11 +148,12 @@ class GpuBackend final : public Gpu {
 
   Properties properties_;
   Options options_;
+  Winners winners_;
   std::uint64_t memory_limit_;
   std::mutex mutex_;
   Stream stream_;
   KernelTimer timer_;
-  VectorLane vectors_{properties_, options_, true};
+  VectorLane vectors_{properties_, options_, winners_, true};
   DeviceBuffer samples_;
   DeviceBuffer table_;
   DeviceBuffer clipped_{sizeof(unsigned long long)};
@@ -159,12 +161,12 @@ class GpuBackend final : public Gpu {
 
 }  // namespace
 
-std::unique_ptr<Gpu> open_gpu(int index, const Options& options) {
+std::unique_ptr<Gpu> open_gpu(int index, const Options& options, const Winners& winners) {
   select_device(index);
   // A GPU that this build has no code for shows here, while the CPU can still take the job.
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernels::delay()), "load cudakit's kernels");
-  return std::make_unique<GpuBackend>(index, options);
+  return std::make_unique<GpuBackend>(index, options, winners);
 }
 
 }  // namespace cudakit::gpu

@@ -3,19 +3,20 @@
 #include <algorithm>
 
 #include "core/block_sum.hpp"
+#include "gpu/occupancy.hpp"
 
 namespace cudakit::gpu {
 namespace {
-
-dim3 to_dim3(const Extent& extent) {
-  return {static_cast<unsigned>(extent[0]), static_cast<unsigned>(extent[1])};
-}
 
 std::size_t block_sum_bytes(const Problem& problem) {
   return with_type(problem.variant.dtype, []<class T>(T) { return sizeof(BlockSum<T>); });
 }
 
 }  // namespace
+
+dim3 to_dim3(const Extent& extent) {
+  return {static_cast<unsigned>(extent[0]), static_cast<unsigned>(extent[1])};
+}
 
 std::uint64_t load_kernel(const Properties& device, const void* kernel,
                           std::size_t dynamic_shared_bytes, LaunchReport& launch) {
@@ -28,9 +29,7 @@ std::uint64_t load_kernel(const Properties& device, const void* kernel,
         "compute a kernel's occupancy");
   launch.shared_bytes = attributes.sharedSizeBytes + dynamic_shared_bytes;
   launch.registers = attributes.numRegs;
-  const int slots = static_cast<int>(divide_up(launch.block[0] * launch.block[1], warp_threads) *
-                                     warp_threads);  // A part of a warp takes up a whole one.
-  launch.occupancy = 1.0 * resident * slots / device.threads_per_multiprocessor;
+  describe_occupancy(device, resident, launch);
   return static_cast<std::uint64_t>(resident) * static_cast<std::uint64_t>(device.multiprocessors);
 }
 
@@ -40,13 +39,19 @@ void generate(const Properties& device, const Stream& stream, const Generator& g
                 static_cast<unsigned>(device.multiprocessors) * 8, 256, 0, out, n, generator);
 }
 
-Launch::Launch(const Properties& device, const Problem& problem, const Options& options)
+Launch::Launch(const Properties& device, const Problem& problem, const Options& options,
+               const Winners& winners)
     : rung_(choose_rung(problem.family, options)),
       problem_(problem),
-      kernel_(rung_.entry(problem.variant)),
-      geometry_(plan_block(rung_, problem, options)) {
+      kernel_(rung_.entry(problem.variant)) {
+  Options shape{.block = options.block, .grid = options.grid};
+  const auto saved =
+      options.block ? winners.end() : winners.find(winner_key(device.name, rung_, problem));
+  if (saved != winners.end()) shape.block = saved->second;
+  geometry_ = plan_block(rung_, problem, shape);
   report_ = describe_launch(rung_, geometry_);
-  geometry_ = plan_launch(rung_, problem, options,
+  report_.block_is_saved = saved != winners.end();
+  geometry_ = plan_launch(rung_, problem, shape,
                           load_kernel(device, kernel_, geometry_.dynamic_shared_bytes, report_));
   report_.grid = {geometry_.grid[0], geometry_.grid[1], 1};
   report_.count = geometry_.launches;

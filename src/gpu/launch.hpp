@@ -7,6 +7,8 @@
 
 namespace cudakit::gpu {
 
+dim3 to_dim3(const Extent& extent);
+
 /// Loads a kernel, so that its first launch is not slower than the next, and adds what it uses to
 /// `launch`, whose block must be set. Returns how many of its blocks the GPU runs at once.
 std::uint64_t load_kernel(const Properties& device, const void* kernel,
@@ -18,7 +20,8 @@ void generate(const Properties& device, const Stream& stream, const Generator& g
 
 class Launch {
  public:
-  Launch(const Properties& device, const Problem& problem, const Options& options);
+  Launch(const Properties& device, const Problem& problem, const Options& options,
+         const Winners& winners = {});
 
   [[nodiscard]] const Rung& rung() const { return rung_; }
   [[nodiscard]] const Problem& problem() const { return problem_; }

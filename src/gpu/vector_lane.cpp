@@ -5,8 +5,9 @@
 
 namespace cudakit::gpu {
 
-VectorLane::VectorLane(const Properties& device, const Options& options, bool alone)
-    : device_(device), options_(options), alone_(alone) {}
+VectorLane::VectorLane(const Properties& device, const Options& options, const Winners& winners,
+                       bool alone)
+    : device_(device), options_(options), winners_(winners), alone_(alone) {}
 
 std::uint64_t VectorLane::run(const ElementwiseJob& job, Report& report) {
   const Launch& launch = prepare(problem_of(job), job.bytes_moved(), report);
@@ -44,7 +45,7 @@ const Launch& VectorLane::prepare(const Problem& problem, std::uint64_t bytes_mo
   select_device(device_.index);
   if (!launch_ || launch_->problem() != problem) {
     const Stage stage("load kernel", report.timing_ms.startup);
-    launch_.emplace(device_, problem, options_);
+    launch_.emplace(device_, problem, options_, winners_);
   }
   if (!report.launch) report.fits_in_cache = bytes_moved <= device_.l2_bytes;
   add_launch(report, launch_->report());

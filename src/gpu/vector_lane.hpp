@@ -13,7 +13,7 @@ class VectorLane final : public VectorBackend {
  public:
   /// A lane that is `alone` holds its stream before each kernel, to keep launch latency out of the
   /// kernel's time. In a pipeline that would only slow it.
-  VectorLane(const Properties& device, const Options& options, bool alone);
+  VectorLane(const Properties& device, const Options& options, const Winners& winners, bool alone);
 
   std::uint64_t run(const ElementwiseJob& job, Report& report) override;
   Totals run(const ReduceJob& job, Report& report) override;
@@ -30,6 +30,7 @@ class VectorLane final : public VectorBackend {
 
   const Properties& device_;
   const Options& options_;
+  const Winners& winners_;
   bool alone_;
   bool uploaded_ = false;
   Stream stream_;

@@ -17,7 +17,12 @@ Properties properties_of(int /*index*/) {
   throw Error(ErrorKind::gpu, not_built);
 }
 
-std::unique_ptr<Gpu> open_gpu(int /*index*/, const Options& /*options*/) {
+Properties find_gpu(int index) {
+  return properties_of(index);
+}
+
+std::unique_ptr<Gpu> open_gpu(int /*index*/, const Options& /*options*/,
+                              const Winners& /*winners*/) {
   throw Error(ErrorKind::gpu, not_built);
 }
 

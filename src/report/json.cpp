@@ -1,59 +1,20 @@
 #include "report/json.hpp"
 
-#include <cmath>
-#include <nlohmann/json.hpp>
-
 #include "base/machine.hpp"
+#include "core/report_json.hpp"
 #include "cpu/dispatch.hpp"
 #include "report/text.hpp"
 
 namespace cudakit {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr int schema = 1;
-
-/// A sum can be longer than the library's integers, so it travels as a marked string, which dump()
-/// unwraps. No name or message can start with a NUL.
-constexpr char integer_mark = '\0';
-
-Json number(double value) {
-  if (std::isnan(value)) return "nan";
-  if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
-  return value;
-}
-
-// Keys that do not apply are left out.
-template <class T>
-void put(Json& object, const char* key, const std::optional<T>& value) {
-  if (!value) return;
-  if constexpr (std::is_floating_point_v<T>) {
-    object[key] = number(*value);
-  } else {
-    object[key] = *value;
-  }
-}
-
-void put(Json& object, const char* key, const std::string& text) {
-  if (!text.empty()) object[key] = text;
-}
-
-Json device_json(const DeviceReport& device) {
-  Json json{{"kind", device.kind == DeviceKind::gpu ? "gpu" : "cpu"},
-            {"name", device.name},
-            {"reason", device.reason},
-            {"threads", device.threads}};
-  put(json, "index", device.index);
-  put(json, "peak_bandwidth_gbs", device.peak_bandwidth_gbs);
-  return json;
-}
-
 Json launch_json(const LaunchReport& launch, bool verbose) {
   Json json{{"kernel", launch.kernel}, {"grid", launch.grid}, {"block", launch.block}};
   put(json, "shared_bytes", launch.shared_bytes);
   put(json, "registers", launch.registers);
   put(json, "occupancy", launch.occupancy);
+  put(json, "occupancy_limit", launch.occupancy_limit);
+  if (launch.block_is_saved) json["saved_block"] = true;
   json["count"] = launch.count;
   json["idle_threads"] = launch.idle_threads;
   put(json, "advice", launch.advice);
@@ -91,7 +52,7 @@ Json vector_json(const VectorResult& vector) {
   if (!vector.inputs.empty()) json["inputs"] = vector.inputs;
   put(json, "output", vector.output);
   for (const Value& value : vector.values)
-    json[value.name] = value.is_integer ? Json(integer_mark + value.text) : number(value.number);
+    json[value.name] = value.is_integer ? json_integer(value.text) : json_number(value.number);
   put(json, "skipped", vector.skipped);
   put(json, "sum_error", vector.sum_error);
   put(json, "sum_error_bound", vector.sum_error_bound);
@@ -122,20 +83,10 @@ Json file_json(const FileReport& file) {
   return json;
 }
 
-std::string dump(const Json& json) {
-  // A file name need not be UTF-8, but JSON must be.
-  std::string text = json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
-  constexpr std::string_view opening = R"(":"\u0000)";
-  for (std::size_t at = 0; (at = text.find(opening, at)) != std::string::npos;) {
-    text.erase(text.find('"', at + opening.size()), 1).replace(at, opening.size(), "\":");
-  }
-  return text;
-}
-
 }  // namespace
 
 std::string to_json(const Report& report, const std::string& error, bool verbose) {
-  Json json{{"schema", schema}, {"command", report.command}};
+  Json json{{"schema", json_schema}, {"command", report.command}};
   if (report.dry_run) json["dry_run"] = true;
   if (report.device) json["device"] = device_json(*report.device);
   if (report.launch) json["launch"] = launch_json(*report.launch, verbose);
@@ -154,7 +105,7 @@ std::string to_json(const Report& report, const std::string& error, bool verbose
 }
 
 std::string to_json(const gpu::Census& census, const std::vector<gpu::Properties>& gpus) {
-  Json json{{"schema", schema}, {"command", "devices"}, {"gpus", Json::array()}};
+  Json json{{"schema", json_schema}, {"command", "devices"}, {"gpus", Json::array()}};
   for (const gpu::Properties& gpu : gpus) {
     json["gpus"].push_back(
         {{"index", gpu.index},

@@ -14,7 +14,8 @@ namespace {
 template <class... Args>
 void add_line(Lines& lines, std::string_view label, fmt::format_string<Args...> format,
               Args&&... args) {
-  lines.push_back(fmt::format("{:<8} {}", label, fmt::format(format, std::forward<Args>(args)...)));
+  lines.push_back(
+      fmt::format("{:<8} {}", label, printable(fmt::format(format, std::forward<Args>(args)...))));
 }
 
 std::string format_extent(const std::array<std::uint64_t, 3>& extent, bool two_dimensional) {
@@ -42,14 +43,15 @@ void add_device(Lines& lines, const DeviceReport& device) {
 
 void add_launch(Lines& lines, const LaunchReport& launch, bool hypothetical) {
   const bool flat = !is_two_dimensional(launch);
-  add_line(lines, "launch", "{}kernel {}, grid {}, block {}, {}{}",
+  add_line(lines, "launch", "{}kernel {}, grid {}, block {}{}, {}{}",
            hypothetical ? "on a GPU: " : "", launch.kernel, format_extent(launch.grid, !flat),
-           format_extent(launch.block, !flat), counted(launch.idle_threads, "idle thread"),
+           format_extent(launch.block, !flat), launch.block_is_saved ? " (saved by a sweep)" : "",
+           counted(launch.idle_threads, "idle thread"),
            launch.count == 1 ? "" : fmt::format("; {} launches in all", launch.count));
   if (launch.occupancy) {
-    add_line(lines, "", "{} B shared memory, {} registers, {:.0f}% occupancy",
-             launch.shared_bytes.value_or(0), launch.registers.value_or(0),
-             100 * *launch.occupancy);
+    add_line(lines, "", "{} B shared memory, {} registers, {:.0f}% occupancy{}",
+             launch.shared_bytes.value_or(0), launch.registers.value_or(0), 100 * *launch.occupancy,
+             launch.occupancy_limit.empty() ? "" : ", limited by " + launch.occupancy_limit);
   }
   if (!launch.advice.empty()) add_line(lines, "advice", "{}", launch.advice);
 }

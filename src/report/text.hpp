@@ -1,4 +1,4 @@
-// A report as lines for people.
+// A report as lines for people. They are safe to print as they are.
 #pragma once
 
 #include <string>
@@ -6,10 +6,9 @@
 
 #include "cudakit/report.hpp"
 #include "gpu/gpu.hpp"
+#include "report/table.hpp"
 
 namespace cudakit {
-
-using Lines = std::vector<std::string>;
 
 /// The log of a finished job: device, launch, times and speed.
 Lines describe_run(const Report& report);

@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import cudakit, report
+from harness import report
+
+VISIBLE = os.environ.get("CUDA_VISIBLE_DEVICES", "0")  # Before any test hides the GPUs.
 
 
 @pytest.fixture(autouse=True)
@@ -12,20 +14,22 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("CUDAKIT_DEVICE", raising=False)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
 @pytest.fixture(scope="session")
-def gpu_settings():
-    """Made before any test hides the GPUs."""
-    return os.environ.get("CUDA_VISIBLE_DEVICES", "0"), report("devices")["gpus"]
+def why_no_gpu():
+    return report("devices", env=os.environ | {"CUDA_VISIBLE_DEVICES": VISIBLE}).get(
+        "no_gpu_reason"
+    )
 
 
 @pytest.fixture
-def gpu(gpu_settings, in_empty_folder, monkeypatch):
-    visible, gpus = gpu_settings
-    if not gpus:
-        pytest.skip("needs a GPU: " + cudakit("devices").out.splitlines()[0])
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+def gpu(why_no_gpu, in_empty_folder, monkeypatch):
+    if why_no_gpu:
+        give_up = pytest.fail if "CUDAKIT_EXPECT_GPU" in os.environ else pytest.skip
+        give_up(f"needs a GPU: {why_no_gpu}")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", VISIBLE)
 
 
 @pytest.fixture(params=["cpu", "gpu"])

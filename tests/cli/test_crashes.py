@@ -14,7 +14,7 @@ import pngs
 import pytest
 from harness import command, cudakit, files_here, refused, report
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 IN_PLACE = "brighten-image in --in-place --factor 1.1 --threads 3"
 
 

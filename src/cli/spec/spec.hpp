@@ -18,6 +18,7 @@ struct OptionSpec {
   std::function<void(Request&, const std::string&)> apply;
   std::string needs{};        ///< An option without which this one would have no effect.
   std::string environment{};  ///< A variable that gives the default.
+  bool repeats = false;       ///< Each use counts, not only the last.
 };
 
 struct GroupSpec {

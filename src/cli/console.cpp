@@ -1,0 +1,30 @@
+#include "cli/console.hpp"
+
+#include <unistd.h>
+
+#include "base/output_file.hpp"
+#include "base/text.hpp"
+#include "cli/environment.hpp"
+
+namespace cudakit::cli {
+
+void print(const std::string& text) {
+  write_all(STDOUT_FILENO, bytes_of(text), "stdout");
+}
+
+void print(const Lines& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += line + "\n";
+  print(text);
+}
+
+Style style_of(int descriptor) {
+  if (isatty(descriptor) == 0 || variable("TERM") == "dumb") return {};
+  std::string locale;
+  for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    if (locale.empty()) locale = lower_case(variable(name));
+  }
+  return {locale.find("utf") != std::string::npos, variable("NO_COLOR").empty()};
+}
+
+}  // namespace cudakit::cli

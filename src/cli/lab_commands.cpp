@@ -1,0 +1,130 @@
+#include "cli/lab_commands.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/input_file.hpp"
+#include "base/output_file.hpp"
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
+#include "cli/console.hpp"
+#include "cli/environment.hpp"
+#include "lab/report_file.hpp"
+#include "lab/rows.hpp"
+#include "report/plot/sweep_svg.hpp"
+#include "report/sweep_csv.hpp"
+
+namespace cudakit::cli {
+namespace {
+
+/// A file that a sweep writes. It is opened first, so that a bad path costs no work.
+class Export {
+ public:
+  Export(const char* option, const std::string& path, const Request& request) {
+    if (path.empty()) return;
+    takes_stdout_ = descriptor_named_by(path) == STDOUT_FILENO;
+    if (takes_stdout_ && request.json)
+      fail_usage("{} {} and --json both need stdout; write to a file", option, path);
+    if (const auto target = identify_file(path);
+        target && target == identify_file(request.sweep.subject)) {
+      fail_usage("{} {}: that would replace the kernel's file; choose another name", option, path);
+    }
+    if (!request.options.dry_run) file_.emplace(path);
+  }
+
+  [[nodiscard]] bool takes_stdout() const { return takes_stdout_ && file_; }
+
+  /// A failure is noted in the report, which is still worth showing.
+  void write(std::string (*format)(const lab::SweepReport&), lab::SweepReport& report) {
+    if (!file_) return;
+    try {
+      file_->write(bytes_of(format(report)));
+      file_->commit();
+    } catch (const Error& error) {
+      report.error = error.what();
+    }
+  }
+
+ private:
+  std::optional<OutputFile> file_;
+  bool takes_stdout_ = false;
+};
+
+void show_status_on_a_terminal(Request& request, Logger& logger) {
+  if (request.quiet || isatty(STDERR_FILENO) == 0) return;
+  request.sweep.show_status = [&logger, watch = Stopwatch(),
+                               next_ms = 0.0](std::string_view status) mutable {
+    if (watch.milliseconds() < next_ms) return;
+    next_ms = watch.milliseconds() + 50;
+    logger.show_status(status);
+  };
+}
+
+std::size_t count_of(const lab::SweepReport& report, lab::RowStatus status) {
+  return static_cast<std::size_t>(std::ranges::count(report.rows, status, &lab::Row::status));
+}
+
+}  // namespace
+
+int run_sweep(Request& request, Logger& logger) {
+  if (request.inputs.size() != 1)
+    fail_usage("sweep takes one of add, scale, reduce, brighten-image, or a .cu file");
+  if (!request.csv.empty() && request.csv == request.plot)
+    fail_usage("--csv and --plot name the same file");
+  if (!request.plot.empty() && !extension_of(request.plot).empty() &&
+      extension_of(request.plot) != ".svg") {
+    fail_usage("--plot {}: a plot is an SVG; name it .svg", request.plot);
+  }
+  request.sweep.subject = request.inputs[0];
+  Export csv("--csv", request.csv, request);
+  Export plot("--plot", request.plot, request);
+  expect_one_stream();
+  show_status_on_a_terminal(request, logger);
+
+  lab::SweepReport report = lab::sweep(request.sweep, request.options);
+  logger.end_status();
+  csv.write(to_csv, report);
+  plot.write(to_svg, report);
+  const std::size_t wrong = count_of(report, lab::RowStatus::wrong);
+  if (report.error.empty() && wrong > 0) {
+    report.error = fmt::format("{} of {} {} wrong", wrong, counted(report.rows.size(), "row"),
+                               wrong == 1 ? "is" : "are");
+  }
+  if (report.error.empty() && count_of(report, lab::RowStatus::ok) == 0)
+    report.error = "no row could be run";
+
+  for (const std::string& line : describe_subject(report)) {
+    report.dry_run && !request.json ? print(line + "\n") : logger.write(LogLevel::info, line);
+  }
+  if (request.json) {
+    print(to_json(report));
+  } else if (!csv.takes_stdout() && !plot.takes_stdout()) {
+    print(describe_sweep(report, style_of(STDOUT_FILENO)));
+  }
+  if (report.error.empty()) return 0;
+  logger.write(LogLevel::error, report.error);
+  return wrong > 0 ? exit_wrong_result : static_cast<int>(ErrorKind::data);
+}
+
+int run_compare(const Request& request, Logger& logger) {
+  if (request.inputs.size() != 2)
+    fail_usage("compare takes two reports of 'cudakit sweep --json': OLD.json NEW.json");
+  if (request.inputs[0] == "-" && request.inputs[1] == "-")
+    fail_usage("compare: stdin (-) can be read only once");
+  const lab::SweepReport before = lab::load_report(request.inputs[0]);
+  const lab::Comparison comparison =
+      lab::compare(before, lab::load_report(request.inputs[1]), request.threshold);
+  for (const std::string& warning : comparison.warnings) logger.write(LogLevel::warning, warning);
+  request.json ? print(to_json(comparison))
+               : print(describe_comparison(comparison, style_of(STDOUT_FILENO)));
+  const auto regressions = static_cast<std::size_t>(
+      std::ranges::count_if(comparison.changes, &lab::Change::is_regression));
+  if (regressions == 0) return 0;
+  logger.write(LogLevel::error, fmt::format("{} in {}", counted(regressions, "regression"),
+                                            counted(comparison.changes.size(), "row")));
+  return exit_wrong_result;
+}
+
+}  // namespace cudakit::cli

@@ -1,0 +1,77 @@
+#include "cli/spec/groups.hpp"
+
+#include "cli/values.hpp"
+
+namespace cudakit::cli {
+namespace {
+
+std::string kernel_help(gpu::Family family) {
+  std::string help = "The kernel (default: the last)";
+  for (const gpu::Rung& rung : gpu::ladder(family)) {
+    help += "\n  " + std::string(rung.name) + ": " + std::string(rung.summary);
+  }
+  return help;
+}
+
+}  // namespace
+
+OptionSpec device_option() {
+  return {.names = "--device",
+          .value = "DEVICE",
+          .help = "auto, cpu, gpu or gpu:N (default: $CUDAKIT_DEVICE, else auto)",
+          .apply = [](Request& r, Text v) { r.options.device = parse_device(v); },
+          .environment = "CUDAKIT_DEVICE"};
+}
+
+OptionSpec threads_option() {
+  return {"--threads", "N", "CPU threads (default: every core allowed)",
+          [](Request& r, Text v) { r.options.threads = parse_between(v, 1, 4096); }};
+}
+
+GroupSpec launch_group(gpu::Family family) {
+  const bool images = family == gpu::Family::brighten;
+  return {"Device and launch",
+          {
+              device_option(),
+              {"--block", images ? "X|XxY" : "X", "Threads per block, 1 to 1024 (default: auto)",
+               [](Request& r, Text v) { r.options.block = parse_block(v); }},
+              {"--grid", "N", "Blocks in the grid",
+               [](Request& r, Text v) { r.options.grid = parse_count(v); }},
+              {"--kernel", "NAME", kernel_help(family),
+               [](Request& r, Text v) { r.options.kernel = parse_name(v); }},
+              threads_option(),
+              {"--verify", "", "Check the result against a scalar reference",
+               [](Request& r, Text) { r.options.verify = true; }},
+              {"--no-verify", "", "Do not check, even generated input",
+               [](Request& r, Text) { r.options.verify = false; }},
+              {"--dry-run", "", "Print the plan and write nothing; needs no GPU",
+               [](Request& r, Text) { r.options.dry_run = true; }},
+          }};
+}
+
+GroupSpec log_group() {
+  return {"Reporting",
+          {
+              {"--json", "", "Print one JSON report in place of the result",
+               [](Request& r, Text) { r.json = true; }},
+              {"--log-file", "FILE", "Append the log to FILE too",
+               [](Request& r, Text v) { r.log_file = parse_name(v); }},
+              {"-q,--quiet", "", "Show errors only", [](Request& r, Text) { r.quiet = true; }},
+              {"-v,--verbose", "", "Show more detail", [](Request& r, Text) { r.verbose = true; }},
+          }};
+}
+
+std::vector<CommandSpec> command_specs() {
+  std::vector<CommandSpec> commands = vector_commands();
+  commands.insert(commands.end(), {image_command(),
+                                   sweep_command(),
+                                   compare_command(),
+                                   {"devices",
+                                    "List the GPUs and the CPU, or say why there is no GPU",
+                                    "",
+                                    {log_group()},
+                                    {"devices", "devices --json"}}});
+  return commands;
+}
+
+}  // namespace cudakit::cli

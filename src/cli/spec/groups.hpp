@@ -1,0 +1,21 @@
+// The parts of the command line's definition, and the options that several commands share.
+#pragma once
+
+#include "cli/spec/spec.hpp"
+#include "gpu/ladder.hpp"
+
+namespace cudakit::cli {
+
+using Text = const std::string&;
+
+OptionSpec device_option();
+OptionSpec threads_option();
+GroupSpec launch_group(gpu::Family family);
+GroupSpec log_group();
+
+std::vector<CommandSpec> vector_commands();
+CommandSpec image_command();
+CommandSpec sweep_command();
+CommandSpec compare_command();
+
+}  // namespace cudakit::cli

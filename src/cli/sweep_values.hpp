@@ -1,0 +1,25 @@
+// The lists that sweep's options take. They throw as the parsers in values.hpp do.
+#pragma once
+
+#include <string_view>
+
+#include "lab/sweep.hpp"
+
+namespace cudakit::cli {
+
+/// 64,128 or 32..1024 (doubling) or 32..1024:32 (a step) or 16x16,32x8 or 8..64x4..32 (every pair
+/// that fits in a block).
+std::vector<Block> parse_blocks(std::string_view text);
+/// Counts, or ranges of them as for blocks.
+std::vector<lab::Size> parse_lengths(std::string_view text);
+/// WxH,WxH.
+std::vector<lab::Size> parse_image_sizes(std::string_view text);
+std::vector<std::string> parse_names(std::string_view text);
+
+std::string parse_identifier(std::string_view text);
+/// NAME=VALUE.
+lab::Setting parse_setting(std::string_view text);
+/// NAME=V1,V2, or NAME alone for 1. A comma inside brackets is part of a value.
+lab::Axis parse_axis(std::string_view text);
+
+}  // namespace cudakit::cli

@@ -1,0 +1,77 @@
+#include "lab/device/bench.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+
+#include "base/text.hpp"
+#include "lab/rig.hpp"
+
+namespace cudakit::lab {
+
+Bench::Bench(const gpu::Properties& device) : device_(device), zeros_(3 * device.l2_bytes) {
+  stream_.fill(zeros_.data(), 0, zeros_.size());
+  void* gate = nullptr;
+  gpu::check(cudaHostAlloc(&gate, sizeof(int), cudaHostAllocMapped), "allocate pinned memory");
+  gate_.reset(gate);
+  // Loading a kernel waits for the GPU, so it must not first happen behind a closed gate.
+  cudaFuncAttributes ignored{};
+  gpu::check(cudaFuncGetAttributes(&ignored, kernels::evict_cache()), "load a kernel");
+}
+
+gpu::DeviceBuffer Bench::allocate(std::uint64_t bytes) {
+  constexpr std::uint64_t for_the_driver = 64 << 20;
+  if (const std::uint64_t available = gpu::free_memory(); bytes + for_the_driver > available) {
+    throw DoesNotFit{fmt::format("GPU memory: an array of {} does not fit in the {} left",
+                                 format_bytes(static_cast<double>(bytes)),
+                                 format_bytes(static_cast<double>(available)))};
+  }
+  return gpu::DeviceBuffer(bytes);
+}
+
+void Bench::generate(const Generator& generator, DType dtype, void* out, std::size_t n) const {
+  gpu::generate(device_, stream_, generator, dtype, out, n);
+}
+
+void Bench::download(std::span<std::uint8_t> into, const void* from) const {
+  gpu::select_device(device_.index);
+  stream_.copy(into.data(), from, into.size());
+  stream_.wait();
+}
+
+double Bench::sample(const std::function<void()>& enqueue) const {
+  const std::atomic_ref open(*static_cast<int*>(gate_.get()));
+  open = 0;
+  stream_.launch(kernels::gate(), 1, 1, 0, gate_.get());
+  stream_.launch(kernels::evict_cache(), grid(), 256, 0, zeros_.data(), zeros_.size() / 16,
+                 found_.data());
+  start_.record(stream_);
+  enqueue();
+  stop_.record(stream_);
+  open = 1;
+  stop_.wait();
+  return stop_.milliseconds_since(start_);
+}
+
+kernels::Differences Bench::compare(const void* a, const void* b, DType dtype, std::size_t n,
+                                    double tolerance) const {
+  return compare(a, b, {}, dtype, n, tolerance);
+}
+
+kernels::Differences Bench::compare(const void* a, const Generator& b, DType dtype,
+                                    std::size_t n) const {
+  return compare(a, nullptr, b, dtype, n, 0);
+}
+
+kernels::Differences Bench::compare(const void* a, const void* b, const Generator& generator,
+                                    DType dtype, std::size_t n, double tolerance) const {
+  kernels::Differences found;
+  stream_.copy(found_.data(), &found, sizeof found);
+  stream_.launch(kernels::find_differences(dtype), grid(), 256, 0, a, b, generator, n, tolerance,
+                 found_.data());
+  stream_.copy(&found, found_.data(), sizeof found);
+  stream_.wait();
+  return found;
+}
+
+}  // namespace cudakit::lab

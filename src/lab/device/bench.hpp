@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "gpu/launch.hpp"
+#include "lab/probes.cuh"
+
+namespace cudakit::lab {
+
+/// A stream, and the instruments that both kinds of rig use on it.
+class Bench {
+ public:
+  explicit Bench(const gpu::Properties& device);
+
+  [[nodiscard]] const gpu::Stream& stream() const { return stream_; }
+  /// Throws DoesNotFit.
+  [[nodiscard]] static gpu::DeviceBuffer allocate(std::uint64_t bytes);
+  void generate(const Generator& generator, DType dtype, void* out, std::size_t n) const;
+
+  /// Waits for it. Threads may call this at once.
+  void download(std::span<std::uint8_t> into, const void* from) const;
+
+  /// Times what `enqueue` queues. It must have run before, so that its kernels are loaded.
+  double sample(const std::function<void()>& enqueue) const;
+
+  /// With no tolerance, bit for bit.
+  kernels::Differences compare(const void* a, const void* b, DType dtype, std::size_t n,
+                               double tolerance = 0) const;
+  kernels::Differences compare(const void* a, const Generator& b, DType dtype, std::size_t n) const;
+
+ private:
+  kernels::Differences compare(const void* a, const void* b, const Generator& generator,
+                               DType dtype, std::size_t n, double tolerance) const;
+  [[nodiscard]] unsigned grid() const { return static_cast<unsigned>(device_.multiprocessors) * 8; }
+
+  const gpu::Properties& device_;
+  gpu::Stream stream_;
+  gpu::Event start_;
+  gpu::Event stop_;
+  gpu::DeviceBuffer zeros_;
+  gpu::DeviceBuffer found_{sizeof(kernels::Differences)};
+  gpu::Owned<void*, cudaFreeHost> gate_;
+};
+
+}  // namespace cudakit::lab

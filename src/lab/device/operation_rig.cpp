@@ -1,0 +1,257 @@
+// Rigs for cudakit's own operations, checked against the scalar references.
+#include <fmt/core.h>
+
+#include <mutex>
+
+#include "array/number_text.hpp"
+#include "array/reference.hpp"
+#include "gpu/occupancy.hpp"
+#include "image/reference.hpp"
+#include "lab/device/bench.hpp"
+#include "lab/rig.hpp"
+
+namespace cudakit::lab {
+namespace {
+
+constexpr std::array<Generator, 2> generators{{{.state = 1}, {.state = 2}}};
+
+class OperationRig : public Rig {
+ public:
+  OperationRig(const gpu::Properties& device, const OperationPlan& plan, std::span<Row> rows,
+               bool verifying, ThreadPool& pool)
+      : bench_(device),
+        problem_(plan.problem_of(rows[0].size)),
+        pool_(pool),
+        device_(device),
+        plan_(plan),
+        rows_(rows),
+        verifying_(verifying),
+        launches_(rows.size()) {}
+
+  void check(std::size_t k) final {
+    Row& row = rows_[k];
+    launches_[k] = std::make_unique<gpu::Launch>(device_, problem_, plan_.options_of(row));
+    row.launch = launches_[k]->report();
+    gpu::limit_occupancy_to_grid(device_, row.launch);
+    prepare(*launches_[k]);
+    enqueue(*launches_[k]);
+    bench_.stream().wait();
+    const std::string fault = verifying_ ? find_fault(*launches_[k]) : "";
+    if (!fault.empty()) row.reject(RowStatus::wrong, fault);
+  }
+
+  double sample(std::size_t k) final {
+    return bench_.sample([&] { enqueue(*launches_[k]); });
+  }
+
+ protected:
+  /// Leaves nothing of the last row's result, which could pass for this one's.
+  virtual void prepare(const gpu::Launch& launch) = 0;
+  virtual void enqueue(const gpu::Launch& launch) = 0;
+  virtual std::string find_fault(const gpu::Launch& launch) = 0;
+
+  [[nodiscard]] std::size_t array_bytes() const {
+    return problem_.elements * problem_.element_bytes;
+  }
+
+  Bench bench_;
+  gpu::Problem problem_;
+  ThreadPool& pool_;
+
+ private:
+  const gpu::Properties& device_;
+  const OperationPlan& plan_;
+  std::span<Row> rows_;
+  bool verifying_;
+  std::vector<std::unique_ptr<gpu::Launch>> launches_;
+};
+
+/// For a result that is an array. The host checks the first that is right, and the GPU compares the
+/// later ones with that.
+class ArrayRig : public OperationRig {
+ public:
+  using OperationRig::OperationRig;
+
+ protected:
+  /// Of elements [first, first + count), which are at `values` on the host.
+  virtual std::string check_part(std::uint64_t first, std::size_t count, void* values) const = 0;
+  /// What a part must be a multiple of.
+  [[nodiscard]] virtual std::size_t part_unit() const { return 1; }
+
+  gpu::DeviceBuffer out_ = Bench::allocate(array_bytes() + guard_bytes);
+
+ private:
+  static constexpr std::size_t guard_bytes = 1 << 16;
+  static constexpr std::uint8_t poison = 0xcd;
+
+  void prepare(const gpu::Launch& /*launch*/) final {
+    bench_.stream().fill(out_.data(), poison, out_.size());
+  }
+
+  std::string find_fault(const gpu::Launch& /*launch*/) final {
+    const Generator guard{Fill::constant, {poison}};
+    if (bench_.compare(out_.data() + array_bytes(), guard, DType::u8, guard_bytes).any())
+      return "it wrote past the end";
+    if (has_right_ && !bench_.compare(out_.data(), right_.data(), DType::u8, array_bytes()).any())
+      return "";
+    std::string fault = check_on_host();
+    if (fault.empty()) bench_.stream().copy(right_.data(), out_.data(), array_bytes());
+    has_right_ = has_right_ || fault.empty();
+    return fault;
+  }
+
+  std::string check_on_host() {
+    std::mutex mutex;
+    std::pair<std::uint64_t, std::string> earliest{UINT64_MAX, ""};
+    const std::size_t size = problem_.element_bytes;
+    pool_.for_ranges(problem_.elements, divide_up(1 << 19, part_unit()) * part_unit(),
+                     [&](std::size_t first, std::size_t count) {
+                       const Buffer values(count * size);
+                       bench_.download(values.span(), out_.data() + first * size);
+                       const std::string fault = check_part(first, count, values.data());
+                       const std::scoped_lock lock(mutex);
+                       if (!fault.empty() && first < earliest.first) earliest = {first, fault};
+                     });
+    return earliest.second;
+  }
+
+  gpu::DeviceBuffer right_ = Bench::allocate(array_bytes());
+  bool has_right_ = false;
+};
+
+class ElementwiseRig final : public ArrayRig {
+ public:
+  using ArrayRig::ArrayRig;
+
+ private:
+  [[nodiscard]] gpu::DeviceBuffer operand(unsigned k) const {
+    if (k >= operand_count(job_.op)) return {};
+    gpu::DeviceBuffer values = Bench::allocate(array_bytes());
+    bench_.generate(generators[k], job_.dtype, values.data(), job_.n);
+    return values;
+  }
+
+  void enqueue(const gpu::Launch& launch) override {
+    launch.elementwise(bench_.stream(), a_.data(), b_.data(), {job_.scalar}, out_.data());
+  }
+
+  std::string check_part(std::uint64_t first, std::size_t count, void* values) const override {
+    ElementwiseJob part = job_.part(first, count);
+    part.out = values;
+    return find_mismatch(part, pool_, first);
+  }
+
+  ElementwiseJob job_{
+      problem_.variant.op,
+      problem_.variant.dtype,
+      problem_.elements,
+      {Operand{nullptr, generators[0]}, Operand{nullptr, generators[1]}},
+      with_type(problem_.variant.dtype, []<class T>(T) { return AnyElement::of(cast<T>(2.5)); })};
+  gpu::DeviceBuffer a_ = operand(0);
+  gpu::DeviceBuffer b_ = operand(1);
+};
+
+class BrightenRig final : public ArrayRig {
+ public:
+  using ArrayRig::ArrayRig;
+
+ private:
+  /// Random samples are the worst case for a table in shared memory.
+  [[nodiscard]] Buffer noise() const {
+    Buffer samples(divide_up(array_bytes(), 8) * 8);
+    pool_.for_ranges(samples.size() / 8, 1 << 18, [&](std::size_t first, std::size_t count) {
+      for (std::size_t i = first; i < first + count; ++i)
+        samples.as<std::uint64_t>()[i] = random_bits(1, i);
+    });
+    return samples;
+  }
+
+  [[nodiscard]] gpu::DeviceBuffer uploaded(const void* from, std::size_t size) const {
+    gpu::DeviceBuffer copy = Bench::allocate(size);
+    bench_.stream().copy(copy.data(), from, size);
+    bench_.stream().wait();
+    return copy;
+  }
+
+  void enqueue(const gpu::Launch& launch) override {
+    launch.brighten(bench_.stream(), in_.data(), out_.data(),
+                    {entries_.data(), table_.kept(), clipped_.as<unsigned long long>()});
+  }
+
+  [[nodiscard]] std::size_t part_unit() const override { return problem_.shape.channels; }
+
+  std::string check_part(std::uint64_t first, std::size_t count, void* values) const override {
+    const ImageShape strip{static_cast<std::uint32_t>(count / part_unit()), 1,
+                           problem_.shape.channels};
+    const std::string fault =
+        find_mismatch({samples_.data() + first * problem_.element_bytes, values, strip, &table_},
+                      depth_, adjustment_);
+    return fault.empty() ? ""
+                         : fmt::format("counting from pixel {}, {}", first / part_unit(), fault);
+  }
+
+  Adjustment adjustment_{.factor = 1.2};
+  unsigned depth_ = 8 * problem_.variant.sample_bytes;
+  ToneTable table_{adjustment_, depth_};
+  std::uint64_t none_clipped_ = 0;
+  Buffer samples_ = noise();
+  gpu::DeviceBuffer in_ = uploaded(samples_.data(), array_bytes());
+  gpu::DeviceBuffer entries_ = uploaded(table_.entries(), problem_.element_bytes << depth_);
+  gpu::DeviceBuffer clipped_ = uploaded(&none_clipped_, sizeof none_clipped_);
+};
+
+class ReduceRig final : public OperationRig {
+ public:
+  using OperationRig::OperationRig;
+
+ private:
+  void prepare(const gpu::Launch& launch) override {
+    if (launch.scratch_bytes() > scratch_.size())
+      scratch_ = Bench::allocate(launch.scratch_bytes());
+    bench_.stream().fill(scratch_.data(), 0xff, scratch_.size());
+    bench_.generate(job_.operand.generator, job_.dtype, in_.data(), job_.n);
+  }
+
+  void enqueue(const gpu::Launch& launch) override {
+    launch.reduce(bench_.stream(), in_.data(), scratch_.data(), totals_.as<Totals>());
+  }
+
+  std::string find_fault(const gpu::Launch& launch) override {
+    if (!reference_) reference_.emplace(job_, pool_);
+    Totals totals;
+    bench_.download({reinterpret_cast<std::uint8_t*>(&totals), sizeof totals}, totals_.data());
+    const Answer found = answer_of(Reduction::sum, totals, job_.dtype, job_.n);
+    const Answer expected = reference_->answer(Reduction::sum, job_.dtype);
+    const bool may_round = launch.rung().inexact_sum && is_float(job_.dtype);
+    if (is_right(Reduction::sum, found, expected) ||
+        (may_round && std::fabs(found.real - expected.real) <=
+                          reference_->rounding_bound(job_.dtype, job_.n, launch.report()))) {
+      return "";
+    }
+    return fmt::format("the sum is {}, and should be {}", format_answer(found, DType::f64),
+                       format_answer(expected, DType::f64));
+  }
+
+  ReduceJob job_{
+      problem_.variant.dtype, problem_.elements, {nullptr, generators[0]}, {.sum = true}};
+  gpu::DeviceBuffer in_ = Bench::allocate(array_bytes());
+  gpu::DeviceBuffer scratch_;
+  gpu::DeviceBuffer totals_{sizeof(Totals)};
+  std::optional<ReferenceTally> reference_;
+};
+
+}  // namespace
+
+std::unique_ptr<Rig> open_operation_rig(const gpu::Properties& device, const OperationPlan& plan,
+                                        std::span<Row> rows, bool verifying, ThreadPool& pool) {
+  gpu::select_device(device.index);
+  switch (plan.problem_of(rows[0].size).family) {
+    case gpu::Family::elementwise:
+      return std::make_unique<ElementwiseRig>(device, plan, rows, verifying, pool);
+    case gpu::Family::reduce:
+      return std::make_unique<ReduceRig>(device, plan, rows, verifying, pool);
+    default: return std::make_unique<BrightenRig>(device, plan, rows, verifying, pool);
+  }
+}
+
+}  // namespace cudakit::lab

@@ -1,0 +1,162 @@
+#include "lab/kernel/source_outline.hpp"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace cudakit::lab {
+namespace {
+
+using Range = std::span<const std::string_view>;
+
+bool has(Range tokens, std::string_view token) {
+  return std::ranges::find(tokens, token) != tokens.end();
+}
+
+/// The place of what closes the bracket at `open`, or the end.
+std::size_t closing(Range tokens, std::size_t open, std::string_view close) {
+  int depth = 0;
+  for (std::size_t at = open; at < tokens.size(); ++at) {
+    if (tokens[at] == tokens[open]) ++depth;
+    if (tokens[at] == close && --depth == 0) return at;
+  }
+  return tokens.size();
+}
+
+Range inside(Range tokens, std::size_t open, std::string_view close) {
+  return tokens.subspan(open + 1, closing(tokens, open, close) - open - 1);
+}
+
+/// Angle brackets count only before an =, since after it they may be shifts or comparisons.
+std::vector<Range> split_at_commas(Range tokens) {
+  std::vector<Range> parts;
+  int depth = 0;
+  bool in_value = false;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at <= tokens.size(); ++at) {
+    if (at == tokens.size() || (tokens[at] == "," && depth == 0)) {
+      if (at > start) parts.push_back(tokens.subspan(start, at - start));
+      start = at + 1;
+      in_value = false;
+      continue;
+    }
+    const std::string_view token = tokens[at];
+    in_value = in_value || token == "=";
+    if (token == "(" || token == "[" || token == "{" || (token == "<" && !in_value)) ++depth;
+    if (token == ")" || token == "]" || token == "}" || (token == ">" && !in_value)) --depth;
+  }
+  return parts;
+}
+
+std::string declared_name(Range declaration) {
+  constexpr std::array<std::string_view, 14> type_words{
+      "const", "volatile", "unsigned", "signed", "int",  "long",         "short",
+      "char",  "float",    "double",   "bool",   "void", "__restrict__", "__restrict"};
+  // In float (*name)[3], the name is the last word before the bracket that closes.
+  const auto end = std::ranges::find_if(declaration, [](std::string_view token) {
+    return token == "=" || token == "[" || token == ")";
+  });
+  if (end - declaration.begin() < 2 || !is_identifier(end[-1]) || has(type_words, end[-1]) ||
+      end[-2] == "::")
+    return "";
+  return std::string(end[-1]);
+}
+
+class Reader {
+ public:
+  explicit Reader(std::string_view source) : lexed_(lex(source)) {}
+
+  SourceOutline read() {
+    const Range tokens = lexed_.tokens;
+    outline_.definitions = lexed_.macros;
+    for (std::size_t start = 0, at = 0; at < tokens.size(); ++at) {
+      const Range head = tokens.subspan(start, at - start);
+      if (tokens[at] == ";") {
+        read_constants(head);
+      } else if (tokens[at] == "}") {
+        if (!scopes_.empty()) scopes_.pop_back();
+      } else if (tokens[at] != "{") {
+        continue;
+      } else if (!enter_scope(head)) {
+        read_function(head, inside(tokens, at, "}"));
+        at = closing(tokens, at, "}");
+      }
+      start = at + 1;
+    }
+    return outline_;
+  }
+
+ private:
+  /// A namespace, or an extern "C" block.
+  bool enter_scope(Range head) {
+    const auto keyword = std::ranges::find(head, "namespace");
+    if (keyword == head.end() && (head.empty() || !head.back().starts_with('"'))) return false;
+    std::string& scope = scopes_.emplace_back();
+    for (auto word = keyword; word != head.end() && ++word != head.end();) scope += *word;
+    if (!scope.empty()) scope += "::";
+    return true;
+  }
+
+  void read_constants(Range declaration) {
+    if (!has(declaration, "const") && !has(declaration, "constexpr")) return;
+    for (const Range part : split_at_commas(declaration)) {
+      const auto equals = std::ranges::find(part, "=");
+      if (equals == part.begin() || part.end() - equals < 2 || !is_identifier(equals[-1]) ||
+          has({part.begin(), equals}, "(") || has({part.begin(), equals}, ")"))
+        continue;
+      outline_.definitions.push_back(
+          {equals[-1], {equals[1].data(), part.back().data() + part.back().size()}});
+    }
+  }
+
+  void read_function(Range head, Range body) {
+    if (!has(head, "__global__")) {
+      if (has(head, "__device__"))
+        outline_.device_functions.insert(outline_.device_functions.end(), body.begin(), body.end());
+      return;
+    }
+    KernelOutline kernel{.name = "", .body = {body.begin(), body.end()}};
+    for (std::size_t at = 1; at < head.size(); ++at) {
+      if (head[at] == "<" && head[at - 1] == "template") {
+        for (const Range part : split_at_commas(inside(head, at, ">"))) {
+          kernel.template_parameters.push_back(
+              {declared_name(part), part[0] == "class" || part[0] == "typename", has(part, "=")});
+        }
+        at = closing(head, at, ">");
+      } else if (head[at] == "(") {
+        // Not __launch_bounds__(...) or another attribute, nor a template's specialisation.
+        const std::string_view before = head[at - 1];
+        if (is_identifier(before) && !before.starts_with("__") && before != "noexcept")
+          read_signature(before, inside(head, at, ")"), kernel);
+        at = closing(head, at, ")");
+      }
+    }
+    // Two of one name are the branches of an #if.
+    if (!kernel.name.empty() &&
+        std::ranges::count(outline_.kernels, kernel.name, &KernelOutline::name) == 0) {
+      outline_.kernels.push_back(std::move(kernel));
+    }
+  }
+
+  void read_signature(std::string_view name, Range parameters, KernelOutline& kernel) const {
+    kernel.name.clear();
+    for (const std::string& scope : scopes_) kernel.name += scope;
+    kernel.name += name;
+    kernel.parameters.clear();
+    for (const Range part : split_at_commas(parameters)) {
+      if (part.size() > 1 || part[0] != "void") kernel.parameters.push_back(declared_name(part));
+    }
+  }
+
+  Lexed lexed_;
+  std::vector<std::string> scopes_;
+  SourceOutline outline_;
+};
+
+}  // namespace
+
+SourceOutline outline_source(std::string_view source) {
+  return Reader(source).read();
+}
+
+}  // namespace cudakit::lab

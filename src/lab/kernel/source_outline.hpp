@@ -1,0 +1,32 @@
+// What a .cu file says of its kernels, read without compiling it. Types come from the compiler.
+#pragma once
+
+#include <string>
+
+#include "lab/kernel/tokens.hpp"
+
+namespace cudakit::lab {
+
+struct TemplateParameter {
+  std::string name;
+  bool is_type = false;
+  bool has_default = false;
+};
+
+struct KernelOutline {
+  std::string name;  ///< With its namespaces.
+  std::vector<TemplateParameter> template_parameters{};
+  std::vector<std::string> parameters{};  ///< Their names, which may be empty.
+  Tokens body{};
+};
+
+/// It holds views into the source.
+struct SourceOutline {
+  std::vector<KernelOutline> kernels;
+  std::vector<Definition> definitions;
+  Tokens device_functions;  ///< All their bodies.
+};
+
+SourceOutline outline_source(std::string_view source);
+
+}  // namespace cudakit::lab

@@ -1,0 +1,140 @@
+#include "lab/operation_plan.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/errors.hpp"
+
+namespace cudakit::lab {
+namespace {
+
+constexpr unsigned rgb = 3;
+
+gpu::Family family_of(std::string_view operation) {
+  if (operation == "reduce") return gpu::Family::reduce;
+  return operation == "brighten-image" ? gpu::Family::brighten : gpu::Family::elementwise;
+}
+
+void check_request(const SweepRequest& request, bool images, DType dtype) {
+  const KernelOptions& kernel = request.kernel;
+  if (!kernel.entry.empty() || !kernel.arguments.empty() || !kernel.defines.empty() ||
+      !kernel.block_macro.empty() || kernel.shared_per_thread || kernel.tolerance) {
+    fail_usage("--entry, --arg, -D and the other options for KERNEL.cu have no effect on {}",
+               request.subject);
+  }
+  for (const Size& size : request.sizes) {
+    if (images != (size.width > 0))
+      fail_usage("sweep {} takes {}", request.subject,
+                 images ? "--size WxH, not --n" : "--n, not --size");
+  }
+  if (images && dtype != DType::u8 && dtype != DType::u16)
+    fail_usage("--dtype {}: an image's samples are u8 or u16", name_of(dtype));
+}
+
+}  // namespace
+
+bool is_operation(std::string_view subject) {
+  return subject == "add" || subject == "scale" || subject == "reduce" ||
+         subject == "brighten-image";
+}
+
+std::uint64_t default_array_bytes(const std::optional<gpu::Properties>& device) {
+  constexpr std::uint64_t least = 64 << 20;
+  return device ? std::bit_ceil(std::max(4 * device->l2_bytes, least)) : 4 * least;
+}
+
+Size square_of_about(std::uint64_t cells) {
+  std::uint32_t side = 1;
+  while (2 * std::uint64_t{side} * side < cells) side *= 2;
+  return Size::of_image(side, side);
+}
+
+std::vector<Block> default_blocks(bool two_dimensional) {
+  if (!two_dimensional) return {{32}, {64}, {128}, {256}, {512}, {1024}};
+  std::vector<Block> blocks;
+  for (unsigned x = 8; x <= 128; x *= 2) {
+    for (unsigned y = 4; y <= 32 && x * y <= largest_block; y *= 2) blocks.push_back({x, y});
+  }
+  return blocks;
+}
+
+OperationPlan::OperationPlan(const SweepRequest& request, const Options& options)
+    : request_(request),
+      options_(options),
+      family_(family_of(request.subject)),
+      dtype_(request.dtype.value_or(family_ == gpu::Family::brighten ? DType::u8 : DType::f32)) {
+  check_request(request, family_ == gpu::Family::brighten, dtype_);
+  const auto flat =
+      std::ranges::find_if(request.blocks, [](const Block& block) { return block.y.has_value(); });
+  Options choice{.block = flat != request.blocks.end() ? *flat : Block{}};
+  if (request.kernels.empty()) rungs_.push_back(&gpu::choose_rung(family_, choice));
+  for (const std::string& name : request.kernels) {
+    for (const gpu::Rung& rung : gpu::ladder(family_)) {
+      choice.kernel = name == "all" ? rung.name : name;
+      const gpu::Rung* named = &gpu::choose_rung(family_, choice);
+      if (std::ranges::count(rungs_, named) == 0) rungs_.push_back(named);
+    }
+  }
+}
+
+gpu::Problem OperationPlan::problem_of(const Size& size) const {
+  if (family_ == gpu::Family::brighten) {
+    const auto bytes = static_cast<unsigned>(size_of(dtype_));
+    return {family_, {.sample_bytes = bytes}, size.n * rgb, bytes, {size.width, size.height, rgb}};
+  }
+  if (family_ == gpu::Family::reduce)
+    return gpu::problem_of(ReduceJob{dtype_, size.n, {}, {.sum = true}});
+  return gpu::problem_of(ElementwiseJob{
+      request_.subject == "add" ? ElementOp::add : ElementOp::scale, dtype_, size.n});
+}
+
+Options OperationPlan::options_of(const Row& row) const {
+  Block block{static_cast<unsigned>(row.launch.block[0])};
+  if (row.launch.block[1] > 1) block.y = static_cast<unsigned>(row.launch.block[1]);
+  return {.block = block, .grid = options_.grid, .kernel = row.launch.kernel};
+}
+
+const gpu::Rung& OperationPlan::rung_of(const Row& row) const {
+  return gpu::choose_rung(family_, options_of(row));
+}
+
+Row OperationPlan::row_for(const Size& size, const gpu::Rung& rung, const Block& block) const {
+  const gpu::Problem problem = problem_of(size);
+  const Options options{.block = block, .grid = options_.grid};
+  Row row{.size = size,
+          .launch = gpu::describe_launch(rung, gpu::plan_block(rung, problem, options))};
+  const unsigned arrays = family_ == gpu::Family::reduce ? 1 : (request_.subject == "add" ? 3 : 2);
+  row.bytes = arrays * problem.elements * problem.element_bytes;
+  try {
+    row.launch = gpu::describe_launch(rung, gpu::plan_launch(rung, problem, options, 0));
+  } catch (const Error& error) {
+    row.reject(RowStatus::invalid, error.what());
+  }
+  return row;
+}
+
+std::vector<Row> OperationPlan::rows(const std::optional<gpu::Properties>& device) const {
+  std::vector<Size> sizes = request_.sizes;
+  if (const std::uint64_t n = default_array_bytes(device) / size_of(dtype_); sizes.empty()) {
+    sizes.push_back(family_ == gpu::Family::brighten ? square_of_about(n / rgb) : Size{n});
+  }
+  std::vector<Row> rows;
+  for (const Size& size : sizes) {
+    for (const gpu::Rung* rung : rungs_) {
+      const auto first = static_cast<std::ptrdiff_t>(rows.size());
+      for (const Block& block : request_.blocks.empty()
+                                    ? default_blocks(rung->coverage == gpu::Coverage::tiles)
+                                    : request_.blocks) {
+        // To a 1-D kernel, 16x16 and 32x8 are the same block.
+        Row row = row_for(size, *rung, block);
+        const auto is_same = [&](const Row& other) {
+          return other.launch.block == row.launch.block;
+        };
+        if (std::none_of(rows.begin() + first, rows.end(), is_same)) rows.push_back(std::move(row));
+      }
+    }
+  }
+  return rows;
+}
+
+}  // namespace cudakit::lab

@@ -1,0 +1,39 @@
+// The rows of a sweep of one of cudakit's own operations.
+#pragma once
+
+#include "gpu/gpu.hpp"
+#include "lab/sweep.hpp"
+
+namespace cudakit::lab {
+
+bool is_operation(std::string_view subject);
+
+/// An array this long is several times the L2 cache. With no GPU, a large cache is assumed.
+std::uint64_t default_array_bytes(const std::optional<gpu::Properties>& device);
+/// The least square, with a side that is a power of two, that has half as many cells or more.
+Size square_of_about(std::uint64_t cells);
+std::vector<Block> default_blocks(bool two_dimensional);
+
+class OperationPlan {
+ public:
+  /// Fails on a wrong request.
+  OperationPlan(const SweepRequest& request, const Options& options);
+
+  [[nodiscard]] DType dtype() const { return dtype_; }
+  [[nodiscard]] gpu::Problem problem_of(const Size& size) const;
+  [[nodiscard]] Options options_of(const Row& row) const;
+  [[nodiscard]] const gpu::Rung& rung_of(const Row& row) const;
+  /// With the geometry that needs no GPU.
+  [[nodiscard]] std::vector<Row> rows(const std::optional<gpu::Properties>& device) const;
+
+ private:
+  [[nodiscard]] Row row_for(const Size& size, const gpu::Rung& rung, const Block& block) const;
+
+  const SweepRequest& request_;
+  const Options& options_;
+  gpu::Family family_;
+  DType dtype_;
+  std::vector<const gpu::Rung*> rungs_;
+};
+
+}  // namespace cudakit::lab

@@ -1,0 +1,164 @@
+#include "lab/report_file.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/input_file.hpp"
+#include "core/report_json.hpp"
+#include "lab/rows.hpp"
+
+namespace cudakit::lab {
+namespace {
+
+Json identity_json(const Row& row) {
+  Json json{{"kernel", row.launch.kernel}, {"n", row.size.n}};
+  if (row.size.width > 0) json["size"] = {row.size.width, row.size.height};
+  put(json, "defines", row.defines);
+  json["block"] = row.launch.block;
+  return json;
+}
+
+Json row_json(const Row& row, const SweepReport& report) {
+  Json json = identity_json(row);
+  json["grid"] = row.launch.grid;
+  json["status"] = name_of(row.status);
+  put(json, "reason", row.reason);
+  if (row.time) {
+    json["median_ms"] = row.time->median_ms;
+    json["noise"] = row.time->noise;
+    json["samples"] = row.time->samples;
+    json["bytes"] = row.bytes;
+    json["cache_warm"] = row.cache_warm;
+  }
+  put(json, "bandwidth_gbs", row.bandwidth_gbs);
+  put(json, "percent_of_peak", report.percent_of_peak(row));
+  put(json, "occupancy", row.launch.occupancy);
+  put(json, "occupancy_limit", row.launch.occupancy_limit);
+  put(json, "registers", row.launch.registers);
+  put(json, "shared_bytes", row.launch.shared_bytes);
+  json["idle_threads"] = row.launch.idle_threads;
+  if (!report.dry_run) json["best"] = row.best;
+  return json;
+}
+
+template <class T>
+std::optional<T> optional_at(const Json& json, const char* key) {
+  return json.contains(key) ? std::optional(json[key].get<T>()) : std::nullopt;
+}
+
+Row read_row(const Json& json) {
+  using Count = std::uint64_t;
+  const auto size = json.value("size", std::array<std::uint32_t, 2>{});
+  Row row{.size = {json.at("n").get<Count>(), size[0], size[1]},
+          .defines = json.value("defines", ""),
+          .launch = {.kernel = json.at("kernel").get<std::string>(),
+                     .grid = json.value("grid", std::array<Count, 3>{}),
+                     .block = json.at("block").get<std::array<Count, 3>>(),
+                     .idle_threads = json.value("idle_threads", Count{}),
+                     .shared_bytes = optional_at<Count>(json, "shared_bytes"),
+                     .registers = optional_at<int>(json, "registers"),
+                     .occupancy = optional_at<double>(json, "occupancy"),
+                     .occupancy_limit = json.value("occupancy_limit", "")},
+          .reason = json.value("reason", ""),
+          .bytes = json.value("bytes", Count{}),
+          .cache_warm = json.value("cache_warm", false),
+          .bandwidth_gbs = optional_at<double>(json, "bandwidth_gbs"),
+          .best = json.value("best", false)};
+  const auto status = json.at("status").get<std::string>();
+  constexpr std::array statuses{RowStatus::ok, RowStatus::invalid, RowStatus::wrong};
+  const auto* known =
+      std::ranges::find_if(statuses, [&](RowStatus each) { return status == name_of(each); });
+  if (known == statuses.end()) throw std::domain_error("a row has the status " + status);
+  row.status = *known;
+  if (row.status == RowStatus::ok && json.contains("median_ms")) {
+    row.time = {json["median_ms"].get<double>(), json.value("noise", 0.0),
+                json.value("samples", Count{})};
+    if (row.time->median_ms <= 0 || row.time->noise < 0)
+      throw std::domain_error("a row's time is not above 0");
+  }
+  return row;
+}
+
+SweepReport read_report(const Json& json) {
+  SweepReport report{.subject = json.value("subject", ""),
+                     .dtype = json.value("dtype", ""),
+                     .call = json.value("call", ""),
+                     .dry_run = json.value("dry_run", false),
+                     .advice = json.value("advice", std::vector<std::string>{}),
+                     .total_ms = json.value("timing_ms", Json::object()).value("total", 0.0)};
+  if (json.contains("device")) {
+    const Json& device = json["device"];
+    report.device = {DeviceKind::gpu,
+                     device.value("name", ""),
+                     device.value("reason", ""),
+                     optional_at<int>(device, "index"),
+                     device.value("threads", 0U),
+                     optional_at<double>(device, "peak_bandwidth_gbs")};
+  }
+  for (const Json& row : json.at("rows")) report.rows.push_back(read_row(row));
+  return report;
+}
+
+}  // namespace
+
+std::string to_json(const SweepReport& report) {
+  Json json{{"schema", json_schema}, {"command", "sweep"}, {"subject", report.subject}};
+  if (report.dry_run) json["dry_run"] = true;
+  put(json, "dtype", report.dtype);
+  put(json, "call", report.call);
+  if (report.device) json["device"] = device_json(*report.device);
+  if (!report.dry_run) json["timing_ms"] = {{"total", report.total_ms}};
+  json["rows"] = Json::array();
+  for (const Row& row : report.rows) json["rows"].push_back(row_json(row, report));
+  if (!report.advice.empty()) json["advice"] = report.advice;
+  put(json, "error", report.error);
+  return dump(json);
+}
+
+std::string to_json(const Comparison& comparison) {
+  Json json{{"schema", json_schema},
+            {"command", "compare"},
+            {"regressions", std::ranges::count_if(comparison.changes, &Change::is_regression)}};
+  if (!comparison.warnings.empty()) json["warnings"] = comparison.warnings;
+  for (const Change& change : comparison.changes) {
+    Json row = identity_json(change.row());
+    if (change.before && change.before->time) row["old_ms"] = change.before->time->median_ms;
+    if (change.after && change.after->time) row["new_ms"] = change.after->time->median_ms;
+    put(row, "change", change.change);
+    if (change.change) row["noise"] = change.noise;
+    row["verdict"] = name_of(change.verdict);
+    json["rows"].push_back(row);
+  }
+  return dump(json);
+}
+
+SweepReport parse_report(std::string_view text, const std::string& name) {
+  try {
+    constexpr int deepest = 32;
+    const Json json = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
+      if (depth > deepest) throw std::domain_error("it is nested too deeply");
+      return true;
+    });
+    if (json.at("schema").get<int>() > json_schema)
+      fail("{}: it is from a later cudakit; compare with that one", name);
+    if (json.at("command") != "sweep") throw std::domain_error("it is from another command");
+    if (!json.contains("rows")) throw std::domain_error("it has no rows");
+    return read_report(json);
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    std::string_view cause = error.what();
+    if (cause.starts_with("[json")) cause.remove_prefix(cause.find("] ") + 2);
+    fail("{}: not a sweep's report: {}; make one with 'cudakit sweep ... --json'", name,
+         cause.substr(0, 200));
+  }
+}
+
+SweepReport load_report(const std::string& path) {
+  InputFile file(path);
+  SweepReport report = parse_report(text_of(file.read_at_most(64 << 20).span()), file.name());
+  if (report.dry_run) fail("{}: it is from a dry run, and has no times", file.name());
+  return report;
+}
+
+}  // namespace cudakit::lab

@@ -1,0 +1,17 @@
+// A sweep's report as JSON: what --json prints, and compare reads. Its `schema` is its version.
+#pragma once
+
+#include "lab/compare.hpp"
+
+namespace cudakit::lab {
+
+/// One line.
+std::string to_json(const SweepReport& report);
+std::string to_json(const Comparison& comparison);
+
+/// `name` is the file's, for errors.
+SweepReport parse_report(std::string_view json, const std::string& name);
+/// Of a sweep that was run.
+SweepReport load_report(const std::string& path);
+
+}  // namespace cudakit::lab

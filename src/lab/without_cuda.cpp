@@ -1,0 +1,18 @@
+// Never reached: with no CUDA there is no GPU, and a sweep stops before it opens a rig.
+#include "lab/rig.hpp"
+
+namespace cudakit::lab {
+
+std::unique_ptr<Rig> open_operation_rig(const gpu::Properties& /*device*/,
+                                        const OperationPlan& /*plan*/, std::span<Row> /*rows*/,
+                                        bool /*verifying*/, ThreadPool& /*pool*/) {
+  throw Error(ErrorKind::gpu, gpu::take_census().why_none);
+}
+
+std::unique_ptr<Rig> open_kernel_rig(const gpu::Properties& /*device*/, const KernelPlan& /*plan*/,
+                                     std::span<Row> /*rows*/, bool /*verifying*/,
+                                     const LaunchWatch& /*watch*/) {
+  throw Error(ErrorKind::gpu, gpu::take_census().why_none);
+}
+
+}  // namespace cudakit::lab

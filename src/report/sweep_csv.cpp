@@ -1,0 +1,54 @@
+#include "report/sweep_csv.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "lab/rows.hpp"
+
+namespace cudakit {
+namespace {
+
+std::string text_cell(std::string_view text) {
+  if (text.empty()) return "";
+  const bool could_be_formula = text.find_first_of("=+-@") == text.find_first_not_of(' ');
+  std::string cell = could_be_formula ? "\"'" : "\"";
+  for (const char character : printable(text)) cell.append(character == '"' ? 2 : 1, character);
+  return cell + '"';
+}
+
+template <class T>
+std::string number_cell(const std::optional<T>& value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return value ? fmt::format("{:.6g}", *value) : "";
+  } else {
+    return value ? std::to_string(*value) : "";
+  }
+}
+
+}  // namespace
+
+std::string to_csv(const lab::SweepReport& report) {
+  std::string csv =
+      "subject,gpu,kernel,defines,n,size,block,grid,status,reason,median_ms,noise,samples,"
+      "bandwidth_gbs,"
+      "percent_of_peak,cache_warm,occupancy,occupancy_limit,registers,shared_bytes,best\n";
+  for (const lab::Row& row : report.rows) {
+    const LaunchReport& launch = row.launch;
+    const std::string time = row.time ? fmt::format("{:.6g},{:.6g},{}", row.time->median_ms,
+                                                    row.time->noise, row.time->samples)
+                                      : ",,";
+    csv += join({text_cell(report.subject), text_cell(report.device ? report.device->name : ""),
+                 text_cell(launch.kernel), text_cell(row.defines), std::to_string(row.size.n),
+                 row.size.width > 0 ? format_size(row.size) : "", lab::format_extent(launch.block),
+                 lab::format_extent(launch.grid), name_of(row.status), text_cell(row.reason), time,
+                 number_cell(row.bandwidth_gbs), number_cell(report.percent_of_peak(row)),
+                 fmt::format("{}", row.cache_warm), number_cell(launch.occupancy),
+                 text_cell(launch.occupancy_limit), number_cell(launch.registers),
+                 number_cell(launch.shared_bytes), fmt::format("{}", row.best)},
+                ",") +
+           "\n";
+  }
+  return csv;
+}
+
+}  // namespace cudakit

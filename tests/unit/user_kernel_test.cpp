@@ -1,0 +1,89 @@
+// Reading a user's file, and outliving its kernel, with neither nvcc nor a GPU.
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "lab/kernel/isolation.hpp"
+
+namespace cudakit::lab {
+namespace {
+
+using Names = std::vector<std::string>;
+
+TEST(SourceOutline, FindsKernelsAndOnlyThose) {
+  const SourceOutline outline = outline_source(R"cu(
+    // __global__ void in_a_comment() {}
+    const char* text = "__global__ void in_a_string() {";
+    const char* raw = R"x(")" __global__ void in_a_raw_string() {)x";
+    #define HIDE __global__ void in_a_macro() { \
+      }
+    #if 0
+    __global__ void switched_off() { don't
+    #endif
+    __global__ void only_declared(int a);
+    struct Thing { int x = 1'000; char c = '}'; };
+    using namespace std;
+    extern "C" {
+    void __global__ __launch_bounds__(256, 2) first(void) {}
+    }
+    namespace a::b { namespace {
+    template <class T, int Size = (4 > 2)>
+    __global__ void second(const Pair<T, T>* __restrict__ in, float grid[][3], float (*rows)[4], unsigned int, std::size_t, int n = 5) noexcept {}
+    } }
+    __global__ void third(float*) {}
+  )cu");
+  ASSERT_EQ(outline.kernels.size(), 3);
+  EXPECT_EQ(outline.kernels[0].name, "first");
+  EXPECT_EQ(outline.kernels[0].parameters, Names{});
+  EXPECT_EQ(outline.kernels[1].name, "a::b::second");
+  EXPECT_EQ(outline.kernels[1].parameters, (Names{"in", "grid", "rows", "", "", "n"}));
+  EXPECT_EQ(outline.kernels[2].name, "third");
+}
+
+TEST(SourceOutline, AMacroTakesThePlaceOfTheFilesOwn) {
+  constexpr std::string_view source = "#define A 1 // one\nconstexpr int B = 1 << 3, C = 2;\n";
+  EXPECT_EQ(
+      with_macros(source, "a\".cu", outline_source(source), {{"A", "7"}, {"B", "8"}, {"D", "9"}}),
+      "#define D 9\n#line 1 \"a\\\".cu\"\n#define A 7 // one\nconstexpr int B =  8, C = 2;\n\n");
+}
+
+TEST(ChosenKernel, AVariableIsNotTakenForTheBlocksMacro) {
+  const auto followers_in = [](std::string_view source) {
+    Names names;
+    for (const Follower& each : choose_kernel(outline_source(source), {}, "k.cu").followers)
+      names.push_back(each.name);
+    return names;
+  };
+  EXPECT_EQ(
+      followers_in("__global__ void k(int n) { int blockSize = blockDim.x; auto block = 1; }"),
+      Names{});
+  EXPECT_EQ(followers_in("#define N 9\n#define TPB 8\n#define PAD (TPB + 1)\n__global__ void k(int "
+                         "n) { f(PAD, N); }"),
+            Names{"TPB"});
+}
+
+TEST(Isolation, AFaultAHangAndACrashEachEndOnlyTheirRow) {
+  std::vector<Row> rows(4);
+  SweepRequest request;
+  request.kernel.timeout_seconds = 0.2;
+  measure_in_child(rows, request,
+                   [](std::vector<Row>& mine, const SweepRequest&, const LaunchWatch& watch) {
+                     for (std::size_t k = 0; k < mine.size(); ++k) {
+                       if (mine[k].status != RowStatus::ok) continue;
+                       watch(k);
+                       if (k == 1) throw Error(ErrorKind::gpu, "it faulted");
+                       if (k == 2) pause();
+                       if (k == 3) std::raise(SIGKILL);
+                       watch(std::nullopt);
+                       mine[k].time = {1.5, 0, 3};
+                     }
+                   });
+  EXPECT_EQ(rows[0].time.value_or(Measurement{}).median_ms, 1.5);
+  EXPECT_EQ(rows[1].reason, "it faulted");
+  EXPECT_EQ(rows[2].status, RowStatus::invalid);
+  EXPECT_EQ(rows[3].status, RowStatus::wrong);
+}
+
+}  // namespace
+}  // namespace cudakit::lab
