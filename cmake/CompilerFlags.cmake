@@ -1,11 +1,12 @@
 add_library(cudakit_flags INTERFACE)
 target_include_directories(cudakit_flags INTERFACE
-  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/kernels)
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/kernels)
 
 # No fused multiply-add on either side: results must match bit for bit. Nothing reads the
 # floating-point flags, and saying so lets loops with conditions become SIMD.
 target_compile_options(cudakit_flags INTERFACE
-  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wconversion -ffp-contract=off -fno-trapping-math>
+  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wconversion>
+  $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -fno-trapping-math -fno-semantic-interposition>
   $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra>
   $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:RelWithDebInfo>>:-lineinfo>)
 if(CUDAKIT_WERROR)
@@ -16,6 +17,16 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 warns of an overlap that cannot happen in "literal" + std::string (GCC bug 105329).
   target_compile_options(cudakit_flags INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+endif()
+
+if(CUDAKIT_SANITIZE)
+  target_compile_options(cudakit_flags INTERFACE -fsanitize=${CUDAKIT_SANITIZE} -fno-sanitize-recover=all
+    $<$<BOOL:${CUDAKIT_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  target_link_options(cudakit_flags INTERFACE -fsanitize=${CUDAKIT_SANITIZE})
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # As g++ has it in C++.
+  target_compile_options(cudakit_flags INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-sign-conversion>)
 endif()
 
 if(CUDAKIT_WITH_CUDA)

@@ -1,15 +1,21 @@
 # scripts/lib/setup.sh lists the Debian packages that provide these.
 find_package(Threads REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(nlohmann_json REQUIRED)
+if(CUDAKIT_TOOL)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  find_package(spdlog REQUIRED)
+endif()
 
 # Highway's headers alone: see src/cpu/dispatch.hpp.
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
-# Static where there is a choice, because every shared library lengthens the start.
-find_library(STB_LIBRARY NAMES libstb.a stb REQUIRED)
-find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED)
-find_library(JPEG_LIBRARY NAMES libjpeg.a jpeg REQUIRED)
+# The binary takes the static ones, because every shared library lengthens its start. Those are not
+# built to go into a shared library, so libcudakit.so takes the others.
+foreach(codec stb deflate jpeg)
+  find_library(CUDAKIT_STATIC_${codec} NAMES lib${codec}.a ${codec} REQUIRED)
+  find_library(CUDAKIT_SHARED_${codec} NAMES ${codec} REQUIRED)
+  list(APPEND STATIC_CODECS ${CUDAKIT_STATIC_${codec}})
+  list(APPEND SHARED_CODECS ${CUDAKIT_SHARED_${codec}})
+endforeach()

@@ -1,32 +1,58 @@
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+# Everything below the command line, for the binary, the shared library and the tests to link.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   api/*.cpp array/*.cpp base/*.cpp core/*.cpp cpu/*.cpp image/*.cpp)
 # The kernel table and the launch arithmetic need no CUDA, so a dry run works in any build.
-list(APPEND library_sources gpu/geometry.cpp gpu/ladder.cpp gpu/occupancy.cpp gpu/winners.cpp)
+list(APPEND core_sources gpu/geometry.cpp gpu/ladder.cpp gpu/occupancy.cpp gpu/winners.cpp)
 if(CUDAKIT_WITH_CUDA)
-  file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS gpu/*.cpp ${PROJECT_SOURCE_DIR}/kernels/*.cu)
-  list(FILTER gpu_sources EXCLUDE REGEX "/(geometry|ladder|occupancy|winners|without_cuda)\\.cpp$|/kernels/lab/")
-  file(GLOB rig_sources CONFIGURE_DEPENDS lab/device/*.cpp ${PROJECT_SOURCE_DIR}/kernels/lab/*.cu)
+  set(kernels ${PROJECT_SOURCE_DIR}/kernels)
+  file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp ${kernels}/ladder/*.cu ${kernels}/png/*.cu)
+  list(FILTER gpu_sources EXCLUDE REGEX "/(geometry|ladder|occupancy|winners|without_cuda)\\.cpp$")
+  file(GLOB rig_sources CONFIGURE_DEPENDS lab/device/*.cpp ${kernels}/lab/*.cu)
 else()
   set(gpu_sources gpu/without_cuda.cpp)
   set(rig_sources lab/without_cuda.cpp)
 endif()
+add_library(cudakit_objects OBJECT ${core_sources} ${gpu_sources})
+set_target_properties(cudakit_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(cudakit_objects SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+target_link_libraries(cudakit_objects PRIVATE cudakit_flags FastFloat::fast_float)
 
-add_library(cudakit STATIC ${library_sources} ${gpu_sources})
+add_library(cudakit_core STATIC $<TARGET_OBJECTS:cudakit_objects>)
+target_link_libraries(cudakit_core PUBLIC cudakit_flags ${STATIC_CODECS} ${CMAKE_DL_LIBS})
+
+# What callers link. It has the CUDA runtime inside, so they need no toolkit.
+add_library(cudakit SHARED $<TARGET_OBJECTS:cudakit_objects>)
 add_library(cudakit::cudakit ALIAS cudakit)
-target_include_directories(cudakit PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(cudakit SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
-target_link_libraries(cudakit PRIVATE cudakit_flags FastFloat::fast_float
-  ${STB_LIBRARY} ${DEFLATE_LIBRARY} ${JPEG_LIBRARY} ${CMAKE_DL_LIBS})
+set_target_properties(cudakit PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(cudakit INTERFACE cxx_std_20)
+target_include_directories(cudakit INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(cudakit PRIVATE cudakit_flags ${SHARED_CODECS} ${CMAKE_DL_LIBS})
+target_link_options(cudakit PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+
+if(NOT CUDAKIT_TOOL)
+  return()
+endif()
 
 # Everything of the command line but main(), so that tests can link it.
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp lab/*.cpp report/*.cpp)
-list(FILTER cli_sources EXCLUDE REGEX "/(main|without_cuda|lab/device/[a-z_]*)\\.cpp$")
+list(FILTER cli_sources EXCLUDE REGEX "/(main|without_cuda|(lab/device|cli/generate)/[a-z_]*)\\.cpp$")
 add_library(cudakit_cli STATIC ${cli_sources} ${rig_sources})
-target_compile_definitions(cudakit_cli PRIVATE CUDAKIT_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cli/version.cpp PROPERTIES COMPILE_DEFINITIONS "${CUDAKIT_VERSION_DEFINITIONS}")
 target_link_libraries(cudakit_cli
-  PUBLIC cudakit cudakit_flags
+  PUBLIC cudakit_core
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
 
 add_executable(cudakit_main cli/main.cpp)
 set_target_properties(cudakit_main PROPERTIES OUTPUT_NAME cudakit)
 target_link_libraries(cudakit_main PRIVATE cudakit_cli)
+
+file(GLOB generator_sources CONFIGURE_DEPENDS cli/generate/*.cpp)
+add_executable(cudakit_generate ${generator_sources})
+target_link_libraries(cudakit_generate PRIVATE cudakit_cli)
+set(generated cudakit.1 cudakit.bash cudakit.zsh cudakit.fish)
+list(TRANSFORM generated PREPEND ${PROJECT_BINARY_DIR}/generated/)
+add_custom_command(OUTPUT ${generated} COMMAND cudakit_generate ${PROJECT_BINARY_DIR}/generated
+  DEPENDS cudakit_generate)
+add_custom_target(cudakit_manual ALL DEPENDS ${generated})

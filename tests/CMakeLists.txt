@@ -4,7 +4,7 @@ find_package(ZLIB REQUIRED)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC cudakit cudakit_flags GTest::gtest ZLIB::ZLIB)
+target_link_libraries(test_support PUBLIC cudakit_core GTest::gtest ZLIB::ZLIB)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
@@ -24,6 +24,9 @@ if(CUDAKIT_WITH_CUDA)
   set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
+# What the tests need under a sanitizer: no benchmarks, and no packaging.
+add_custom_target(sanitized DEPENDS cudakit_main unit_tests)
+
 # It needs NumPy 2, Pillow, pypng and pytest. scripts/test sets one up.
 find_program(CUDAKIT_PYTHON python3 REQUIRED)
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
@@ -32,6 +35,6 @@ foreach(file ${cli_tests})
   string(REPLACE test_ cli_ name ${name})
   add_test(NAME ${name} COMMAND ${CUDAKIT_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${file})
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT CUDAKIT=$<TARGET_FILE:cudakit_main>
+    ENVIRONMENT "CUDAKIT=$<TARGET_FILE:cudakit_main>;CUDAKIT_SANITIZE=${CUDAKIT_SANITIZE}"
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 endforeach()

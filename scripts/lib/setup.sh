@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # The scripts use the variables.
 # Installing and building, for the scripts beside this folder. Nothing here writes to stdout.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -7,6 +7,8 @@ python=$root/build/python/bin/python
 
 build_packages=(cmake g++ ninja-build libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev
   libhwy-dev libjpeg-dev libspdlog-dev libstb-dev nlohmann-json3-dev)
+packaging_packages=(dpkg-dev file)
+clang_packages=(clang-22 libclang-rt-22-dev)
 test_packages=(libgtest-dev python3-pil python3-png python3-pytest python3-venv time zlib1g-dev)
 
 install_packages() {
@@ -37,20 +39,23 @@ install_packages() {
   } </dev/null >&2
 }
 
+# configure PRESET [CMAKE_OPTION...]: also points build_dir at that preset's folder.
 configure() {
-  cmake -S "$root" -B "$build_dir" -G Ninja --log-level=NOTICE -DCMAKE_BUILD_TYPE=Release "$@" \
-    </dev/null >&2
+  local preset=$1
+  shift
+  [[ $preset == release ]] || build_dir=$root/build-$preset
+  cmake -S "$root" --preset "$preset" --log-level=NOTICE "$@" </dev/null >&2
 }
 
-# build TARGET: silent when there is nothing to do.
+# build TARGET...: silent when there is nothing to do.
 build() {
-  ninja -C "$build_dir" "$1" </dev/null |
+  ninja -C "$build_dir" "$@" </dev/null |
     { grep --line-buffered -v -e '^ninja: no work' -e '^ninja: Entering' -e 'Re-checking globbed' || true; } >&2
 }
 
 set_up_for_running() {
   install_packages "${build_packages[@]}"
-  [[ -e $build_dir/build.ninja ]] || configure -DCUDAKIT_TESTS=OFF
+  [[ -e $build_dir/build.ninja ]] || configure release -DCUDAKIT_TESTS=OFF
   build cudakit_main
 }
 
@@ -63,9 +68,17 @@ set_up_python() {
   "$python" -m pip install --quiet --disable-pip-version-check 'numpy>=2,<3' >&2
 }
 
+# set_up_for_testing PRESET [CMAKE_OPTION...]
 set_up_for_testing() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
   set_up_python
-  configure -DCUDAKIT_PYTHON="$python" -DCUDAKIT_TESTS=ON "$@"
-  build all
+  configure "$@" -DCUDAKIT_PYTHON="$python" -DCUDAKIT_TESTS=ON
+}
+
+# run_tests PRESET [CTEST_ARG...]
+run_tests() {
+  if [[ -z ${CUDAKIT_TEST_DATA:-} && -d $root/../shared/data ]]; then
+    export CUDAKIT_TEST_DATA=$root/../shared/data
+  fi
+  cd "$root" && ctest -j "$(nproc)" --preset "$@"
 }

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
 #include <vector>
 
@@ -55,6 +57,10 @@ unsigned usable_cores() {
       period = read_number(folder + "/cpu.cfs_period_us");
     }
     if (quota > 0 && period > 0) cores = std::min(cores, std::ceil(quota / period));
+  }
+  // Not every cluster enforces its allowance by one of those.
+  if (const char* allowance = std::getenv("SLURM_CPUS_PER_TASK")) {
+    cores = std::min<double>(cores, whole_number<unsigned>(allowance).value_or(UINT_MAX));
   }
   return static_cast<unsigned>(std::max(cores, 1.0));
 }

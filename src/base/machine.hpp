@@ -7,7 +7,7 @@
 
 namespace cudakit {
 
-/// Cores in the affinity mask, capped by the cgroup's quota.
+/// Cores in the affinity mask, capped by the cgroup's quota and by Slurm's allowance.
 unsigned usable_cores();
 
 /// Physical memory in bytes, capped by the cgroup's limit.

@@ -3,11 +3,10 @@
 
 #include <string>
 
-#include "report/sweep_text.hpp"
+#include "report/style.hpp"
+#include "report/table.hpp"
 
 namespace cudakit::cli {
-
-constexpr int exit_wrong_result = 4;
 
 void print(const std::string& text);
 /// As they are: any text of the user's in them must have been escaped.

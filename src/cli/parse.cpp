@@ -1,13 +1,17 @@
 #include "cli/parse.hpp"
 
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "cli/spec/spec.hpp"
+#include "cli/console.hpp"
+#include "cli/environment.hpp"
+#include "cli/help.hpp"
+#include "cli/version.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -33,28 +37,34 @@ std::string unshield(std::string argument) {
   return argument;
 }
 
-std::string long_name(const OptionSpec& option) {
-  return std::string(split(option.names, ',').back());
+void define(CLI::App& app, const CommandSpec& spec) {
+  CLI::App& command = *app.add_subcommand(spec.name);
+  if (!spec.inputs.empty()) command.add_option("INPUT")->expected(0, -1)->allow_extra_args();
+  for (const OptionSpec* option : spec.options()) {
+    CLI::Option* added = option->value.empty()
+                             ? command.add_flag(option->names)->disable_flag_override()
+                             : command.add_option(option->names);
+    added->multi_option_policy(option->repeats ? CLI::MultiOptionPolicy::TakeAll
+                                               : CLI::MultiOptionPolicy::TakeLast);
+  }
 }
 
-void define(CLI::App& app, const CommandSpec& spec) {
-  CLI::App& command = *app.add_subcommand(spec.name, spec.summary);
-  if (!spec.inputs.empty())
-    command.add_option("INPUT", spec.inputs)->expected(0, -1)->allow_extra_args();
-  for (const GroupSpec& group : spec.groups) {
-    for (const OptionSpec& option : group.options) {
-      CLI::Option* added =
-          option.value.empty()
-              ? command.add_flag(option.names, option.help)->disable_flag_override()
-              : command.add_option(option.names, option.help)->type_name(option.value);
-      added->group(group.title)
-          ->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll
-                                               : CLI::MultiOptionPolicy::TakeLast);
-    }
-  }
-  std::string footer = spec.examples.empty() ? "" : "Examples:";
-  for (const std::string& example : spec.examples) footer += "\n  cudakit " + example;
-  command.footer(footer);
+[[noreturn]] void refuse_command(const std::vector<CommandSpec>& specs, const std::string& word) {
+  std::vector<std::string> names;
+  std::ranges::transform(specs, std::back_inserter(names), &CommandSpec::name);
+  const auto meant = nearest_to(
+      word, word.starts_with('-') ? std::vector<std::string>{"--help", "--version"} : names);
+  fail_usage("{}; {}", word.empty() ? "no command was given" : word + ": no such command",
+             meant ? "did you mean " + *meant + "?" : "the commands are " + join(names, ", "));
+}
+
+[[noreturn]] void refuse_option(const CommandSpec& spec, const std::string& word) {
+  std::vector<std::string> names{"--help"};
+  for (const OptionSpec* option : spec.options()) names.push_back(option->long_name());
+  const auto meant =
+      word.starts_with('-') ? nearest_to(word.substr(0, word.find('=')), names) : std::nullopt;
+  fail_usage("{}: {} has no such option; {}", word, spec.name,
+             meant ? "did you mean " + *meant + "?" : "see 'cudakit " + spec.name + " --help'");
 }
 
 void apply(const OptionSpec& option, const std::string& source, const std::string& value,
@@ -68,19 +78,16 @@ void apply(const OptionSpec& option, const std::string& source, const std::strin
 
 void collect(const CLI::App& command, const CommandSpec& spec, Request& request) {
   std::map<const CLI::Option*, const OptionSpec*> given;
-  for (const GroupSpec& group : spec.groups) {
-    for (const OptionSpec& option : group.options) {
-      const std::string name = long_name(option);
-      const char* fallback =
-          option.environment.empty() ? nullptr : std::getenv(option.environment.c_str());
-      if (command.count(name) > 0) {
-        if (!option.needs.empty() && command.count(option.needs) == 0) {
-          fail_usage("{} has no effect without {}", name, option.needs);
-        }
-        given[command.get_option(name)] = &option;
-      } else if (fallback != nullptr && *fallback != '\0') {
-        apply(option, "$" + option.environment, fallback, request);
-      }
+  for (const OptionSpec* option : spec.options()) {
+    const std::string name = option->long_name();
+    const std::string fallback =
+        option->environment.empty() ? "" : variable(option->environment.c_str());
+    if (command.count(name) > 0) {
+      if (!option->needs.empty() && command.count(option->needs) == 0)
+        fail_usage("{} has no effect without {}", name, option->needs);
+      given[command.get_option(name)] = option;
+    } else if (!fallback.empty()) {
+      apply(*option, "$" + option->environment, fallback, request);
     }
   }
   // In the order given, so that the last of two opposites wins.
@@ -88,7 +95,7 @@ void collect(const CLI::App& command, const CommandSpec& spec, Request& request)
   for (const CLI::Option* parsed : command.parse_order()) {
     if (const auto found = given.find(parsed); found != given.end()) {
       const OptionSpec& option = *found->second;
-      apply(option, long_name(option),
+      apply(option, option.long_name(),
             unshield(option.repeats ? parsed->results().at(uses[parsed]++)
                                     : parsed->results().back()),
             request);
@@ -102,22 +109,30 @@ void collect(const CLI::App& command, const CommandSpec& spec, Request& request)
 
 }  // namespace
 
-std::string parse_arguments(std::span<char*> arguments, Request& request) {
-  CLI::App app("Vector arithmetic and image brightening, on the GPU or the CPU.", "cudakit");
-  app.set_version_flag("--version", "cudakit " CUDAKIT_VERSION);
+std::string parse_arguments(const std::vector<CommandSpec>& commands, std::span<char*> arguments,
+                            Request& request) {
+  CLI::App app;
+  app.set_version_flag("--version", "");
   app.require_subcommand(0, 1)->allow_extras();
-  app.footer("Run 'cudakit COMMAND --help' for a command's options.");
-  const std::vector<CommandSpec> specs = command_specs();
-  for (const CommandSpec& spec : specs) define(app, spec);
+  for (const CommandSpec& spec : commands) define(app, spec);
+  const auto spec_of = [&](const CLI::App* command) -> const CommandSpec& {
+    return *std::ranges::find(commands, command->get_name(), &CommandSpec::name);
+  };
 
   std::vector<std::string> reversed = shield(arguments);
+  if (!reversed.empty() && reversed[0] == "help") {
+    reversed.erase(reversed.begin());
+    reversed.emplace_back("--help");
+  }
   std::ranges::reverse(reversed);
   try {
     app.parse(reversed);
   } catch (const CLI::CallForVersion&) {
-    return app.version() + "\n";
+    return describe_version();
   } catch (const CLI::CallForHelp&) {
-    return app.help();
+    const Style style = style_of(STDOUT_FILENO);
+    return app.get_subcommands().empty() ? format_help(commands, style)
+                                         : format_help(spec_of(app.get_subcommands()[0]), style);
   } catch (const CLI::ArgumentMismatch& error) {
     const std::string_view message = error.what();
     fail_usage("{}: {}; see --help", message.substr(0, message.find_first_of(": ")),
@@ -127,23 +142,17 @@ std::string parse_arguments(std::span<char*> arguments, Request& request) {
   }
 
   const std::vector<std::string> before = app.remaining();
-  if (app.get_subcommands().empty()) {
-    std::vector<std::string> names;
-    std::ranges::transform(specs, std::back_inserter(names), &CommandSpec::name);
-    fail_usage("{}; the commands are {}",
-               before.empty() ? "no command was given" : unshield(before[0]) + ": no such command",
-               join(names, ", "));
-  }
+  if (app.get_subcommands().empty())
+    refuse_command(commands, before.empty() ? "" : unshield(before[0]));
   const CLI::App& command = *app.get_subcommands()[0];
+  if (!before.empty() && !before[0].starts_with('-')) refuse_command(commands, unshield(before[0]));
   if (!before.empty()) fail_usage("{}: options come after the command", unshield(before[0]));
   request.json =
       command.count("--json") > 0;  // Known first, so that a wrong value is reported in it.
   request.command = command.get_name();
-  if (const auto unknown = command.remaining(); !unknown.empty()) {
-    fail_usage("{}: {} has no such option; see 'cudakit {} --help'", unshield(unknown[0]),
-               request.command, request.command);
-  }
-  collect(command, *std::ranges::find(specs, request.command, &CommandSpec::name), request);
+  if (const auto unknown = command.remaining(); !unknown.empty())
+    refuse_option(spec_of(&command), unshield(unknown[0]));
+  collect(command, spec_of(&command), request);
   return "";
 }
 

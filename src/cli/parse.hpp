@@ -3,12 +3,13 @@
 #include <span>
 #include <string>
 
-#include "cli/request.hpp"
+#include "cli/spec/spec.hpp"
 
 namespace cudakit::cli {
 
 /// Fills `request`, as far as it gets, and throws a usage error on a wrong argument. Returns the
 /// text to print instead of running anything (--help, --version), or nothing.
-std::string parse_arguments(std::span<char*> arguments, Request& request);
+std::string parse_arguments(const std::vector<CommandSpec>& commands, std::span<char*> arguments,
+                            Request& request);
 
 }  // namespace cudakit::cli

@@ -54,9 +54,9 @@ Scalar parse_scalar(std::string_view text) {
   return *value;
 }
 
-std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names) {
+std::size_t parse_choice(std::string_view text, const std::vector<std::string>& names) {
   const auto found = std::ranges::find(names, text);
-  if (found == names.end()) expected("one of " + join({names.begin(), names.end()}, ", "));
+  if (found == names.end()) expected("one of " + join(names, ", "));
   return static_cast<std::size_t>(found - names.begin());
 }
 
@@ -98,11 +98,6 @@ char parse_mark(std::string_view text) {
   return text[0];
 }
 
-VectorFormat parse_format(std::string_view text) {
-  constexpr std::array<std::string_view, 3> formats{"npy", "raw", "text"};
-  return static_cast<VectorFormat>(parse_choice(text, formats));
-}
-
 DType parse_dtype(std::string_view text) {
   // NumPy counts bytes where cudakit counts bits, so its i8 and u8 are written <i8 and <u8.
   constexpr std::array<std::string_view, 11> spellings{"float16 half f2 <f2",
@@ -138,7 +133,8 @@ void parse_fill(std::string_view text, Generated& generated) {
 std::vector<Reduction> parse_reductions(std::string_view text) {
   std::vector<Reduction> reductions;
   for (const std::string_view name : split(text, ',')) {
-    reductions.push_back(static_cast<Reduction>(parse_choice(name, reduction_names)));
+    reductions.push_back(static_cast<Reduction>(
+        parse_choice(name, {reduction_names.begin(), reduction_names.end()})));
   }
   return reductions;
 }

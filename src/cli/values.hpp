@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -25,7 +24,7 @@ double parse_real(std::string_view text);
 double parse_amount(std::string_view text);
 Scalar parse_scalar(std::string_view text);
 /// The position of `text` among `names`.
-std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names);
+std::size_t parse_choice(std::string_view text, const std::vector<std::string>& names);
 
 /// Nothing for "auto".
 std::optional<Block> parse_block(std::string_view text);
@@ -33,7 +32,6 @@ Device parse_device(std::string_view text);
 Shard parse_shard(std::string_view text);
 /// One character, or "tab" or "space".
 char parse_mark(std::string_view text);
-VectorFormat parse_format(std::string_view text);
 DType parse_dtype(std::string_view text);
 void parse_fill(std::string_view text, Generated& generated);
 std::vector<Reduction> parse_reductions(std::string_view text);

@@ -76,7 +76,8 @@ std::uint64_t elementwise(const ElementwiseJob& job, bool bypass_cache) {
                                     static_cast<const T*>(job.operands[1].data),
                                     job.scalar.as<T>()};
       T* out = static_cast<T*>(job.out);
-      if constexpr (std::is_floating_point_v<T>) {
+      constexpr bool has_simd_form = Op::value <= ElementOp::scale;
+      if constexpr (std::is_floating_point_v<T> && has_simd_form) {
         apply_to_floats(in, out, job.n, bypass_cache);
         return no_overflow;
       } else {

@@ -63,10 +63,10 @@ std::span<const Rung> ladder(Family family) {
   return std::ranges::equal_range(rungs, family, {}, &Rung::family);
 }
 
-std::string rung_names(Family family) {
+std::vector<std::string> rung_names(Family family) {
   std::vector<std::string> names;
   for (const Rung& rung : ladder(family)) names.emplace_back(rung.name);
-  return join(names, ", ");
+  return names;
 }
 
 const Rung& choose_rung(Family family, const Options& options) {
@@ -80,7 +80,8 @@ const Rung& choose_rung(Family family, const Options& options) {
   if (options.kernel.empty()) return two_dimensional ? *tiled : candidates.back();
   const auto named = std::ranges::find(candidates, options.kernel, &Rung::name);
   if (named == candidates.end()) {
-    fail_usage("--kernel {}: no such kernel; choose from {}", options.kernel, rung_names(family));
+    fail_usage("--kernel {}: no such kernel; choose from {}", options.kernel,
+               join(rung_names(family), ", "));
   }
   return *named;
 }

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ladder/entries.cuh"
 
@@ -45,8 +46,7 @@ struct Rung {
 /// The rungs of a family, slowest idea first. The last is the default.
 std::span<const Rung> ladder(Family family);
 
-/// "simple, strided, ...".
-std::string rung_names(Family family);
+std::vector<std::string> rung_names(Family family);
 
 /// The rung that `options` select. Fails on a name or a block that the family cannot have.
 const Rung& choose_rung(Family family, const Options& options);

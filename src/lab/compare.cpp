@@ -54,6 +54,8 @@ Comparison compare(const SweepReport& before, const SweepReport& after, double t
   warn_if_different("subjects", before.subject, after.subject);
   warn_if_different("types", before.dtype, after.dtype);
 
+  warn_if_different("calls", before.call, after.call);
+
   std::vector<Row> unmatched = after.rows;
   for (const Row& row : before.rows) {
     const auto match = std::ranges::find(unmatched, key_of(row), key_of);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace cudakit::lab {
 namespace {
@@ -64,11 +65,16 @@ OperationPlan::OperationPlan(const SweepRequest& request, const Options& options
       family_(family_of(request.subject)),
       dtype_(request.dtype.value_or(family_ == gpu::Family::brighten ? DType::u8 : DType::f32)) {
   check_request(request, family_ == gpu::Family::brighten, dtype_);
-  const auto flat =
+  const auto tiled =
       std::ranges::find_if(request.blocks, [](const Block& block) { return block.y.has_value(); });
-  Options choice{.block = flat != request.blocks.end() ? *flat : Block{}};
+  if (tiled != request.blocks.end() && family_ != gpu::Family::brighten)
+    fail_usage("--blocks: 2-D blocks are for images");
+  Options choice{.block = tiled != request.blocks.end() ? *tiled : Block{}};
+  const std::vector<std::string> names = gpu::rung_names(family_);
   if (request.kernels.empty()) rungs_.push_back(&gpu::choose_rung(family_, choice));
   for (const std::string& name : request.kernels) {
+    if (name != "all" && std::ranges::count(names, name) == 0)
+      fail_usage("--kernels {}: no such kernel; choose from {}, or all", name, join(names, ", "));
     for (const gpu::Rung& rung : gpu::ladder(family_)) {
       choice.kernel = name == "all" ? rung.name : name;
       const gpu::Rung* named = &gpu::choose_rung(family_, choice);

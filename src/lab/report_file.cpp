@@ -4,7 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/input_file.hpp"
-#include "core/report_json.hpp"
+#include "base/report_json.hpp"
 #include "lab/rows.hpp"
 
 namespace cudakit::lab {
@@ -158,6 +158,10 @@ SweepReport load_report(const std::string& path) {
   InputFile file(path);
   SweepReport report = parse_report(text_of(file.read_at_most(64 << 20).span()), file.name());
   if (report.dry_run) fail("{}: it is from a dry run, and has no times", file.name());
+  if (std::ranges::any_of(
+          report.rows, [](const Row& row) { return row.status == RowStatus::ok && !row.time; })) {
+    fail("{}: not a sweep's report: a row is ok, but has no median_ms", file.name());
+  }
   return report;
 }
 

@@ -1,7 +1,7 @@
 #include "report/json.hpp"
 
 #include "base/machine.hpp"
-#include "core/report_json.hpp"
+#include "base/report_json.hpp"
 #include "cpu/dispatch.hpp"
 #include "report/text.hpp"
 

@@ -13,13 +13,6 @@ namespace {
 
 using lab::Row;
 
-constexpr const char* green = "32";
-constexpr const char* red = "31";
-
-std::string painted(const std::string& text, const char* colour, Style style) {
-  return style.colour && !text.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", colour, text) : text;
-}
-
 std::string bar_of(double share, Style style) {
   constexpr std::size_t width = 16;
   constexpr std::array eighths{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
@@ -69,7 +62,7 @@ void add_rows(Table& table, const lab::SweepReport& report, std::span<const Row>
     std::vector cells{rows.size() < report.rows.size() ? format_size(row.size) : "", series_of(row),
                       lab::format_extent(row.launch.block)};
     if (!row.time) {
-      table.add(cells, painted(verdict_of(row), red, style));
+      table.add(cells, style.paint(verdict_of(row), Ink::red));
       continue;
     }
     const std::optional<double> of_peak = report.percent_of_peak(row);
@@ -79,7 +72,7 @@ void add_rows(Table& table, const lab::SweepReport& report, std::span<const Row>
                   of_peak ? fmt::format("{:.0f}%{}", *of_peak, row.cache_warm ? "*" : "") : "",
                   percent(row.launch.occupancy), row.launch.occupancy_limit});
     const std::string bar = bar_of(fastest / row.time->median_ms, style);
-    table.add(cells, row.best ? painted(bar + (has_ties ? " tie" : " best"), green, style) : bar);
+    table.add(cells, row.best ? style.paint(bar + (has_ties ? " tie" : " best"), Ink::green) : bar);
   }
 }
 
@@ -147,12 +140,13 @@ Lines describe_comparison(const lab::Comparison& comparison, Style style) {
     const std::string verdict = name_of(change.verdict);
     const bool better =
         change.verdict == lab::Verdict::faster || change.verdict == lab::Verdict::mended;
-    table.add(
-        {format_size(row.size), series_of(row), lab::format_extent(row.launch.block),
-         outcome_of(change.before), outcome_of(change.after),
-         change.change ? fmt::format("{:+.1f}%", 100 * *change.change) : "",
-         change.change ? percent(change.noise, 1) : ""},
-        better || change.is_regression() ? painted(verdict, better ? green : red, style) : verdict);
+    table.add({format_size(row.size), series_of(row), lab::format_extent(row.launch.block),
+               outcome_of(change.before), outcome_of(change.after),
+               change.change ? fmt::format("{:+.1f}%", 100 * *change.change) : "",
+               change.change ? percent(change.noise, 1) : ""},
+              better || change.is_regression()
+                  ? style.paint(verdict, better ? Ink::green : Ink::red)
+                  : verdict);
   }
   return table.lines();
 }

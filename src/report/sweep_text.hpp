@@ -2,14 +2,10 @@
 #pragma once
 
 #include "lab/compare.hpp"
+#include "report/style.hpp"
 #include "report/table.hpp"
 
 namespace cudakit {
-
-struct Style {
-  bool unicode = false;
-  bool colour = false;
-};
 
 /// What was swept, and on what.
 Lines describe_subject(const lab::SweepReport& report);

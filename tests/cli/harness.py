@@ -4,8 +4,16 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 BINARY = str(Path(os.environ["CUDAKIT"]).resolve())
 WRAPPER = os.environ.get("CUDAKIT_WRAPPER", "").split()  # Such as compute-sanitizer.
+
+
+# A sanitizer has memory and speed of its own.
+unsanitized = pytest.mark.skipif(
+    bool(os.environ.get("CUDAKIT_SANITIZE")), reason="not under a sanitizer"
+)
 
 
 @dataclass

@@ -95,6 +95,54 @@ KERNELS = {
         "--n 1024",
         "C = f32[1048576], N = 1024",
     ),
+    "shared memory behind a struct, and a pointer called w": (
+        """template <class T> struct Shared { __device__ operator T*() { extern __shared__ int raw[];
+          return (T*)raw; } };
+        __global__ void sum(const int* in, int* w, int n) { int* s = Shared<int>(); %s %s
+        if (threadIdx.x == 0) w[blockIdx.x] = s[0]; }"""
+        % (INDEX, TREE),
+        "--arg n=1e6",
+        "4 B a thread>>>(in = i32[1000000], w = i32[1000000], n = 1000000)",
+    ),
+    "a fixed grid, and SIZE for the block": (
+        """#define SIZE 256
+        __global__ void sum(int* a, int* out, int n) { __shared__ int s[SIZE]; int sum = 0;
+        for (%s i < n; i += blockDim.x * gridDim.x) sum += a[i];
+        s[threadIdx.x] = sum; __syncthreads();
+        if (threadIdx.x == 0) { for (int k = 1; k < SIZE; k++) sum += s[k]; out[blockIdx.x] = sum; } }"""
+        % INDEX,
+        "--grid 64 --blocks 32,256 --n 1e6",
+        "SIZE follows the block",
+    ),
+    "a block for each row": (
+        """__global__ void sums(const int* in, int* out, int rows, int cols) { int row = blockIdx.x;
+        for (int c = threadIdx.x; c < cols; c += blockDim.x) atomicAdd(out + row, in[row * cols + c]); }""",
+        "--size 2000x500",
+        "rows = 500, cols = 2000",
+    ),
+    "three channels, and the row from x": (
+        """__global__ void invert(unsigned char* image, int rows, int cols) {
+        int row = blockIdx.x * blockDim.x + threadIdx.x, col = blockIdx.y * blockDim.y + threadIdx.y;
+        if (row < rows && col < cols) for (int c = 0; c < 3; c++) image[(row * cols + col) * 3 + c] ^= 255; }""",
+        "--size 640x490 --blocks 8x4,32x32",
+        "image = u8[940800]",
+    ),
+    "arrays of arrays": (
+        """#define N 1024
+        __global__ void add(float A[N][N], float B[N][N]) { %s if (x < N && y < N) B[y][x] += A[y][x]; }"""
+        % PIXEL,
+        "--n 1000 --blocks 16x16,32x8",
+        "A = f32x1000[1000]",
+    ),
+    "a block that walks down its tile": (
+        """const int TILE_DIM = 32, BLOCK_ROWS = 8;
+        __global__ void copy(float* out, const float* in, int width, int height) {
+        int x = blockIdx.x * TILE_DIM + threadIdx.x, y = blockIdx.y * TILE_DIM + threadIdx.y;
+        for (int j = 0; j < TILE_DIM; j += BLOCK_ROWS)
+          if (x < width && y + j < height) out[(y + j) * width + x] = in[(y + j) * width + x]; }""",
+        "--size 1000x900 --blocks 16x4,32x8",
+        "BLOCK_ROWS follows the block",
+    ),
     "one of several, with printf and a macro": (
         """#include <cstdio>
         /* __global__ void gone(int* a) {} */

@@ -62,6 +62,18 @@ def test_learners_kernels_sweep_as_they_are():
 
 FAULTS = {
     "no bounds check": ("", "a[i] += 1;", "wrong wrong wrong", "wrote past the end of a"),
+    "a read past the end": (
+        "",
+        "atomicAdd(&b[a[i] % 64], 1);",
+        "wrong wrong wrong",
+        "reads past an end",
+    ),
+    "a write that changes nothing": (
+        "",
+        "a[i] = min(a[i], 70);",
+        "wrong wrong wrong",
+        "wrote past the end",
+    ),
     "launch bounds": (
         "__launch_bounds__(256)",
         "if (i < n) a[i] += 1;",

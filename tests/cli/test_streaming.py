@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import command, cudakit, files_here, refused, report
+from harness import command, cudakit, files_here, refused, report, unsanitized
 
 LONG = 1_500_000  # As text, longer than is read at once.
 
@@ -39,6 +39,7 @@ def peak_mib(job):
     return timed.stdout.decode().split(), int(timed.stderr) / 1024
 
 
+@unsanitized
 def test_a_count_past_2_to_the_31_in_little_memory():
     n = 2**31 + 5
     sparse_npy("a.npy", "u1", n, 7)

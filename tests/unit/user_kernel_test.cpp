@@ -63,6 +63,20 @@ TEST(ChosenKernel, AVariableIsNotTakenForTheBlocksMacro) {
             Names{"TPB"});
 }
 
+TEST(ChosenKernel, TheGridFollowsTheWayThatItIndexes) {
+  const auto grid_of = [](const std::string& body) {
+    const std::string source =
+        "#define Y (blockIdx.y)\n__global__ void k(int* a, int rows, int cols) {" + body + "}";
+    return choose_kernel(outline_source(source), {}, "k.cu")
+        .grid_for(Size::of_image(100, 40), {10, 5});
+  };
+  EXPECT_EQ(grid_of("if (i < rows * cols) a[i] = 0;"), (gpu::Extent{400, 1}));
+  EXPECT_EQ(grid_of("if (i < rows) a[i * cols] = 0;"), (gpu::Extent{10, 1}));
+  EXPECT_EQ(grid_of("int row = blockIdx.x;"), (gpu::Extent{40, 1}));
+  EXPECT_EQ(grid_of("int row = Y, col = blockIdx.x;"), (gpu::Extent{10, 8}));
+  EXPECT_EQ(grid_of("int row = blockIdx.x, col = Y;"), (gpu::Extent{4, 20}));
+}
+
 TEST(Isolation, AFaultAHangAndACrashEachEndOnlyTheirRow) {
   std::vector<Row> rows(4);
   SweepRequest request;

@@ -20,6 +20,7 @@ OptionSpec device_option() {
           .value = "DEVICE",
           .help = "auto, cpu, gpu or gpu:N (default: $CUDAKIT_DEVICE, else auto)",
           .apply = [](Request& r, Text v) { r.options.device = parse_device(v); },
+          .suggestions = {"auto", "cpu", "gpu"},
           .environment = "CUDAKIT_DEVICE"};
 }
 
@@ -28,25 +29,40 @@ OptionSpec threads_option() {
           [](Request& r, Text v) { r.options.threads = parse_between(v, 1, 4096); }};
 }
 
+std::vector<std::string> type_names() {
+  std::vector<std::string> names;
+  for (const TypeFacts& type : type_facts) {
+    if (type.dtype != DType::boolean) names.emplace_back(type.name);
+  }
+  return names;
+}
+
+OptionSpec choice(std::string names, std::string value, std::string help,
+                  const std::vector<std::string>& choices, void (*set)(Request&, std::size_t)) {
+  return {std::move(names), std::move(value), std::move(help),
+          [choices, set](Request& r, Text v) { set(r, parse_choice(v, choices)); }, choices};
+}
+
 GroupSpec launch_group(gpu::Family family) {
   const bool images = family == gpu::Family::brighten;
-  return {"Device and launch",
-          {
-              device_option(),
-              {"--block", images ? "X|XxY" : "X", "Threads per block, 1 to 1024 (default: auto)",
-               [](Request& r, Text v) { r.options.block = parse_block(v); }},
-              {"--grid", "N", "Blocks in the grid",
-               [](Request& r, Text v) { r.options.grid = parse_count(v); }},
-              {"--kernel", "NAME", kernel_help(family),
-               [](Request& r, Text v) { r.options.kernel = parse_name(v); }},
-              threads_option(),
-              {"--verify", "", "Check the result against a scalar reference",
-               [](Request& r, Text) { r.options.verify = true; }},
-              {"--no-verify", "", "Do not check, even generated input",
-               [](Request& r, Text) { r.options.verify = false; }},
-              {"--dry-run", "", "Print the plan and write nothing; needs no GPU",
-               [](Request& r, Text) { r.options.dry_run = true; }},
-          }};
+  return {
+      "Device and launch",
+      {
+          device_option(),
+          {"--block", images ? "X|XxY" : "X", "Threads per block, 1 to 1024 (default: auto)",
+           [](Request& r, Text v) { r.options.block = parse_block(v); }},
+          {"--grid", "N", "Blocks in the grid",
+           [](Request& r, Text v) { r.options.grid = parse_count(v); }},
+          {"--kernel", "NAME", kernel_help(family),
+           [](Request& r, Text v) { r.options.kernel = parse_name(v); }, gpu::rung_names(family)},
+          threads_option(),
+          {"--verify", "", "Check the result against a scalar reference",
+           [](Request& r, Text) { r.options.verify = true; }},
+          {"--no-verify", "", "Do not check, even generated input",
+           [](Request& r, Text) { r.options.verify = false; }},
+          {"--dry-run", "", "Print the plan and write nothing; needs no GPU",
+           [](Request& r, Text) { r.options.dry_run = true; }},
+      }};
 }
 
 GroupSpec log_group() {
@@ -59,19 +75,6 @@ GroupSpec log_group() {
               {"-q,--quiet", "", "Show errors only", [](Request& r, Text) { r.quiet = true; }},
               {"-v,--verbose", "", "Show more detail", [](Request& r, Text) { r.verbose = true; }},
           }};
-}
-
-std::vector<CommandSpec> command_specs() {
-  std::vector<CommandSpec> commands = vector_commands();
-  commands.insert(commands.end(), {image_command(),
-                                   sweep_command(),
-                                   compare_command(),
-                                   {"devices",
-                                    "List the GPUs and the CPU, or say why there is no GPU",
-                                    "",
-                                    {log_group()},
-                                    {"devices", "devices --json"}}});
-  return commands;
 }
 
 }  // namespace cudakit::cli

@@ -8,6 +8,11 @@ namespace cudakit::cli {
 
 using Text = const std::string&;
 
+/// An option that takes one of `choices`. `set` is given its position.
+OptionSpec choice(std::string names, std::string value, std::string help,
+                  const std::vector<std::string>& choices, void (*set)(Request&, std::size_t));
+std::vector<std::string> type_names();
+
 OptionSpec device_option();
 OptionSpec threads_option();
 GroupSpec launch_group(gpu::Family family);

@@ -1,5 +1,4 @@
-#include <array>
-
+#include "cli/commands/commands.hpp"
 #include "cli/spec/groups.hpp"
 #include "cli/values.hpp"
 
@@ -17,8 +16,12 @@ GroupSpec batch_group() {
                [](Request& r, Text) { r.images.recursive = true; }},
               {"--files-from", "FILE", "Read input names from FILE, one a line",
                [](Request& r, Text v) { r.files_from = parse_name(v); }},
-              {"-0,--null", "", "Those names are separated by NUL",
-               [](Request& r, Text) { r.nul_separated = true; }, "--files-from"},
+              {"-0,--null",
+               "",
+               "Those names are separated by NUL",
+               [](Request& r, Text) { r.nul_separated = true; },
+               {},
+               "--files-from"},
               {"--skip-existing", "", "Leave existing outputs alone",
                [](Request& r, Text) { r.images.skip_existing = true; }},
               {"--journal", "FILE", "Record progress, and skip what FILE shows done",
@@ -31,25 +34,23 @@ GroupSpec batch_group() {
 }
 
 GroupSpec encoding_group() {
-  static constexpr std::array<std::string_view, 2> efforts{"fast", "small"};
-  static constexpr std::array<std::string_view, 2> codecs{"auto", "stb"};
-  return {"Encoding",
-          {
-              {"--compression", "EFFORT", "fast (default) or small",
-               [](Request& r, Text v) {
-                 r.images.encoding.compression = static_cast<Compression>(parse_choice(v, efforts));
-               }},
-              {"--quality", "Q", "JPEG quality, 1 to 100 (default: the input's tables)",
-               [](Request& r, Text v) {
-                 r.images.encoding.quality = static_cast<int>(parse_between(v, 1, 100));
-               }},
-              {"--codec", "CODEC", "auto (default), or stb: 8 bits and no metadata",
-               [](Request& r, Text v) {
-                 r.images.encoding.codec = static_cast<Codec>(parse_choice(v, codecs));
-               }},
-              {"--max-pixels", "N", "Refuse larger images (default: 2^30)",
-               [](Request& r, Text v) { r.images.encoding.max_pixels = parse_count(v); }},
-          }};
+  return {
+      "Encoding",
+      {
+          choice("--compression", "EFFORT", "fast (default) or small", {"fast", "small"},
+                 [](Request& r, std::size_t k) {
+                   r.images.encoding.compression = static_cast<Compression>(k);
+                 }),
+          {"--quality", "Q", "JPEG quality, 1 to 100 (default: the input's tables)",
+           [](Request& r, Text v) {
+             r.images.encoding.quality = static_cast<int>(parse_between(v, 1, 100));
+           }},
+          choice(
+              "--codec", "CODEC", "auto (default), or stb: 8 bits and no metadata", {"auto", "stb"},
+              [](Request& r, std::size_t k) { r.images.encoding.codec = static_cast<Codec>(k); }),
+          {"--max-pixels", "N", "Refuse larger images (default: 2^30)",
+           [](Request& r, Text v) { r.images.encoding.max_pixels = parse_count(v); }},
+      }};
 }
 
 std::vector<GroupSpec> image_groups() {
@@ -83,8 +84,10 @@ std::vector<GroupSpec> image_groups() {
 
 CommandSpec image_command() {
   return {"brighten-image",
+          run_brighten,
           "Brighten images",
-          "Images and folders of them; - is stdin",
+          "INPUT...  -o FILE | --out-dir DIR | --in-place  [OPTIONS]",
+          "Each INPUT is an image or a folder of them; - is stdin.",
           image_groups(),
           {"brighten-image photo.png -o bright.png --factor 1.2 --block 16x16",
            "brighten-image photos -r --out-dir bright --exposure 0.5",

@@ -1,3 +1,4 @@
+#include "cli/commands/commands.hpp"
 #include "cli/spec/groups.hpp"
 #include "cli/sweep_values.hpp"
 #include "cli/values.hpp"
@@ -25,14 +26,17 @@ GroupSpec axes_group() {
                "64,128 or 32..1024 (doubling; the default) or\n32..1024:32 or 16x16,32x8 or "
                "8..64x4..32",
                [](Request& r, Text v) { r.sweep.blocks = parse_blocks(v); }},
-              {"--kernels", "LIST|all", "Rungs of the ladder (default: the last)",
-               [](Request& r, Text v) { r.sweep.kernels = parse_names(v); }},
+              {"--kernels",
+               "LIST|all",
+               "Rungs of the ladder (default: the last)",
+               [](Request& r, Text v) { r.sweep.kernels = parse_names(v); },
+               {"all"}},
               {"--n", "LIST", "Lengths (default: several times the L2 cache)",
                [](Request& r, Text v) { set_sizes(r, parse_lengths(v)); }},
               {"--size", "LIST", "WxH, for images and 2-D kernels",
                [](Request& r, Text v) { set_sizes(r, parse_image_sizes(v)); }},
               {"--dtype", "T", "The element type (default: f32; for images u8)",
-               [](Request& r, Text v) { r.sweep.dtype = parse_dtype(v); }},
+               [](Request& r, Text v) { r.sweep.dtype = parse_dtype(v); }, type_names()},
               {"--grid", "N", "Blocks in every row's grid",
                [](Request& r, Text v) { r.options.grid = parse_count(v); }},
           }};
@@ -96,11 +100,14 @@ CommandSpec sweep_command() {
                                [](Request& r, Text) { r.options.dry_run = true; }},
                           }};
   return {"sweep",
+          run_sweep,
           "Find the best block size, for a built-in kernel or your own",
-          "add, scale, reduce, brighten-image or KERNEL.cu",
+          "add | scale | reduce | brighten-image | KERNEL.cu  [OPTIONS]",
+          "KERNEL.cu is any CUDA file; it needs no harness.",
           {axes_group(), results, kernel_group(), running, log_group()},
           {"sweep add", "sweep reduce --kernels all --plot reduce.svg",
-           "sweep brighten-image --blocks 16x16,32x8,32x32", "sweep saxpy.cu --arg a=2"}};
+           "sweep brighten-image --blocks 16x16,32x8,32x32", "sweep saxpy.cu --arg a=2"},
+          {"add", "scale", "reduce", "brighten-image"}};
 }
 
 CommandSpec compare_command() {
@@ -111,8 +118,10 @@ CommandSpec compare_command() {
            [](Request& r, Text v) { r.threshold = parse_amount(v) / 100; }},
       }};
   return {"compare",
+          run_compare,
           "Compare two sweeps, and exit 4 on a regression",
-          "OLD.json and NEW.json, from 'sweep --json'",
+          "OLD.json NEW.json [OPTIONS]",
+          "Each is the output of 'cudakit sweep --json'.",
           {judging, log_group()},
           {"compare old.json new.json"}};
 }

@@ -1,4 +1,5 @@
-// The one definition of the command line, as data.
+// The one definition of the command line, as data. The parser, --help, the man page and the shells'
+// completions are all made from it.
 #pragma once
 
 #include <functional>
@@ -6,19 +7,29 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/logger.hpp"
 #include "cli/request.hpp"
 
 namespace cudakit::cli {
 
+constexpr const char* program_summary =
+    "Vector arithmetic and image brightening, on the GPU or the CPU";
+
 struct OptionSpec {
   std::string names;  ///< "-o,--output".
-  std::string value;  ///< What help calls the value; empty for a flag.
+  std::string value;  ///< What help calls the value; empty for a flag. FILE and DIR are completed.
   std::string help;
   /// Throws std::invalid_argument on a wrong value.
   std::function<void(Request&, const std::string&)> apply;
+  std::vector<std::string> suggestions{};  ///< Values for a shell to offer.
   std::string needs{};        ///< An option without which this one would have no effect.
   std::string environment{};  ///< A variable that gives the default.
   bool repeats = false;       ///< Each use counts, not only the last.
+
+  [[nodiscard]] std::vector<std::string> each_name() const;
+  [[nodiscard]] std::string long_name() const { return each_name().back(); }
+  /// "-o, --output FILE".
+  [[nodiscard]] std::string synopsis() const;
 };
 
 struct GroupSpec {
@@ -28,10 +39,15 @@ struct GroupSpec {
 
 struct CommandSpec {
   std::string name;
+  int (*run)(Request&, Logger&);  ///< Returns the exit code.
   std::string summary;
+  std::string usage;   ///< What follows the name.
   std::string inputs;  ///< Help for the positional arguments; empty if it takes none.
   std::vector<GroupSpec> groups;
   std::vector<std::string> examples;
+  std::vector<std::string> suggestions{};  ///< Positional words for a shell to offer, beside files.
+
+  [[nodiscard]] std::vector<const OptionSpec*> options() const;
 };
 
 std::vector<CommandSpec> command_specs();

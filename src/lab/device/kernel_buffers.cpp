@@ -15,6 +15,12 @@ double default_tolerance(DType dtype) {
   return dtype == DType::f32 ? 1e-3 : 1e-2;
 }
 
+Generator odd_guard(DType dtype) {
+  return {Fill::constant, with_type(dtype, []<class T>(T) {
+            return AnyElement::of(cast<T>(std::is_integral_v<T> ? 77 : -77.5));
+          })};
+}
+
 bool any_total_agrees(const std::array<double, 3>& a, const std::array<double, 3>& b,
                       double tolerance) {
   return !std::ranges::equal(a, b, [&](double x, double y) {
@@ -57,16 +63,27 @@ void KernelBuffers::seed(std::optional<std::size_t> varied) const {
   }
 }
 
-std::string KernelBuffers::find_stray_write() const {
+void KernelBuffers::seed_with_odd_guards() const {
+  seed();
   for (const Array& array : arrays_) {
-    const std::size_t end = array.guard + array.count;
-    if (const auto after =
-            bench_.compare(array.at(end), array.generator_at(end), array.dtype, array.guard);
-        after.any()) {
-      return fmt::format("it wrote past the end of {}, at {}[{}]; is a bounds check missing?",
-                         array.name, array.name, (array.count + after.first) / array.fields);
+    for (const std::size_t start : {std::size_t{0}, array.guard + array.count})
+      bench_.generate(odd_guard(array.dtype), array.dtype, array.at(start), array.guard);
+  }
+}
+
+std::string KernelBuffers::find_stray_write(bool odd_guards) const {
+  for (const Array& array : arrays_) {
+    const auto changes_at = [&](std::size_t start) {
+      return bench_.compare(array.at(start),
+                            odd_guards ? odd_guard(array.dtype) : array.generator_at(start),
+                            array.dtype, array.guard);
+    };
+    if (const auto after = changes_at(array.guard + array.count); after.any()) {
+      return fmt::format(
+          "it wrote past the end of {0}, at {0}[{1}]; check the bounds, or give --arg {0}=LENGTH",
+          array.name, (array.count + after.first) / array.fields);
     }
-    if (bench_.compare(array.at(0), array.generator, array.dtype, array.guard).any()) {
+    if (changes_at(0).any()) {
       return fmt::format("it wrote before the start of {}", array.name);
     }
   }
@@ -94,7 +111,7 @@ Traces KernelBuffers::trace(std::uint64_t blocks) const {
     if (!trace.changed.any()) continue;
     trace.copy = Bench::allocate(array.count * size_of(array.dtype));
     bench_.stream().copy(trace.copy.data(), array.at(array.guard), trace.copy.size());
-    if (trace.changed.end <= blocks && trace.changed.end > blocks / 2 && blocks <= array.count)
+    if (trace.changed.end <= blocks && trace.changed.end > blocks / 2 && blocks < array.count)
       trace.totals_of_blocks = totals_of(array, blocks);
   }
   return traces;
@@ -107,9 +124,7 @@ std::string KernelBuffers::compare(const Traces& a, const Traces& b,
     const double allowed =
         is_float(array.dtype) ? tolerance.value_or(default_tolerance(array.dtype)) : 0;
     const auto& [totals_a, totals_b] = std::tie(a[k].totals_of_blocks, b[k].totals_of_blocks);
-    if (totals_a && totals_b && a[k].changed.end != b[k].changed.end &&
-        any_total_agrees(*totals_a, *totals_b, allowed))
-      continue;
+    if (totals_a && totals_b && any_total_agrees(*totals_a, *totals_b, allowed)) continue;
     kernels::Differences found = a[k].changed.any() ? a[k].changed : b[k].changed;
     if (a[k].changed.any() && b[k].changed.any())
       found = bench_.compare(a[k].copy.data(), b[k].copy.data(), array.dtype, array.count, allowed);

@@ -27,8 +27,10 @@ class KernelBuffers {
 
   /// Fills the buffers and guard zones afresh. Buffer `varied` gets other values than usual.
   void seed(std::optional<std::size_t> varied = {}) const;
+  /// As seed(), but the guard zones get values unlike any in the buffers.
+  void seed_with_odd_guards() const;
   /// Empty if no guard zone has changed.
-  [[nodiscard]] std::string find_stray_write() const;
+  [[nodiscard]] std::string find_stray_write(bool odd_guards) const;
   /// Of a launch of that many blocks.
   [[nodiscard]] Traces trace(std::uint64_t blocks) const;
   /// Names the first difference, or is empty. An unset tolerance depends on the type.

@@ -154,21 +154,38 @@ class KernelRig final : public Rig {
     return trial.size == rows_[0].size ? "" : fmt::format("at size {}, ", format_size(trial.size));
   }
 
+  /// Nothing, with the row rejected, if it wrote to a guard zone.
+  std::optional<Traces> run_guarded(std::size_t k, Trial& trial, bool odd_guards) {
+    odd_guards ? trial.buffers.seed_with_odd_guards() : trial.buffers.seed();
+    launch(k, trial);
+    if (const std::string stray = trial.buffers.find_stray_write(odd_guards); !stray.empty()) {
+      rows_[k].reject(RowStatus::wrong, where(trial) + stray);
+      return std::nullopt;
+    }
+    const auto [across, down] = plan_.grid_of(rows_[k], trial.size);
+    return trial.buffers.trace(across * down);
+  }
+
+  /// A result that changes with the guard zones was read from them.
+  void check_reads(std::size_t k, Trial& trial, const Traces& traces) {
+    const std::optional<Traces> again = run_guarded(k, trial, true);
+    const std::string place = again ? trial.buffers.compare(traces, *again, plan_.tolerance()) : "";
+    if (place.empty()) return;
+    rows_[k].reject(RowStatus::wrong,
+                    fmt::format("{}{} changes between runs: it reads past an end, or has a race",
+                                where(trial), place));
+  }
+
   void run_trial(std::size_t k, Trial& trial) {
     Row& row = rows_[k];
-    trial.buffers.seed();
-    launch(k, trial);
-    if (const std::string stray = trial.buffers.find_stray_write(); !stray.empty()) {
-      row.reject(RowStatus::wrong, where(trial) + stray);
-      return;
-    }
-    const auto [across, down] = plan_.grid_of(row, trial.size);
-    Traces traces = trial.buffers.trace(across * down);
+    std::optional<Traces> traces = run_guarded(k, trial, false);
+    if (traces && verifying_) check_reads(k, trial, *traces);
+    if (!traces || row.status != RowStatus::ok) return;
     if (trial.size == row.size) {
-      if (!traffic_) traffic_ = trial.buffers.estimate_traffic(traces, [&] { launch(k, trial); });
+      if (!traffic_) traffic_ = trial.buffers.estimate_traffic(*traces, [&] { launch(k, trial); });
       row.bytes = *traffic_;
     }
-    if (verifying_) join_a_camp(k, std::move(traces), trial);
+    if (verifying_) join_a_camp(k, std::move(*traces), trial);
   }
 
   void join_a_camp(std::size_t k, Traces traces, Trial& trial) {

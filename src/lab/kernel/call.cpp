@@ -50,16 +50,25 @@ std::optional<std::uint64_t> guess(const Argument& argument, const KernelOutline
                                    const Size& size) {
   const auto meaning = meaning_of(argument.name);
   if (!meaning || is_float(argument.type.scalar.value_or(DType::f32))) return std::nullopt;
-  if (size.width == 0) return meaning == Meaning::length ? std::optional(size.n) : std::nullopt;
+  if (size.width == 0)
+    return meaning == Meaning::length || meaning == Meaning::width ? std::optional(size.n)
+                                                                   : std::nullopt;
   if (meaning == Meaning::width) return size.width;
   if (meaning == Meaning::height) return size.height;
-  const bool has_sides = std::ranges::any_of(kernel.parameters, [](const std::string& name) {
+  const bool has_sides = std::ranges::any_of(kernel.integers, [](const std::string& name) {
     return meaning_of(name) == Meaning::width || meaning_of(name) == Meaning::height;
   });
   if (has_sides && meaning == Meaning::length) return size.n;
   const bool is_side = meaning == Meaning::length || meaning == Meaning::side;
   return is_side && size.width == size.height ? std::optional<std::uint64_t>(size.width)
                                               : std::nullopt;
+}
+
+/// In float A[N][N], an element is a whole row; in a uchar3, it has all the channels.
+std::uint64_t elements_of(const ParameterType& type, const Size& size, std::uint64_t channels) {
+  const std::size_t fields = type.scalar ? type.bytes / size_of(*type.scalar) : 1;
+  if (fields > 4) return divide_up(size.n, fields);
+  return fields > 1 ? size.n : size.n * channels;
 }
 
 }  // namespace
@@ -72,12 +81,13 @@ const std::string* given_value(const std::vector<Setting>& given, const std::str
   return last == given.rend() ? nullptr : &last->value;
 }
 
-Call infer_call(const KernelOutline& kernel, const std::vector<ParameterType>& types,
+Call infer_call(const ChosenKernel& chosen, const std::vector<ParameterType>& types,
                 const std::vector<Setting>& given, const Size& size) {
+  const KernelOutline& kernel = chosen.outline;
   const std::string* channels = given_value(given, "channels", 0);
   const std::uint64_t depth =
       channels != nullptr ? std::clamp<std::uint64_t>(read_count(*channels).value_or(1), 1, 1024)
-                          : 1;
+                          : chosen.channels;
   Call call;
   std::vector<std::string> wanted;
   for (std::size_t k = 0; k < types.size(); ++k) {
@@ -88,7 +98,7 @@ Call infer_call(const KernelOutline& kernel, const std::vector<ParameterType>& t
     refuse_unsupported(argument);
     const bool is_pointer = types[k].indirections > 0;
     const std::optional<std::uint64_t> guessed =
-        is_pointer ? size.n * depth : guess(argument, kernel, size);
+        is_pointer ? elements_of(types[k], size, depth) : guess(argument, kernel, size);
     if (const std::string* text = given_value(given, argument.name, k + 1)) {
       set_from_text(argument, *text);
       // Any integer could be a length that the buffers must match.

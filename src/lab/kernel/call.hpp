@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/element.hpp"
+#include "lab/kernel/chosen_kernel.hpp"
 #include "lab/kernel/compiler.hpp"
 
 namespace cudakit::lab {
@@ -20,7 +21,7 @@ struct Call {
 };
 
 /// Fails, naming them, on parameters that are neither in `given` nor can be guessed.
-Call infer_call(const KernelOutline& kernel, const std::vector<ParameterType>& types,
+Call infer_call(const ChosenKernel& chosen, const std::vector<ParameterType>& types,
                 const std::vector<Setting>& given, const Size& size);
 
 /// "n = 1000, a = 2, x = f32[1000]".

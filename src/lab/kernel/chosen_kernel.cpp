@@ -45,79 +45,176 @@ void check_argument_names(const KernelOutline& kernel, const KernelOptions& opti
   }
 }
 
-/// The names that the code uses, and those that their definitions use.
-std::set<std::string_view> names_used_by(const Tokens& code, const SourceOutline& source) {
-  std::set<std::string_view> used(code.begin(), code.end());
-  for (std::size_t known = 0; known != used.size();) {
-    known = used.size();
-    for (const Definition& definition : source.definitions) {
-      if (!used.contains(definition.name)) continue;
-      for (const std::string_view token : lex(definition.value).tokens) used.insert(token);
-    }
+/// The kernel's body, with the definitions that it uses, and any helpers that may be its own.
+Tokens code_of(const KernelOutline& kernel, const SourceOutline& source) {
+  Tokens code = kernel.body;
+  // In a file of several kernels, a 2-D helper may be another's.
+  if (source.kernels.size() == 1 || !has_sequence(code, {"threadIdx"}) ||
+      !has_sequence(source.helpers, {"threadIdx", ".", "y"})) {
+    code.insert(code.end(), source.helpers.begin(), source.helpers.end());
   }
-  return used;
+  std::vector<Definition> unused = source.definitions;
+  for (std::size_t at = 0; at < code.size(); ++at) {
+    std::erase_if(unused, [&, name = code[at]](const Definition& definition) {
+      if (definition.name == name)
+        std::ranges::copy(lex(definition.value).tokens, std::back_inserter(code));
+      return definition.name == name;
+    });
+  }
+  return code;
 }
 
-std::vector<Follower> find_followers(const ChosenKernel& kernel, const Tokens& code,
-                                     const SourceOutline& source, const KernelOptions& options) {
-  const KernelOutline& outline = kernel.outline;
-  std::vector<Follower> followers;
-  if (!options.block_macro.empty()) followers.push_back({options.block_macro, Meaning::threads});
-  for (const std::string_view name : names_used_by(code, source)) {
-    const std::optional<Meaning> meaning = meaning_of(name);
-    const bool is_set = name == options.block_macro ||
-                        std::ranges::count(options.defines, name, &Axis::name) > 0 ||
-                        std::ranges::count(options.arguments, name, &Setting::name) > 0;
-    const bool is_variable =
-        std::ranges::count(outline.parameters, name) > 0 || has_sequence(code, {"int", name});
-    const bool is_fixed =
-        std::ranges::count(source.definitions, name, &Definition::name) > 0 ||
-        std::ranges::count(outline.template_parameters, name, &TemplateParameter::name) > 0;
-    if (!meaning || is_set || is_variable || meaning == Meaning::side) continue;
-    // What the file leaves undefined is taken for a macro only if it is written as one.
-    const bool is_capitals = std::ranges::none_of(
-        name, [](char letter) { return std::islower(static_cast<unsigned char>(letter)) != 0; });
-    if (!is_fixed && !(is_capitals && is_of_the_block(*meaning))) continue;
-    // A size is a constant only in a kernel that is not told it; a 1-D kernel's tile is its own
-    // affair.
-    const bool is_told = std::ranges::any_of(
-        outline.parameters, [](const std::string& each) { return meaning_of(each).has_value(); });
-    if (is_of_the_block(*meaning) ? meaning != Meaning::tile || kernel.two_dimensional : !is_told)
-      followers.push_back({std::string(name), *meaning});
+/// Whether `test` holds for what lies between some token that is `start` and the next semicolon.
+template <class Start, class Test>
+bool any_statement(const Tokens& code, const Start& start, const Test& test) {
+  for (auto at = code.begin(); (at = std::find_if(at, code.end(), start)) != code.end(); ++at) {
+    if (test(Tokens(at + 1, std::find(at + 1, code.end(), ";")))) return true;
   }
-  return followers;
+  return false;
 }
+
+class Reading {
+ public:
+  Reading(const KernelOutline& kernel, const SourceOutline& source, const KernelOptions& options)
+      : kernel_(kernel), source_(source), options_(options), code_(code_of(kernel, source)) {}
+
+  [[nodiscard]] ChosenKernel chosen() const {
+    ChosenKernel chosen{kernel_};
+    if (!options_.block_macro.empty())
+      chosen.followers.push_back({options_.block_macro, Meaning::threads});
+    for (const std::string_view name : std::set(code_.begin(), code_.end())) {
+      if (const auto meaning = follows(name))
+        chosen.followers.push_back({std::string(name), *meaning});
+    }
+    const auto has = [&](Meaning meaning) { return chosen.follows(meaning) || is_told(meaning); };
+    chosen.has_sides = two_dimensional_ || (has(Meaning::width) && has(Meaning::height));
+    chosen.has_dynamic_shared = has_sequence(code_, {"extern", "__shared__"});
+    if (chosen.has_sides) {
+      chosen.mapping = mapping_of(chosen);
+      chosen.channels = channels();
+    }
+    return chosen;
+  }
+
+ private:
+  [[nodiscard]] bool is_told(Meaning meaning) const {
+    return std::ranges::count(kernel_.integers, meaning, meaning_of) > 0;
+  }
+
+  /// 0 unless the file defines it as a plain number.
+  [[nodiscard]] unsigned number_of(std::string_view name) const {
+    const auto own = std::ranges::find(source_.definitions, name, &Definition::name);
+    const Tokens value = own != source_.definitions.end() ? lex(own->value).tokens : Tokens{name};
+    return value.size() == 1 ? whole_number<unsigned>(value[0]).value_or(0) : 0;
+  }
+
+  [[nodiscard]] std::optional<Meaning> follows(std::string_view name) const {
+    const std::optional<Meaning> meaning = meaning_of(name);
+    const bool is_set = name == options_.block_macro ||
+                        std::ranges::count(options_.defines, name, &Axis::name) > 0 ||
+                        std::ranges::count(options_.arguments, name, &Setting::name) > 0;
+    if (!meaning || is_set || std::ranges::count(kernel_.parameters, name) > 0) return std::nullopt;
+    const bool is_fixed =
+        std::ranges::count(source_.definitions, name, &Definition::name) > 0 ||
+        std::ranges::count(kernel_.template_parameters, name, &TemplateParameter::name) > 0;
+    const bool is_local = has_sequence(code_, {"int", name});
+    if (is_of_the_block(*meaning)) {
+      // What the file leaves undefined is taken for a macro only if it is written as one. A 1-D
+      // kernel's tile is its own affair.
+      const bool is_macro =
+          !is_local && name.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string_view::npos;
+      return (is_fixed || is_macro) && (meaning != Meaning::tile || two_dimensional_)
+                 ? meaning
+                 : std::nullopt;
+    }
+    if (!is_fixed || is_local) return std::nullopt;
+    const bool sizes_shared_memory = any_statement(
+        code_, [](std::string_view token) { return token == "__shared__"; },
+        [&](const Tokens& rest) { return has_sequence(rest, {"[", name, "]"}); });
+    if (sizes_shared_memory)
+      return meaning == Meaning::length ? std::optional(Meaning::threads) : std::nullopt;
+    // A size is a constant only in a kernel that is not told it. A small K is a filter's, not a
+    // side.
+    const bool told =
+        is_told(Meaning::length) || is_told(Meaning::width) || is_told(Meaning::height);
+    constexpr unsigned least_side = 64;
+    return told || (meaning == Meaning::side && (!two_dimensional_ || number_of(name) < least_side))
+               ? std::nullopt
+               : meaning;
+  }
+
+  [[nodiscard]] Mapping mapping_of(const ChosenKernel& chosen) const {
+    if (two_dimensional_) {
+      if (chosen.follows(Meaning::tile) && chosen.follows(Meaning::block_y)) return Mapping::tiles;
+      const bool row_from_x = any_statement(
+          code_, [](std::string_view token) { return lower_case(token) == "row"; },
+          [](const Tokens& rest) {
+            const Tokens value(rest.begin(), std::ranges::find(rest, ","));
+            return !value.empty() && value[0] == "=" && has_sequence(value, {"blockIdx", ".", "x"});
+          });
+      return row_from_x ? Mapping::swapped : Mapping::cells;
+    }
+    // A thread for each cell has to multiply the sides, or divide by one to find its row.
+    for (std::size_t at = 1; at + 1 < code_.size(); ++at) {
+      const auto is_side = [&](std::size_t k) {
+        return meaning_of(code_[k]) == Meaning::width || meaning_of(code_[k]) == Meaning::height;
+      };
+      if (is_side(at + 1) && (code_[at] == "%" || (code_[at] == "*" && is_side(at - 1))))
+        return Mapping::elements;
+    }
+    if (is_told(Meaning::length)) return Mapping::elements;
+    return has_sequence(code_, {"=", "blockIdx", ".", "x", ";"}) ? Mapping::row_a_block
+                                                                 : Mapping::rows;
+  }
+
+  /// From an index that is multiplied by 3 or 4, or by a constant that is.
+  [[nodiscard]] unsigned channels() const {
+    unsigned most = 1;
+    for (std::size_t at = 1; at + 1 < code_.size(); ++at) {
+      for (const std::string_view factor : {code_[at - 1], code_[at + 1]}) {
+        const unsigned value = code_[at] == "*" ? number_of(factor) : 0;
+        if (value == 3 || value == 4) most = std::max(most, value);
+      }
+    }
+    return most;
+  }
+
+  const KernelOutline& kernel_;
+  const SourceOutline& source_;
+  const KernelOptions& options_;
+  Tokens code_;
+  bool two_dimensional_ =
+      has_sequence(code_, {"threadIdx", ".", "y"}) || has_sequence(code_, {"blockIdx", ".", "y"});
+};
 
 }  // namespace
 
+bool ChosenKernel::follows(Meaning meaning) const {
+  return std::ranges::count(followers, meaning, &Follower::meaning) > 0;
+}
+
 bool ChosenKernel::needs_square_blocks() const {
-  return two_dimensional && std::ranges::any_of(followers, [](const Follower& follower) {
-           return follower.meaning == Meaning::threads || follower.meaning == Meaning::tile;
-         });
+  return two_dimensional() && mapping != Mapping::tiles &&
+         (follows(Meaning::threads) || follows(Meaning::tile));
+}
+
+gpu::Extent ChosenKernel::grid_for(const Size& size, const gpu::Extent& block) const {
+  switch (mapping) {
+    case Mapping::elements: return {divide_up(size.n, block[0]), 1};
+    case Mapping::rows: return {divide_up(std::max(size.width, size.height), block[0]), 1};
+    case Mapping::row_a_block: return {size.height, 1};
+    case Mapping::cells: return {divide_up(size.width, block[0]), divide_up(size.height, block[1])};
+    case Mapping::swapped:
+      return {divide_up(size.height, block[0]), divide_up(size.width, block[1])};
+    default: return {divide_up(size.width, block[0]), divide_up(size.height, block[0])};
+  }
 }
 
 ChosenKernel choose_kernel(const SourceOutline& source, const KernelOptions& options,
                            const std::string& path) {
-  ChosenKernel kernel{find_entry(source, options.entry, path)};
-  check_argument_names(kernel.outline, options);
-  Tokens code = kernel.outline.body;
-  const bool calls_helpers = !has_sequence(code, {"threadIdx"}) || source.kernels.size() == 1;
-  if (calls_helpers)
-    code.insert(code.end(), source.device_functions.begin(), source.device_functions.end());
-  kernel.two_dimensional =
-      has_sequence(code, {"threadIdx", ".", "y"}) || has_sequence(code, {"blockIdx", ".", "y"});
-  kernel.has_dynamic_shared = has_sequence(code, {"extern", "__shared__"});
-  if (!calls_helpers)
-    code.insert(code.end(), source.device_functions.begin(), source.device_functions.end());
-  kernel.followers = find_followers(kernel, code, source, options);
-
-  const auto is_a_side = [](std::optional<Meaning> meaning) {
-    return meaning == Meaning::width || meaning == Meaning::height;
-  };
-  kernel.has_sides = kernel.two_dimensional ||
-                     std::ranges::any_of(kernel.outline.parameters, is_a_side, meaning_of) ||
-                     std::ranges::any_of(kernel.followers, is_a_side, &Follower::meaning);
-  return kernel;
+  const KernelOutline& kernel = find_entry(source, options.entry, path);
+  check_argument_names(kernel, options);
+  return Reading(kernel, source, options).chosen();
 }
 
 }  // namespace cudakit::lab

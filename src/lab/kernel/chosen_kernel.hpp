@@ -1,6 +1,7 @@
 // The one kernel of a file that is swept, and what its text says about how to launch it.
 #pragma once
 
+#include "gpu/geometry.hpp"
 #include "lab/kernel/conventions.hpp"
 #include "lab/kernel/source_outline.hpp"
 #include "lab/sweep.hpp"
@@ -13,15 +14,29 @@ struct Follower {
   Meaning meaning;
 };
 
+/// What the grid has to cover.
+enum class Mapping {
+  elements,     ///< 1-D: a thread for each.
+  rows,         ///< 1-D: a thread for each row, or column, of a matrix.
+  row_a_block,  ///< 1-D: a block for each row.
+  cells,        ///< 2-D: x runs along a row.
+  swapped,      ///< 2-D: x chooses the row.
+  tiles,        ///< 2-D: a block walks down a square tile that is as wide as it is.
+};
+
 struct ChosenKernel {
   KernelOutline outline;
-  bool two_dimensional = false;  ///< It reads threadIdx.y or blockIdx.y.
-  bool has_sides = false;        ///< Its problem has a width and a height.
+  Mapping mapping = Mapping::elements;
+  bool has_sides = false;  ///< Its problem has a width and a height.
   bool has_dynamic_shared = false;
+  unsigned channels = 1;  ///< Elements of a buffer, for each cell.
   std::vector<Follower> followers{};
 
+  [[nodiscard]] bool two_dimensional() const { return mapping >= Mapping::cells; }
+  [[nodiscard]] bool follows(Meaning meaning) const;
   /// It has one name for both sides of its block.
   [[nodiscard]] bool needs_square_blocks() const;
+  [[nodiscard]] gpu::Extent grid_for(const Size& size, const gpu::Extent& block) const;
 };
 
 /// Fails if `options` do not single one out, or name what it does not have.

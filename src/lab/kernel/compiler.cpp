@@ -173,10 +173,15 @@ Compiled Compiler::compile(const std::string& source, const std::string& kernel,
       bytes_of(fmt::format("{0}{1}__device__ auto cudakit_types = cudakit_sweep::types_of_({2});\n"
                            "template __global__ void cudakit_sweep::cudakit_marker<{2}>();\n",
                            source, epilogue, kernel)));
-  std::vector<std::string> command{nvcc_, "-cubin",       "-std=c++20",      "-Iinclude",
+  std::vector<std::string> command{nvcc_, "-cubin",       "-Iinclude",
                                    "-o",  "kernel.cubin", "cudakit-sweep.cu"};
   if (!architecture.empty()) command.push_back("-arch=sm_" + architecture);
   ProgramResult result = run_program(command, folder.path());
+  // nvcc's own dialect comes first, since C++20's library has names that older code uses itself.
+  command.emplace_back("-std=c++20");
+  if (ProgramResult retry = result.status != 0 ? run_program(command, folder.path()) : result;
+      retry.status == 0)
+    result = std::move(retry);
 
   Compiled compiled{std::move(result.lines)};
   if (result.status != 0) {

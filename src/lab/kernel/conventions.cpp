@@ -19,7 +19,7 @@ std::optional<Meaning> meaning_of(std::string_view name) {
       "blocksize block blockwidth blockthreads threadsperblock tpb threads numthreads nthreads "
       "bdim",
       "blocksizex blockdimx blockx bdimx threadsx",
-      "blocksizey blockdimy blocky bdimy threadsy blockheight",
+      "blocksizey blockdimy blocky bdimy threadsy blockheight blockrows",
       "tile tilesize tiledim tilewidth"};
   if (name == "BLOCK_DIM") return Meaning::threads;  // In lower case, that is CUDA's own.
   std::string bare = lower_case(name);

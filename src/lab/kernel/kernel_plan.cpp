@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/input_file.hpp"
+#include "base/number_syntax.hpp"
 #include "base/text.hpp"
 #include "base/thread_pool.hpp"
 #include "lab/operation_plan.hpp"
@@ -57,9 +58,10 @@ const char* cpp_name_of(DType dtype) {
 
 std::uint64_t value_of(Meaning meaning, const Row& row) {
   switch (meaning) {
-    case Meaning::length: return row.size.width > 0 ? row.size.width : row.size.n;
-    case Meaning::width: return row.size.width;
-    case Meaning::height: return row.size.height;
+    case Meaning::length:
+    case Meaning::side:
+    case Meaning::width: return row.size.width > 0 ? row.size.width : row.size.n;
+    case Meaning::height: return row.size.width > 0 ? row.size.height : row.size.n;
     case Meaning::block_y: return row.launch.block[1];
     default: return row.launch.block[0];
   }
@@ -82,10 +84,10 @@ KernelPlan::KernelPlan(const SweepRequest& request, const Options& options)
       std::ranges::none_of(kernel_.outline.template_parameters, &TemplateParameter::is_type)) {
     fail_usage("--dtype: {} is no template, so its types are its own", name);
   }
-  if (options.grid && kernel_.two_dimensional)
+  if (options.grid && kernel_.two_dimensional())
     fail_usage("--grid is for 1-D kernels, and {} is 2-D", name);
   for (const Block& block : request.blocks) {
-    if (block.y > 1 && !kernel_.two_dimensional)
+    if (block.y > 1 && !kernel_.two_dimensional())
       fail_usage("--blocks: {} never reads threadIdx.y, so give 1-D blocks", name);
   }
   for (const Size& size : request.sizes) {
@@ -100,10 +102,19 @@ bool KernelPlan::has_fixed_size() const {
 
 std::vector<Size> KernelPlan::sizes(const std::optional<gpu::Properties>& device) const {
   std::vector<Size> sizes = request_.sizes;
+  bool stays_one_size = has_fixed_size();
+  for (const std::string& name : kernel_.outline.integers) {
+    const std::string* given = given_value(request_.kernel.arguments, name, 0);
+    if (given == nullptr) continue;
+    stays_one_size = true;
+    const std::uint64_t n = read_count(*given).value_or(0);
+    if (sizes.empty() && !kernel_.has_sides && meaning_of(name) == Meaning::length && n > 0)
+      sizes.push_back({n});
+  }
   if (sizes.empty()) {
     const std::uint64_t n = default_array_bytes(device) / sizeof(float);
-    // A size that is compiled in gets no second, awkward one, so it is awkward itself.
-    const std::uint32_t odd = has_fixed_size() ? 3 : 0;
+    const std::uint32_t odd =
+        stays_one_size ? 3 : 0;  // With no second, awkward size, it is awkward itself.
     sizes.push_back({kernel_.has_sides ? square_of_about(n).width - odd : n - odd});
   }
   for (Size& size : sizes) {
@@ -117,14 +128,13 @@ std::vector<Size> KernelPlan::sizes(const std::optional<gpu::Properties>& device
 std::vector<Block> KernelPlan::blocks() const {
   if (!request_.blocks.empty()) return request_.blocks;
   if (kernel_.needs_square_blocks()) return {{8, 8}, {16, 16}, {32, 32}};
-  return default_blocks(kernel_.two_dimensional);
+  if (kernel_.mapping == Mapping::tiles) return {{16, 4}, {16, 8}, {32, 4}, {32, 8}, {32, 16}};
+  return default_blocks(kernel_.two_dimensional());
 }
 
 gpu::Extent KernelPlan::grid_of(const Row& row, const Size& size) const {
-  const auto& block = row.launch.block;
-  if (kernel_.two_dimensional)
-    return {divide_up(size.width, block[0]), divide_up(size.height, block[1])};
-  return {options_.grid.value_or(divide_up(size.n, block[0])), 1};
+  if (options_.grid) return {*options_.grid, 1};
+  return kernel_.grid_for(size, {row.launch.block[0], row.launch.block[1]});
 }
 
 Row KernelPlan::row_for(const Size& size, const std::string& defines, const Block& block) const {
@@ -213,7 +223,13 @@ std::vector<Row> KernelPlan::compile(const Compiler& compiler,
   const Compiled& first = code_.at(variants[0]);
   for (const std::string& line : first.messages)
     log.write(all_failed ? LogLevel::notice : LogLevel::detail, "nvcc: {}", line);
-  if (all_failed) fail("{} does not compile: {}", request_.subject, first.error);
+  if (all_failed) {
+    std::string settings;
+    for (const Setting& setting : variants[0])
+      settings +=
+          fmt::format("{} {}={}", settings.empty() ? " with" : ",", setting.name, setting.value);
+    fail("{} does not compile{}: {}", request_.subject, settings, first.error);
+  }
   for (Row& row : rows) {
     if (row.status != RowStatus::ok) continue;
     if (const std::string& error = code_of(row).error; !error.empty()) {
@@ -226,7 +242,7 @@ std::vector<Row> KernelPlan::compile(const Compiler& compiler,
 }
 
 Call KernelPlan::call_of(const Row& row, const Size& size) const {
-  return infer_call(kernel_.outline, code_of(row).parameters, request_.kernel.arguments, size);
+  return infer_call(kernel_, code_of(row).parameters, request_.kernel.arguments, size);
 }
 
 std::uint64_t KernelPlan::dynamic_shared_bytes(const Row& row) const {
@@ -239,9 +255,12 @@ std::uint64_t KernelPlan::dynamic_shared_bytes(const Row& row) const {
 }
 
 std::optional<Size> KernelPlan::awkward_size(const Row& row) const {
-  if (has_fixed_size() || !call_of(row, row.size).follows_the_size) return std::nullopt;
-  const Size size = kernel_.has_sides ? Size::of_image(259, 259) : Size{10'007};
-  return size.n < row.size.n ? std::optional(size) : std::nullopt;
+  if (has_fixed_size() || (options_.grid && kernel_.has_sides) ||
+      !call_of(row, row.size).follows_the_size)
+    return std::nullopt;
+  // One past a multiple of every usual block, so that each overhangs by another amount.
+  const Size size = kernel_.has_sides ? Size::of_image(257, 257) : Size{10'241};
+  return size != row.size ? std::optional(size) : std::nullopt;
 }
 
 std::string KernelPlan::describe_call(const Row& row) const {

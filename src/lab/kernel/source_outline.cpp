@@ -73,6 +73,7 @@ class Reader {
       const Range head = tokens.subspan(start, at - start);
       if (tokens[at] == ";") {
         read_constants(head);
+        if (has(head, "__shared__")) add_helper(head);
       } else if (tokens[at] == "}") {
         if (!scopes_.empty()) scopes_.pop_back();
       } else if (tokens[at] != "{") {
@@ -109,12 +110,25 @@ class Reader {
     }
   }
 
+  /// Inside a kernel, only a plain "const int NAME = 256;" is taken for a setting.
+  void read_local_constants(Range body) {
+    for (std::size_t at = 0; at + 5 < body.size(); ++at) {
+      const Range statement = body.subspan(at, 6);
+      if (statement[3] == "=" && !is_identifier(statement[4]) && statement[5] == ";")
+        read_constants(statement.first(5));
+    }
+  }
+
+  void add_helper(Range code) {
+    outline_.helpers.insert(outline_.helpers.end(), code.begin(), code.end());
+  }
+
   void read_function(Range head, Range body) {
     if (!has(head, "__global__")) {
-      if (has(head, "__device__"))
-        outline_.device_functions.insert(outline_.device_functions.end(), body.begin(), body.end());
+      if (has(head, "__device__") || has(body, "__device__")) add_helper(body);
       return;
     }
+    read_local_constants(body);
     KernelOutline kernel{.name = "", .body = {body.begin(), body.end()}};
     for (std::size_t at = 1; at < head.size(); ++at) {
       if (head[at] == "<" && head[at - 1] == "template") {
@@ -143,8 +157,12 @@ class Reader {
     for (const std::string& scope : scopes_) kernel.name += scope;
     kernel.name += name;
     kernel.parameters.clear();
+    kernel.integers.clear();
     for (const Range part : split_at_commas(parameters)) {
-      if (part.size() > 1 || part[0] != "void") kernel.parameters.push_back(declared_name(part));
+      if (part.size() == 1 && part[0] == "void") continue;
+      kernel.parameters.push_back(declared_name(part));
+      if (!has(part, "*") && !has(part, "[") && !has(part, "float") && !has(part, "double"))
+        kernel.integers.push_back(declared_name(part));
     }
   }
 

@@ -17,6 +17,7 @@ struct KernelOutline {
   std::string name;  ///< With its namespaces.
   std::vector<TemplateParameter> template_parameters{};
   std::vector<std::string> parameters{};  ///< Their names, which may be empty.
+  std::vector<std::string> integers{};    ///< Those that are not written as pointers or floats.
   Tokens body{};
 };
 
@@ -24,7 +25,7 @@ struct KernelOutline {
 struct SourceOutline {
   std::vector<KernelOutline> kernels;
   std::vector<Definition> definitions;
-  Tokens device_functions;  ///< All their bodies.
+  Tokens helpers;  ///< Device code outside the kernels.
 };
 
 SourceOutline outline_source(std::string_view source);

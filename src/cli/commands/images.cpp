@@ -1,5 +1,3 @@
-#include "cli/image_command.hpp"
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,7 +8,9 @@
 #include "base/input_file.hpp"
 
 #include "base/text.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/environment.hpp"
+#include "cli/outcome.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
 
@@ -43,7 +43,7 @@ std::string rescue_journal_path() {
 
 }  // namespace
 
-Report brighten_images(Request& request, Logger& logger) {
+int run_brighten(Request& request, Logger& logger) {
   if (request.inputs.empty() && request.files_from.empty()) {
     fail_usage("brighten-image needs an image, a folder or --files-from");
   }
@@ -63,7 +63,8 @@ Report brighten_images(Request& request, Logger& logger) {
   }
 
   show_progress(request, logger, describe_batch_progress);
-  return brighten(files, request.adjustment.value_or(Adjustment{.factor = 1.2}), request.options);
+  const Adjustment adjustment = request.adjustment.value_or(Adjustment{.factor = 1.2});
+  return present(request, brighten(files, adjustment, request.options), logger);
 }
 
 }  // namespace cudakit::cli

@@ -1,5 +1,3 @@
-#include "cli/vector_command.hpp"
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,7 +5,9 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/environment.hpp"
+#include "cli/outcome.hpp"
 #include "cli/progress.hpp"
 
 namespace cudakit::cli {
@@ -40,9 +40,8 @@ bool gains_from_streams(const Request& request) {
   });
 }
 
-}  // namespace
-
-Report compute_vectors(Request& request, Logger& logger) {
+/// `output` is where the values go, if anywhere.
+void prepare(Request& request, Logger& logger, const VectorOutput& output) {
   if (!gains_from_streams(request)) expect_one_stream();
   VectorInput& input = request.vectors;
   input.paths = request.inputs;
@@ -50,16 +49,30 @@ Report compute_vectors(Request& request, Logger& logger) {
     request.generated.dtype = std::exchange(input.dtype, std::nullopt).value_or(DType::f32);
     input.generated = request.generated;
   }
-  const bool reducing = request.command == "reduce";
-  const VectorOutput output = reducing ? VectorOutput{} : output_of(request);
   // Values on the terminal would tangle with a status line.
   if (output.path != "-" || isatty(STDOUT_FILENO) == 0 || output.preview) {
     show_progress(request, logger, describe_vector_progress);
   }
-  if (reducing) return reduce(input, request.reductions, request.options);
-  if (request.command == "add") return add(input, request.scalar, output, request.options);
+}
+
+}  // namespace
+
+int run_add(Request& request, Logger& logger) {
+  const VectorOutput output = output_of(request);
+  prepare(request, logger, output);
+  return present(request, add(request.vectors, request.scalar, output, request.options), logger);
+}
+
+int run_scale(Request& request, Logger& logger) {
+  const VectorOutput output = output_of(request);
+  prepare(request, logger, output);
   if (!request.scalar) fail_usage("scale needs --factor K");
-  return scale(input, *request.scalar, output, request.options);
+  return present(request, scale(request.vectors, *request.scalar, output, request.options), logger);
+}
+
+int run_reduce(Request& request, Logger& logger) {
+  prepare(request, logger, {});
+  return present(request, reduce(request.vectors, request.reductions, request.options), logger);
 }
 
 }  // namespace cudakit::cli

@@ -1,5 +1,3 @@
-#include "cli/lab_commands.hpp"
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,12 +7,15 @@
 #include "base/output_file.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/environment.hpp"
+#include "cli/outcome.hpp"
 #include "lab/report_file.hpp"
 #include "lab/rows.hpp"
 #include "report/plot/sweep_svg.hpp"
 #include "report/sweep_csv.hpp"
+#include "report/sweep_text.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -108,7 +109,7 @@ int run_sweep(Request& request, Logger& logger) {
   return wrong > 0 ? exit_wrong_result : static_cast<int>(ErrorKind::data);
 }
 
-int run_compare(const Request& request, Logger& logger) {
+int run_compare(Request& request, Logger& logger) {
   if (request.inputs.size() != 2)
     fail_usage("compare takes two reports of 'cudakit sweep --json': OLD.json NEW.json");
   if (request.inputs[0] == "-" && request.inputs[1] == "-")

@@ -1,0 +1,16 @@
+// Each command carries out a request, prints the outcome, and returns the exit code.
+#pragma once
+
+#include "cli/logger.hpp"
+
+namespace cudakit::cli {
+
+int run_add(Request& request, Logger& logger);
+int run_scale(Request& request, Logger& logger);
+int run_reduce(Request& request, Logger& logger);
+int run_brighten(Request& request, Logger& logger);
+int run_sweep(Request& request, Logger& logger);
+int run_compare(Request& request, Logger& logger);
+int run_devices(Request& request, Logger& logger);
+
+}  // namespace cudakit::cli

@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cli/generate/formats.hpp"
+#include "cli/version.hpp"
+
+namespace cudakit::cli {
+namespace {
+
+constexpr std::string_view closing_sections = R"(.SH EXIT STATUS
+.IP 0 4
+All done.
+.IP 1 4
+An input or output failed, the shapes differ, an integer overflowed, or there was nothing to reduce.
+.IP 2 4
+Wrong usage.
+.IP 3 4
+A GPU or nvcc was required and none is usable, or CUDA failed.
+.IP 4 4
+Verification found a wrong result, or compare a regression.
+.SH ENVIRONMENT
+.IP CUDAKIT_DEVICE
+The default of \-\-device.
+.IP CUDA_VISIBLE_DEVICES
+The GPUs that may be used.
+.IP SLURM_CPUS_PER_TASK
+Caps the default of \-\-threads.
+.IP CUDACXX
+The nvcc that sweep uses, before any on the PATH.
+.IP NO_COLOR
+Turns colour off.
+.IP XDG_CACHE_HOME
+Holds cudakit/winners.tsv, the blocks that sweep \-\-save has kept.
+.SH SEE ALSO
+The manual in share/doc/cudakit/docs.
+)";
+
+/// As lines of roff, none of which can be taken for a request.
+std::string roff(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) {
+    std::string& escaped = lines.emplace_back(line.starts_with("  ") ? ".br\n\\&" : "\\&");
+    for (const char character : line) {
+      if (character == '-' || character == '\\') escaped += '\\';
+      escaped += character == '^' ? "\\(ha" : std::string(1, character);
+    }
+  }
+  return join(lines, "\n");
+}
+
+}  // namespace
+
+std::string man_page(const Commands& commands) {
+  std::string page = fmt::format(
+      ".TH CUDAKIT 1 \"\" \"cudakit {}\"\n.ad l\n.SH NAME\ncudakit \\- {}\n.SH SYNOPSIS\n.nf\n",
+      version_number(), program_summary);
+  for (const CommandSpec& command : commands)
+    page += fmt::format("\\fBcudakit {}\\fR {}\n", roff(command.name), roff(command.usage));
+  page +=
+      ".fi\n.SH DESCRIPTION\nResults go to stdout, and the log to stderr. Options follow the "
+      "command.\n";
+  for (const CommandSpec& command : commands) {
+    page += fmt::format(".SH \"CUDAKIT {}\"\n{}.\n{}\n", roff(command.name), roff(command.summary),
+                        roff(command.inputs));
+    for (const GroupSpec& group : command.groups) {
+      page += fmt::format(".SS {}\n", roff(group.title));
+      for (const OptionSpec& option : group.options)
+        page += fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(option.synopsis()), roff(option.help));
+    }
+    page += ".SS Examples\n.nf\n";
+    for (const std::string& example : command.examples) page += roff("cudakit " + example) + "\n";
+    page += ".fi\n";
+  }
+  return page + std::string(closing_sections);
+}
+
+}  // namespace cudakit::cli

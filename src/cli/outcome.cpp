@@ -1,0 +1,47 @@
+#include "cli/outcome.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+#include "report/json.hpp"
+#include "report/text.hpp"
+
+namespace cudakit::cli {
+
+int present(const Request& request, const Report& report, Logger& logger) {
+  const bool wrong = !report.verified.value_or(true);
+  const std::string error = wrong ? "verification failed: " + report.mismatch : "";
+  const auto failures = std::ranges::count(report.files, FileStatus::failed, &FileReport::status);
+  const bool only_file_failed = failures == 1 && report.files.size() == 1;  // Its error says all.
+  if (!report.dry_run && !only_file_failed) {
+    for (const std::string& line : describe_run(report)) logger.write(LogLevel::info, line);
+  }
+  if (wrong) logger.write(LogLevel::error, error);
+
+  if (request.json) {
+    print(to_json(report, error, request.verbose));
+  } else if (report.dry_run) {
+    print(describe_plan(report, request.verbose));
+  } else if (report.vector && !wrong) {
+    for (const Value& value : report.vector->values) print(value.text + "\n");
+  }
+  if (wrong) return exit_wrong_result;
+  return failures > 0 ? static_cast<int>(ErrorKind::data) : 0;
+}
+
+int present(const Request& request, const Error& error, Logger& logger) {
+  die_if_pipe_closed();
+  logger.write(LogLevel::error, error.what());
+  if (request.json) {
+    const Report bare{.command = request.command};
+    // Unchecked: the failure may be that stdout cannot be written.
+    std::fputs(
+        to_json(error.report() != nullptr ? *error.report() : bare, error.what(), false).c_str(),
+        stdout);
+  }
+  return static_cast<int>(error.kind());
+}
+
+}  // namespace cudakit::cli

@@ -1,0 +1,50 @@
+"""Writes a few valid inputs for each fuzz target. Usage: make_seeds.py FOLDER"""
+
+import io
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+PIXELS = Image.fromarray(np.random.default_rng(1).integers(0, 4, (9, 13, 3), np.uint8) * 80)
+TABLES = [
+    "1\n2.5\n" * 100,
+    'a,b\r\n"x\ny",1e3\r\nz,\r\n' * 40,
+    "T\n\n1.234,5;2\n# c\n",
+    "1 2\t3\n" * 90,
+]
+
+
+def image(kind, mode, **options):
+    file = io.BytesIO()
+    PIXELS.convert(mode).save(file, kind, **options)
+    return file.getvalue()
+
+
+def npy(shape, dtype):
+    file = io.BytesIO()
+    np.save(file, np.ones(shape, dtype, "F"))
+    return file.getvalue()
+
+
+SEEDS = {
+    "png": [image("PNG", mode) for mode in ["1", "L", "P", "RGB", "RGBA"]],
+    "jpeg": [image("JPEG", mode, progressive=p) for mode in ["L", "RGB"] for p in [False, True]],
+    "simple_images": [image(kind, mode) for kind in ["BMP", "TGA", "PPM"] for mode in ["L", "RGB"]],
+    "deflate": [zlib.compress(PIXELS.tobytes() * 3, level) for level in [0, 1, 9]],
+    "npy": [npy((), "f8"), npy((3, 4), ">i2"), npy((2, 3, 4), "?"), npy((40, 3), "f2")],
+    "text": [
+        bytes([options, 2]) + table.encode(encoding)
+        for table in TABLES
+        for options in [0, 7]
+        for encoding in ["utf-8", "utf-16"]
+    ],
+}
+
+for target, seeds in SEEDS.items():
+    folder = Path(sys.argv[1]) / target
+    folder.mkdir(parents=True, exist_ok=True)
+    for k, seed in enumerate(seeds):
+        (folder / str(k)).write_bytes(seed)

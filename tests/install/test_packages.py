@@ -1,0 +1,112 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, run
+
+
+def does_the_main_job(binary):
+    assert '"verified":true' in run(binary, *"add --n 1000000 --block 256 --json".split())
+    run(binary, "brighten-image", ROOT / "assets/dusk.png", "-o", "bright.png", "--verify")
+
+
+def test_the_tarball_runs_where_it_is_moved_with_its_own_libraries(prefix):
+    does_the_main_job(prefix / "bin/cudakit")
+    for binary in prefix / "bin/cudakit", prefix / "lib/libcudakit.so":
+        for name, path in re.findall(r"(\S+) => (.*)", run("ldd", binary)):
+            assert path.startswith(str(prefix)) or re.match(
+                r"lib(c|m|gcc_s|stdc\+\+)\.so", name
+            ), name
+    assert (prefix / "share/doc/cudakit/LICENSE").exists()
+
+
+def test_the_deb_declares_its_libraries_and_no_cuda(packages):
+    deb = next(packages.glob("*.deb"))
+    depends = run("dpkg-deb", "--field", deb, "Depends")
+    assert "libspdlog" in depends and "libjpeg" in depends and "cuda" not in depends
+    run("dpkg-deb", "--extract", deb, ".")
+    assert not list(Path().rglob("libspdlog*.so*"))
+    does_the_main_job("usr/bin/cudakit")
+
+
+def test_the_library_exports_only_its_interface(prefix):
+    names = run(
+        "nm", "-DC", "--defined-only", "--just-symbols", prefix / "lib/libcudakit.so"
+    ).splitlines()
+    assert names and all(
+        re.match(r"cudakit::(add|scale|reduce|brighten)\(|.* cudakit::Error$", name)
+        for name in names
+    )
+
+
+def run_the_example(*options, **environment):
+    environment = os.environ | environment
+    run("cmake", "-S", ROOT / "examples", "-B", ".", "-G", "Ninja", *options, env=environment)
+    run("cmake", "--build", ".", env=environment)
+    assert run("./example").startswith("2.5 on ")
+
+
+def test_the_example_builds_against_the_package_with_no_nvcc(prefix):
+    run_the_example(f"-DCMAKE_PREFIX_PATH={prefix}", PATH="/usr/bin:/bin")
+    assert "CUDA_COMPILER" not in Path("CMakeCache.txt").read_text()
+
+
+def test_the_example_builds_through_fetchcontent():
+    run("git", "init", "--bare", "--initial-branch=main", "origin.git")
+    run("git", "-C", "origin.git", "fetch", "--update-shallow", ROOT, "HEAD:main")
+    run_the_example(f"-DCUDAKIT_URL=file://{Path('origin.git').absolute()}", "-DCUDAKIT_CUDA=OFF")
+
+
+def test_the_man_page_is_clean_and_has_every_option(prefix):
+    page = run(
+        "sh", "-c", 'groff -man -ww -Tascii -P-cbou "$0" 2>&1', prefix / "share/man/man1/cudakit.1"
+    )
+    assert "warning" not in page
+    for name in "add", "brighten-image", "sweep":
+        for option in re.findall(r"--[a-z-]+", run(prefix / "bin/cudakit", name, "--help")):
+            assert option in page
+
+
+def bash_offers(prefix, line):
+    script = """source "$0"; COMP_WORDS=($1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+    _cudakit cudakit "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}" """
+    return run("bash", "-c", script, prefix / "share/bash-completion/completions/cudakit", line)
+
+
+def fish_offers(prefix, line):
+    script = "source $argv[1]; complete -C $argv[2]"
+    return run(
+        "fish",
+        "--no-config",
+        "-c",
+        script,
+        prefix / "share/fish/vendor_completions.d/cudakit.fish",
+        line,
+    )
+
+
+def zsh_offers(prefix, line):
+    """zsh completes only on a terminal, so this types the line, a tab and a return."""
+    script = """zmodload zsh/zpty; zpty z zsh -f
+    zpty -w z "fpath=(${(q)1} \\$fpath); autoload compinit; compinit -uD; cudakit() { echo got: \\$@ :got; }"
+    zpty -w z "$2"$'\\t'; zpty -w z exit
+    while zpty -r z line; do [[ $line == got:* ]] && echo $line; done; true"""
+    return run(
+        "zsh", "-fc", script, "zsh", prefix / "share/zsh/vendor-completions", line, timeout=60
+    )
+
+
+@pytest.mark.parametrize("offers", [bash_offers, fish_offers, zsh_offers])
+@pytest.mark.parametrize(
+    "line,expected",
+    [
+        ("bri", "brighten-image"),
+        ("reduce --skip-n", "--skip-nan"),
+        ("add --kernel gr", "grid-stride"),
+        ("sweep red", "reduce"),
+        ("sweep add --blo", "--block"),
+    ],
+)
+def test_completions(prefix, offers, line, expected):
+    assert expected in offers(prefix, "cudakit " + line)
