@@ -27,7 +27,8 @@ def steadiness() -> None:
         bests.append({row["block"][0] for row in rows if row["best"]})
         peak = max([peak] + [row["percent_of_peak"] for row in rows])
     print(
-        f"sweep add, five times: {min(seconds):.2f} to {max(seconds):.2f} s, at most {peak:.1f}% of the peak"
+        f"sweep add, five times: {min(seconds):.2f} to {max(seconds):.2f} s,"
+        f" at most {peak:.1f}% of the peak"
     )
     print(
         f"  best in every run: {sorted(set.intersection(*bests))}, of {[sorted(b) for b in bests]}"
@@ -85,5 +86,6 @@ def run() -> None:
         if shutil.which("ncu"):
             ours, theirs = sweep(job)[0]["median_ms"], ncu_ms(job, kernel)
             print(
-                f"{job:<34} {1000 * ours:7.1f} us | {100 * (ours / theirs - 1):+.1f}% beside ncu ({1000 * theirs:.1f})"
+                f"{job:<34} {1000 * ours:7.1f} us"
+                f" | {100 * (ours / theirs - 1):+.1f}% beside ncu ({1000 * theirs:.1f})"
             )

@@ -10,9 +10,9 @@ namespace {
 
 /// Keeps the lowest index. Looking first spares the atomic when a great many elements overflow.
 __device__ void report_overflow(const Rule& rule, std::size_t i) {
-  if (rule.first_overflow != nullptr && rule.first_index + i < *rule.first_overflow) {
-    atomicMin(rule.first_overflow, static_cast<unsigned long long>(rule.first_index + i));
-  }
+  const unsigned long long index = rule.first_index + i;
+  if (rule.first_overflow != nullptr && index < *rule.first_overflow)
+    atomicMin(rule.first_overflow, index);
 }
 
 /// a[i] + b[i], a[i] + scalar or a[i] * scalar. For floats, that is all that the compiler leaves.

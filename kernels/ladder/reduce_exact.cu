@@ -49,12 +49,16 @@ __device__ Place pinpoint(const T* in, Place place, std::uint64_t best,
 template <class T>
 __device__ __noinline__ void flush_places(const T* in, std::size_t n, Places places,
                                           Places* places_of_block) {
-  __shared__ Places best;
+  __shared__ std::uint64_t best_depth;
+  __shared__ std::uint64_t best_height;
   const Places by_turn = best_of_block(places);
-  if (threadIdx.x == 0) best = by_turn;
+  if (threadIdx.x == 0) {
+    best_depth = by_turn.lowest.rank;
+    best_height = by_turn.highest.rank;
+  }
   __syncthreads();
-  places = best_of_block({pinpoint(in, places.lowest, best.lowest.rank, &Extremes::depth),
-                          pinpoint(in, places.highest, best.highest.rank, &Extremes::height)});
+  places = best_of_block({pinpoint(in, places.lowest, best_depth, &Extremes::depth),
+                          pinpoint(in, places.highest, best_height, &Extremes::height)});
   if (threadIdx.x == 0 && thread_in_grid() < n) places_of_block[blockIdx.x] = places;
 }
 
@@ -69,7 +73,7 @@ __global__ void __launch_bounds__(largest_block)
   Places places;
   if constexpr (WantsSum) accumulator.clear();
 
-  read_in_turns(in, n, [&](const auto& values, std::size_t index) {
+  read_in_turns(in, n, [&](const auto& values, [[maybe_unused]] std::size_t index) {
     if constexpr (WantsSum) sum.add(values, accumulator);
     if constexpr (WantsExtremes) {
       ThreadExtremes<T> of_turn;

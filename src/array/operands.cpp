@@ -60,6 +60,7 @@ Operands::Operands(const VectorInput& input, unsigned count, ThreadPool& pool, L
     : pool_(pool) {
   std::vector<InputFile> files;
   std::vector<VectorFormat> formats;
+  formats.reserve(count);
   for (const std::string& path : input.paths) {
     formats.push_back(format_of(files.emplace_back(path), path, input));
   }

@@ -6,6 +6,7 @@
 
 namespace cudakit {
 
+constexpr unsigned adler_bytes = 4;
 constexpr std::uint32_t adler_modulus = 65521;
 
 /// Adler-32 is a plain sum of the bytes, and one in which each is weighted by its distance from the

@@ -35,8 +35,7 @@ bool read_line(std::string_view line, Winners& winners) {
   const std::uint64_t x = whole_number<unsigned>(fields[5]).value_or(0);
   const std::uint64_t y = whole_number<unsigned>(fields[6]).value_or(0);
   if (x * y == 0 || x * y > largest_block) return false;
-  winners[{line.data(), fields[5].data() - 1}] = {static_cast<unsigned>(x),
-                                                  static_cast<unsigned>(y)};
+  winners[{line.begin(), fields[4].end()}] = {static_cast<unsigned>(x), static_cast<unsigned>(y)};
   return true;
 }
 
@@ -45,7 +44,7 @@ WinnersFile parse(std::string_view text) {
   const auto found = lines[0].starts_with(magic)
                          ? whole_number<unsigned>(lines[0].substr(magic.size()))
                          : std::nullopt;
-  if (found > version)
+  if (found && *found > version)
     return {{}, fmt::format("it has version {}, from a later cudakit", *found), true};
   if (found != version) return {{}, "it is not a file of saved winners"};
   WinnersFile file;

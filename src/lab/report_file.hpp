@@ -10,7 +10,7 @@ std::string to_json(const SweepReport& report);
 std::string to_json(const Comparison& comparison);
 
 /// `name` is the file's, for errors.
-SweepReport parse_report(std::string_view json, const std::string& name);
+SweepReport parse_report(std::string_view text, const std::string& name);
 /// Of a sweep that was run.
 SweepReport load_report(const std::string& path);
 

@@ -87,7 +87,7 @@ class Sweep {
   /// Only a dry run goes on without one.
   std::optional<gpu::Properties> find_device(const std::function<gpu::Properties()>& find) {
     try {
-      const gpu::Properties device = find();
+      gpu::Properties device = find();
       report_.device = {DeviceKind::gpu, device.name, "a sweep needs one",
                         device.index,    threads_,    device.peak_bandwidth_gbs};
       return device;

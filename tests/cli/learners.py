@@ -49,7 +49,8 @@ KERNELS = {
     ),
     "static shared memory": (
         """#define BLOCK_SIZE 256 // threads
-        __global__ void sum(float* in, float* partial, int n) { __shared__ float s[BLOCK_SIZE]; %s %s
+        __global__ void sum(float* in, float* partial, int n) { __shared__ float s[BLOCK_SIZE];
+          %s %s
         if (threadIdx.x == 0) partial[blockIdx.x] = s[0]; }"""
         % (INDEX, TREE),
         "--blocks 64,256,1024",
@@ -96,7 +97,8 @@ KERNELS = {
         "C = f32[1048576], N = 1024",
     ),
     "shared memory behind a struct, and a pointer called w": (
-        """template <class T> struct Shared { __device__ operator T*() { extern __shared__ int raw[];
+        """template <class T> struct Shared { __device__ operator T*() {
+          extern __shared__ int raw[];
           return (T*)raw; } };
         __global__ void sum(const int* in, int* w, int n) { int* s = Shared<int>(); %s %s
         if (threadIdx.x == 0) w[blockIdx.x] = s[0]; }"""
@@ -109,27 +111,33 @@ KERNELS = {
         __global__ void sum(int* a, int* out, int n) { __shared__ int s[SIZE]; int sum = 0;
         for (%s i < n; i += blockDim.x * gridDim.x) sum += a[i];
         s[threadIdx.x] = sum; __syncthreads();
-        if (threadIdx.x == 0) { for (int k = 1; k < SIZE; k++) sum += s[k]; out[blockIdx.x] = sum; } }"""
+        if (threadIdx.x == 0) { for (int k = 1; k < SIZE; k++) sum += s[k];
+          out[blockIdx.x] = sum; } }"""
         % INDEX,
         "--grid 64 --blocks 32,256 --n 1e6",
         "SIZE follows the block",
     ),
     "a block for each row": (
         """__global__ void sums(const int* in, int* out, int rows, int cols) { int row = blockIdx.x;
-        for (int c = threadIdx.x; c < cols; c += blockDim.x) atomicAdd(out + row, in[row * cols + c]); }""",
+        for (int c = threadIdx.x; c < cols; c += blockDim.x)
+          atomicAdd(out + row, in[row * cols + c]); }""",
         "--size 2000x500",
         "rows = 500, cols = 2000",
     ),
     "three channels, and the row from x": (
         """__global__ void invert(unsigned char* image, int rows, int cols) {
-        int row = blockIdx.x * blockDim.x + threadIdx.x, col = blockIdx.y * blockDim.y + threadIdx.y;
-        if (row < rows && col < cols) for (int c = 0; c < 3; c++) image[(row * cols + col) * 3 + c] ^= 255; }""",
+
+          int row = blockIdx.x * blockDim.x + threadIdx.x,
+          col = blockIdx.y * blockDim.y + threadIdx.y;
+        if (row < rows && col < cols) for (int c = 0; c < 3; c++) image[(row * cols + col)
+          * 3 + c] ^= 255; }""",
         "--size 640x490 --blocks 8x4,32x32",
         "image = u8[940800]",
     ),
     "arrays of arrays": (
         """#define N 1024
-        __global__ void add(float A[N][N], float B[N][N]) { %s if (x < N && y < N) B[y][x] += A[y][x]; }"""
+        __global__ void add(float A[N][N], float B[N][N]) { %s if (x < N && y < N)
+          B[y][x] += A[y][x]; }"""
         % PIXEL,
         "--n 1000 --blocks 16x16,32x8",
         "A = f32x1000[1000]",

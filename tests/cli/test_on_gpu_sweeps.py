@@ -100,7 +100,8 @@ FAULTS = {
     ),
     "registers": (
         "",
-        "if (i >= n) return; int v[120];\n#pragma unroll\nfor (int k = 0; k < 120; k++) v[k] = ((volatile int*)b)[(i + k) % n];"
+        "if (i >= n) return; int v[120];\n#pragma unroll\n"
+        "for (int k = 0; k < 120; k++) v[k] = ((volatile int*)b)[(i + k) % n];"
         "\n#pragma unroll\nfor (int k = 119; k >= 0; k--) ((volatile int*)a)[i] = v[k];",
         "ok ok invalid",
         "registers",
@@ -130,7 +131,8 @@ def test_a_fault_ends_only_its_row():
 def test_a_tree_that_needs_a_power_of_two_is_found_out_and_names_stay_text():
     name = '=a,"<b>".cu'
     Path(name).write_text(
-        f"__global__ void k(float* in, float* out, int n) {{ extern __shared__ float s[]; {INDEX} {TREE} if (threadIdx.x == 0) out[blockIdx.x] = s[0]; }}"
+        f"__global__ void k(float* in, float* out, int n) {{ extern __shared__ float s[];"
+        f" {INDEX} {TREE} if (threadIdx.x == 0) out[blockIdx.x] = s[0]; }}"
     )
     printed = cudakit(
         "sweep --blocks 64,96,128 --n 1e6 --json --csv a.csv --plot a.svg", name, code=4

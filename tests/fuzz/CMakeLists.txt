@@ -1,3 +1,5 @@
+find_package(ZLIB REQUIRED)
+
 add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/seeds
   COMMAND ${CUDAKIT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/make_seeds.py ${PROJECT_BINARY_DIR}/seeds
   DEPENDS make_seeds.py)

@@ -89,7 +89,8 @@ def fish_offers(prefix, line):
 def zsh_offers(prefix, line):
     """zsh completes only on a terminal, so this types the line, a tab and a return."""
     script = """zmodload zsh/zpty; zpty z zsh -f
-    zpty -w z "fpath=(${(q)1} \\$fpath); autoload compinit; compinit -uD; cudakit() { echo got: \\$@ :got; }"
+    zpty -w z "fpath=(${(q)1} \\$fpath); autoload compinit; compinit -uD"
+    zpty -w z "cudakit() { echo got: \\$@ :got; }"
     zpty -w z "$2"$'\\t'; zpty -w z exit
     while zpty -r z line; do [[ $line == got:* ]] && echo $line; done; true"""
     return run(

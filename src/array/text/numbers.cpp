@@ -71,6 +71,9 @@ bool is_missing(std::string_view cell) {
 }
 
 bool could_be_number(std::string_view cell) {
+  constexpr std::size_t longest =
+      4096;  // Past every digit of any double; a whole row can be 64 MiB.
+  if (cell.size() > longest) return false;
   constexpr std::array<Notation, 5> notations{
       {{'.', ','}, {',', '.'}, {'.', ' '}, {',', ' '}, {'.', '\''}}};
   return std::ranges::any_of(notations, [&](Notation notation) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <memory>
 
 #include "array/text/numbers.hpp"
 #include "base/errors.hpp"
@@ -137,7 +138,7 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     const std::optional<std::string_view> row = take_row(rest, rules);
     if (!row) break;
     if (row->empty() && *at == '#' && layout.comments_are_doubtful)
-      refuse_row_as_comment(layout, passage, {at, rest.data()});
+      refuse_row_as_comment(layout, passage, {at, std::to_address(rest.begin())});
     at = rest.data();
     if (!split_to_width(table, passage, *row, cells)) continue;
     for (const std::string_view cell :

@@ -1,6 +1,7 @@
 // Inflates one zlib stream with a whole team: blocks in turn, and each block in parallel.
 #pragma once
 
+#include "core/adler32.hpp"
 #include "core/deflate/match_copier.hpp"
 #include "core/deflate/token_sync.hpp"
 
@@ -36,7 +37,6 @@ class Inflater {
   }
 
  private:
-  static constexpr unsigned adler_bytes = 4;
   static constexpr unsigned header_effort = 4;
   static constexpr unsigned tile_size = MatchCopier<threads>::tile_size;
 

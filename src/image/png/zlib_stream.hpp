@@ -6,12 +6,12 @@
 
 #include "base/rope.hpp"
 #include "base/thread_pool.hpp"
+#include "core/adler32.hpp"
 #include "cudakit/image.hpp"
 
 namespace cudakit::png {
 
 constexpr std::string_view zlib_header = "\x78\x01";
-constexpr std::size_t adler_bytes = 4;
 
 /// Fails unless the stream is sound, its Adler-32 right, and its contents exactly fill `out`.
 void inflate_exactly(const Rope& stream, std::span<std::uint8_t> out);

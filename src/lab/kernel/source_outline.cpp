@@ -93,7 +93,7 @@ class Reader {
     const auto keyword = std::ranges::find(head, "namespace");
     if (keyword == head.end() && (head.empty() || !head.back().starts_with('"'))) return false;
     std::string& scope = scopes_.emplace_back();
-    for (auto word = keyword; word != head.end() && ++word != head.end();) scope += *word;
+    for (auto word = keyword; word != head.end(); ++word) scope += word == keyword ? "" : *word;
     if (!scope.empty()) scope += "::";
     return true;
   }
@@ -105,8 +105,7 @@ class Reader {
       if (equals == part.begin() || part.end() - equals < 2 || !is_identifier(equals[-1]) ||
           has({part.begin(), equals}, "(") || has({part.begin(), equals}, ")"))
         continue;
-      outline_.definitions.push_back(
-          {equals[-1], {equals[1].data(), part.back().data() + part.back().size()}});
+      outline_.definitions.push_back({equals[-1], {equals[1].begin(), part.back().end()}});
     }
   }
 
