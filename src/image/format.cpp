@@ -70,8 +70,7 @@ Rope transcode(Bytes file, const ImageFormat* target, const ImageJob& job) {
   fit_to(*target, picture, job);
   if (through_stb) {
     job.log.warn_once(
-        "--codec stb keeps 8 bits a sample, expands palettes, and drops all "
-        "metadata");
+        "--codec stb keeps 8 bits a sample, expands palettes, and drops all metadata");
     if (picture.pixels.depth > 8) picture.pixels = picture.pixels.with_8_bits();
     return stb_encode(*target, std::move(picture), job);
   }
