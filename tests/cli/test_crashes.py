@@ -1,6 +1,5 @@
 """Whatever stops a batch, each file is old or new, and a journal resumes it exactly."""
 
-import fcntl
 import os
 import random
 import re
@@ -126,12 +125,40 @@ def test_a_journal_for_copies_redoes_only_missing_outputs_and_changed_inputs(ver
     assert "2 done, 297 skipped" in cudakit(job).log
 
 
-def test_a_journal_serves_one_job_and_one_process(versions):
+def test_shards_that_share_a_journal_survive_a_change_of_inputs(versions):
+    def run_shards(count):
+        jobs = [f"{IN_PLACE} --journal j -q --shard {k + 1}/{count}" for k in range(count)]
+        return sorted(shard.wait() for shard in [subprocess.Popen(command(job)) for job in jobs])
+
+    Path("in/100a.png").write_text("not an image")
+    assert run_shards(4) == [0, 0, 0, 1]
+    assert len(Path("j").read_text().splitlines()) == 301
+    os.remove("in/100a.png")  # Every later file now falls to another shard.
+    assert run_shards(4) + run_shards(3) == [0] * 7
+    assert len(new_files(versions)) == 300
+
+
+def test_a_journal_lets_in_only_other_shards():
+    Path("b.png").write_bytes(pngs.build(pngs.noise(1, 2, 2)))
+    os.mkfifo("a.png")
+    job = "brighten-image a.png b.png --out-dir out --journal j"
+    with subprocess.Popen(command(job + " --shard 1/2")) as first, open("a.png", "wb") as pipe:
+        for shard in "", " --shard 1/2", " --shard 1/3":
+            assert "another cudakit" in cudakit(job + shard, code=1).log
+        cudakit(job + " --shard 2/2")
+        Path("j").write_bytes(Path("j").read_bytes() + b"123 torn")
+        pipe.write(Path("b.png").read_bytes())
+    assert first.returncode == 0
+    assert [Path(line).name for line in Path("j").read_text().splitlines()[1:]] == [
+        "b.png",
+        "a.png",
+    ]
+    assert "torn" not in Path("j").read_text()
+
+
+def test_a_journal_serves_one_job(versions):
     cudakit(IN_PLACE + " --journal j")
     refused("brighten-image in --in-place --factor 2 --journal j", code=2, naming="another job")
-    with open("j") as held:
-        fcntl.flock(held, fcntl.LOCK_EX)
-        refused(IN_PLACE + " --journal j", code=1, naming="another cudakit")
     Path("j").write_text(Path("j").read_text() + "nonsense\n")
     refused(IN_PLACE + " --journal j", code=1, naming="line 302")
 

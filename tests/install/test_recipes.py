@@ -57,4 +57,4 @@ def test_a_killed_shard_is_resumed_and_no_file_is_done_twice(prefix):
         for file in json.loads(Path(f"shard-{k}.json").read_text())["files"]
     ]
     assert len({file["input"] for file in files}) == len(files) == 240
-    assert sum(file["status"] == "skipped" for file in files) == done - 210
+    assert sum(file["status"] == "skipped" for file in files) == done

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <libdeflate.h>
-#include <sys/file.h>
 
 #include <filesystem>
 #include <sstream>
@@ -54,6 +53,41 @@ void sync_folder_of(const std::string& path) {
   if (folder) fsync(folder.get());
 }
 
+/// Of a range of bytes, which need not exist. It lasts until the file is closed.
+bool set_lock(const Descriptor& file, int command, short type, off_t start, off_t length) {
+  struct flock range{};
+  range.l_type = type;
+  range.l_whence = SEEK_SET;
+  range.l_start = start;
+  range.l_len = length;
+  while (fcntl(file.get(), command, &range) != 0) {
+    if (errno != EINTR) return false;
+  }
+  return true;
+}
+
+/// Shards share a journal, so each locks its K-th of a range. A whole batch takes all of it. A file
+/// system without locks refuses nobody.
+bool claim(const Descriptor& file, Shard shard) {
+  const off_t share = (off_t{1} << 40) / shard.count;
+  return set_lock(file, F_OFD_SETLK, F_WRLCK, 1 + share * (shard.index - 1), share) ||
+         (errno != EAGAIN && errno != EACCES);
+}
+
+/// While it lasts, no other shard reads or writes. That is the lock on byte 0.
+class Turn {
+ public:
+  explicit Turn(const Descriptor& file) : file_(file) {
+    set_lock(file_, F_OFD_SETLKW, F_WRLCK, 0, 1);
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { set_lock(file_, F_OFD_SETLK, F_UNLCK, 0, 1); }
+
+ private:
+  const Descriptor& file_;
+};
+
 }  // namespace
 
 void Fingerprint::add(Bytes bytes) {
@@ -73,14 +107,16 @@ Journal::Journal(const ImageFiles& request, const Adjustment& adjustment, bool d
     file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
     if (!file_) fail_system(path_, "open the journal");
     if (!identify_file(path_)) fail_usage("--journal {}: it must be a regular file", path_);
-    if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      fail("{}: another cudakit is using this journal; give each shard its own", path_);
+    if (!claim(file_, request.shard)) {
+      fail("{}: another cudakit is using this journal for the same files; wait for it", path_);
     }
   }
   load(dry_run);
 }
 
 void Journal::load(bool dry_run) {
+  std::optional<Turn> turn;
+  if (!dry_run) turn.emplace(file_);
   const Buffer contents = InputFile(path_).read_rest();
   std::string_view text = text_of(contents.span());
   if (!heading_.starts_with(text) && !text.starts_with(heading_)) {
@@ -101,7 +137,6 @@ void Journal::load(bool dry_run) {
 
   if (ftruncate(file_.get(), static_cast<off_t>(text.size())) != 0) fail_system(path_, "write");
   if (text.empty()) write_all(file_.get(), bytes_of(heading_), path_);
-  whole_lines_end_ = static_cast<off_t>(text.empty() ? heading_.size() : text.size());
   sync_folder_of(path_);
 }
 
@@ -143,15 +178,21 @@ void Journal::record(const std::string& real_output, const Fingerprint& before,
       unsaved_ += line;
       return;
     }
-    // A write that failed on a full disk may have left half a line.
-    if (lseek(file_.get(), 0, SEEK_END) != whole_lines_end_ &&
-        ftruncate(file_.get(), whole_lines_end_) != 0) {
-      fail_system(path_, "write");
-    }
+    const Turn turn(file_);
+    drop_half_line();
     write_all(file_.get(), bytes_of(line), path_);
-    whole_lines_end_ += static_cast<off_t>(line.size());
   }
   if (in_place_ && fdatasync(file_.get()) != 0) fail_system(path_, "write");
+}
+
+void Journal::drop_half_line() const {
+  const off_t size = lseek(file_.get(), 0, SEEK_END);
+  off_t end = size;
+  for (char last = 0; end > 0; --end) {
+    if (pread(file_.get(), &last, 1, end - 1) != 1) fail_system(path_, "read");
+    if (last == '\n') break;
+  }
+  if (end < size && ftruncate(file_.get(), end) != 0) fail_system(path_, "write");
 }
 
 void Journal::rescue(const std::string& path) const {

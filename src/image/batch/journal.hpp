@@ -31,7 +31,7 @@ struct Fingerprint {
 
 class Journal {
  public:
-  /// Reads, and locks, the request's journal. Without one it keeps its records for rescue().
+  /// Reads the request's journal, and claims its shard. Without one it keeps records for rescue().
   Journal(const ImageFiles& request, const Adjustment& adjustment, bool dry_run);
 
   /// Why to leave alone the input whose contents are `now`; empty to brighten it. In place, a
@@ -48,6 +48,8 @@ class Journal {
  private:
   void load(bool dry_run);
   void read_record(std::string_view line, std::size_t number);
+  /// Which a full disk, or another shard's crash, may have left.
+  void drop_half_line() const;
 
   struct Versions {
     Fingerprint before;
@@ -62,7 +64,6 @@ class Journal {
   std::multimap<Fingerprint, std::string_view> results_;
   std::mutex mutex_;
   std::string unsaved_;
-  off_t whole_lines_end_ = 0;
 };
 
 }  // namespace cudakit::batch
