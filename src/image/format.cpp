@@ -28,6 +28,10 @@ void fit_to(const ImageFormat& target, Picture& picture, const ImageJob& job) {
 
 }  // namespace
 
+std::span<const ImageFormat* const> image_formats() {
+  return formats;
+}
+
 const ImageFormat* format_named_by(std::string_view path) {
   const std::string extension = extension_of(path);
   const auto* found = std::ranges::find_if(formats, [&](const ImageFormat* format) {
@@ -41,7 +45,9 @@ const ImageFormat& format_of(Bytes file) {
   for (const ImageFormat* format : formats) {
     if (format->recognises(file)) return *format;
   }
-  fail("not a PNG, JPEG, PNM, BMP or TGA image, or its first bytes are damaged");
+  std::vector<std::string> names;
+  for (const ImageFormat* format : formats) names.emplace_back(format->name);
+  fail("not an image ({}), or its first bytes are damaged", join(names, ", "));
 }
 
 ImageInfo probe_image(Bytes file, std::uint64_t max_pixels) {

@@ -44,6 +44,8 @@ extern const ImageFormat pnm_format;
 extern const ImageFormat bmp_format;
 extern const ImageFormat tga_format;
 
+std::span<const ImageFormat* const> image_formats();
+
 /// By the extension; null if that is no format's.
 const ImageFormat* format_named_by(std::string_view path);
 

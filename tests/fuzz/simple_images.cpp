@@ -2,7 +2,8 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace cudakit;
-  for (const ImageFormat* format : {&bmp_format, &tga_format, &pnm_format}) {
+  for (const ImageFormat* format : image_formats()) {
+    if (format == &png_format || format == &jpeg_format) continue;  // They have their own.
     test::exercise({data, size}, *format, png_format);
   }
   return 0;
