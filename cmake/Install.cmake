@@ -26,7 +26,10 @@ install(FILES ${generated}/cudakit.bash DESTINATION ${data}/bash-completion/comp
 install(FILES ${generated}/cudakit.zsh DESTINATION ${data}/zsh/vendor-completions RENAME _cudakit)
 install(FILES ${generated}/cudakit.fish DESTINATION ${data}/fish/vendor_completions.d)
 
-install(FILES LICENSE NOTICE.md README.md TYPE DOC)
+install(FILES CONTRIBUTING.md LICENSE NOTICE.md README.md TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+# The tutorial sends its reader to these.
+install(DIRECTORY kernels/ladder DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernels)
 install(DIRECTORY docs assets examples TYPE DOC)
 foreach(package libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev libhwy-dev
                 libjpeg62-turbo-dev libspdlog-dev libstb-dev nlohmann-json3-dev)
@@ -35,6 +38,11 @@ foreach(package libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev libhwy-
   install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses RENAME ${name} OPTIONAL)
 endforeach()
 install(FILES /usr/share/common-licenses/Apache-2.0 DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses OPTIONAL)
+
+if(CUDAKIT_WITH_CUDA)
+  install(FILES ${CUDAToolkit_BIN_DIR}/../EULA.txt DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses
+    RENAME cuda.txt OPTIONAL)
+endif()
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT "The cudakit authors")

@@ -16,10 +16,13 @@ struct Half {
   std::uint16_t bits;
 };
 
+template <class T, class... Types>
+concept OneOf = (std::is_same_v<T, Types> || ...);
+
+/// No plain `char`, so that a file's name is never taken for an array.
 template <class T>
-concept Element =
-    std::is_same_v<T, Half> || std::is_same_v<T, float> || std::is_same_v<T, double> ||
-    (std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8);
+concept Element = OneOf<T, Half, float, double, signed char, unsigned char, short, unsigned short,
+                        int, unsigned, long, unsigned long, long long, unsigned long long>;
 
 template <Element T>
 constexpr DType dtype_of = [] {
@@ -36,6 +39,10 @@ struct BasicElements {
   Void* data;
   std::size_t size;
   DType dtype;
+
+  /// `count` elements from `first`.
+  BasicElements(Void* first, std::size_t count, DType type)
+      : data(first), size(count), dtype(type) {}
 
   template <class Range, class Pointer = decltype(std::data(std::declval<Range&>())),
             Element T = std::remove_cv_t<std::remove_pointer_t<Pointer>>>

@@ -17,6 +17,7 @@ enum class ErrorKind {
 };
 
 /// What every operation throws. `what()` is one line: the file or option, the cause, the remedy.
+/// Options go by their names on the command line. A closed pipe throws only if SIGPIPE is ignored.
 class Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message, std::shared_ptr<const Report> report = nullptr)

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cudakit/error.hpp"
 #include "cudakit/options.hpp"
 #include "cudakit/report.hpp"
 

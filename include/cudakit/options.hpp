@@ -53,7 +53,7 @@ struct Options {
   std::optional<HostMemory> host_memory{};  ///< Of the buffers that a GPU copies from and to.
   /// The most bytes that a batch holds at once, unless one image needs more. 0 chooses.
   std::uint64_t memory = 0;
-  /// Stops a batch early: files that were not finished are left alone, and reported as skipped.
+  /// Stops a batch of images early: unfinished files are left alone, and reported as skipped.
   std::stop_token stop{};
   /// Called after each file or chunk, from any thread, one call at a time.
   std::function<void(const Progress&)> progress{};

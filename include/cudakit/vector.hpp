@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cudakit/elements.hpp"
+#include "cudakit/error.hpp"
 #include "cudakit/options.hpp"
 #include "cudakit/report.hpp"
 
@@ -25,12 +26,23 @@ struct HugeInteger {
 
 /// As a Python number in NumPy 2: it takes the array's type, except that a float makes an integer
 /// array's result f64.
-using Scalar = std::variant<std::int64_t, std::uint64_t, double, HugeInteger>;
+struct Scalar {
+  std::variant<std::int64_t, std::uint64_t, double, HugeInteger> value{};
 
-// ---- In memory. The arrays have one type and length. `out` may be one of the inputs, but must not
-// otherwise overlap them; after an error, its contents are unspecified. ----
+  Scalar() = default;
+  Scalar(double number) : value(number) {}
+  Scalar(HugeInteger number) : value(number) {}
+  template <Element T>
+    requires std::is_integral_v<T>
+  Scalar(T number)
+      : value(std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{number}) {}
+};
+
+// ---- In memory. The arrays have one length, and `out` has the type that NumPy 2 gives the result.
+// It may be an input, but must not otherwise overlap one; after an error it holds anything. ----
 
 Report add(Elements a, Elements b, MutableElements out, const Options& options = {});
+Report add(Elements a, Scalar scalar, MutableElements out, const Options& options = {});
 Report scale(Elements a, Scalar factor, MutableElements out, const Options& options = {});
 Report reduce(Elements a, const std::vector<Reduction>& reductions, const Options& options = {});
 

@@ -18,7 +18,7 @@ __device__ void report_overflow(const Rule& rule, std::size_t i) {
 /// a[i] + b[i], a[i] + scalar or a[i] * scalar. For floats, that is all that the compiler leaves.
 template <ElementOp Op, class T>
 __device__ T element_at(const T* a, const T* b, const Rule& rule, std::size_t i) {
-  const T right = Op == ElementOp::add ? b[i] : rule.scalar.as<T>();
+  const T right = reads_two_arrays<Op> ? b[i] : rule.scalar.as<T>();
   const Outcome<T> outcome = combine<Op>(a[i], right, rule.saturate);
   if (outcome.overflowed) report_overflow(rule, i);
   return outcome.value;
@@ -60,15 +60,15 @@ __global__ void __launch_bounds__(largest_block)
 template <ElementOp Op, class T>
 __global__ void __launch_bounds__(largest_block)
     vector(const T* a, const T* b, Rule rule, T* out, std::size_t n) {
-  const PackedRange<T> range(n, a, Op == ElementOp::add ? b : a, out);
+  const PackedRange<T> range(n, a, reads_two_arrays<Op> ? b : a, out);
   for (std::size_t pack = thread_in_grid(); pack < range.count(); pack += threads_in_grid()) {
     Pack<T> left = load(range.packs(a) + pack);
-    const Pack<T> right = Op == ElementOp::add ? load(range.packs(b) + pack) : left;
+    const Pack<T> right = reads_two_arrays<Op> ? load(range.packs(b) + pack) : left;
     // Not a bit mask: ptxas 13.0 can turn a test of one built from selects into the wrong logic.
     unsigned first_overflow = Pack<T>::size;
     for (unsigned i = Pack<T>::size; i-- > 0;) {
       const Outcome<T> outcome =
-          combine<Op>(left.items[i], Op == ElementOp::add ? right.items[i] : rule.scalar.as<T>(),
+          combine<Op>(left.items[i], reads_two_arrays<Op> ? right.items[i] : rule.scalar.as<T>(),
                       rule.saturate);
       left.items[i] = outcome.value;
       if (outcome.overflowed) first_overflow = i;

@@ -14,10 +14,6 @@ struct WrongResult {
   std::string mismatch;
 };
 
-const char* command_of(ElementOp op) {
-  return op == ElementOp::scale ? "scale" : "add";
-}
-
 void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output) {
   const auto target = identify_file(output == "-" ? "/dev/stdout" : output);
   if (!target) return;
@@ -30,12 +26,12 @@ void refuse_to_replace(const std::vector<std::string>& inputs, const std::string
 
 ElementwiseJob job_for(ElementOp op, DType operands, const Scalar& scalar, const Options& options) {
   ElementwiseJob job{.op = op, .dtype = operands, .overflow = options.overflow};
-  if (op == ElementOp::add) return job;
+  if (operand_count(op) == 2) return job;
   job.dtype = promote(operands, scalar);
   const std::optional<AnyElement> element = element_of(scalar, job.dtype);
   if (!element) {
-    fail("{}: {}; write it with a decimal point for an f64 result",
-         op == ElementOp::scale ? "--factor" : "--scalar", describe_misfit(scalar, job.dtype));
+    fail("{}: {}; write it with a decimal point for an f64 result", facts_of(op).scalar_option,
+         describe_misfit(scalar, job.dtype));
   }
   job.scalar = *element;
   return job;
@@ -70,18 +66,15 @@ void record_verdict(bool verifying, Report& report, const std::function<void()>&
 
 Report in_memory(ElementOp op, Elements a, Elements b, const Scalar& scalar, MutableElements out,
                  const Options& options) {
-  Run run(command_of(op), gpu::Family::elementwise, options);
+  Run run(facts_of(op).command, gpu::Family::elementwise, options);
   return run.perform([&] {
     if (a.size != b.size || a.size != out.size) {
       fail("the lengths differ: {} and {}", a.size, a.size != b.size ? b.size : out.size);
     }
-    ElementwiseJob job = job_for(op, a.dtype, scalar, options);
-    for (const DType other : {b.dtype, out.dtype, job.dtype}) {
-      if (other != a.dtype)
-        fail_usage("the types differ: {} and {}", name_of(a.dtype), name_of(other));
-    }
+    ElementwiseJob job = job_for(op, promote(a.dtype, b.dtype), scalar, options);
+    if (out.dtype != job.dtype)
+      fail_usage("the result is {}, and `out` is {}", name_of(job.dtype), name_of(out.dtype));
     job.n = a.size;
-    job.operands = {Operand{a.data}, Operand{b.data}};
     job.out = out.data;
     run.report().vector = {job.n, name_of(job.dtype), {job.n}};
     run.choose_device(preference_in_memory(job.bytes_moved()));
@@ -89,18 +82,22 @@ Report in_memory(ElementOp op, Elements a, Elements b, const Scalar& scalar, Mut
     if (options.dry_run) return;
 
     const bool verifying = options.verify.value_or(false);
-    Buffer original;  // The reference needs an input that the result overwrites.
-    if (verifying && (a.data == out.data || b.data == out.data)) {
-      original =
-          Buffer::copy_of({static_cast<std::uint8_t*>(out.data), job.n * size_of(job.dtype)});
-      for (Operand& operand : job.operands) {
-        if (operand.data == out.data) operand.data = original.data();
-      }
+    const std::size_t bytes = job.n * size_of(job.dtype);
+    std::array<Buffer, 2> copies;
+    for (unsigned k = 0; k < operand_count(op); ++k) {
+      const Elements given = k == 0 ? a : b;
+      job.operands[k].data = given.data;
+      // The reference needs an input that the result overwrites.
+      if (given.dtype == job.dtype && !(verifying && given.data == out.data)) continue;
+      copies[k] = Buffer(bytes);
+      convert(given.data, given.dtype, copies[k].data(), job.dtype, job.n);
+      job.operands[k].data = copies[k].data();
     }
     record_verdict(verifying, run.report(), [&] {
       compute(run.backend(), job, 0, run.report());
       if (verifying) verify(job, 0, run.pool(), run.report());
     });
+    if (job.dtype == DType::boolean) make_booleans({static_cast<std::uint8_t*>(out.data), bytes});
   });
 }
 
@@ -161,9 +158,9 @@ class Streamed {
 
 Report on_files(ElementOp op, const VectorInput& input, const Scalar& scalar,
                 const VectorOutput& output, const Options& options) {
-  Run run(command_of(op), gpu::Family::elementwise, options);
+  Run run(facts_of(op).command, gpu::Family::elementwise, options);
   return run.perform([&] {
-    Operands::check(command_of(op), input, operand_count(op));
+    Operands::check(facts_of(op).command, input, operand_count(op));
     refuse_to_replace(input.paths, output.path);
     VectorRun vectors(run, input, operand_count(op));
     Operands& operands = vectors.operands();
@@ -201,6 +198,10 @@ Report on_files(ElementOp op, const VectorInput& input, const Scalar& scalar,
 
 Report add(Elements a, Elements b, MutableElements out, const Options& options) {
   return in_memory(ElementOp::add, a, b, {}, out, options);
+}
+
+Report add(Elements a, Scalar scalar, MutableElements out, const Options& options) {
+  return in_memory(ElementOp::add_scalar, a, a, scalar, out, options);
 }
 
 Report scale(Elements a, Scalar factor, MutableElements out, const Options& options) {

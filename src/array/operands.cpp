@@ -42,10 +42,10 @@ void Operands::check(std::string_view command, const VectorInput& input, unsigne
     fail_usage("{}: give files or --n, not both", command);
   }
   if (!input.generated && input.paths.size() != count) {
-    fail_usage(
-        "{} takes {}, and got {}", command,
-        command == "add" ? "two files, one file and --scalar, or --n N" : "one file or --n N",
-        counted(input.paths.size(), "file"));
+    const char* files = count == 2 ? "two files" : "one file";
+    fail_usage("{} takes {} or --n N, and got {}", command,
+               command == "add" ? "two files, one file and --scalar," : files,
+               counted(input.paths.size(), "file"));
   }
   if (std::ranges::count(input.paths, "-") > 1) {
     fail_usage("{}: stdin (-) can be read only once", command);

@@ -29,7 +29,7 @@ long double value_of(const Scalar& scalar) {
           return static_cast<long double>(number);
         }
       },
-      scalar);
+      scalar.value);
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ DType promote(DType a, DType b) {
 
 DType promote(DType array, const Scalar& scalar) {
   if (is_float(array)) return array;
-  if (std::holds_alternative<double>(scalar)) return DType::f64;
+  if (std::holds_alternative<double>(scalar.value)) return DType::f64;
   return array == DType::boolean ? DType::i64 : array;
 }
 
@@ -52,7 +52,7 @@ std::optional<AnyElement> element_of(const Scalar& scalar, DType dtype) {
   const long double value = value_of(scalar);
   return with_type(dtype, [&]<class T>(T) -> std::optional<AnyElement> {
     if constexpr (std::is_integral_v<T>) {
-      if (std::holds_alternative<HugeInteger>(scalar) || std::trunc(value) != value ||
+      if (std::holds_alternative<HugeInteger>(scalar.value) || std::trunc(value) != value ||
           value < least_of<T> || value > most_of<T>) {
         return std::nullopt;
       }

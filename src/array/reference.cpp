@@ -47,28 +47,56 @@ bool same_value(T a, T b) {
   return (a == b && std::signbit(a) == std::signbit(b)) || (std::isnan(a) && std::isnan(b));
 }
 
+template <class T>
+struct IntegerResult {
+  T wrapped = 0;
+  bool overflowed = false;
+  bool upwards = false;
+};
+
+template <class T>
+IntegerResult<T> integer_result(ElementOp op, T a, T b) {
+  T wrapped = 0;
+  const auto result = [&](bool overflowed, bool upwards) {
+    return IntegerResult<T>{wrapped, overflowed, upwards};
+  };
+  switch (op) {
+    case ElementOp::add:
+    case ElementOp::add_scalar: return result(__builtin_add_overflow(a, b, &wrapped), a > 0);
+    case ElementOp::scale:
+      return result(__builtin_mul_overflow(a, b, &wrapped), (a > 0) == (b > 0));
+  }
+  std::abort();
+}
+
+template <class T>
+T float_result(ElementOp op, T a, T b) {
+  switch (op) {
+    case ElementOp::add:
+    case ElementOp::add_scalar: return a + b;
+    case ElementOp::scale: return a * b;
+  }
+  std::abort();
+}
+
 /// Nothing for an overflow that should have been an error.
 template <class T>
 std::optional<T> expected_integer(const ElementwiseJob& job, T a, T b) {
-  const bool scale = job.op == ElementOp::scale;
-  T wrapped = 0;
-  const bool overflowed =
-      scale ? __builtin_mul_overflow(a, b, &wrapped) : __builtin_add_overflow(a, b, &wrapped);
-  if (!overflowed || job.overflow == Overflow::wrap) return wrapped;
+  const IntegerResult<T> result = integer_result(job.op, a, b);
+  if (!result.overflowed || job.overflow == Overflow::wrap) return result.wrapped;
   if (job.overflow == Overflow::error) return std::nullopt;
-  const bool too_high = scale ? (a > 0) == (b > 0) : a > 0;
-  return too_high ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min();
+  return result.upwards ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min();
 }
 
 template <class T>
 auto expected_at(const ElementwiseJob& job, std::size_t i) {
   const auto a = value_of(element_at<T>(job.operands[0], i));
   const auto b =
-      value_of(job.op == ElementOp::add ? element_at<T>(job.operands[1], i) : job.scalar.as<T>());
+      value_of(operand_count(job.op) == 2 ? element_at<T>(job.operands[1], i) : job.scalar.as<T>());
   if constexpr (std::is_integral_v<T>) {
     return expected_integer(job, a, b);
   } else {
-    const auto result = job.op == ElementOp::scale ? a * b : a + b;
+    const auto result = float_result(job.op, a, b);
     if constexpr (std::is_same_v<T, Half>) {
       return std::optional(round_to_half(result));
     } else {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/console.hpp"
 #include "cli/environment.hpp"
@@ -130,6 +131,8 @@ std::string parse_arguments(const std::vector<CommandSpec>& commands, std::span<
   } catch (const CLI::CallForVersion&) {
     return describe_version();
   } catch (const CLI::CallForHelp&) {
+    if (const auto words = app.remaining(); app.get_subcommands().empty() && !words.empty())
+      refuse_command(commands, unshield(words[0]));
     const Style style = style_of(STDOUT_FILENO);
     return app.get_subcommands().empty() ? format_help(commands, style)
                                          : format_help(spec_of(app.get_subcommands()[0]), style);

@@ -20,9 +20,14 @@ struct Inputs {
   T scalar;
 
   [[nodiscard]] HWY_INLINE Outcome<T> at(std::size_t i, bool saturate = false) const {
-    return combine<Op>(a[i], Op == ElementOp::add ? b[i] : scalar, saturate);
+    return combine<Op>(a[i], reads_two_arrays<Op> ? b[i] : scalar, saturate);
   }
 };
+
+/// Any other operation is left to the compiler, in apply_in_blocks().
+template <ElementOp Op>
+constexpr bool has_simd_form =
+    Op == ElementOp::add || Op == ElementOp::add_scalar || Op == ElementOp::scale;
 
 template <ElementOp Op, class T>
 void apply_to_floats(Inputs<Op, T> in, T* out, std::size_t n, bool bypass_cache) {
@@ -34,7 +39,7 @@ void apply_to_floats(Inputs<Op, T> in, T* out, std::size_t n, bool bypass_cache)
   }
   for (; i + lanes <= n; i += lanes) {
     const auto left = hn::LoadU(tag, in.a + i);
-    const auto right = Op == ElementOp::add ? hn::LoadU(tag, in.b + i) : hn::Set(tag, in.scalar);
+    const auto right = reads_two_arrays<Op> ? hn::LoadU(tag, in.b + i) : hn::Set(tag, in.scalar);
     const auto result = Op == ElementOp::scale ? hn::Mul(left, right) : hn::Add(left, right);
     if (bypass_cache) {
       hn::Stream(result, tag, out + i);
@@ -76,8 +81,7 @@ std::uint64_t elementwise(const ElementwiseJob& job, bool bypass_cache) {
                                     static_cast<const T*>(job.operands[1].data),
                                     job.scalar.as<T>()};
       T* out = static_cast<T*>(job.out);
-      constexpr bool has_simd_form = Op::value <= ElementOp::scale;
-      if constexpr (std::is_floating_point_v<T> && has_simd_form) {
+      if constexpr (std::is_floating_point_v<T> && has_simd_form<Op::value>) {
         apply_to_floats(in, out, job.n, bypass_cache);
         return no_overflow;
       } else {

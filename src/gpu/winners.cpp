@@ -20,8 +20,8 @@ constexpr std::size_t longest_file = 1 << 20;
 std::string_view operation_of(const Problem& problem) {
   if (problem.family == Family::reduce) return "reduce";
   if (problem.family == Family::brighten) return "brighten-image";
-  return problem.variant.op == ElementOp::add ? "add"
-                                              : "scale";  // So is a + x: one array in, one out.
+  // Only the traffic matters: a + x, like scale, has one array in and one out.
+  return operand_count(problem.variant.op) == 2 ? "add" : "scale";
 }
 
 std::string_view size_class_of(std::uint64_t bytes) {

@@ -34,9 +34,13 @@ void check_request(const SweepRequest& request, bool images, DType dtype) {
 
 }  // namespace
 
-bool is_operation(std::string_view subject) {
-  return subject == "add" || subject == "scale" || subject == "reduce" ||
-         subject == "brighten-image";
+std::vector<std::string> operation_names() {
+  std::vector<std::string> names;
+  for (const OpFacts& facts : element_ops) {
+    if (std::ranges::count(names, facts.command) == 0) names.emplace_back(facts.command);
+  }
+  names.insert(names.end(), {"reduce", "brighten-image"});
+  return names;
 }
 
 std::uint64_t default_array_bytes(const std::optional<gpu::Properties>& device) {
@@ -90,8 +94,8 @@ gpu::Problem OperationPlan::problem_of(const Size& size) const {
   }
   if (family_ == gpu::Family::reduce)
     return gpu::problem_of(ReduceJob{dtype_, size.n, {}, {.sum = true}});
-  return gpu::problem_of(ElementwiseJob{
-      request_.subject == "add" ? ElementOp::add : ElementOp::scale, dtype_, size.n});
+  const ElementOp op = std::ranges::find(element_ops, request_.subject, &OpFacts::command)->op;
+  return gpu::problem_of(ElementwiseJob{op, dtype_, size.n});
 }
 
 Options OperationPlan::options_of(const Row& row) const {
@@ -109,7 +113,8 @@ Row OperationPlan::row_for(const Size& size, const gpu::Rung& rung, const Block&
   const Options options{.block = block, .grid = options_.grid};
   Row row{.size = size,
           .launch = gpu::describe_launch(rung, gpu::plan_block(rung, problem, options))};
-  const unsigned arrays = family_ == gpu::Family::reduce ? 1 : (request_.subject == "add" ? 3 : 2);
+  unsigned arrays = family_ == gpu::Family::reduce ? 1 : 2;
+  if (family_ == gpu::Family::elementwise) arrays = operand_count(problem.variant.op) + 1;
   row.bytes = arrays * problem.elements * problem.element_bytes;
   try {
     row.launch = gpu::describe_launch(rung, gpu::plan_launch(rung, problem, options, 0));

@@ -6,7 +6,8 @@
 
 namespace cudakit::lab {
 
-bool is_operation(std::string_view subject);
+/// What can be swept, beside a file.
+std::vector<std::string> operation_names();
 
 /// An array this long is several times the L2 cache. With no GPU, a large cache is assumed.
 std::uint64_t default_array_bytes(const std::optional<gpu::Properties>& device);

@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/log.hpp"
 #include "base/machine.hpp"
+#include "base/spelling.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "lab/kernel/isolation.hpp"
@@ -147,9 +148,13 @@ class Sweep {
 
 SweepReport sweep(const SweepRequest& request, const Options& options) {
   check_request(request, options);
-  if (is_operation(request.subject)) return Sweep(request, options).of_operation();
+  const std::vector<std::string> operations = operation_names();
+  if (std::ranges::count(operations, request.subject) > 0)
+    return Sweep(request, options).of_operation();
   if (extension_of(request.subject) != ".cu" && extension_of(request.subject) != ".cuh") {
-    fail_usage("{}: sweep takes add, scale, reduce, brighten-image or a .cu file", request.subject);
+    const auto meant = nearest_to(request.subject, operations);
+    fail_usage("{}: sweep takes {} or a .cu file{}", request.subject, join(operations, ", "),
+               meant ? "; did you mean " + *meant + "?" : "");
   }
   return Sweep(request, options).of_kernel();
 }

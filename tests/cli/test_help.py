@@ -21,6 +21,10 @@ def test_help_fits_two_screens_and_has_examples(name):
     "job,meant",
     [
         ("redcue", "reduce"),
+        ("ad", "add"),
+        ("help sacle", "scale"),
+        ("sacle --help", "scale"),
+        ("sweep brighten", "brighten-image"),
         ("brighten a.png", "brighten-image"),
         ("add --n 5 --blokc 32", "--block"),
         ("add --n 5 --block-size=32", "--block"),

@@ -16,7 +16,8 @@ void check(const std::vector<T>& a, const std::vector<T>& b, const Options& opti
   const gpu::Stream stream;
   const auto on_a = DeviceArray<T>::input(stream, a, offsets[0]);
   const auto on_b = DeviceArray<T>::input(stream, b, offsets[1]);
-  for (const ElementOp op : {ElementOp::add, ElementOp::add_scalar, ElementOp::scale}) {
+  for (const OpFacts& facts : element_ops) {
+    const ElementOp op = facts.op;
     SCOPED_TRACE(fmt::format("{}, n {}, block {}, op {}", options.kernel, a.size(),
                              options.block.value_or(Block{}).x, static_cast<int>(op)));
     ElementwiseJob job{op,

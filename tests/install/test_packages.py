@@ -34,10 +34,17 @@ def test_the_library_exports_only_its_interface(prefix):
     names = run(
         "nm", "-DC", "--defined-only", "--just-symbols", prefix / "lib/libcudakit.so"
     ).splitlines()
-    assert names and all(
-        re.match(r"cudakit::(add|scale|reduce|brighten)\(|.* cudakit::Error$", name)
-        for name in names
+    headers = "".join(header.read_text() for header in (prefix / "include/cudakit").iterdir())
+    functions = [name for name in names if not name.endswith(" cudakit::Error")]
+    assert sorted(name.split("(")[0] for name in functions) == sorted(
+        "cudakit::" + name for name in re.findall(r"^Report (\w+)\(", headers, re.MULTILINE)
     )
+
+
+def test_the_installed_pages_link_to_installed_files(prefix):
+    pages = list((prefix / "share/doc/cudakit").rglob("*.md"))
+    links = [(page, to) for page in pages for to in re.findall(r"\]\(([^)#]+)", page.read_text())]
+    assert links and not [to for page, to in links if not (page.parent / to).exists()]
 
 
 def run_the_example(*options, **environment):
@@ -68,10 +75,23 @@ def test_the_man_page_is_clean_and_has_every_option(prefix):
             assert option in page
 
 
+def typed_into(shell, setup, line):
+    """Shells complete only on a terminal, so this types the line, a tab and a return."""
+    script = """zmodload zsh/zpty; zpty z $1
+    zpty -w z "$2; cudakit() { echo; echo got: \\$@; }"
+    zpty -w z "$3"$'\\t'; zpty -w z exit
+    while zpty -r z line; do [[ $line == got:* ]] && echo $line; done; true"""
+    return run("zsh", "-fc", script, "zsh", shell, setup, line, timeout=60)
+
+
 def bash_offers(prefix, line):
-    script = """source "$0"; COMP_WORDS=($1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
-    _cudakit cudakit "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}" """
-    return run("bash", "-c", script, prefix / "share/bash-completion/completions/cudakit", line)
+    file = prefix / "share/bash-completion/completions/cudakit"
+    return typed_into("bash --norc", f"unset HISTFILE; source '{file}'", line)
+
+
+def zsh_offers(prefix, line):
+    folder = prefix / "share/zsh/vendor-completions"
+    return typed_into("zsh -f", f"fpath=('{folder}' $fpath); autoload compinit; compinit -uD", line)
 
 
 def fish_offers(prefix, line):
@@ -86,18 +106,6 @@ def fish_offers(prefix, line):
     )
 
 
-def zsh_offers(prefix, line):
-    """zsh completes only on a terminal, so this types the line, a tab and a return."""
-    script = """zmodload zsh/zpty; zpty z zsh -f
-    zpty -w z "fpath=(${(q)1} \\$fpath); autoload compinit; compinit -uD"
-    zpty -w z "cudakit() { echo got: \\$@ :got; }"
-    zpty -w z "$2"$'\\t'; zpty -w z exit
-    while zpty -r z line; do [[ $line == got:* ]] && echo $line; done; true"""
-    return run(
-        "zsh", "-fc", script, "zsh", prefix / "share/zsh/vendor-completions", line, timeout=60
-    )
-
-
 @pytest.mark.parametrize("offers", [bash_offers, fish_offers, zsh_offers])
 @pytest.mark.parametrize(
     "line,expected",
@@ -105,9 +113,17 @@ def zsh_offers(prefix, line):
         ("bri", "brighten-image"),
         ("reduce --skip-n", "--skip-nan"),
         ("add --kernel gr", "grid-stride"),
+        ("add --kernel=gr", "--kernel=grid-stride"),
+        ("reduce --op sum,me", "sum,mean"),
+        ("sweep add --kernels=simple,gr", "simple,grid-stride"),
+        ("brighten-image --out-dir=my", "my-folder"),
+        ("add -o my-fi", "my-file"),
+        ("--ver", "--version"),
         ("sweep red", "reduce"),
         ("sweep add --blo", "--block"),
     ],
 )
 def test_completions(prefix, offers, line, expected):
+    os.mkdir("my-folder")
+    Path("my-file").touch()
     assert expected in offers(prefix, "cudakit " + line)

@@ -34,6 +34,20 @@ TEST(Api, IntegersFollowTheOverflowOption) {
   EXPECT_EQ(values, (std::array<std::uint8_t, 3>{2, 200, 255}));
 }
 
+TEST(Api, PromotesMixedTypes) {
+  const std::vector<std::uint8_t> small{1, 200};
+  std::vector<std::int16_t> wider{-5, 300};
+  EXPECT_EQ(add(small, wider, wider, {.verify = true}).verified, true);
+  add(wider, 2U, wider);
+  EXPECT_EQ(wider, (std::vector<std::int16_t>{-2, 502}));
+  std::vector<double> halves(2);
+  scale({small.data(), small.size(), DType::u8}, 0.5, halves);
+  EXPECT_EQ(halves, (std::vector<double>{0.5, 100}));
+  EXPECT_THROW(add(small, small, halves), Error);
+}
+
+static_assert(!std::is_convertible_v<std::string, Elements>);
+
 TEST(Api, PlacesCountAcrossThreads) {
   std::vector<std::int16_t> values(3'000'000);
   values[2'000'000] = values[2'900'000] = -1;

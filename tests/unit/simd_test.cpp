@@ -34,7 +34,8 @@ void check_elementwise(ElementOp op, Overflow overflow, std::size_t n, std::size
 }
 
 TYPED_TEST(SimdVectors, ElementwiseMatchesTheReferenceAtAnyAlignment) {
-  for (const ElementOp op : {ElementOp::add, ElementOp::add_scalar, ElementOp::scale}) {
+  for (const OpFacts& facts : element_ops) {
+    const ElementOp op = facts.op;
     for (const Overflow overflow : {Overflow::error, Overflow::wrap, Overflow::saturate}) {
       for (const std::size_t n : {0U, 1U, 31U, 32U, 33U, 9031U}) {
         for (const std::size_t offset : {0U, 1U, 2U, 3U})

@@ -11,6 +11,7 @@
 #include "cli/console.hpp"
 #include "cli/environment.hpp"
 #include "cli/outcome.hpp"
+#include "lab/operation_plan.hpp"
 #include "lab/report_file.hpp"
 #include "lab/rows.hpp"
 #include "report/plot/sweep_svg.hpp"
@@ -71,7 +72,7 @@ std::size_t count_of(const lab::SweepReport& report, lab::RowStatus status) {
 
 int run_sweep(Request& request, Logger& logger) {
   if (request.inputs.size() != 1)
-    fail_usage("sweep takes one of add, scale, reduce, brighten-image, or a .cu file");
+    fail_usage("sweep takes one of {}, or a .cu file", join(lab::operation_names(), ", "));
   if (!request.csv.empty() && request.csv == request.plot)
     fail_usage("--csv and --plot name the same file");
   if (!request.plot.empty() && !extension_of(request.plot).empty() &&

@@ -25,6 +25,7 @@ std::string bash_case(const CommandSpec& command) {
     names.push_back(option->long_name());
     if (option->value.empty()) continue;
     std::string action = fmt::format("words='{}' paths=", join(option->suggestions, " "));
+    if (option->takes_a_list()) action += R"( listed=${current%"${current##*,}"})";
     if (option->value == "FILE") action = ":";
     if (option->value == "DIR") action = "paths=dirnames";
     cases += fmt::format("        {}) {} ;;\n", join(option->each_name(), "|"), action);
@@ -41,9 +42,12 @@ std::string zsh_case(const CommandSpec& command) {
   for (const OptionSpec* option : command.options()) {
     std::string action =
         option->suggestions.empty() ? " " : "(" + join(option->suggestions, " ") + ")";
+    if (option->takes_a_list() && !option->suggestions.empty())
+      action = "_sequence compadd - " + join(option->suggestions, " ");
     if (option->value == "FILE") action = "_files";
     if (option->value == "DIR") action = "_files -/";
-    for (const std::string& name : option->each_name()) {
+    for (std::string name : option->each_name()) {
+      if (!option->value.empty()) name += name.starts_with("--") ? "=" : "+";
       text += " \\\n      " +
               shell_quoted(fmt::format(
                   "{}{}[{}]{}", option->repeats ? "*" : "", name, short_help(option->help, "[]"),
@@ -67,10 +71,11 @@ std::string bash_completion(const Commands& commands) {
     names += command.name + " ";
   }
   return fmt::format(R"sh(_cudakit() {{
-  local current=$2 previous=$3 words='' paths=default
+  local current=$2 previous=$3 words='' listed='' paths=default
+  [[ $previous != = ]] || previous=${{COMP_WORDS[COMP_CWORD - 2]}}
   ((COMP_CWORD == 1)) && words='{}--help --version' paths='' || case ${{COMP_WORDS[1]}} in
 {}  esac
-  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+  mapfile -t COMPREPLY < <(compgen -P "$listed" -W "$words" -- "${{current#"$listed"}}")
   [[ -z $paths ]] || compopt -o "$paths" 2>/dev/null
 }}
 complete -F _cudakit cudakit
@@ -89,6 +94,7 @@ std::string zsh_completion(const Commands& commands) {
 if ((CURRENT == 2)); then
   local -a subcommands=({})
   _describe command subcommands
+  [[ $PREFIX != -* ]] || compadd -- --help --version
   return
 fi
 shift words
@@ -100,7 +106,15 @@ case $words[1] in
 }
 
 std::string fish_completion(const Commands& commands) {
-  std::string text;
+  std::string text = R"sh(function __cudakit_value
+  commandline -ct | string replace -r '^--[^=]*=' ''
+end
+function __cudakit_list
+  printf '%s\n' (__cudakit_value | string replace -r '[^,]*$' '')$argv
+end
+complete -c cudakit -l help -d 'Show the options'
+complete -c cudakit -n __fish_use_subcommand -l version -d 'Show the version'
+)sh";
   for (const CommandSpec& command : commands) {
     text += fmt::format("complete -c cudakit -f -n __fish_use_subcommand -a {} -d '{}'\n",
                         command.name, short_help(command.summary, "'"));
@@ -113,8 +127,12 @@ std::string fish_completion(const Commands& commands) {
       text += start;
       for (const std::string& name : option->each_name())
         text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
-      if (option->value == "FILE" || option->value == "DIR") {
+      if (option->value == "FILE") {
         text += " -r -F";
+      } else if (option->value == "DIR") {
+        text += " -x -a '(__fish_complete_directories (__cudakit_value))'";
+      } else if (option->takes_a_list()) {
+        text += fmt::format(" -x -a '(__cudakit_list {})'", join(option->suggestions, " "));
       } else if (!option->value.empty()) {
         text += fmt::format(" -x -a '{}'", join(option->suggestions, " "));
       }

@@ -21,6 +21,8 @@ Verification found a wrong result, or compare a regression.
 .SH ENVIRONMENT
 .IP CUDAKIT_DEVICE
 The default of \-\-device.
+.IP CUDAKIT_SIMD
+Caps the instruction set on the CPU: portable, sse4, avx2, avx512 or avx512\-vbmi.
 .IP CUDA_VISIBLE_DEVICES
 The GPUs that may be used.
 .IP SLURM_CPUS_PER_TASK
@@ -31,6 +33,10 @@ The nvcc that sweep uses, before any on the PATH.
 Turns colour off.
 .IP XDG_CACHE_HOME
 Holds cudakit/winners.tsv, the blocks that sweep \-\-save has kept.
+.IP XDG_STATE_HOME
+Holds the journal that an interrupted \-\-in\-place batch saves.
+.IP TMPDIR
+Holds the files that sweep compiles, and a .npy that must wait for its length.
 .SH SEE ALSO
 The manual in share/doc/cudakit/docs.
 )";

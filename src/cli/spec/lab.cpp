@@ -1,7 +1,11 @@
+#include <set>
+
+#include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/spec/groups.hpp"
 #include "cli/sweep_values.hpp"
 #include "cli/values.hpp"
+#include "lab/operation_plan.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -19,6 +23,15 @@ double parse_seconds(Text text) {
   return seconds;
 }
 
+std::vector<std::string> every_rung_and_all() {
+  using enum gpu::Family;
+  std::set<std::string> names{"all"};
+  for (const gpu::Family family : {elementwise, reduce, brighten}) {
+    for (const gpu::Rung& rung : gpu::ladder(family)) names.emplace(rung.name);
+  }
+  return {names.begin(), names.end()};
+}
+
 GroupSpec axes_group() {
   return {"What to try",
           {
@@ -26,11 +39,8 @@ GroupSpec axes_group() {
                "64,128 or 32..1024 (doubling; the default) or\n32..1024:32 or 16x16,32x8 or "
                "8..64x4..32",
                [](Request& r, Text v) { r.sweep.blocks = parse_blocks(v); }},
-              {"--kernels",
-               "LIST|all",
-               "Rungs of the ladder (default: the last)",
-               [](Request& r, Text v) { r.sweep.kernels = parse_names(v); },
-               {"all"}},
+              {"--kernels", "LIST|all", "Rungs of the ladder (default: the last)",
+               [](Request& r, Text v) { r.sweep.kernels = parse_names(v); }, every_rung_and_all()},
               {"--n", "LIST", "Lengths (default: several times the L2 cache)",
                [](Request& r, Text v) { set_sizes(r, parse_lengths(v)); }},
               {"--size", "LIST", "WxH, for images and 2-D kernels",
@@ -102,12 +112,12 @@ CommandSpec sweep_command() {
   return {"sweep",
           run_sweep,
           "Find the best block size, for a built-in kernel or your own",
-          "add | scale | reduce | brighten-image | KERNEL.cu  [OPTIONS]",
+          join(lab::operation_names(), " | ") + " | KERNEL.cu  [OPTIONS]",
           "KERNEL.cu is any CUDA file; it needs no harness.",
           {axes_group(), results, kernel_group(), running, log_group()},
           {"sweep add", "sweep reduce --kernels all --plot reduce.svg",
            "sweep brighten-image --blocks 16x16,32x8,32x32", "sweep saxpy.cu --arg a=2"},
-          {"add", "scale", "reduce", "brighten-image"}};
+          lab::operation_names()};
 }
 
 CommandSpec compare_command() {

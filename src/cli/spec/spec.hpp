@@ -17,7 +17,7 @@ constexpr const char* program_summary =
 
 struct OptionSpec {
   std::string names;  ///< "-o,--output".
-  std::string value;  ///< What help calls the value; empty for a flag. FILE and DIR are completed.
+  std::string value;  ///< Its name in help; empty for a flag. Shells know FILE, DIR and LIST.
   std::string help;
   /// Throws std::invalid_argument on a wrong value.
   std::function<void(Request&, const std::string&)> apply;
@@ -26,6 +26,7 @@ struct OptionSpec {
   std::string environment{};  ///< A variable that gives the default.
   bool repeats = false;       ///< Each use counts, not only the last.
 
+  [[nodiscard]] bool takes_a_list() const { return value.starts_with("LIST"); }
   [[nodiscard]] std::vector<std::string> each_name() const;
   [[nodiscard]] std::string long_name() const { return each_name().back(); }
   /// "-o, --output FILE".

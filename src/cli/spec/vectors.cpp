@@ -135,7 +135,7 @@ std::vector<CommandSpec> vector_commands() {
        "A | --n N  --factor K [-o OUT] [OPTIONS]",
        "A is a .npy, raw or text file; - is stdin.",
        elementwise_groups("--factor", "K", "Multiply every element by K (required)"),
-       {"scale a.npy --factor 2.5 -o b.npy", "scale --n 64Mi --factor 2 --kernel simple"}},
+       {"scale a.npy --factor 2.5 -o c.npy", "scale --n 64Mi --factor 2 --kernel simple"}},
       {"reduce",
        run_reduce,
        "Take the exact sum or mean of a vector, or find its extremes",
