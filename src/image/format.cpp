@@ -45,8 +45,8 @@ const ImageFormat& format_of(Bytes file) {
   for (const ImageFormat* format : formats) {
     if (format->recognises(file)) return *format;
   }
-  std::vector<std::string> names;
-  for (const ImageFormat* format : formats) names.emplace_back(format->name);
+  std::vector<std::string> names(formats.size());
+  std::ranges::transform(formats, names.begin(), &ImageFormat::name);
   fail("not an image ({}), or its first bytes are damaged", join(names, ", "));
 }
 
