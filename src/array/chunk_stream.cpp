@@ -69,8 +69,7 @@ class ChunkStream {
     for (std::size_t k = 0; k < chunks_.size(); ++k) {
       const Report& part = chunks_[(first_lane_ + k) % chunks_.size()].report;
       add_part(report, part);
-      const Timing& each = part.timing_ms;
-      stages_ms += each.read + each.upload + each.kernel + each.download + each.verify + each.write;
+      stages_ms += working_ms(part.timing_ms);
     }
     if (taken_ < 2 || !as_stream) return;
     report.stream = {taken_,      plan_.chunk_elements * size_of(dtype_),

@@ -23,6 +23,11 @@ inline void add_kernel_time(Timing& timing, std::string_view name, double ms) {
   found->ms += ms;
 }
 
+/// The stages after start-up, summed.
+inline double working_ms(const Timing& ms) {
+  return ms.read + ms.upload + ms.kernel + ms.download + ms.verify + ms.write;
+}
+
 /// Adds the times, bytes and launches of a part of the job.
 inline void add_part(Report& totals, const Report& part) {
   for (double Timing::* stage : {&Timing::startup, &Timing::read, &Timing::upload, &Timing::kernel,

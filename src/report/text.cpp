@@ -6,6 +6,7 @@
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "core/tally.hpp"
 #include "cpu/dispatch.hpp"
 
 namespace cudakit {
@@ -69,8 +70,9 @@ void add_times(Lines& lines, const Report& report) {
                                    {"total", ms.total}}) {
     if (time > 0) stages.push_back(fmt::format("{} {}", name, format_ms(time)));
   }
-  add_line(lines, "time ms", "{}{}", join(stages, ", "),
-           report.files.size() > 1 || report.stream ? " (stages overlap)" : "");
+  const bool overlap =
+      report.files.size() > 1 || report.stream || ms.startup + working_ms(ms) > ms.total;
+  add_line(lines, "time ms", "{}{}", join(stages, ", "), overlap ? " (stages overlap)" : "");
 
   stages.clear();
   for (const KernelTime& kernel : ms.kernels)
