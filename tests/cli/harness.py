@@ -35,7 +35,9 @@ def cudakit(*arguments, code=0, stdin=b"", **options):
     done = subprocess.run(
         command(*arguments), input=stdin, capture_output=True, timeout=300, check=False, **options
     )
-    assert done.returncode == code, done.stderr
+    # compute-sanitizer exits 0 for a job that was refused before any CUDA call.
+    hidden = WRAPPER and code and done.returncode == 0 and b"cudakit: error" in done.stderr
+    assert done.returncode == code or hidden, done.stderr
     return Outcome(done.stdout, done.stderr.decode())
 
 
