@@ -80,23 +80,23 @@ T float_result(ElementOp op, T a, T b) {
 }
 
 /// Nothing for an overflow that should have been an error.
-template <class T>
+template <ElementOp Op, class T>
 std::optional<T> expected_integer(const ElementwiseJob& job, T a, T b) {
-  const IntegerResult<T> result = integer_result(job.op, a, b);
+  const IntegerResult<T> result = integer_result(Op, a, b);
   if (!result.overflowed || job.overflow == Overflow::wrap) return result.wrapped;
   if (job.overflow == Overflow::error) return std::nullopt;
   return result.upwards ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min();
 }
 
-template <class T>
+template <ElementOp Op, class T>
 auto expected_at(const ElementwiseJob& job, std::size_t i) {
   const auto a = value_of(element_at<T>(job.operands[0], i));
   const auto b =
-      value_of(operand_count(job.op) == 2 ? element_at<T>(job.operands[1], i) : job.scalar.as<T>());
+      value_of(reads_two_arrays<Op> ? element_at<T>(job.operands[1], i) : job.scalar.as<T>());
   if constexpr (std::is_integral_v<T>) {
-    return expected_integer(job, a, b);
+    return expected_integer<Op>(job, a, b);
   } else {
-    const auto result = float_result(job.op, a, b);
+    const auto result = float_result(Op, a, b);
     if constexpr (std::is_same_v<T, Half>) {
       return std::optional(round_to_half(result));
     } else {
@@ -105,27 +105,34 @@ auto expected_at(const ElementwiseJob& job, std::size_t i) {
   }
 }
 
+/// `Op` is a constant so that the loop does not choose it again for every element.
+template <ElementOp Op, class T>
+std::string first_mismatch(const ElementwiseJob& job, ThreadPool& pool, std::uint64_t first) {
+  const T* out = static_cast<const T*>(job.out);
+  std::mutex mutex;
+  std::size_t wrong = job.n;
+  pool.for_ranges(job.n, grain, [&](std::size_t start, std::size_t count) {
+    for (std::size_t i = start; i < start + count; ++i) {
+      const auto expected = expected_at<Op, T>(job, i);
+      if (expected && same_value(value_of(out[i]), *expected)) continue;
+      const std::scoped_lock lock(mutex);
+      wrong = std::min(wrong, i);
+      return;
+    }
+  });
+  if (wrong == job.n) return "";
+  const auto expected = expected_at<Op, T>(job, wrong);
+  return fmt::format("element {} is {}, and should be {}", first + wrong,
+                     format_element(out + wrong, job.dtype),
+                     expected ? fmt::format("{}", +*expected) : "an overflow");
+}
+
 }  // namespace
 
 std::string find_mismatch(const ElementwiseJob& job, ThreadPool& pool, std::uint64_t first) {
-  return with_type(job.dtype, [&]<class T>(T) -> std::string {
-    const T* out = static_cast<const T*>(job.out);
-    std::mutex mutex;
-    std::size_t wrong = job.n;
-    pool.for_ranges(job.n, grain, [&](std::size_t start, std::size_t count) {
-      for (std::size_t i = start; i < start + count; ++i) {
-        const auto expected = expected_at<T>(job, i);
-        if (expected && same_value(value_of(out[i]), *expected)) continue;
-        const std::scoped_lock lock(mutex);
-        wrong = std::min(wrong, i);
-        return;
-      }
-    });
-    if (wrong == job.n) return "";
-    const auto expected = expected_at<T>(job, wrong);
-    return fmt::format("element {} is {}, and should be {}", first + wrong,
-                       format_element(out + wrong, job.dtype),
-                       expected ? fmt::format("{}", +*expected) : "an overflow");
+  return with_op(job.op, [&]<class Op>(Op) {
+    return with_type(job.dtype,
+                     [&]<class T>(T) { return first_mismatch<Op::value, T>(job, pool, first); });
   });
 }
 
