@@ -131,11 +131,12 @@ std::string parse_arguments(const std::vector<CommandSpec>& commands, std::span<
   } catch (const CLI::CallForVersion&) {
     return describe_version();
   } catch (const CLI::CallForHelp&) {
-    if (const auto words = app.remaining(); app.get_subcommands().empty() && !words.empty())
-      refuse_command(commands, unshield(words[0]));
     const Style style = style_of(STDOUT_FILENO);
-    return app.get_subcommands().empty() ? format_help(commands, style)
-                                         : format_help(spec_of(app.get_subcommands()[0]), style);
+    if (!app.get_subcommands().empty())
+      return format_help(spec_of(app.get_subcommands()[0]), style);
+    if (const auto words = app.remaining(); !words.empty() && !words[0].starts_with('-'))
+      refuse_command(commands, unshield(words[0]));
+    return format_help(commands, style);
   } catch (const CLI::ArgumentMismatch& error) {
     const std::string_view message = error.what();
     fail_usage("{}: {}; see --help", message.substr(0, message.find_first_of(": ")),

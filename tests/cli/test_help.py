@@ -37,6 +37,10 @@ def test_a_slip_gets_a_suggestion(job, meant):
     refused(job, code=2, naming=f"did you mean {meant}?")
 
 
+def test_an_option_before_help_is_not_taken_for_a_command():
+    assert cudakit("-v --help").out == cudakit("--help").out
+
+
 def test_a_word_like_no_other_gets_none():
     assert (
         "did you mean" not in cudakit("multiply", code=2).log + cudakit("add --zebra", code=2).log
