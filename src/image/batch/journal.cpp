@@ -135,7 +135,7 @@ void Journal::load(bool dry_run) {
   for (const auto& [path, versions] : earlier_) results_.emplace(versions.after, path);
   if (dry_run) return;
 
-  if (ftruncate(file_.get(), static_cast<off_t>(text.size())) != 0) fail_system(path_, "write");
+  drop_half_line();
   if (text.empty()) write_all(file_.get(), bytes_of(heading_), path_);
   sync_folder_of(path_);
 }
