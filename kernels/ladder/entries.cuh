@@ -43,8 +43,9 @@ const void* sum_sequential(const Variant& variant);
 const void* sum_shuffle(const Variant& variant);
 // (const T* in, size_t n, Totals* totals, Places* places_of_block)
 const void* reduce_exact(const Variant& variant);
-// (const Places* places_of_block, size_t blocks, Totals* totals), as one block
-const void* merge_places();
+// (const T* in, size_t n, unsigned turn_elements, const Places* places_of_block, size_t blocks,
+//  Totals* totals), as one block
+const void* merge_places(const Variant& variant);
 
 /// The table on the device, and where to count the samples that clip.
 struct DeviceTone {

@@ -32,36 +32,6 @@ __device__ void read_in_turns(const T* in, std::size_t n, Take take) {
   });
 }
 
-/// A thread notes only the turn that held its best value. The few that hold the block's best then
-/// read that turn again, which is far cheaper than carrying an index beside every element.
-template <class T>
-__device__ Place pinpoint(const T* in, Place place, std::uint64_t best,
-                          std::uint64_t Extremes::* rank) {
-  if (!place.found() || place.rank != best) return {};
-  for (std::size_t start = place.index();; start += std::size_t{blockDim.x} * Pack<T>::size) {
-#pragma unroll 1
-    for (std::size_t i = start; i < start + Pack<T>::size; ++i) {
-      if (ranks_of(in[i]).*rank == best) return Place::at(i, best);
-    }
-  }
-}
-
-template <class T>
-__device__ __noinline__ void flush_places(const T* in, std::size_t n, Places places,
-                                          Places* places_of_block) {
-  __shared__ std::uint64_t best_depth;
-  __shared__ std::uint64_t best_height;
-  const Places by_turn = best_of_block(places);
-  if (threadIdx.x == 0) {
-    best_depth = by_turn.lowest.rank;
-    best_height = by_turn.highest.rank;
-  }
-  __syncthreads();
-  places = best_of_block({pinpoint(in, places.lowest, best_depth, &Extremes::depth),
-                          pinpoint(in, places.highest, best_height, &Extremes::height)});
-  if (threadIdx.x == 0 && thread_in_grid() < n) places_of_block[blockIdx.x] = places;
-}
-
 // Rung 4: 16-byte loads, several in flight, make it as fast as memory. That leaves the arithmetic
 // units idle, so they are spent on never rounding: the result is the same for every launch.
 template <class T, bool WantsSum, bool WantsExtremes, bool WantsPlaces>
@@ -79,21 +49,47 @@ __global__ void __launch_bounds__(largest_block)
       ThreadExtremes<T> of_turn;
       of_turn.add(values);
       extremes.merge(of_turn);
+      // Only the turn is noted, which is far cheaper than an index beside every element.
       if (WantsPlaces) places.merge(Places::at(index, of_turn.found().template ranks<T>()));
     }
   });
 
   if constexpr (WantsSum) sum.flush(accumulator, &totals->sum);
   if constexpr (WantsExtremes) extremes.flush(&totals->extremes);
-  if constexpr (WantsPlaces) flush_places(in, n, places, places_of_block);
+  if constexpr (WantsPlaces) {
+    places = best_of_block(places);
+    if (threadIdx.x == 0 && thread_in_grid() < n) places_of_block[blockIdx.x] = places;
+  }
 }
 
-// No atomic is wide enough for a rank and an index together, so one block compares them all.
+/// The first of this thread's share of a turn's elements that has the turn's rank.
+template <class T>
+__device__ Place pinpoint(const T* in, std::size_t n, Place turn, unsigned turn_elements,
+                          std::uint64_t Extremes::* rank) {
+  const auto count = static_cast<unsigned>(min(std::size_t{turn_elements}, n - turn.index()));
+  unsigned first = count;
+#pragma unroll 4
+  for (unsigned i = threadIdx.x; i < count; i += blockDim.x) {
+    if (ranks_of(in[turn.index() + i]).*rank == turn.rank) first = min(first, i);
+  }
+  return first < count ? Place::at(turn.index() + first, turn.rank) : Place{};
+}
+
+// No atomic is wide enough for a rank and an index together, so one block compares them all. It
+// then reads the two winning turns again, each of which spans `turn_elements`.
+template <class T>
 __global__ void __launch_bounds__(largest_block)
-    merge(const Places* places_of_block, std::size_t blocks, Totals* totals) {
+    merge(const T* in, std::size_t n, unsigned turn_elements, const Places* places_of_block,
+          std::size_t blocks, Totals* totals) {
   Places places;
+#pragma unroll 4
   for (std::size_t i = threadIdx.x; i < blocks; i += blockDim.x) places.merge(places_of_block[i]);
   places = best_of_block(places);
+  if (threadIdx.x == 0) totals->places = places;
+  __syncthreads();
+  const Places turns = totals->places;
+  places = best_of_block({pinpoint(in, n, turns.lowest, turn_elements, &Extremes::depth),
+                          pinpoint(in, n, turns.highest, turn_elements, &Extremes::height)});
   if (threadIdx.x == 0) totals->places = places;
 }
 
@@ -110,8 +106,8 @@ const void* reduce_exact(const Variant& variant) {
   });
 }
 
-const void* merge_places() {
-  return entry(merge);
+const void* merge_places(const Variant& variant) {
+  return with_type(variant.dtype, []<class T>(T) { return entry(merge<T>); });
 }
 
 }  // namespace cudakit::kernels

@@ -50,9 +50,15 @@ struct ThreadExtremes {
 
   template <unsigned Count>
   __device__ void add(const T (&values)[Count]) {
-    for (const T value : values) {
-      lowest = min(lowest, order_key(value));
-      highest = max(highest, order_key(value));
+    if constexpr (sizeof(T) <= 2 && sizeof values % 8 == 0) {
+      unsigned words[sizeof values / 4];
+      memcpy(words, values, sizeof values);
+      add_words(words);
+    } else {
+      for (const T value : values) {
+        lowest = min(lowest, order_key(value));
+        highest = max(highest, order_key(value));
+      }
     }
   }
 
@@ -69,6 +75,33 @@ struct ThreadExtremes {
     if (threadIdx.x != 0) return;
     atomicMax(reinterpret_cast<unsigned long long*>(&total->depth), found().depth);
     atomicMax(reinterpret_cast<unsigned long long*>(&total->height), found().height);
+  }
+
+ private:
+  /// order_key() of every element in a word.
+  __device__ static unsigned keys_of(unsigned word) {
+    if constexpr (std::is_unsigned_v<T>) return word ^ (sizeof(T) == 1 ? 0x80808080 : 0x80008000);
+    if constexpr (std::is_integral_v<T>) return word;
+    return word ^ (word >> 15 & 0x00010001) * 0x7fff;
+  }
+
+  /// Unpacking narrow elements would take longer than reading them, so they are compared as pairs
+  /// of 16 bits. A byte is compared as the top half of one; what lies below it only breaks ties.
+  template <unsigned Count>
+  __device__ void add_words(const unsigned (&words)[Count]) {
+    unsigned low = 0x7fff7fff;
+    unsigned high = 0x80008000;
+    const auto take = [&](unsigned first, unsigned second) {
+      low = __vimin3_s16x2(low, first, second);
+      high = __vimax3_s16x2(high, first, second);
+    };
+    for (unsigned i = 0; i < Count; i += 2) {
+      take(keys_of(words[i]), keys_of(words[i + 1]));
+      if (sizeof(T) == 1) take(keys_of(words[i]) << 8, keys_of(words[i + 1]) << 8);
+    }
+    constexpr unsigned below = 32 - 8 * sizeof(T);
+    lowest = min(lowest, min(static_cast<int>(low), static_cast<int>(low << 16)) >> below);
+    highest = max(highest, max(static_cast<int>(high), static_cast<int>(high << 16)) >> below);
   }
 };
 

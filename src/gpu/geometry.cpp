@@ -16,11 +16,6 @@ constexpr std::uint64_t resident_waves = 8;
 /// Stands in for a GPU in a dry run without one.
 constexpr std::uint64_t typical_resident_threads = std::uint64_t{128} * 2048;
 
-std::uint64_t elements_per_access(const Rung& rung, const Problem& problem) {
-  if (rung.access == Access::sixteen_bytes) return 16 / problem.element_bytes;
-  return rung.access == Access::four_elements ? 4 : 1;
-}
-
 [[noreturn]] void refuse_grid(const Rung& rung, std::uint64_t given, std::uint64_t needed) {
   fail_usage(
       "--grid {}: the {} kernel does not loop, so this job needs {} blocks; raise --grid, or leave "
@@ -106,6 +101,11 @@ Problem problem_of(const ReduceJob& job) {
 Problem problem_of(const ToneJob& job) {
   const unsigned bytes = job.table->sample_bytes();
   return {Family::brighten, {.sample_bytes = bytes}, job.samples(), bytes, job.shape};
+}
+
+std::uint64_t elements_per_access(const Rung& rung, const Problem& problem) {
+  if (rung.access == Access::sixteen_bytes) return 16 / problem.element_bytes;
+  return rung.access == Access::four_elements ? 4 : 1;
 }
 
 void check_launch_options(const Options& options) {

@@ -45,6 +45,8 @@ struct Geometry {
   [[nodiscard]] std::uint64_t blocks() const { return grid[0] * grid[1]; }
 };
 
+std::uint64_t elements_per_access(const Rung& rung, const Problem& problem);
+
 /// Fails on a block or a grid that no GPU can launch.
 void check_launch_options(const Options& options);
 

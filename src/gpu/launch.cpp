@@ -66,7 +66,7 @@ Launch::Launch(const Properties& device, const Problem& problem, const Options& 
     report_.count += second_pass_->report().count;
   } else if (problem.variant.wants.places && geometry_.launches > 0) {
     LaunchReport merging{.block = {largest_block, 1, 1}};
-    load_kernel(device, kernels::merge_places(), 0, merging);
+    load_kernel(device, kernels::merge_places(problem.variant), 0, merging);
     ++report_.count;
   }
 }
@@ -111,7 +111,10 @@ void Launch::reduce(const Stream& stream, const void* in, void* scratch, Totals*
     if (geometry_.launches == 0) return;
     enqueue(stream, in, std::size_t{problem_.elements}, totals, scratch);
     if (problem_.variant.wants.places) {
-      stream.launch(kernels::merge_places(), 1, largest_block, 0, scratch, busy_blocks(), totals);
+      const auto turn_elements = static_cast<unsigned>(geometry_.block_threads() * rung_.depth *
+                                                       elements_per_access(rung_, problem_));
+      stream.launch(kernels::merge_places(problem_.variant), 1, largest_block, 0, in,
+                    std::size_t{problem_.elements}, turn_elements, scratch, busy_blocks(), totals);
     }
     return;
   }

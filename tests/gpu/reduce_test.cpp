@@ -52,6 +52,21 @@ TYPED_TEST(ReduceTypes, TiesGoToTheFirstAndSumsDoNotOverflow) {
   }
 }
 
+TYPED_TEST(ReduceTypes, PlacesAreFoundAnywhereInATurn) {
+  constexpr unsigned block = 33;
+  constexpr std::size_t turn = block * kernels::reduce_depth * 16 / sizeof(TypeParam);
+  for (const std::size_t at : {std::size_t{0}, turn / 2, turn - 1, turn + turn / 3, 3 * turn - 2}) {
+    std::vector values(3 * turn, cast<TypeParam>(5));
+    // Each again a little later, where a thread with an earlier start reads it.
+    for (const std::size_t i : {at, at + turn / 5}) {
+      if (i + 1 >= values.size()) continue;
+      values[i] = cast<TypeParam>(4);
+      values[i + 1] = cast<TypeParam>(6);
+    }
+    check_exact(values, std::array{block}, at % 2, 2);
+  }
+}
+
 TYPED_TEST(ReduceTypes, InexactRungsTakeEveryElementOnce) {
   for (const std::size_t n : lengths()) {
     // Integers, and small whole floats, add without rounding, so even one lost element shows.
