@@ -78,6 +78,15 @@ class KernelBench {
               {entrant("", 3 * bytes,
                        [&] { add.elementwise(stream_, a_.data(), b_.data(), rule, out_.data()); }),
                copy(bytes)});
+      const Launch scale = launch_for(ElementwiseJob{ElementOp::scale, type.dtype, n});
+      kernels::Rule doubling = rule;
+      doubling.scalar =
+          with_type(type.dtype, []<class T>(T) { return AnyElement::of(cast<T>(2)); });
+      contest(
+          fmt::format("scale {}", type.name),
+          {entrant("", 2 * bytes,
+                   [&] { scale.elementwise(stream_, a_.data(), nullptr, doubling, out_.data()); }),
+           copy(bytes)});
       for (const auto& [title, wants] : {std::pair{"sum", Wants{.sum = true}},
                                          {"argmin", {.places = true}},
                                          {"all six", {true, true, true}}}) {

@@ -2,7 +2,7 @@
 // is how well the memory system is used.
 #include "core/arithmetic.hpp"
 #include "ladder/entries.cuh"
-#include "ladder/packs.cuh"
+#include "ladder/pack_arithmetic.cuh"
 #include "ladder/threads.cuh"
 
 namespace cudakit::kernels {
@@ -62,20 +62,16 @@ __global__ void __launch_bounds__(largest_block)
     vector(const T* a, const T* b, Rule rule, T* out, std::size_t n) {
   const PackedRange<T> range(n, a, reads_two_arrays<Op> ? b : a, out);
   for (std::size_t pack = thread_in_grid(); pack < range.count(); pack += threads_in_grid()) {
-    Pack<T> left = load(range.packs(a) + pack);
+    const Pack<T> left = load(range.packs(a) + pack);
     const Pack<T> right = reads_two_arrays<Op> ? load(range.packs(b) + pack) : left;
-    // Not a bit mask: ptxas 13.0 can turn a test of one built from selects into the wrong logic.
-    unsigned first_overflow = Pack<T>::size;
-    for (unsigned i = Pack<T>::size; i-- > 0;) {
-      const Outcome<T> outcome =
-          combine<Op>(left.items[i], reads_two_arrays<Op> ? right.items[i] : rule.scalar.as<T>(),
-                      rule.saturate);
-      left.items[i] = outcome.value;
-      if (outcome.overflowed) first_overflow = i;
+    const Outcome<Pack<T>> outcome = combine_packs<Op>(left, right, rule);
+    if (outcome.overflowed && rule.first_overflow != nullptr) {
+      // Read again to say where: keeping each element's verdict would cost registers.
+#pragma unroll 1
+      for (unsigned i = 0; i < Pack<T>::size; ++i)
+        element_at<Op>(a, b, rule, range.start_of(pack) + i);
     }
-    store(range.packs(out) + pack, left);
-    if (first_overflow < Pack<T>::size)
-      report_overflow(rule, range.start_of(pack) + first_overflow);
+    store(range.packs(out) + pack, outcome.value);
   }
   range.for_each_loose([&](std::size_t i) { out[i] = element_at<Op>(a, b, rule, i); });
 }

@@ -60,11 +60,30 @@ TYPED_TEST(ElementwiseTypes, TheFirstOverflowIsFoundInAHeadAPackOrATail) {
   constexpr std::size_t n = 66;
   for (const std::size_t at : {0U, 31U, 32U, 46U, 65U}) {
     for (const std::size_t run : {std::size_t{1}, n - at}) {
-      std::vector<TypeParam> a(n);
-      std::fill_n(&a[at], run, most_of<TypeParam>);
-      check(a, a, {}, {1, 1, 1});
+      for (const TypeParam extreme : {least_of<TypeParam>, most_of<TypeParam>}) {
+        std::vector<TypeParam> a(n);
+        std::fill_n(&a[at], run, extreme);
+        check(a, a, {}, {1, 1, 1});
+      }
     }
   }
+}
+
+template <class T>
+void check_every_pair() {
+  std::vector<T> a(1 << 16);
+  std::vector<T> b(a.size());
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    a[i] = static_cast<T>(i >> 8);
+    b[i] = static_cast<T>(i);
+  }
+  for (const Overflow overflow : {Overflow::error, Overflow::wrap, Overflow::saturate})
+    check(a, b, {.overflow = overflow});
+}
+
+TEST(ElementwiseBytes, EveryPair) {
+  check_every_pair<std::int8_t>();
+  check_every_pair<std::uint8_t>();
 }
 
 template <class T>
