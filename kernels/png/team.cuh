@@ -55,24 +55,37 @@ struct BlockTeam {
   }
 
   __device__ unsigned scan(Private<unsigned>& values) const {
+    return prefix(values.value, [](unsigned a, unsigned b) { return a + b; });
+  }
+
+  template <class Step>
+  __device__ unsigned running_max(Private<unsigned>& before, Step step) const {
+    before.value = step(threadIdx.x);
+    return prefix(before.value, [](unsigned a, unsigned b) { return greater(a, b); });
+  }
+
+ private:
+  /// Replaces `value` by those of the threads before, combined. 0 must change nothing.
+  template <class Combine>
+  __device__ unsigned prefix(unsigned& value, Combine how) const {
     const unsigned lane = threadIdx.x % warp_threads;
-    unsigned running = values.value;
     for (unsigned distance = 1; distance < warp_threads; distance *= 2) {
-      const unsigned lower = __shfl_up_sync(~0U, running, distance);
-      if (lane >= distance) running += lower;
+      const unsigned lower = __shfl_up_sync(~0U, value, distance);
+      if (lane >= distance) value = how(lower, value);
     }
-    if (lane == warp_threads - 1) of_warp[threadIdx.x / warp_threads] = running;
+    if (lane == warp_threads - 1) of_warp[threadIdx.x / warp_threads] = value;
+    const unsigned in_warp = __shfl_up_sync(~0U, value, 1);
     __syncthreads();
     unsigned total = 0;
     for (unsigned warp = 0; warp < warps; ++warp) {
-      if (warp == threadIdx.x / warp_threads) values.value = total + running - values.value;
-      total += of_warp[warp];
+      if (warp == threadIdx.x / warp_threads) value = total;
+      total = how(total, of_warp[warp]);
     }
+    if (lane > 0) value = how(value, in_warp);
     __syncthreads();
     return total;
   }
 
- private:
   template <class Combine>
   __device__ unsigned combine(unsigned value, Combine how) const {
     value = warp_reduce(value, warp_threads, how);

@@ -2,35 +2,48 @@
 
 #include <cstdint>
 
-#include "core/host_device.hpp"
+#include "core/words.hpp"
 
 namespace cudakit {
 
 constexpr unsigned adler_bytes = 4;
 constexpr std::uint32_t adler_modulus = 65521;
 
+/// The sum of eight bytes, each times the same byte of `weights`.
+CUDAKIT_HOST_DEVICE inline unsigned dot_product(std::uint64_t bytes, std::uint64_t weights) {
+#ifdef __CUDA_ARCH__
+  return __dp4a(
+      static_cast<unsigned>(bytes), static_cast<unsigned>(weights),
+      __dp4a(static_cast<unsigned>(bytes >> 32), static_cast<unsigned>(weights >> 32), 0U));
+#else
+  unsigned sum = 0;
+  for (; bytes != 0; bytes >>= 8, weights >>= 8)
+    sum += static_cast<unsigned>((bytes & 0xff) * (weights & 0xff));
+  return sum;
+#endif
+}
+
 /// Adler-32 is a plain sum of the bytes, and one in which each is weighted by its distance from the
-/// end. So threads can take the bytes in any order, and add up their sums.
-struct AdlerSums {
-  std::uint64_t plain = 0;
-  std::uint64_t weighted = 0;
-
-  /// `to_end` is 1 for the last byte.
-  CUDAKIT_HOST_DEVICE void add(unsigned byte, unsigned to_end) {
-    plain += byte;
-    weighted += std::uint64_t{to_end} * byte;
-  }
-};
-
-/// The checksum of `size` bytes, from what each thread of a team has summed.
-template <class Team, class Sums>
-CUDAKIT_HOST_DEVICE std::uint32_t adler32_of(const Team& team, Sums& sums, unsigned size) {
-  const unsigned plain = team.sum(
-      [&](unsigned thread) { return static_cast<unsigned>(sums[thread].plain % adler_modulus); });
-  const unsigned weighted = team.sum([&](unsigned thread) {
-    return static_cast<unsigned>(sums[thread].weighted % adler_modulus);
+/// end. So threads can take the bytes of [first, end) in any order, and add up their sums.
+template <class Team>
+CUDAKIT_HOST_DEVICE std::uint32_t adler32_of(const Team& team, Words data, unsigned first,
+                                             unsigned end) {
+  typename Team::template Private<std::uint64_t> weighted_sums{};
+  const unsigned plain = team.sum([&](unsigned thread) {
+    std::uint64_t plain_sum = 0;
+    for (unsigned at = first + 8 * thread; at < end; at += 8 * Team::size) {
+      const std::uint64_t bytes = first_bytes(data.eight_bytes(at), end - at);
+      const std::uint64_t sum = dot_product(bytes, 0x0101010101010101);
+      plain_sum += sum;
+      weighted_sums[thread] += sum * (end - at) - dot_product(bytes, 0x0706050403020100);
+    }
+    return static_cast<unsigned>(plain_sum % adler_modulus);
   });
-  return (weighted + size % adler_modulus) % adler_modulus << 16 | (plain + 1) % adler_modulus;
+  const unsigned weighted = team.sum([&](unsigned thread) {
+    return static_cast<unsigned>(weighted_sums[thread] % adler_modulus);
+  });
+  return (weighted + (end - first) % adler_modulus) % adler_modulus << 16 |
+         (plain + 1) % adler_modulus;
 }
 
 /// The Adler-32 of two byte strings end to end, from that of each.

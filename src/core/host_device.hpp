@@ -59,6 +59,14 @@ CUDAKIT_HOST_DEVICE inline unsigned lowest_bit(std::uint64_t bits) {
 #endif
 }
 
+CUDAKIT_HOST_DEVICE inline unsigned count_ones(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return static_cast<unsigned>(__builtin_popcount(bits));
+#endif
+}
+
 CUDAKIT_HOST_DEVICE constexpr std::uint64_t divide_up(std::uint64_t total, std::uint64_t part) {
   return total / part + (total % part != 0 ? 1 : 0);
 }

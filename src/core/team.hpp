@@ -63,6 +63,16 @@ struct SerialTeam {
     for (unsigned& value : values) total += std::exchange(value, total);
     return total;
   }
+
+  /// Gives each thread the greatest step(thread) of those before it, or 0. Returns that of all.
+  template <class Step>
+  unsigned running_max(Private<unsigned>& before, Step step) const {
+    unsigned greatest = 0;
+    each([&](unsigned thread) {
+      before[thread] = std::exchange(greatest, greater(greatest, step(thread)));
+    });
+    return greatest;
+  }
 };
 
 // For what several threads of one step update. The result does not depend on their order.

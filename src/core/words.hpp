@@ -36,4 +36,27 @@ struct Words {
   }
 };
 
+/// From any address in an array that is aligned and padded as for Words.
+CUDAKIT_HOST_DEVICE inline std::uint64_t load_eight_bytes(const std::uint8_t* from) {
+  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(from) % 4);
+  return Words{reinterpret_cast<const std::uint32_t*>(from - skew), 0}.eight_bytes(skew);
+}
+
+/// `to` must be a multiple of 8.
+CUDAKIT_HOST_DEVICE inline void store_eight_bytes(std::uint8_t* to, std::uint64_t bytes) {
+  memcpy(__builtin_assume_aligned(to, 8), &bytes, sizeof bytes);
+}
+
+/// Keeps the first `count` of eight bytes, or all.
+CUDAKIT_HOST_DEVICE inline std::uint64_t first_bytes(std::uint64_t bytes, unsigned count) {
+  return count < 8 ? bytes & ((std::uint64_t{1} << 8 * count) - 1) : bytes;
+}
+
+/// Bit k is set if byte k is not zero.
+CUDAKIT_HOST_DEVICE inline unsigned nonzero_bytes(std::uint64_t bytes) {
+  constexpr std::uint64_t low_sevens = 0x7f7f7f7f7f7f7f7f;
+  const std::uint64_t high_bits = (((bytes & low_sevens) + low_sevens) | bytes) & ~low_sevens;
+  return static_cast<unsigned>(high_bits * 0x0002040810204081 >> 56);  // Gathers the 8 bits.
+}
+
 }  // namespace cudakit

@@ -48,10 +48,13 @@ void check_inflate(ByteVector raw) {
   const std::string stream = "\x78\x01" + std::string(text_of(raw)) +
                              big_endian(adler32_z(1, expected.data(), expected.size()), 4);
   static deflate::Inflater inflater;
-  ByteVector found(expected.size());
+  ByteVector found(expected.size() + Words::padding);
+  std::vector<deflate::Inflater::Listed> list(
+      deflate::Inflater::most_listed(stream.size(), expected.size()));
   const bool accepted =
       inflater.run(SerialTeam<deflate::Inflater::threads>(), Padded(bytes_of(stream)).words,
-                   found.data(), static_cast<unsigned>(found.size()));
+                   found.data(), static_cast<unsigned>(expected.size()), list.data());
+  found.resize(expected.size());
   if (sound && raw.size() < 1024) require(accepted);  // Too short to be declined as slow.
   if (!accepted || found.empty()) return;
   require(found == expected);

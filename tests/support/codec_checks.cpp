@@ -115,13 +115,15 @@ std::vector<PngSample> random_samples(unsigned count, unsigned longest_side) {
 void check_sound_streams(png::Codec& codec, unsigned count, unsigned longest_side) {
   std::vector<PngSample> samples = random_samples(count, longest_side);
   samples.push_back(sample_with_decoy_headers());
+  std::ranges::move(samples_of_long_runs(), std::back_inserter(samples));
+  const std::size_t last = samples.size() - 1;
   const std::vector<Result> results = run_all(codec, samples);
   std::ranges::reverse(samples);  // Other neighbours, and other teams.
   const std::vector<Result> again = run_all(codec, samples);
   pool().for_each(samples.size(), [&](std::size_t seed) {
     SCOPED_TRACE(seed);
-    expect_brightened(samples[count - seed], results[seed]);
-    EXPECT_TRUE(results[seed].stream == again[count - seed].stream);
+    expect_brightened(samples[last - seed], results[seed]);
+    EXPECT_TRUE(results[seed].stream == again[last - seed].stream);
   });
 }
 

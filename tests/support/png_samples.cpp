@@ -129,6 +129,24 @@ PngSample sample_of_empty_blocks() {
   return sample;
 }
 
+std::vector<PngSample> samples_of_long_runs() {
+  const png::Layout layout{{700, 200, 3}};
+  const std::size_t row_bytes = layout.pixel_bytes() * layout.shape.width;
+  Random random(2);
+  ByteVector rows(layout.packed_size());
+  for (int speck = 0; speck < 20; ++speck) rows[below(random, rows.size())] = 200;
+  ByteVector filtered;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (i % row_bytes == 0) filtered.push_back(0);
+    filtered.push_back(rows[i]);
+  }
+  std::vector<PngSample> samples;
+  for (const int strategy : {Z_DEFAULT_STRATEGY, Z_HUFFMAN_ONLY, Z_RLE, Z_FIXED})
+    samples.push_back(
+        {layout, rows, zlib_compress(filtered, {.strategy = strategy, .memory_level = 9})});
+  return samples;
+}
+
 void damage(ByteVector& stream, std::uint64_t seed) {
   Random random(seed);
   if (seed % 8 == 0) stream.resize(below(random, stream.size()));

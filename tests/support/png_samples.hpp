@@ -27,6 +27,10 @@ PngSample sample_with_decoy_headers();
 /// A sound stream that is nearly all empty blocks.
 PngSample sample_of_empty_blocks();
 
+/// Rows of one byte over and over, with each of zlib's strategies: matches that run through many
+/// tiles, and tokens of one bit.
+std::vector<PngSample> samples_of_long_runs();
+
 /// A few flipped bits, overwritten bytes, or a cut.
 void damage(ByteVector& stream, std::uint64_t seed);
 

@@ -38,11 +38,12 @@ TEST(SerialPng, AStreamThatWouldBeSlowIsDeclined) {
   PngSample sample = sample_of_empty_blocks();
   const auto size = static_cast<unsigned>(sample.stream.size());
   sample.stream.resize(size + Words::padding);
-  ByteVector out(sample.layout.filtered_size());
+  ByteVector out(sample.layout.filtered_size() + Words::padding);
+  std::vector<deflate::Inflater::Listed> list(deflate::Inflater::most_listed(size, out.size()));
   EXPECT_FALSE(std::make_unique<deflate::Inflater>()->run(
       SerialTeam<deflate::Inflater::threads>(),
       {reinterpret_cast<const std::uint32_t*>(sample.stream.data()), size}, out.data(),
-      static_cast<unsigned>(out.size())));
+      static_cast<unsigned>(sample.layout.filtered_size()), list.data()));
 }
 
 TEST(HuffmanCode, StaysCompleteWhenItsLengthIsLimited) {

@@ -17,7 +17,8 @@ class Deflater {
   CUDAKIT_HOST_DEVICE CompressedPiece run(const Team& team, const Piece& piece, Cells& cells,
                                           unsigned* out) {
     const unsigned count = piece.end - piece.first;
-    const std::uint32_t adler = survey(team, piece);
+    const std::uint32_t adler = adler32_of(team, piece.data, piece.first, piece.end);
+    count_bytes(team, piece);
     parser_.run(team, piece, cells, counts_);
     codes_.build(team, counts_);
 
@@ -52,22 +53,17 @@ class Deflater {
  private:
   static constexpr unsigned stored_overhead = 5;
 
-  /// Counts the bytes, and returns their Adler-32.
   template <class Team>
-  CUDAKIT_HOST_DEVICE std::uint32_t survey(const Team& team, const Piece& piece) {
-    typename Team::template Private<AdlerSums> sums{};
+  CUDAKIT_HOST_DEVICE void count_bytes(const Team& team, const Piece& piece) {
     team.range(literal_symbols, [&](unsigned symbol) { counts_.literals[symbol] = 0; });
-    team.each([&](unsigned thread) {
-      for (unsigned position = piece.first + 8 * thread; position < piece.end;
-           position += 8 * threads) {
-        std::uint64_t bytes = piece.data.eight_bytes(position);
-        for (unsigned at = position; at < lesser(position + 8, piece.end); ++at, bytes >>= 8) {
-          atomic_add(counts_.literals[bytes & 0xff], 1);
-          sums[thread].add(bytes & 0xff, piece.end - at);
-        }
+    team.range((piece.end - piece.first + 7) / 8, [&](unsigned group) {
+      const unsigned position = piece.first + 8 * group;
+      const std::uint64_t bytes = piece.data.eight_bytes(position);
+      CUDAKIT_UNROLL
+      for (unsigned k = 0; k < 8; ++k) {
+        if (position + k < piece.end) atomic_add(counts_.literals[bytes >> 8 * k & 0xff], 1);
       }
     });
-    return adler32_of(team, sums, piece.end - piece.first);
   }
 
   template <class Put>
@@ -77,6 +73,7 @@ class Deflater {
     const unsigned share = (groups + threads - 1) / threads;
     for (unsigned index = thread * share; index < lesser((thread + 1) * share, groups); ++index) {
       const Cells::Group group = cells.groups[index];
+      if (group.is_empty()) continue;
       CUDAKIT_UNROLL
       for (const std::uint16_t cell : group.cells) put(codes_.cell_bits(cell));
     }

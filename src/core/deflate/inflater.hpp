@@ -1,6 +1,8 @@
 // Inflates one zlib stream with a whole team: blocks in turn, and each block in parallel.
 #pragma once
 
+#include <algorithm>
+
 #include "core/adler32.hpp"
 #include "core/deflate/match_copier.hpp"
 #include "core/deflate/token_sync.hpp"
@@ -11,42 +13,57 @@ class Inflater {
  public:
   static constexpr unsigned threads = 512;
 
+  /// A decoded token, and where its output starts.
+  struct alignas(8) Listed {
+    unsigned at;
+    unsigned cell;
+  };
+
+  /// The room that run() needs for its list: a token takes at least a bit, and gives a byte.
+  static constexpr std::size_t most_listed(std::size_t input_size, std::size_t out_size) {
+    return std::min(
+        {8 * input_size, out_size, std::size_t{threads} * TokenSync<threads>::stretch_bits});
+  }
+
   /// True only if the stream is sound, its Adler-32 right, and it fills `out` exactly. False does
-  /// not prove damage: a stream that would be slow here is declined too.
+  /// not prove damage: a stream that would be slow here is declined too. `out` starts at a multiple
+  /// of 8, and Words::padding bytes after it may be overwritten.
   template <class Team>
-  CUDAKIT_HOST_DEVICE bool run(const Team& team, Words input, std::uint8_t* out,
-                               unsigned out_size) {
+  CUDAKIT_HOST_DEVICE bool run(const Team& team, Words input, std::uint8_t* out, unsigned out_size,
+                               Listed* list) {
     if (!has_zlib_header(input)) return false;
     copier_.reset(team);
-    typename Team::template Private<AdlerSums> sums{};
-    Cursor cursor{input, 16, out, out_size, out_size};
+    Cursor cursor{input, 16, out, out_size};
     for (;; cursor.effort += header_effort) {
       block_.read_header(team, input, cursor.position);
       cursor.position = block_.body();
       const BlockType type = block_.type();
       if (type == BlockType::invalid || cursor.is_too_slow()) return false;
-      const bool sound = type == BlockType::stored ? copy_stored(team, cursor, sums)
-                                                   : decode_tokens(team, cursor, sums);
+      const bool sound =
+          type == BlockType::stored ? copy_stored(team, cursor) : decode_tokens(team, cursor, list);
       if (!sound || cursor.position > 8 * (input.size - adler_bytes)) return false;
       if (block_.is_last()) break;
     }
     std::uint32_t expected = 0;
     for (unsigned k = 0; k < adler_bytes; ++k)
       expected = expected << 8 | input.byte((cursor.position + 7) / 8 + k);
-    return cursor.left == 0 && adler32_of(team, sums, out_size) == expected;
+    const Words output{reinterpret_cast<const std::uint32_t*>(out), out_size};
+    return cursor.left() == 0 && adler32_of(team, output, 0, out_size) == expected;
   }
 
  private:
+  using Copier = MatchCopier<threads>;
   static constexpr unsigned header_effort = 4;
-  static constexpr unsigned tile_size = MatchCopier<threads>::tile_size;
 
   struct Cursor {
     Words input;
     unsigned position;
     std::uint8_t* out;
-    unsigned left;
     unsigned out_size;
+    unsigned written = 0;
     unsigned effort = 0;  ///< In passes of the TokenSync, which take a few microseconds each.
+
+    [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned left() const { return out_size - written; }
 
     /// A stream can be all headers, or in a code that never falls into step. Ordinary ones take a
     /// tenth of this.
@@ -64,68 +81,84 @@ class Inflater {
            !needs_dictionary;
   }
 
-  template <class Team, class Sums>
-  CUDAKIT_HOST_DEVICE bool copy_stored(const Team& team, Cursor& cursor, Sums& sums) const {
+  template <class Team>
+  CUDAKIT_HOST_DEVICE bool copy_stored(const Team& team, Cursor& cursor) const {
     const unsigned first = cursor.position / 8;
     const unsigned count = block_.stored_length();
-    if (count > cursor.left || first + count > cursor.input.size) return false;
-    team.each([&](unsigned thread) {
-      for (unsigned i = thread; i < count; i += threads) {
-        cursor.out[i] = cursor.input.byte(first + i);
-        sums[thread].add(cursor.input.byte(first + i), cursor.left - i);
-      }
-    });
+    if (count > cursor.left() || first + count > cursor.input.size) return false;
+    team.range(count,
+               [&](unsigned i) { cursor.out[cursor.written + i] = cursor.input.byte(first + i); });
     cursor.position += 8 * count;
-    cursor.out += count;
-    cursor.left -= count;
+    cursor.written += count;
     return true;
   }
 
-  template <class Team, class Sums>
-  CUDAKIT_HOST_DEVICE bool decode_tokens(const Team& team, Cursor& cursor, Sums& sums) {
+  /// Tokens are listed first, and copied from the list. One thread's stretch can fill several
+  /// tiles, and the others would wait while it decoded into each.
+  template <class Team>
+  CUDAKIT_HOST_DEVICE bool decode_tokens(const Team& team, Cursor& cursor, Listed* list) {
     typename Team::template Private<Stretch> stretches;
     typename Team::template Private<unsigned> offsets;
+    typename Team::template Private<unsigned> indices;
     for (Stretch last{}; last.stopper != Token::end; cursor.position = last.end) {
       last = sync_.run(team, block_, cursor.input, cursor.position, stretches, cursor.effort);
-      team.each([&](unsigned thread) { offsets[thread] = stretches[thread].bytes; });
-      const unsigned total = team.scan(offsets);
-      if (last.stopper == Token::invalid || total > cursor.left || cursor.is_too_slow())
+      team.each([&](unsigned thread) {
+        offsets[thread] = stretches[thread].bytes;
+        indices[thread] = stretches[thread].tokens;
+      });
+      const unsigned bytes = team.scan(offsets);
+      const unsigned tokens = team.scan(indices);
+      if (last.stopper == Token::invalid || bytes > cursor.left() || cursor.is_too_slow())
         return false;
-
-      for (unsigned tile = 0; tile < total; tile += tile_size) {
-        const bool reaches_too_far = team.any([&](unsigned thread) {
-          return !place_tokens(cursor, tile, stretches[thread], offsets[thread]);
-        });
-        if (reaches_too_far) return false;
-        copier_.flush(team, cursor.out + tile, lesser(tile_size, total - tile), cursor.left - tile,
-                      sums);
-      }
-      cursor.out += total;
-      cursor.left -= total;
+      const bool reaches_too_far = team.any([&](unsigned thread) {
+        return !list_tokens(cursor.input, stretches[thread], cursor.written + offsets[thread],
+                            list + indices[thread]);
+      });
+      if (reaches_too_far) return false;
+      copy_listed(team, cursor, list, tokens, cursor.written + bytes);
+      cursor.written += bytes;
     }
     return true;
   }
 
-  /// Moves a stretch on to the end of the tile. A token that crosses it is read again for the next.
-  CUDAKIT_HOST_DEVICE bool place_tokens(const Cursor& cursor, unsigned tile, Stretch& stretch,
-                                        unsigned& offset) {
-    while (stretch.bytes > 0 && offset < tile + tile_size) {
-      const Token token = block_.decode(cursor.input.peek(stretch.start));
-      if (token.kind == Token::match && token.value > cursor.out_size - cursor.left + offset)
-        return false;
-      const unsigned end = offset + token.length - tile;
-      copier_.place(token, greater(offset, tile) - tile, lesser(end, tile_size));
-      if (end > tile_size) break;
-      stretch.start += token.bits;
-      stretch.bytes -= token.length;
-      offset += token.length;
+  /// False if a match starts before the output does.
+  CUDAKIT_HOST_DEVICE bool list_tokens(Words input, const Stretch& stretch, unsigned at,
+                                       Listed* list) const {
+    bool sound = true;  // No early return, which can keep a warp's lanes apart.
+    for (unsigned k = 0, position = stretch.start; k < stretch.tokens; ++k) {
+      const Token token = block_.decode(input.peek(position));
+      sound &= token.kind == Token::literal || token.value <= at;
+      list[k] = {at, Copier::cell_of(token)};
+      position += token.bits;
+      at += token.length;
     }
-    return true;
+    return sound;
+  }
+
+  template <class Team>
+  CUDAKIT_HOST_DEVICE void copy_listed(const Team& team, const Cursor& cursor, const Listed* list,
+                                       unsigned tokens, unsigned end) {
+    typename Team::template Private<unsigned> placed{};
+    // Tiles start at a whole group, so the bytes that begin the first are written again.
+    for (unsigned tile = cursor.written / Copier::group_size * Copier::group_size; tile < end;
+         tile += Copier::tile_size) {
+      team.each([&](unsigned thread) {
+        if (tile + thread < cursor.written)
+          copier_.place(thread, Copier::cell_of_byte(cursor.out[tile + thread]));
+        for (unsigned k = 0; (k = thread + placed[thread] * threads) < tokens; ++placed[thread]) {
+          const Listed token = list[k];
+          const unsigned cell_before = k > 0 ? list[k - 1].cell : 0;
+          if (token.at >= tile + Copier::tile_size) break;
+          if (token.cell != cell_before) copier_.place(token.at - tile, token.cell);
+        }
+      });
+      copier_.flush(team, cursor.out + tile, lesser(Copier::tile_size, end - tile));
+    }
   }
 
   BlockDecoder block_;
   TokenSync<threads> sync_;
-  MatchCopier<threads> copier_;
+  Copier copier_;
 };
 
 }  // namespace cudakit::deflate

@@ -18,14 +18,12 @@ class MatchFinder {
   template <class Team>
   CUDAKIT_HOST_DEVICE void start(const Team& team, const Piece& piece) {
     team.range(table_size, [&](unsigned slot) { table_[slot] = 0; });
-    const unsigned history = lesser(piece.first, window);
-    team.range(history, [&](unsigned back) {
-      const unsigned position = piece.first - 1 - back;
-      insert(piece, position, piece.data.eight_bytes(position));
-    });
+    team.range(lesser(piece.first, window) / 8,
+               [&](unsigned back) { insert_eight(piece, piece.first - 8 * (back + 1)); });
     team.range(mask_words, [&](unsigned word) {
       differs_[word] = mark_differences(piece, piece.first + 32 * word);
     });
+    team.range(summary_words, [&](unsigned word) { summary_[word] = summarise(32 * word); });
   }
 
   /// The best match for each byte of the wave, from `wanted_from` on. The candidates are the pixel
@@ -79,6 +77,7 @@ class MatchFinder {
   static constexpr unsigned table_size = 1U << table_bits;
   static constexpr unsigned hashed_bytes = 6;
   static constexpr unsigned mask_words = piece_size / 32 + 1;
+  static constexpr unsigned summary_words = mask_words / 32 + 2;
 
   /// A run this long is taken without a search.
   static constexpr unsigned long_run = 16;
@@ -142,6 +141,19 @@ class MatchFinder {
     atomic_max(table_[slot_of(head)], position_of(position));
   }
 
+  /// Bytes that only repeat the pixel before, in the same wave, would lose to it. In a flat image
+  /// they would also all queue for one slot.
+  CUDAKIT_HOST_DEVICE void insert_eight(const Piece& piece, unsigned first) {
+    const std::uint64_t low = piece.data.eight_bytes(first);
+    const std::uint64_t high = piece.data.eight_bytes(first + 8);
+    if (first % deflate_threads != 0 && low == piece.data.eight_bytes(first - piece.pixel_bytes) &&
+        high == piece.data.eight_bytes(first + 8 - piece.pixel_bytes))
+      return;
+    insert(piece, first, low);
+    CUDAKIT_UNROLL
+    for (unsigned k = 1; k < 8; ++k) insert(piece, first + k, low >> 8 * k | high << (64 - 8 * k));
+  }
+
   /// A bit for each of 32 bytes that is unlike the same byte of the pixel before. In a flat image
   /// every thread would otherwise compare the same 258 bytes.
   CUDAKIT_HOST_DEVICE static unsigned mark_differences(const Piece& piece, unsigned first) {
@@ -153,27 +165,36 @@ class MatchFinder {
         bits =
             piece.data.eight_bytes(position) ^ piece.data.eight_bytes(position - piece.pixel_bytes);
       }
-      constexpr std::uint64_t low_sevens = 0x7f7f7f7f7f7f7f7f;
-      const std::uint64_t nonzero = (((bits & low_sevens) + low_sevens) | bits) & ~low_sevens;
-      mask |= static_cast<unsigned>(nonzero * 0x0002040810204081 >> 56)
-              << k;  // Gathers the 8 bits.
+      mask |= nonzero_bytes(bits) << k;
     }
     return mask;
   }
 
-  [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned run_length(unsigned offset, unsigned most) const {
-    unsigned length = 0;
-    while (length < most) {
-      const unsigned at = offset + length;
-      if (const unsigned mask = differs_[at / 32] >> at % 32; mask != 0)
-        return lesser(length + lowest_bit(mask), most);
-      length += 32 - at % 32;
+  /// A bit for each of 32 masks that is not zero.
+  [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned summarise(unsigned first) const {
+    unsigned summary = 0;
+    for (unsigned step = 0; step < 32; ++step) {
+      const unsigned k = (first / 32 + step) % 32;  // Each thread starts in another bank.
+      if (first + k < mask_words && differs_[first + k] != 0) summary |= 1U << k;
     }
-    return most;
+    return summary;
+  }
+
+  /// `most` is at most 1024.
+  [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned run_length(unsigned offset, unsigned most) const {
+    if (const unsigned mask = differs_[offset / 32] >> offset % 32; mask != 0)
+      return lesser(lowest_bit(mask), most);
+    unsigned word = offset / 32 + 1;
+    const std::uint64_t ahead =
+        (std::uint64_t{summary_[word / 32 + 1]} << 32 | summary_[word / 32]) >> word % 32;
+    if (ahead == 0) return most;
+    word += lowest_bit(ahead);
+    return lesser(32 * word + lowest_bit(differs_[word]) - offset, most);
   }
 
   unsigned table_[table_size];
   unsigned differs_[mask_words];
+  unsigned summary_[summary_words];
 };
 
 }  // namespace cudakit::deflate

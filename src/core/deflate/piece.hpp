@@ -31,6 +31,12 @@ struct alignas(16) Cells {
 
   struct alignas(16) Group {
     std::uint16_t cells[group_size];
+
+    [[nodiscard]] CUDAKIT_HOST_DEVICE bool is_empty() const {
+      unsigned differences = 0;
+      for (const std::uint16_t cell : cells) differences |= cell ^ nothing;
+      return differences == 0;
+    }
   };
   Group groups[piece_size / group_size];
 

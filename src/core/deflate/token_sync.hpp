@@ -12,6 +12,7 @@ namespace cudakit::deflate {
 /// One thread's tokens.
 struct Stretch {
   unsigned start;       ///< The first one's bit position.
+  unsigned tokens;      ///< Up to any stopper.
   unsigned bytes;       ///< That they decode to.
   unsigned end;         ///< The bit position after them.
   Token::Kind stopper;  ///< `end` or `invalid` if one of those came; otherwise `literal`.
@@ -25,12 +26,12 @@ class TokenSync {
   static constexpr unsigned stretch_bits = 256;
 
   /// Covers up to Threads stretches from `position`, where a token starts. Returns the last one
-  /// that belongs to the block; the threads after that get no bytes. Counts its passes.
+  /// that belongs to the block; the threads after that get no tokens. Counts its passes.
   template <class Team, class Stretches>
   CUDAKIT_HOST_DEVICE Stretch run(const Team& team, const BlockDecoder& block, Words input,
                                   unsigned position, Stretches& stretches, unsigned& passes) {
     team.each([&](unsigned thread) {
-      stretches[thread] = {position + thread * stretch_bits, 0, 0, Token::literal, true};
+      stretches[thread] = {position + thread * stretch_bits, 0, 0, 0, Token::literal, true};
     });
     unsigned first_event = 0;  // Twice a stale thread's number, or that of a stopped one plus 1.
     do {
@@ -51,7 +52,7 @@ class TokenSync {
 
     team.each([&](unsigned thread) {
       if (thread == first_event / 2) last_ = stretches[thread];
-      if (thread > first_event / 2) stretches[thread].bytes = 0;
+      if (thread > first_event / 2) stretches[thread].tokens = stretches[thread].bytes = 0;
     });
     return last_;
   }
@@ -63,14 +64,18 @@ class TokenSync {
                                            Stretch& stretch) {
     const unsigned input_end = 8 * input.size;
     unsigned position = stretch.start;
-    stretch = {position, 0, position, Token::literal, false};
+    stretch = {position, 0, 0, position, Token::literal, false};
     while (position < lesser(limit, input_end)) {
       const Token token = block.decode(input.peek(position));
       position += token.bits;
       if (stretch.stopper != Token::literal) continue;
       stretch.bytes += token.length;
       stretch.end = position;
-      if (token.kind >= Token::end) stretch.stopper = token.kind;
+      if (token.kind >= Token::end) {
+        stretch.stopper = token.kind;
+      } else {
+        ++stretch.tokens;
+      }
     }
     if (position >= input_end && stretch.stopper == Token::literal)
       stretch.stopper = Token::invalid;

@@ -25,6 +25,10 @@ class FilterStage {
     std::uint8_t* out = task.filtered + y * (row.size + 1);
     team.each([&](unsigned thread) {
       if (thread == 0) out[0] = static_cast<std::uint8_t>(filter);
+      if (filter == Filter::none) {
+        for (unsigned i = thread; i < row.size; i += threads) out[1 + i] = row.bytes[i];
+        return;
+      }
       for (unsigned i = thread; i < row.size; i += threads) {
         out[1 + i] = static_cast<std::uint8_t>(row.bytes[i] - predict(filter, row.neighbours(i)));
       }
@@ -46,40 +50,59 @@ class FilterStage {
     }
   };
 
-  struct Survey {
-    unsigned costs[filter_count];
-    unsigned edges;  ///< Bytes that are unlike the one to their left.
+  struct Costs {
+    unsigned of_filter[filter_count];
   };
 
+  /// A mostly flat row is text or a drawing. Its shapes recur, and a filter would disguise them.
   template <class Team>
   CUDAKIT_HOST_DEVICE static Filter choose(const Team& team, const Row& row, bool knows_above) {
-    typename Team::template Private<Survey> surveys{};
-    const unsigned edges = team.sum([&](unsigned thread) {
+    const unsigned edges =
+        count_unlike(team, row.bytes, nullptr, row.pixel_bytes) +
+        count_unlike(team, row.bytes + row.pixel_bytes, row.bytes, row.size - row.pixel_bytes);
+    if (edges >= row.size / 4) return cheapest(team, row, knows_above);
+    return knows_above && count_unlike(team, row.bytes, row.above, row.size) == 0 ? Filter::up
+                                                                                  : Filter::none;
+  }
+
+  /// How many of `size` bytes differ, eight at a time. Null stands for zeros.
+  template <class Team>
+  CUDAKIT_HOST_DEVICE static unsigned count_unlike(const Team& team, const std::uint8_t* bytes,
+                                                   const std::uint8_t* others, unsigned size) {
+    return team.sum([&](unsigned thread) {
+      unsigned count = 0;
+      for (unsigned i = 8 * thread; i < size; i += 8 * threads) {
+        const std::uint64_t other = others != nullptr ? load_eight_bytes(others + i) : 0;
+        count +=
+            count_ones(nonzero_bytes(first_bytes(load_eight_bytes(bytes + i) ^ other, size - i)));
+      }
+      return count;
+    });
+  }
+
+  template <class Team>
+  CUDAKIT_HOST_DEVICE static Filter cheapest(const Team& team, const Row& row, bool knows_above) {
+    typename Team::template Private<Costs> costs{};
+    team.each([&](unsigned thread) {
       for (unsigned i = thread; i < row.size; i += threads) {
         const Neighbours near = row.neighbours(i);
         CUDAKIT_UNROLL
         for (unsigned k = 0; k < filter_count; ++k) {
-          surveys[thread].costs[k] +=
+          costs[thread].of_filter[k] +=
               filter_cost(row.bytes[i], predict(static_cast<Filter>(k), near));
         }
-        surveys[thread].edges += row.bytes[i] != near.left ? 1U : 0U;
       }
-      return surveys[thread].edges;
     });
     Filter best = Filter::none;
     unsigned least = ~0U;
-    bool repeats_above = false;
     CUDAKIT_UNROLL
     for (unsigned k = 0; k < filter_count; ++k) {
       const auto filter = static_cast<Filter>(k);
       if (filter == Filter::up && !knows_above) break;
-      const unsigned cost = team.sum([&](unsigned thread) { return surveys[thread].costs[k]; });
-      if (filter == Filter::up) repeats_above = cost == 0;
+      const unsigned cost = team.sum([&](unsigned thread) { return costs[thread].of_filter[k]; });
       if (cost < least) best = filter;
       least = lesser(least, cost);
     }
-    // A mostly flat row is text or a drawing. Its shapes recur, and a filter would disguise them.
-    if (edges < row.size / 4) return repeats_above ? Filter::up : Filter::none;
     return best;
   }
 };

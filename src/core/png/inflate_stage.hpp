@@ -16,7 +16,8 @@ class InflateStage {
   CUDAKIT_HOST_DEVICE void run(const Team& team, const Wave& wave, unsigned image) {
     const ImageTask task = wave.tasks[image];
     if (task.entry != Entry::stream ||
-        inflater_.run(team, task.stream, task.filtered, task.filtered_size()))
+        inflater_.run(team, task.stream, task.filtered, task.filtered_size(),
+                      reinterpret_cast<deflate::Inflater::Listed*>(task.pixels)))
       return;
     team.alone([&] { wave.outcomes[image].declined = 1; });
   }

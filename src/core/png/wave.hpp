@@ -30,7 +30,7 @@ struct ImageTask {
   // Each stage writes over what the one before the last has finished with.
   Words stream;
   std::uint8_t* filtered;  ///< Inflated rows; then filtered anew; at last, the result.
-  std::uint8_t* pixels;    ///< Brightened rows; then compressed pieces.
+  std::uint8_t* pixels;    ///< The inflater's list; brightened rows; then compressed pieces.
 
   [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned pixel_bytes() const { return channels * sample_bytes; }
   [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned filtered_size() const {

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "core/deflate/inflater.hpp"
+
 namespace cudakit::png {
 namespace {
 
@@ -32,7 +34,10 @@ struct Sizes {
         stream(padded(work.stream_size)),
         filtered(padded(work.filtered_size() + pieces * deflate::piece_slack)),
         // The extra row passes from one band of the unfilter stage to the next.
-        pixels(std::max(filtered, padded(pitch * (work.shape.height + 1)))) {}
+        pixels(std::max(
+            {filtered, padded(pitch * (work.shape.height + 1)),
+             padded(sizeof(deflate::Inflater::Listed) *
+                    deflate::Inflater::most_listed(work.stream_size, work.filtered_size()))})) {}
 };
 
 }  // namespace
