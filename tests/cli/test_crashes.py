@@ -93,6 +93,14 @@ def test_failed_writes_leave_originals_and_the_journal_resumes(versions, limit):
     assert len(new_files(versions)) == 300
 
 
+def test_one_signal_ends_a_batch_that_waits_on_a_pipe():
+    os.mkfifo("pipe.png")
+    with subprocess.Popen(command("brighten-image pipe.png --out-dir out -q")) as batch:
+        with open("pipe.png", "wb"):  # Returns once the batch has opened it.
+            batch.terminate()
+            assert batch.wait(timeout=30) == -signal.SIGTERM
+
+
 def test_a_journal_that_fills_up_stops_files_from_being_replaced():
     image = pngs.build(pngs.noise(1, 2, 2))
     for k in range(30):

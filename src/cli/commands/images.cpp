@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
+#include <filesystem>
 
 #include "base/errors.hpp"
 #include "base/input_file.hpp"
-
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/environment.hpp"
@@ -35,6 +35,12 @@ void add_listed_files(Request& request) {
   }
 }
 
+/// A batch that is reading a pipe or a terminal cannot be asked to stop. --in-place reads none.
+bool may_wait_for_ever(const std::string& input) {
+  std::error_code ignored;
+  return std::filesystem::is_other(input, ignored);
+}
+
 std::string rescue_journal_path() {
   const std::string state = user_folder("XDG_STATE_HOME", ".local/state");
   if (state.empty()) return "";
@@ -56,10 +62,10 @@ int run_brighten(Request& request, Logger& logger) {
     fail_usage("-o -: stdout is a terminal; redirect it, or name a file");
   }
 
-  if (files.output.empty()) {
-    request.options.stop = stop_at_first_signal();
-  } else {
+  if (!files.output.empty()) {
     expect_one_stream();
+  } else if (files.in_place || std::ranges::none_of(files.inputs, may_wait_for_ever)) {
+    request.options.stop = stop_at_first_signal();
   }
 
   show_progress(request, logger, describe_batch_progress);
