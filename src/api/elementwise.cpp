@@ -4,6 +4,7 @@
 #include "array/reference.hpp"
 #include "array/sink.hpp"
 #include "base/errors.hpp"
+#include "base/output_file.hpp"
 #include "base/stage.hpp"
 #include "cudakit/vector.hpp"
 
@@ -181,6 +182,7 @@ Report on_files(ElementOp op, const VectorInput& input, const Scalar& scalar,
     Outline result = operands.outline();
     result.dtype = job.dtype;
     std::optional<Sink> sink;  // Opened first, so that a bad path costs no work.
+    if (!output.path.empty() && options.dry_run) check_writable(output.path);
     if (!output.path.empty() && !options.dry_run) sink.emplace(output, result);
     vectors.plan(gpu::problem_of(job),
                  [&](const gpu::Gpu& gpu) { return job.dtype == stored && gpu.holds(job); });

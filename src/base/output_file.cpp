@@ -23,6 +23,10 @@ std::optional<int> descriptor_at(const std::filesystem::path& link) {
   return static_cast<int>(std::strtol(link.filename().c_str(), nullptr, 10));
 }
 
+bool is_allowed(const std::filesystem::path& path, int access) {
+  return faccessat(AT_FDCWD, path.c_str(), access, AT_EACCESS) == 0;
+}
+
 }  // namespace
 
 std::string follow_symlinks(const std::string& path) {
@@ -55,9 +59,7 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "stdout" :
     return;
   }
   // A rename would succeed where cp is refused.
-  if (exists && faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) {
-    fail_system(name_, "write");
-  }
+  if (exists && !is_allowed(path, W_OK)) fail_system(name_, "write");
   target_ = follow_symlinks(path);
   create_temporary();
   if (exists) copy_permissions(target_, existing, file_.get());
@@ -127,6 +129,20 @@ void OutputFile::commit() {
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail_system(name_, "write");
   forget_temporary(temporary_);
   temporary_.clear();
+}
+
+void check_writable(const std::string& path, bool makes_folders) {
+  if (descriptor_named_by(path)) return;
+  if (struct stat existing{}; stat(path.c_str(), &existing) == 0) {
+    if (S_ISDIR(existing.st_mode)) fail_system(path, "write", EISDIR);
+    if (!is_allowed(path, W_OK)) fail_system(path, "write");
+    if (!S_ISREG(existing.st_mode)) return;
+  }
+  std::filesystem::path folder = std::filesystem::path(follow_symlinks(path)).parent_path();
+  for (; !is_allowed(folder / ".", W_OK | X_OK); folder = folder.parent_path()) {
+    if (errno != ENOENT || !makes_folders || !folder.has_relative_path())
+      fail_system(path, "write in its folder");
+  }
 }
 
 void write_file(const std::string& path, Bytes contents) {

@@ -38,6 +38,10 @@ class OutputFile {
   Descriptor file_;
 };
 
+/// For a dry run: fails where OutputFile would, as far as that shows without writing.
+/// With `makes_folders`, those that are missing would be made first.
+void check_writable(const std::string& path, bool makes_folders = false);
+
 void write_file(const std::string& path, Bytes contents);
 
 /// Writes everything, or fails in the name of `name`.

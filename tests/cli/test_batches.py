@@ -140,6 +140,30 @@ def test_a_dry_run_lists_the_files_and_writes_nothing():
     assert os.listdir() == ["in"]
 
 
+@pytest.mark.parametrize(
+    "job",
+    [
+        "add --n 5 -o {}/c.npy",
+        "brighten-image in/a.png -o {}/b.png",
+        "brighten-image in --out-dir out --journal {}/j",
+        "sweep add --csv {}/s.csv",
+    ],
+)
+@pytest.mark.parametrize("folder, cause", [("missing", "No such"), ("in/a.png", "Not a directory")])
+def test_a_dry_run_finds_an_output_that_cannot_be_written(job, folder, cause):
+    make("in/a.png")
+    log = cudakit(job.format(folder) + " --dry-run -q", code=1).log
+    assert folder in log and cause in log
+    assert os.listdir() == ["in"]
+
+
+def test_a_dry_run_allows_for_the_folders_that_would_be_made():
+    make("in/deep/a.png")
+    cudakit("brighten-image in -r --out-dir new/out --dry-run")
+    log = cudakit("brighten-image in -r --out-dir in/deep/a.png/out --dry-run -q", code=1).log
+    assert "Not a directory" in log
+
+
 def test_a_budget_smaller_than_one_image_still_finishes():
     make(*(f"in/{k}.png" for k in range(50)))
     cudakit("brighten-image in --out-dir out --memory 100 --threads 8")

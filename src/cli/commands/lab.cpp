@@ -33,7 +33,11 @@ class Export {
         target && target == identify_file(request.sweep.subject)) {
       fail_usage("{} {}: that would replace the kernel's file; choose another name", option, path);
     }
-    if (!request.options.dry_run) file_.emplace(path);
+    if (request.options.dry_run) {
+      check_writable(path);
+    } else {
+      file_.emplace(path);
+    }
   }
 
   [[nodiscard]] bool takes_stdout() const { return takes_stdout_ && file_; }

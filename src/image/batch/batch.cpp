@@ -112,6 +112,7 @@ std::optional<ImageInfo> Batch::rehearse() {
       headers[index] = in_the_name_of(item.file.input, [&] {
         return probe_image(file.span(), shop_.request.encoding.max_pixels);
       });
+      check_writable(item.file.output, !shop_.request.out_dir.empty());
       item.settle(FileStatus::skipped, "dry run");
     });
   });

@@ -4,7 +4,6 @@
 #include <atomic>
 
 #include "base/errors.hpp"
-
 #include "base/stage.hpp"
 #include "image/batch/flight.hpp"
 #include "image/png/band_encoder.hpp"

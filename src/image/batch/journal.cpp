@@ -102,7 +102,9 @@ Journal::Journal(const ImageFiles& request, const Adjustment& adjustment, bool d
       heading_(fmt::format("{}{} {} exposure={} gamma={} factor={} offset={}\n", magic, version,
                            in_place_ ? "in-place" : "copy", adjustment.exposure, adjustment.gamma,
                            adjustment.factor, adjustment.offset)) {
-  if (path_.empty() || (dry_run && !identify_file(path_))) return;
+  if (path_.empty()) return;
+  if (dry_run) check_writable(path_);
+  if (dry_run && !identify_file(path_)) return;
   if (!dry_run) {
     file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
     if (!file_) fail_system(path_, "open the journal");
