@@ -143,6 +143,7 @@ def auto() -> None:
         for count in counts:
             devices = ["auto", "gpu", "cpu"][: 3 if count <= 256 else 2]
             with workload(samples(kind), count) as work:
-                seconds = work.seconds([work.cudakit(f"--device {each}") for each in devices])
+                commands = [work.cudakit(f"--device {each}") for each in devices]
+                seconds = work.seconds(commands, rounds=7 if count <= 16 else 3)  # Short is noisy.
             times = ", ".join(f"{each} {took:.3f} s" for each, took in zip(devices, seconds))
             print(f"{count:5} {kind:<12} {seconds[0] / min(seconds[1:]):.2f}x the faster | {times}")
