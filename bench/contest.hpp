@@ -1,7 +1,7 @@
 // Times cudakit and its peers in turns, so that drift favours none, and prints their medians.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,7 +1,7 @@
 // Shorthands that throw cudakit::Error with a formatted message.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <string_view>

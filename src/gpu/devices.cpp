@@ -1,5 +1,5 @@
 // Finding GPUs, and saying why there are none.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

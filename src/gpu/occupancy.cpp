@@ -1,6 +1,6 @@
 #include "gpu/occupancy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cudakit::gpu {
 namespace {

@@ -1,6 +1,6 @@
 #include "gpu/runtime.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cudakit/error.hpp"
 #include "ladder/entries.cuh"

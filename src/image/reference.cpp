@@ -1,6 +1,6 @@
 #include "image/reference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <vector>

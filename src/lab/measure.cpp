@@ -1,6 +1,6 @@
 #include "lab/measure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/stopwatch.hpp"
 #include "lab/rows.hpp"

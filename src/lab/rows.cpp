@@ -1,6 +1,6 @@
 #include "lab/rows.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cudakit::lab {
 

@@ -1,6 +1,6 @@
 #include "report/sweep_csv.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "lab/rows.hpp"

@@ -1,6 +1,6 @@
 #include "report/sweep_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The seams between slabs, shares and chunks must not show.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <numeric>

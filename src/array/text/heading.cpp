@@ -1,6 +1,6 @@
 #include "array/text/heading.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "lab/device/bench.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 

@@ -1,6 +1,6 @@
 #include "lab/device/kernel_buffers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

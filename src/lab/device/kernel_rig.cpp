@@ -1,6 +1,6 @@
 // A rig for a user's kernel. There is no reference to hold it to, so it is held to the guard zones,
 // and to what it gives with other blocks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <list>

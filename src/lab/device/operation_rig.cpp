@@ -1,5 +1,5 @@
 // Rigs for cudakit's own operations, checked against the scalar references.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 

@@ -1,6 +1,6 @@
 #include "report/plot/sweep_svg.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
