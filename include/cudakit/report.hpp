@@ -101,6 +101,7 @@ struct FileReport {
   std::string output{};
   FileStatus status = FileStatus::skipped;
   std::string message{};  ///< Why it failed or was skipped.
+  std::vector<std::string> warnings{};
 };
 
 /// Totals over the images that were brightened.
@@ -128,6 +129,8 @@ struct Report {
   std::optional<VectorResult> vector{};
   std::optional<ImageResult> image{};
   std::vector<FileReport> files{};
+  /// Whatever was guessed, dropped or rounded, each as a sentence. It includes the files' own.
+  std::vector<std::string> warnings{};
 };
 
 }  // namespace cudakit

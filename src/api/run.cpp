@@ -59,6 +59,7 @@ Run::Run(const char* command, gpu::Family family, const Options& options)
 Report Run::perform(const std::function<void()>& work) {
   const auto finished = [this] {
     release_idle_blocks();
+    report_.warnings = log_.take_warnings();
     report_.timing_ms.total = watch_.milliseconds();
     return std::move(report_);
   };

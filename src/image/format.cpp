@@ -21,7 +21,7 @@ void fit_to(const ImageFormat& target, Picture& picture, const ImageJob& job) {
     pixels = pixels.without_alpha();
   }
   if (pixels.depth > 8 && !target.holds_16_bits) {
-    job.log.warn_once(fmt::format("{} holds 8 bits a sample, so 16 are rounded to 8", target.name));
+    job.log.warn(fmt::format("{} holds 8 bits a sample, so 16 are rounded to 8", target.name));
     pixels = pixels.with_8_bits();
   }
 }
@@ -75,15 +75,13 @@ Rope transcode(Bytes file, const ImageFormat* target, const ImageJob& job) {
   const Stage stage("encode", ms.write);
   fit_to(*target, picture, job);
   if (through_stb) {
-    job.log.warn_once(
-        "--codec stb keeps 8 bits a sample, expands palettes, and drops all metadata");
+    job.log.warn("--codec stb keeps 8 bits a sample, expands palettes, and drops all metadata");
     if (picture.pixels.depth > 8) picture.pixels = picture.pixels.with_8_bits();
     return stb_encode(*target, std::move(picture), job);
   }
   if (source.holds_metadata) {
-    job.log.warn_once(
-        fmt::format("converting to {} drops the metadata{}", target->name,
-                    target->holds_metadata ? ", except EXIF and the ICC profile" : ""));
+    job.log.warn(fmt::format("converting to {} drops the metadata{}", target->name,
+                             target->holds_metadata ? ", except EXIF and the ICC profile" : ""));
   }
   return target->encode(std::move(picture), job);
 }

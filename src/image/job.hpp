@@ -26,6 +26,9 @@ struct ImageJob {
   bool has_cores_to_spare = true;
   png::BandEncoder* gpu_encoder = nullptr;
 
+  /// About this file, whose name the batch puts in front.
+  void warn(std::string message) const { report.warnings.push_back(std::move(message)); }
+
   void brighten(Pixels& pixels) const {
     brightener.apply(backend, pixels.row(0), pixels.row(0), pixels.shape, pixels.depth, report);
   }

@@ -80,6 +80,7 @@ Json file_json(const FileReport& file) {
             {"output", file.output},
             {"status", statuses[static_cast<std::size_t>(file.status)]}};
   put(json, file.status == FileStatus::failed ? "error" : "reason", file.message);
+  if (!file.warnings.empty()) json["warnings"] = file.warnings;
   return json;
 }
 
@@ -100,6 +101,7 @@ std::string to_json(const Report& report, const std::string& error, bool verbose
   if (report.image) json["result"] = image_json(*report.image);
   if (report.command == "brighten-image") json["files"] = Json::array();
   for (const FileReport& file : report.files) json["files"].push_back(file_json(file));
+  json["warnings"] = report.warnings;
   put(json, "error", error);
   return dump(json);
 }

@@ -28,6 +28,10 @@ double working_bytes(const ImageInfo& info, std::size_t file_size, const Options
          static_cast<double>(file_size);
 }
 
+std::string_view display_name(std::string_view input) {
+  return input == "-" ? "stdin" : input;
+}
+
 /// Codecs do not know the file's name.
 template <class Work>
 auto in_the_name_of(const std::string& input, const Work& work) {
@@ -35,7 +39,7 @@ auto in_the_name_of(const std::string& input, const Work& work) {
     return work();
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::data) throw;
-    fail("{}: {}", input == "-" ? "stdin" : input, error.what());
+    fail("{}: {}", display_name(input), error.what());
   }
 }
 
@@ -80,8 +84,19 @@ void Batch::attempt(Item& item, const Report& part, const std::function<void()>&
   if (!item.pending) account(item, part);
 }
 
-void Batch::account(const Item& item, const Report& part) {
+void Batch::account(Item& item, const Report& part) {
+  // A warning that many files share is logged for the first few, and counted in finish().
+  constexpr std::uint64_t most_logged = 3;
   const std::scoped_lock lock(mutex_);
+  if (item.file.status == FileStatus::ok) {
+    for (const std::string& warning : part.warnings) {
+      item.file.warnings.push_back(fmt::format("{}: {}", display_name(item.file.input), warning));
+      shop_.log.warn(item.file.warnings.back(), ++files_warned_[warning] <= most_logged
+                                                    ? LogLevel::warning
+                                                    : LogLevel::detail);
+      unlogged_warnings_ += files_warned_[warning] > most_logged ? 1U : 0U;
+    }
+  }
   add_to_totals(shop_.report, part, item.file.status == FileStatus::ok);
   log_outcome(item.file, shop_.log);
   ++progress_.done;
@@ -189,6 +204,10 @@ void Batch::publish(Item& item, Bytes input, const Rope& output, Report& part) {
 }
 
 void Batch::finish() {
+  if (unlogged_warnings_ > 0) {
+    shop_.log.write(LogLevel::info, "{} like those above; -v or --json lists them",
+                    counted(unlogged_warnings_, "more warning"));
+  }
   if (shop_.request.in_place) explain_resuming();
   for (Item& item : plan_.items) {
     if (item.pending) item.settle(FileStatus::skipped, "the batch stopped before it");

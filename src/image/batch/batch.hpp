@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <mutex>
+#include <unordered_map>
 
 #include "image/batch/budget.hpp"
 #include "image/batch/journal.hpp"
@@ -47,7 +48,7 @@ class Batch {
   bool already_done(Item& item, Bytes file);
   void publish(Item& item, Bytes input, const Rope& output, Report& part);
   /// For an item that has been settled.
-  void account(const Item& item, const Report& part);
+  void account(Item& item, const Report& part);
   /// For work that belongs to no one file.
   void account(const Report& part);
 
@@ -62,6 +63,8 @@ class Batch {
   Budget budget_;
   std::mutex mutex_;
   Progress progress_;
+  std::unordered_map<std::string, std::uint64_t> files_warned_;  ///< By the warning's text.
+  std::uint64_t unlogged_warnings_ = 0;
 };
 
 }  // namespace cudakit::batch

@@ -188,7 +188,7 @@ Decoded decode(Bytes image) {
 Rope encode(const Pixels& pixels, Coding* coding, const ImageJob& job) {
   constexpr std::size_t band_units = 1 << 13;
   constexpr std::size_t worth_splitting = 8 << 20;
-  job.log.warn_once(loss_warning);
+  job.log.warn(loss_warning);
   const std::uint32_t height = pixels.shape.height;
   Encoder whole(pixels, coding, job.encoding);
   if (pixels.count() < worth_splitting || height > JPEG_MAX_DIMENSION ||
