@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +13,16 @@
 
 namespace cudakit::cli {
 namespace {
+
+/// A closed stream's number would go to the next file opened, and with it all that is printed.
+/// Opened the wrong way round, the stand-in fails as the closed stream would.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) >= 0) continue;
+    if (open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) != stream)
+      std::_Exit(static_cast<int>(ErrorKind::data));
+  }
+}
 
 void connect_to_the_process(Request& request, Logger& logger) {
   logger.configure(request);
@@ -28,6 +39,7 @@ void connect_to_the_process(Request& request, Logger& logger) {
 }
 
 int run(std::span<char*> arguments) {
+  occupy_closed_streams();
   handle_signals();
   Logger logger;
   Request request;
@@ -41,6 +53,11 @@ int run(std::span<char*> arguments) {
     return std::ranges::find(commands, request.command, &CommandSpec::name)->run(request, logger);
   } catch (const Error& error) {
     return present(request, error, logger);
+  } catch (const std::bad_alloc&) {
+    return present(
+        request,
+        Error(ErrorKind::data, "out of memory: the job is larger than this process may hold"),
+        logger);
   } catch (const std::exception& error) {
     return present(request, Error(ErrorKind::data, error.what()), logger);
   }
