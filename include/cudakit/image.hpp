@@ -70,6 +70,9 @@ struct ImageFiles {
   /// Where to write a journal if an in-place batch that has none is left part done.
   std::string rescue_journal{};
   ImageEncoding encoding{};
+  /// An in-place batch with no `journal` keeps one here until it has finished, so that the same
+  /// request goes on from where it stopped. Empty keeps none.
+  std::string state_folder{};
 };
 
 /// A file that fails is recorded in `Report::files`, not thrown.

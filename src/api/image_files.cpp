@@ -115,11 +115,8 @@ Report brighten(const ImageFiles& files, const Adjustment& adjustment, const Opt
     Brightener brightener(adjustment, options.verify.value_or(false));
     batch::Batch batch({files, options, brightener, run.pool(), run.log(), run.report()},
                        batch::make_plan(files));
-    if (batch.items().empty() && files.shard.count == 1) {
-      run.log().write(
-          LogLevel::warning, "found no images{}",
-          files.recursive || files.inputs.empty() ? "" : "; -r looks in subfolders too");
-    }
+    if (const std::string excess = describe_excess(adjustment); !excess.empty())
+      run.log().warn(excess);
     try {
       ImageRun images(run, batch);
       options.dry_run ? images.rehearse() : images.perform();

@@ -16,14 +16,39 @@ void require_between(const char* option, double value, double least, double most
   }
 }
 
-}  // namespace
-
-Brightener::Brightener(const Adjustment& adjustment, bool verify)
-    : adjustment_(adjustment), verify_(verify) {
+void check(const Adjustment& adjustment) {
   require_between("--factor", adjustment.factor, 0, 1e100);
   require_between("--offset", adjustment.offset, -1e100, 1e100);
   require_between("--gamma", adjustment.gamma, 1e-100, 1e100);
   require_between("--exposure", adjustment.exposure, -1000, 1000);
+}
+
+}  // namespace
+
+std::string describe_excess(const Adjustment& adjustment) {
+  constexpr unsigned values = 256;
+  check(adjustment);
+  const ToneTable table(adjustment, 8);
+  unsigned white = 0;
+  unsigned black = 0;
+  for (unsigned value = 0; value < values; ++value) {
+    white += table[value] == values - 1 && value != values - 1 ? 1 : 0;
+    black += table[value] == 0 && value != 0 ? 1 : 0;
+  }
+  if (2 * (white + black) <= values) return "";
+  const bool looks_like_a_percentage = adjustment.factor >= 10 && adjustment.factor <= 1000;
+  return fmt::format("this adjustment turns {} of the {} sample values {}{}", white + black, values,
+                     black == 0   ? "white"
+                     : white == 0 ? "black"
+                                  : "white or black",
+                     looks_like_a_percentage
+                         ? fmt::format("; did you mean --factor {}%?", adjustment.factor)
+                         : "");
+}
+
+Brightener::Brightener(const Adjustment& adjustment, bool verify)
+    : adjustment_(adjustment), verify_(verify) {
+  check(adjustment);
 }
 
 const ToneTable& Brightener::table(unsigned depth) {

@@ -8,6 +8,9 @@
 
 namespace cudakit {
 
+/// Empty unless the adjustment turns most sample values white or black, which is seldom meant.
+std::string describe_excess(const Adjustment& adjustment);
+
 /// Applies one adjustment to images of any depth, from any number of threads.
 class Brightener {
  public:

@@ -15,6 +15,7 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("CUDAKIT_DEVICE", raising=False)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
 @pytest.fixture(scope="session")

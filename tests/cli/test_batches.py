@@ -2,12 +2,13 @@
 
 import os
 import pty
+import resource
 import subprocess
 from pathlib import Path
 
 import pngs
 import pytest
-from harness import command, cudakit, files_here, refused, report
+from harness import command, cudakit, files_here, refused, report, unsanitized
 
 IMAGE = pngs.build(pngs.noise(1))
 
@@ -48,7 +49,7 @@ def test_odd_names_are_literal():
 
 def test_a_list_saved_on_windows():
     make("a.png", "b c.png")
-    Path("list").write_bytes(b"\xef\xbb\xbfa.png\r\n\r\nb c.png\r\n")
+    Path("list").write_bytes(b"\xef\xbb\xbfa.png\r\n\r\n \t \r\nb c.png\r\n")
     assert statuses(report("brighten-image --files-from list --out-dir out")) == {
         "a.png": "ok",
         "b c.png": "ok",
@@ -176,3 +177,97 @@ def test_a_terminal_gets_a_progress_bar():
     subprocess.run(command("brighten-image in --out-dir out"), stderr=terminal, check=True)
     shown = os.read(reader, 10_000).decode()
     assert "1/2 files" in shown and "left" in shown
+
+
+def test_subfolders_that_were_left_out_are_mentioned():
+    make("in/a.png", "in/x/b.png", "in/y/c.png", "in/out/d.png")
+    (warning,) = report("brighten-image in in/x --out-dir in/out")["warnings"]
+    assert "1 subfolder" in warning and "-r" in warning
+    assert report("brighten-image in -r --out-dir in/out")["warnings"] == []
+
+
+def test_the_sidecars_of_macos_are_passed_over():
+    make("card/a.png", "card/._real.png")
+    Path("card/._a.png").write_bytes(bytes.fromhex("0005160700020000") + bytes(4088))
+    for inputs in "card", "card/a.png card/._a.png card/._real.png":
+        found = report(f"brighten-image {inputs} --out-dir out")
+        assert statuses(found) == {"card/a.png": "ok", "card/._real.png": "ok"}
+        assert found["result"]["passed_over"] == 1
+
+
+def within(megabytes):
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)
+
+
+@unsanitized
+@pytest.mark.parametrize("options", ["", "--dry-run"])
+def test_a_huge_file_that_is_no_image_is_refused_unread(options):
+    with open("film.png", "wb") as film:
+        film.write(b"These bytes are no image.")
+        film.truncate(1 << 34)
+    job = f"brighten-image film.png -o out.png {options}"
+    assert "not an image" in cudakit(job, code=1, preexec_fn=within(400)).log
+
+
+@unsanitized
+def test_an_image_too_large_for_the_process_is_not_blamed_on_the_budget():
+    make("in/small.png")
+    with open("in/large.pgm", "wb") as large:
+        large.write(b"P5 30000 30000 255\n")
+        large.truncate(large.tell() + 30000**2)
+    log = cudakit("brighten-image in --out-dir out --threads 2", code=1, preexec_fn=within(400)).log
+    assert "large.pgm: out of memory" in log and "ulimit" in log and "--memory" not in log
+    assert set(files_here("out")) == {"small.png"}
+
+
+@unsanitized
+def test_a_list_that_is_too_long_or_no_list_is_refused_with_a_remedy():
+    job = "brighten-image --out-dir out --files-from"
+    with subprocess.Popen(["yes", "a/long/enough/name.png"], stdout=subprocess.PIPE) as endless:
+        done = subprocess.run(
+            command(job, "-"), stdin=endless.stdout, capture_output=True, preexec_fn=within(400)
+        )
+    assert done.returncode == 1 and b"split" in done.stderr
+    Path("blob").write_bytes(b"x" * 100_000)
+    refused(job, "blob", code=2, naming="one a line")
+    refused(job, "/dev/zero", code=2, naming="add -0")
+
+
+@pytest.mark.parametrize(
+    "adjustment, said",
+    [("--factor 120", "--factor 120%"), ("--offset -200", "black"), ("--factor 2", None)],
+)
+def test_a_script_is_warned_of_an_extreme_adjustment(adjustment, said):
+    make("a.png")
+    warnings = report(f"brighten-image a.png --in-place {adjustment}")["warnings"]
+    assert any("sample values" in each and said in each for each in warnings) == bool(said)
+    assert Path("a.png").read_bytes() != IMAGE
+
+
+@pytest.mark.parametrize(
+    "options, typed, asked, code",
+    [
+        ("--factor 120", b"\n", True, 2),
+        ("--factor 120", b"Y\n", True, 0),
+        ("--factor 120 --yes", b"", False, 0),
+        ("--factor 1.2", b"", False, 0),
+    ],
+)
+def test_a_terminal_is_asked_before_originals_are_whitened(options, typed, asked, code):
+    make("a.png")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, typed)
+    job = command(f"brighten-image a.png --in-place {options}")
+    assert subprocess.run(job, stdin=terminal, stderr=terminal, timeout=60).returncode == code
+    assert (b"[y/N]" in os.read(keyboard, 10_000)) == asked
+    assert (Path("a.png").read_bytes() == IMAGE) == (code == 2)
+
+
+def test_a_warning_that_many_files_share_is_logged_for_a_few():
+    os.mkdir("in")
+    for k in range(10):
+        Path(f"in/{k}.png").write_bytes(IMAGE[:33] + b"\0\0\0\1tEXtxCRC?" + IMAGE[33:])
+    log = cudakit("brighten-image in --out-dir out").log
+    assert log.count("warning: in/") == 3 and "7 more warnings" in log
+    found = report("brighten-image in --out-dir out -q")
+    assert sorted(found["warnings"]) == [file["warnings"][0] for file in found["files"]]

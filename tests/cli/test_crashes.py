@@ -18,9 +18,8 @@ IN_PLACE = "brighten-image in --in-place --factor 1.1 --threads 3"
 
 
 @pytest.fixture
-def versions(in_empty_folder, monkeypatch, tmp_path):
+def versions(in_empty_folder):
     """Fills in/, and gives each file's old and new contents."""
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     os.mkdir("in")
     images = [pngs.build(pngs.noise(seed, 60 + 60 * seed, 150) // 2) for seed in range(3)]
     for k in range(300):
@@ -70,15 +69,96 @@ def test_killed_at_random_then_resumed_each_file_is_brightened_once(versions, se
     assert len(new_files(versions)) == 300
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_batch_says_what_is_done_and_how_to_go_on(versions, stop):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_the_same_command_finishes_an_interrupted_batch(versions, stop):
     log, code = interrupt(IN_PLACE + " -q", stop, "in/000.png")
+    done = len(new_files(versions))
+    assert code == -stop and 0 < done < 300
+    if stop != signal.SIGKILL:
+        assert set(os.listdir("in")) == set(versions[0])
+        assert f"{done} file" in log and "run the same command again" in log
+    log = cudakit(IN_PLACE + " -q").log
+    assert "did not finish" in log and "start afresh" in log
+    assert len(new_files(versions)) == 300
+    assert os.listdir("state/cudakit") == []
+
+
+def test_a_finished_batch_is_forgotten(versions):
+    for _ in range(2):
+        found = report(IN_PLACE)
+        assert {file["status"] for file in found["files"]} == {"ok"} and found["warnings"] == []
+
+
+@pytest.mark.parametrize("remedy", ["mend", "remove", "move"])
+def test_a_batch_with_a_bad_file_goes_on_once_that_is_dealt_with(versions, remedy):
+    Path("in/001.png").write_text("not an image")
+    cudakit(IN_PLACE, code=1)
+    Path("in/001.png").write_bytes(versions[0]["001.png"])
+    if remedy != "mend":
+        os.remove("in/001.png")
+        del versions[0]["001.png"]
+    if remedy == "move":
+        os.mkdir("elsewhere")
+        os.rename("in", "elsewhere/in")
+        os.chdir("elsewhere")
+    assert "299 skipped" in cudakit(IN_PLACE).log
+    assert new_files(versions) == set(versions[0])
+    assert os.listdir(os.environ["XDG_STATE_HOME"] + "/cudakit") == []
+
+
+def test_a_part_of_an_unfinished_batch_does_not_end_it(versions):
+    Path("in/bad.png").write_text("not an image")
+    cudakit(IN_PLACE, code=1)
+    assert "2 skipped" in cudakit("brighten-image in/000.png in/001.png --in-place --factor 1.1").log
+    assert "300 skipped" in cudakit(IN_PLACE, code=1).log
+
+
+def test_the_advice_on_starting_afresh_works(versions):
+    Path("in/bad.png").write_text("not an image")
+    cudakit(IN_PLACE, code=1)
+    (warning,) = report(IN_PLACE, code=1)["warnings"]
+    os.remove(re.search("first delete (.*)", warning)[1])
+    assert "300 done" in cudakit(IN_PLACE, code=1).log
+
+
+def test_with_no_state_folder_an_interrupted_batch_saves_a_journal(versions, monkeypatch):
+    Path("state").write_text("a file is in the way")
+    monkeypatch.setenv("TMPDIR", os.getcwd())
+    log, _ = interrupt(IN_PLACE + " -q", signal.SIGINT, "in/000.png")
     done = new_files(versions)
-    assert code == -stop and 0 < len(done) < 300
-    assert set(os.listdir("in")) == set(versions[0])
     assert set(re.findall("done: in/(.*)", log)) == {name.replace("\n", "\\n") for name in done}
     cudakit(IN_PLACE + " --journal", re.search("add --journal (.*)", log)[1])
     assert len(new_files(versions)) == 300
+
+
+@pytest.mark.parametrize("closed", [(2,), (0, 2), (0, 1, 2)])
+def test_closed_streams_put_no_log_line_into_a_file(versions, closed):
+    def close():
+        for stream in closed:
+            os.close(stream)
+
+    cudakit(IN_PLACE + " -v --journal j", preexec_fn=close)
+    assert len(new_files(versions)) == 300
+    assert len(Path("j").read_text().splitlines()) == 301
+    cudakit("scale --n 3 --fill 1 --factor 2 -o v.txt -v", preexec_fn=close)
+    assert Path("v.txt").read_text() == "2\n2\n2\n"
+
+
+def test_a_closed_stdout_is_a_failure_to_write():
+    assert "stdout" in cudakit("reduce --n 3 -q", code=1, preexec_fn=lambda: os.close(1)).log
+
+
+def test_a_damaged_output_is_made_again_and_an_edited_one_is_kept(versions):
+    job = "brighten-image in --out-dir out --factor 1.1 --threads 3 --journal j"
+    cudakit(job)
+    whole = versions[1]["000.png"]
+    damaged = {"000.png": b"", "003.png": whole[:4096], "006.png": bytes(len(whole))}
+    for name, contents in (damaged | {"009.png": versions[0]["001.png"]}).items():
+        Path("out", name).write_bytes(contents)
+    assert "3 done, 297 skipped" in cudakit(job).log
+    assert files_here("out") == versions[1] | {"009.png": versions[0]["001.png"]}
+    Path("out/000.png").write_bytes(b"")
+    assert "1 done" in cudakit("brighten-image in --out-dir out --skip-existing").log
 
 
 @pytest.mark.parametrize("limit", [10_000, 40_000])

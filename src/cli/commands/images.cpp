@@ -6,13 +6,15 @@
 #include <filesystem>
 
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
+#include "base/temporaries.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/environment.hpp"
+#include "cli/file_list.hpp"
 #include "cli/outcome.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
+#include "image/brightener.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -21,18 +23,23 @@ void add_listed_files(Request& request) {
   if (request.files_from == "-" && std::ranges::count(request.inputs, "-") > 0) {
     fail_usage("--files-from -: stdin cannot hold both names and an image");
   }
-  const Buffer list = InputFile(request.files_from).read_rest();
-  std::string_view text = text_of(list.span());
-  const bool by_line = !request.nul_separated;
-  if (by_line && text.find('\0') != std::string_view::npos) {
-    fail_usage("--files-from {}: it has NUL bytes; add -0, or save it as UTF-8",
-               request.files_from);
-  }
-  if (by_line && text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  for (std::string_view name : split(text, by_line ? '\n' : '\0')) {
-    if (by_line && name.ends_with('\r')) name.remove_suffix(1);
-    if (!name.empty()) request.inputs.emplace_back(name == "-" ? "./-" : name);
-  }
+  std::vector<std::string> names = read_file_list(request.files_from, request.nul_separated);
+  names.insert(names.end(), request.inputs.begin(), request.inputs.end());
+  request.inputs = std::move(names);
+}
+
+/// Asks before originals are lost to what looks like a slip. A script is only warned.
+void confirm(const Request& request, const Adjustment& adjustment) {
+  const int keyboard = request.files_from == "-" ? STDERR_FILENO : STDIN_FILENO;
+  if (request.assume_yes || isatty(keyboard) == 0 || isatty(STDERR_FILENO) == 0) return;
+  const std::string excess = describe_excess(adjustment);
+  if (excess.empty()) return;
+  fmt::print(stderr, "cudakit: {}\nReplace the originals anyway? [y/N] ", excess);
+  std::array<char, 256> line{};
+  const bool answered = read(keyboard, line.data(), line.size() - 1) > 0;
+  const std::string answer = lower_case(line.data());
+  if (!answered || (answer != "y\n" && answer != "yes\n"))
+    fail_usage("nothing was changed; --yes goes on without asking");
 }
 
 /// A batch that is reading a pipe or a terminal cannot be asked to stop. --in-place reads none.
@@ -41,10 +48,12 @@ bool may_wait_for_ever(const std::string& input) {
   return std::filesystem::is_other(input, ignored);
 }
 
-std::string rescue_journal_path() {
+void choose_journals(ImageFiles& files) {
   const std::string state = user_folder("XDG_STATE_HOME", ".local/state");
-  if (state.empty()) return "";
-  return fmt::format("{}/cudakit/{}-{}.journal", state, std::time(nullptr), getpid());
+  files.state_folder = state.empty() ? "" : state + "/cudakit";
+  // For when that folder is out of reach, as under a read-only home.
+  files.rescue_journal =
+      fmt::format("{}/cudakit-{}-{}.journal", temporary_root(), std::time(nullptr), getpid());
 }
 
 }  // namespace
@@ -57,10 +66,12 @@ int run_brighten(Request& request, Logger& logger) {
   ImageFiles& files = request.images;
   files.inputs = std::move(request.inputs);
   files.output = request.output;
-  files.rescue_journal = rescue_journal_path();
+  choose_journals(files);
   if (files.output == "-" && !request.options.dry_run && isatty(STDOUT_FILENO) != 0) {
     fail_usage("-o -: stdout is a terminal; redirect it, or name a file");
   }
+  const Adjustment adjustment = request.adjustment.value_or(Adjustment{.factor = 1.2});
+  if (files.in_place && !request.options.dry_run) confirm(request, adjustment);
 
   if (!files.output.empty()) {
     expect_one_stream();
@@ -69,7 +80,6 @@ int run_brighten(Request& request, Logger& logger) {
   }
 
   show_progress(request, logger, describe_batch_progress);
-  const Adjustment adjustment = request.adjustment.value_or(Adjustment{.factor = 1.2});
   return present(request, brighten(files, adjustment, request.options), logger);
 }
 

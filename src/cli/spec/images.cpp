@@ -26,6 +26,8 @@ GroupSpec batch_group() {
                [](Request& r, Text) { r.images.skip_existing = true; }},
               {"--journal", "FILE", "Record progress, and skip what FILE shows done",
                [](Request& r, Text v) { r.images.journal = parse_name(v); }},
+              {"-y,--yes", "", "Do not ask before an extreme --in-place adjustment",
+               [](Request& r, Text) { r.assume_yes = true; }},
               {"--shard", "K/N", "Do only the K-th of N parts of the inputs",
                [](Request& r, Text v) { r.images.shard = parse_shard(v); }},
               {"--memory", "BYTES", "The most to hold at once, such as 512Mi",

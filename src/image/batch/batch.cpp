@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/block_cache.hpp"
 #include "base/errors.hpp"
 #include "base/input_file.hpp"
 #include "base/machine.hpp"
 #include "base/output_file.hpp"
 #include "base/stage.hpp"
 #include "base/text.hpp"
+#include "cpu/cpu_backend.hpp"
 #include "image/batch/totals.hpp"
 
 namespace cudakit::batch {
@@ -43,6 +45,12 @@ auto in_the_name_of(const std::string& input, const Work& work) {
   }
 }
 
+/// A crash can leave an output empty.
+bool has_contents(const std::string& path) {
+  std::error_code error;
+  return path != "-" && fs::file_size(path, error) > 0 && !error;
+}
+
 void make_folder(const fs::path& folder) {
   std::error_code error;
   if (!fs::is_directory(folder, error)) fs::create_directories(folder, error);
@@ -54,13 +62,18 @@ void make_folder(const fs::path& folder) {
 Batch::Batch(const Workshop& shop, Plan plan)
     : shop_(shop),
       plan_(std::move(plan)),
-      journal_(shop.request, shop.brightener.adjustment(), shop.options.dry_run),
+      resumption_(shop.request, shop.brightener.adjustment(), plan_, shop.options.dry_run,
+                  shop.log),
       memory_(memory_budget(shop.options, shop.pool.threads())),
       budget_(memory_, shop.pool) {
   shop_.report.image = ImageResult{.passed_over = plan_.passed_over};
+  if (plan_.items.empty() && shop_.request.shard.count == 1) shop_.log.warn("found no images");
+  if (plan_.subfolders_left > 0) {
+    shop_.log.write(LogLevel::warning, "left out {}; -r looks in subfolders too",
+                    counted(plan_.subfolders_left, "subfolder"));
+  }
   for (Item& item : plan_.items) {
-    if (item.pending && shop_.request.skip_existing && item.file.output != "-" &&
-        identify_file(item.file.output)) {
+    if (item.pending && shop_.request.skip_existing && has_contents(item.file.output)) {
       item.settle(FileStatus::skipped, "the output exists");
     }
     if (item.pending) {
@@ -71,7 +84,7 @@ Batch::Batch(const Workshop& shop, Plan plan)
   }
 }
 
-void Batch::attempt(Item& item, const Report& part, const std::function<void()>& work) {
+void Batch::attempt(Item& item, const Report& part, const std::function<void()>& work, bool alone) {
   if (!item.pending || shop_.options.stop.stop_requested()) return;
   try {
     work();
@@ -79,7 +92,12 @@ void Batch::attempt(Item& item, const Report& part, const std::function<void()>&
     if (error.kind() != ErrorKind::data) throw;
     item.settle(FileStatus::failed, error.what());
   } catch (const std::bad_alloc&) {
-    item.settle(FileStatus::failed, item.file.input + ": out of memory; try a lower --memory");
+    if (alone) {
+      item.settle(FileStatus::failed,
+                  item.file.input +
+                      ": out of memory, even with no other image "
+                      "in hand; it needs a higher limit (ulimit -v) or a larger machine");
+    }
   }
   if (!item.pending) account(item, part);
 }
@@ -110,26 +128,60 @@ void Batch::account(const Report& part) {
 }
 
 bool Batch::already_done(Item& item, Bytes file) {
-  if (shop_.request.journal.empty()) return false;
-  std::string reason = journal_.why_skip(item.real_output, Fingerprint(file));
-  if (!reason.empty()) item.settle(FileStatus::skipped, std::move(reason));
+  using Earlier = Resumption::Earlier;
+  const Earlier earlier = resumption_.look_up(item, file);
+  if (earlier == Earlier::done) {
+    item.settle(FileStatus::skipped, "the journal shows it done");
+  } else if (earlier == Earlier::changed_since &&
+             (shop_.request.in_place || is_whole(item.real_output))) {
+    item.settle(FileStatus::skipped, "the journal shows it done, and it has changed since");
+  }
   return !item.pending;
+}
+
+/// Tells an output that someone has edited from one that a crash has damaged.
+bool Batch::is_whole(const std::string& output) const try {
+  const Buffer file = InputFile(output).read_rest();
+  probe_image(file.span(), shop_.request.encoding.max_pixels);
+  cpu::CpuBackend backend(shop_.pool);
+  Log unheard({});
+  Report unused;
+  transcode(file.span(), nullptr,
+            {output, {}, shop_.brightener, backend, shop_.pool, unheard, unused});
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+/// What is no image is refused by its first bytes, however long it is.
+Buffer Batch::read(const Item& item) const {
+  constexpr std::size_t first_bytes = 4096;
+  constexpr std::size_t worth_a_look = 1 << 20;
+  InputFile file(item.file.input);
+  if (file.remaining().value_or(worth_a_look) >= worth_a_look) {
+    const Bytes start = file.peek(first_bytes);
+    in_the_name_of(item.file.input, [&] { format_of(start); });
+  }
+  return file.read_rest();
 }
 
 std::optional<ImageInfo> Batch::rehearse() {
   std::vector<std::optional<ImageInfo>> headers(plan_.items.size());
   shop_.pool.for_each(plan_.items.size(), [&](std::size_t index) {
     Item& item = plan_.items[index];
-    attempt(item, {}, [&] {
-      const Budget::Share share(budget_, item.size);
-      const Buffer file = InputFile(item.file.input).read_rest();
-      if (already_done(item, file.span())) return;
-      headers[index] = in_the_name_of(item.file.input, [&] {
-        return probe_image(file.span(), shop_.request.encoding.max_pixels);
-      });
-      check_writable(item.file.output, !shop_.request.out_dir.empty());
-      item.settle(FileStatus::skipped, "dry run");
-    });
+    attempt(
+        item, {},
+        [&] {
+          const Budget::Share share(budget_, item.size);
+          const Buffer file = read(item);
+          if (already_done(item, file.span())) return;
+          headers[index] = in_the_name_of(item.file.input, [&] {
+            return probe_image(file.span(), shop_.request.encoding.max_pixels);
+          });
+          check_writable(item.file.output, !shop_.request.out_dir.empty());
+          item.settle(FileStatus::skipped, "dry run");
+        },
+        true);
   });
   const auto first =
       std::ranges::find_if(headers, [](const auto& header) { return header.has_value(); });
@@ -145,14 +197,21 @@ void Batch::run(Backend& backend, png::BandEncoder* gpu_encoder) {
   make_out_dir();
   const unsigned threads = shop_.pool.threads();
   const bool cores_to_spare = threads > 1 && plan_.items.size() < std::size_t{2} * threads;
-  shop_.pool.for_each(plan_.items.size(), [&](std::size_t index) {
-    Item& item = plan_.items[index];
+  const auto take = [&](Item& item, bool alone) {
     Report part;
-    attempt(item, part, [&] {
-      process(item, {item.file.input, request.encoding, shop_.brightener, backend, shop_.pool,
-                     shop_.log, part, request.in_place, cores_to_spare, gpu_encoder});
-    });
-  });
+    attempt(
+        item, part,
+        [&] {
+          process(item, {item.file.input, request.encoding, shop_.brightener, backend, shop_.pool,
+                         shop_.log, part, request.in_place, cores_to_spare, gpu_encoder});
+        },
+        alone || item.size == 0);  // A pipe cannot be read again.
+  };
+  shop_.pool.for_each(plan_.items.size(), [&](std::size_t k) { take(plan_.items[k], false); });
+  for (Item& item : plan_.items) {
+    if (item.pending) release_idle_blocks();
+    take(item, true);
+  }
 }
 
 void Batch::process(Item& item, const ImageJob& job) {
@@ -160,8 +219,7 @@ void Batch::process(Item& item, const ImageJob& job) {
   const ImageFiles& request = shop_.request;
   const std::string& input = item.file.input;
   Budget::Share share(budget_, item.size);
-  const Buffer file =
-      timed("read", part.timing_ms.read, [&] { return InputFile(input).read_rest(); });
+  const Buffer file = timed("read", part.timing_ms.read, [&] { return read(item); });
   if (already_done(item, file.span())) return;
   const ImageInfo info =
       in_the_name_of(input, [&] { return probe_image(file.span(), request.encoding.max_pixels); });
@@ -182,19 +240,21 @@ void Batch::publish(Item& item, Bytes input, const Rope& output, Report& part) {
     fail("{}; nothing was written", part.mismatch);
   }
   const Stage stage("write", part.timing_ms.write);
-  if (!request.out_dir.empty()) make_folder(fs::path(item.file.output).parent_path());
-  OutputFile file(item.file.output);
-  file.write(output);
-  const auto record = [&] {
-    journal_.record(item.real_output, Fingerprint(input), Fingerprint(output));
-  };
-  if (request.in_place) {
-    // Both are on the disk before the original goes, so no crash can lose it or hide that it went.
-    file.sync();
-    record();
+  const bool unchanged = output.size() == input.size() && output.parts().size() == 1 &&
+                         output.parts()[0].data() == input.data();
+  if (!request.in_place || !unchanged) {
+    if (!request.out_dir.empty()) make_folder(fs::path(item.file.output).parent_path());
+    OutputFile file(item.file.output);
+    file.write(output);
+    if (request.in_place) {
+      // Both are on the disk before the original goes, so no crash can lose it or hide that it
+      // went.
+      file.sync();
+      resumption_.record(item, input, output);
+    }
+    file.commit();
+    if (!request.in_place) resumption_.record(item, input, output);
   }
-  file.commit();
-  if (!request.in_place && !request.journal.empty()) record();
 
   if (part.image) {
     part.image->bytes_in = input.size();
@@ -208,45 +268,14 @@ void Batch::finish() {
     shop_.log.write(LogLevel::info, "{} like those above; -v or --json lists them",
                     counted(unlogged_warnings_, "more warning"));
   }
-  if (shop_.request.in_place) explain_resuming();
+  if (!shop_.options.dry_run) {
+    resumption_.finish(plan_.items, shop_.options.stop.stop_requested() ||
+                                        std::ranges::any_of(plan_.items, &Item::pending));
+  }
   for (Item& item : plan_.items) {
     if (item.pending) item.settle(FileStatus::skipped, "the batch stopped before it");
     shop_.report.files.push_back(std::move(item.file));
   }
-}
-
-void Batch::explain_resuming() {
-  const ImageFiles& request = shop_.request;
-  Log& log = shop_.log;
-  const auto status_of = [](const Item& item) { return item.file.status; };
-  const auto done =
-      static_cast<std::uint64_t>(std::ranges::count(plan_.items, FileStatus::ok, status_of));
-  const bool stopped = std::ranges::any_of(plan_.items, &Item::pending);
-  if (done == 0 ||
-      (!stopped && std::ranges::count(plan_.items, FileStatus::failed, status_of) == 0))
-    return;
-  if (!request.journal.empty()) {
-    log.write(LogLevel::info, "to go on, run the same command again: {} shows what is done",
-              request.journal);
-    return;
-  }
-  // Even -q must show this, since the obvious next step would do harm.
-  for (const Item& item : plan_.items) {
-    if (stopped && item.file.status == FileStatus::ok)
-      log.write(LogLevel::notice, "done: {}", item.file.input);
-  }
-  std::string advice = "run it on the other files only, with --journal FILE";
-  try {
-    if (!request.rescue_journal.empty()) {
-      journal_.rescue(request.rescue_journal);
-      advice = "to go on, add --journal " + shell_quoted(request.rescue_journal);
-    }
-  } catch (const Error& error) {
-    log.write(LogLevel::warning, "{}", error.what());
-  }
-  log.write(LogLevel::notice,
-            "{} of {} are done, and the same command would brighten those twice; {}", done,
-            counted(plan_.items.size(), "file"), advice);
 }
 
 }  // namespace cudakit::batch

@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "image/batch/budget.hpp"
-#include "image/batch/journal.hpp"
 #include "image/batch/plan.hpp"
+#include "image/batch/resumption.hpp"
 
 namespace cudakit::batch {
 
@@ -42,8 +42,10 @@ class Batch {
 
   // The steps, for any thread.
 
-  /// Runs `work` on a pending item. An error that is the file's own fails only that file.
-  void attempt(Item& item, const Report& part, const std::function<void()>& work);
+  /// Runs `work` on a pending item. An error that is the file's own fails only that file. One that
+  /// runs out of memory stays pending, unless it was `alone`.
+  void attempt(Item& item, const Report& part, const std::function<void()>& work,
+               bool alone = false);
   /// Settles the item if the journal shows it done.
   bool already_done(Item& item, Bytes file);
   void publish(Item& item, Bytes input, const Rope& output, Report& part);
@@ -54,11 +56,12 @@ class Batch {
 
  private:
   void process(Item& item, const ImageJob& job);
-  void explain_resuming();
+  Buffer read(const Item& item) const;
+  [[nodiscard]] bool is_whole(const std::string& output) const;
 
   Workshop shop_;
   Plan plan_;
-  Journal journal_;
+  Resumption resumption_;
   std::uint64_t memory_;
   Budget budget_;
   std::mutex mutex_;

@@ -10,6 +10,7 @@
 
 #include "base/input_file.hpp"
 #include "base/output_file.hpp"
+#include "cudakit/error.hpp"
 #include "image/format.hpp"
 
 namespace cudakit::batch {
@@ -21,6 +22,15 @@ std::optional<FileIdentity> identify_folder(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return std::nullopt;
   return FileIdentity{status.st_dev, status.st_ino};
+}
+
+/// On a memory card or in a zip file, macOS keeps the attributes of NAME in an AppleDouble ._NAME.
+bool is_sidecar(const std::string& path) try {
+  using namespace std::string_view_literals;
+  return path.substr(path.rfind('/') + 1).starts_with("._") && identify_file(path) &&
+         text_of(InputFile(path).peek(4)) == "\0\5\x16\7"sv;
+} catch (const Error&) {
+  return false;  // It fails again, by name, when it is read.
 }
 
 class Walker {
@@ -42,6 +52,12 @@ class Walker {
           (identity == out_dir_ || (is_link && is_in_output(folder) && !is_in_output(root)));
       if (!identity || (!is_output && visited_.insert(*identity).second)) list(folder);
     }
+  }
+
+  /// Those that were named themselves are not left out.
+  [[nodiscard]] std::uint64_t subfolders_left() const {
+    return static_cast<std::uint64_t>(std::ranges::count_if(
+        subfolders_, [&](const FileIdentity& folder) { return !visited_.contains(folder); }));
   }
 
  private:
@@ -69,8 +85,12 @@ class Walker {
     std::error_code ignored;  // A broken link is selected by its name, and fails when it is read.
     const std::string& path = entry.path().native();
     if (entry.is_directory(ignored)) {
-      if (recursive_) (entry.is_symlink(ignored) ? links_ : folders_).insert(path);
-    } else if (format_named_by(path) != nullptr && !entry.is_other(ignored)) {
+      if (recursive_) {
+        (entry.is_symlink(ignored) ? links_ : folders_).insert(path);
+      } else if (const auto identity = identify_folder(path); identity && identity != out_dir_) {
+        subfolders_.insert(*identity);
+      }
+    } else if (format_named_by(path) != nullptr && !entry.is_other(ignored) && !is_sidecar(path)) {
       found_.files.push_back({path, name_start_});
     } else {
       ++found_.passed_over;
@@ -84,6 +104,7 @@ class Walker {
   std::set<std::string> folders_;
   std::set<std::string> links_;
   std::set<FileIdentity> visited_;
+  std::set<FileIdentity> subfolders_;
 };
 
 }  // namespace
@@ -95,12 +116,13 @@ Discovery discover(const ImageFiles& request) {
     if (input != "-" && identify_folder(input)) {
       found.has_folders = true;
       walker.walk(input);
-    } else if (is_temporary_file(input)) {
+    } else if (is_temporary_file(input) || (request.output.empty() && is_sidecar(input))) {
       ++found.passed_over;
     } else {
       found.files.push_back({input, input.rfind('/') + 1});
     }
   }
+  found.subfolders_left = walker.subfolders_left();
   std::ranges::sort(found.files, {},
                     [](const Found& file) { return std::tie(file.path, file.name_start); });
   return found;

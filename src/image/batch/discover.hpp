@@ -17,6 +17,7 @@ struct Found {
 struct Discovery {
   std::vector<Found> files;  ///< Sorted by path.
   std::uint64_t passed_over = 0;
+  std::uint64_t subfolders_left = 0;  ///< Which a recursive batch would have entered.
   bool has_folders = false;
 };
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <libdeflate.h>
 
-#include <filesystem>
+#include <algorithm>
 #include <sstream>
 
 #include "base/errors.hpp"
@@ -13,8 +13,6 @@
 
 namespace cudakit::batch {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view magic = "cudakit-journal ";
 constexpr std::string_view version = "1";
@@ -36,6 +34,10 @@ std::string unescape(std::string_view escaped) {
     path += special && escaped[i] == 'n' ? '\n' : escaped[i];
   }
   return path;
+}
+
+std::string_view name_in(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
 }
 
 std::string to_text(const Fingerprint& print) {
@@ -96,29 +98,33 @@ void Fingerprint::add(Bytes bytes) {
   adler32 = libdeflate_adler32(adler32, bytes.data(), bytes.size());
 }
 
-Journal::Journal(const ImageFiles& request, const Adjustment& adjustment, bool dry_run)
-    : path_(request.journal),
-      in_place_(request.in_place),
-      heading_(fmt::format("{}{} {} exposure={} gamma={} factor={} offset={}\n", magic, version,
-                           in_place_ ? "in-place" : "copy", adjustment.exposure, adjustment.gamma,
-                           adjustment.factor, adjustment.offset)) {
-  if (path_.empty()) return;
-  if (dry_run) check_writable(path_);
-  if (dry_run && !identify_file(path_)) return;
-  if (!dry_run) {
-    file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-    if (!file_) fail_system(path_, "open the journal");
-    if (!identify_file(path_)) fail_usage("--journal {}: it must be a regular file", path_);
-    if (!claim(file_, request.shard)) {
-      fail("{}: another cudakit is using this journal for the same files; wait for it", path_);
-    }
-  }
-  load(dry_run);
+std::string journal_heading(bool in_place, const Adjustment& adjustment) {
+  return fmt::format("{}{} {} exposure={} gamma={} factor={} offset={}\n", magic, version,
+                     in_place ? "in-place" : "copy", adjustment.exposure, adjustment.gamma,
+                     adjustment.factor, adjustment.offset);
 }
 
-void Journal::load(bool dry_run) {
+std::string journal_record(const std::string& real_output, const Journal::Versions& versions) {
+  return fmt::format("{} {} {}\n", to_text(versions.before), to_text(versions.after),
+                     escape(real_output));
+}
+
+Journal::Journal(std::string path, std::string heading, std::optional<Shard> claimed)
+    : path_(std::move(path)), heading_(std::move(heading)) {
+  if (claimed) {
+    file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+    if (!file_) fail_system(path_, "open the journal");
+    if (!claim(file_, *claimed)) {
+      fail("{}: another cudakit is using this journal for the same files; wait for it", path_);
+    }
+    if (!identify_file(path_)) fail_usage("--journal {}: it must be a regular file", path_);
+  }
+  if (identify_file(path_)) load();
+}
+
+void Journal::load() {
   std::optional<Turn> turn;
-  if (!dry_run) turn.emplace(file_);
+  if (file_) turn.emplace(file_);
   const Buffer contents = InputFile(path_).read_rest();
   std::string_view text = text_of(contents.span());
   if (!heading_.starts_with(text) && !text.starts_with(heading_)) {
@@ -134,8 +140,12 @@ void Journal::load(bool dry_run) {
   const auto lines = split(text, '\n');
   for (std::size_t index = 1; index + 1 < lines.size(); ++index)
     read_record(lines[index], index + 1);
-  for (const auto& [path, versions] : earlier_) results_.emplace(versions.after, path);
-  if (dry_run) return;
+  for (const auto& [path, versions] : records_) {
+    Twins& twins = results_[versions.after];
+    twins.paths.emplace_back(path);
+    twins.names.insert(name_in(path));
+  }
+  if (!file_) return;
 
   drop_half_line();
   if (text.empty()) write_all(file_.get(), bytes_of(heading_), path_);
@@ -150,41 +160,36 @@ void Journal::read_record(std::string_view line, std::size_t number) {
       !std::getline(fields, path)) {
     fail("{}: line {} of the journal is damaged, so it cannot show what is done", path_, number);
   }
-  earlier_.insert_or_assign(unescape(path), versions);
+  records_.insert_or_assign(unescape(path), versions);
 }
 
-std::string Journal::why_skip(const std::string& real_output, const Fingerprint& now) const {
-  constexpr const char* done = "the journal shows it done";
-  if (const auto found = earlier_.find(real_output); found != earlier_.end()) {
-    const auto& [before, after] = found->second;
-    if (!in_place_) return now == before && identify_file(real_output) ? done : "";
-    if (now == after) return done;
-    return now == before ? "" : "the journal shows it done, and it has changed since";
+bool Journal::has_result(const std::string& real_output, const Fingerprint& contents) {
+  const auto found = results_.find(contents);
+  if (found == results_.end()) return false;
+  Twins& twins = found->second;
+  if (twins.names.contains(name_in(real_output))) return true;
+  const std::scoped_lock lock(mutex_);
+  if (!twins.one_is_gone) {
+    twins.one_is_gone = std::ranges::any_of(
+        twins.paths, [](std::string_view path) { return !identify_file(std::string(path)); });
   }
-  // The file may have been renamed, or its folder moved or copied, between the runs.
-  for (auto [result, end] = results_.equal_range(now); in_place_ && result != end; ++result) {
-    const fs::path old_path = result->second;
-    if (old_path.filename() == fs::path(real_output).filename() || !identify_file(old_path))
-      return done;
-  }
-  return "";
+  return *twins.one_is_gone;
 }
 
-void Journal::record(const std::string& real_output, const Fingerprint& before,
-                     const Fingerprint& after) {
-  const std::string line =
-      fmt::format("{} {} {}\n", to_text(before), to_text(after), escape(real_output));
-  {
-    const std::scoped_lock lock(mutex_);
-    if (!file_) {
-      unsaved_ += line;
-      return;
-    }
-    const Turn turn(file_);
-    drop_half_line();
-    write_all(file_.get(), bytes_of(line), path_);
-  }
-  if (in_place_ && fdatasync(file_.get()) != 0) fail_system(path_, "write");
+void Journal::append(const std::string& record) {
+  const std::scoped_lock lock(mutex_);
+  const Turn turn(file_);
+  drop_half_line();
+  write_all(file_.get(), bytes_of(record), path_);
+}
+
+void Journal::sync() const {
+  if (fdatasync(file_.get()) != 0) fail_system(path_, "write");
+}
+
+void Journal::remove() const {
+  const Descriptor opened(file_ ? -1 : open(path_.c_str(), O_RDWR | O_CLOEXEC));
+  if (file_ || claim(opened, Shard{})) unlink(path_.c_str());
 }
 
 void Journal::drop_half_line() const {
@@ -195,15 +200,6 @@ void Journal::drop_half_line() const {
     if (last == '\n') break;
   }
   if (end < size && ftruncate(file_.get(), end) != 0) fail_system(path_, "write");
-}
-
-void Journal::rescue(const std::string& path) const {
-  std::error_code ignored;  // Shows as a failure to write.
-  fs::create_directories(fs::path(path).parent_path(), ignored);
-  OutputFile file(path);
-  file.write(bytes_of(heading_ + unsaved_));
-  file.sync();
-  file.commit();
 }
 
 }  // namespace cudakit::batch

@@ -4,7 +4,10 @@
 #include <compare>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
+#include <unordered_set>
+#include <vector>
 
 #include "base/descriptor.hpp"
 #include "base/rope.hpp"
@@ -29,41 +32,55 @@ struct Fingerprint {
   void add(Bytes bytes);
 };
 
+/// A journal's first line, which says what job it serves.
+std::string journal_heading(bool in_place, const Adjustment& adjustment);
+
 class Journal {
  public:
-  /// Reads the request's journal, and claims its shard. Without one it keeps records for rescue().
-  Journal(const ImageFiles& request, const Adjustment& adjustment, bool dry_run);
-
-  /// Why to leave alone the input whose contents are `now`; empty to brighten it. In place, a
-  /// record is made just before its file is replaced, so only the file can say whether that
-  /// happened.
-  [[nodiscard]] std::string why_skip(const std::string& real_output, const Fingerprint& now) const;
-
-  /// In place, this returns only when the record is on the disk.
-  void record(const std::string& real_output, const Fingerprint& before, const Fingerprint& after);
-
-  /// Writes the records so far as a new journal.
-  void rescue(const std::string& path) const;
-
- private:
-  void load(bool dry_run);
-  void read_record(std::string_view line, std::size_t number);
-  /// Which a full disk, or another shard's crash, may have left.
-  void drop_half_line() const;
-
+  /// A file's contents before and after it was brightened.
   struct Versions {
     Fingerprint before;
     Fingerprint after;
   };
 
+  /// Reads the journal, if it exists. With a `claimed` shard, it also opens or makes it for
+  /// writing.
+  Journal(std::string path, std::string heading, std::optional<Shard> claimed);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  /// By the output's real path. They are those of earlier runs.
+  [[nodiscard]] const std::map<std::string, Versions>& records() const { return records_; }
+  /// Whether these contents are a recorded result that has this name, or is gone from its place.
+  /// The file may have been renamed, or its folder moved or copied, between the runs.
+  bool has_result(const std::string& real_output, const Fingerprint& contents);
+
+  void append(const std::string& record);
+  /// Waits until the records are on the disk.
+  void sync() const;
+  /// Deletes the file, unless another process is writing it.
+  void remove() const;
+
+ private:
+  /// The records whose results have the same contents.
+  struct Twins {
+    std::vector<std::string_view> paths;
+    std::unordered_set<std::string_view> names;
+    std::optional<bool> one_is_gone;
+  };
+
+  void load();
+  void read_record(std::string_view line, std::size_t number);
+  /// Which a full disk, or another shard's crash, may have left.
+  void drop_half_line() const;
+
   std::string path_;
-  bool in_place_;
   std::string heading_;
   Descriptor file_;
-  std::map<std::string, Versions> earlier_;
-  std::multimap<Fingerprint, std::string_view> results_;
+  std::map<std::string, Versions> records_;
+  std::map<Fingerprint, Twins> results_;
   std::mutex mutex_;
-  std::string unsaved_;
 };
+
+std::string journal_record(const std::string& real_output, const Journal::Versions& versions);
 
 }  // namespace cudakit::batch

@@ -201,6 +201,7 @@ Plan make_plan(const ImageFiles& request) {
                found.has_folders ? "a folder" : counted(found.files.size(), "file"));
   }
   plan.passed_over = found.passed_over;
+  plan.subfolders_left = found.subfolders_left;
   // A file's shard depends on names alone, which other shards' work does not change.
   std::vector<Item> all = Planner(request).plan(found.files);
   for (std::size_t index = request.shard.index - 1; index < all.size();

@@ -26,6 +26,7 @@ struct Plan {
   std::vector<Item> items;              ///< Of this shard.
   const ImageFormat* target = nullptr;  ///< Null: each file keeps its format.
   std::uint64_t passed_over = 0;
+  std::uint64_t subfolders_left = 0;
 };
 
 /// Throws a usage error where outputs would collide with each other or with inputs.
