@@ -3,28 +3,16 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/stage.hpp"
 #include "base/text.hpp"
-#include "image/stb_codec.hpp"
+#include "image/conversion.hpp"
+#include "image/foreign_formats.hpp"
+#include "image/transfer_curve.hpp"
 
 namespace cudakit {
 namespace {
 
 // TGA has no signature, so it is tried last.
 constexpr std::array formats{&png_format, &jpeg_format, &pnm_format, &bmp_format, &tga_format};
-
-void fit_to(const ImageFormat& target, Picture& picture, const ImageJob& job) {
-  Pixels& pixels = picture.pixels;
-  if (has_alpha(pixels.shape.channels) && !target.holds_alpha) {
-    if (!pixels.is_opaque())
-      fail("it has transparency, which {} cannot hold; write a .png", target.name);
-    pixels = pixels.without_alpha();
-  }
-  if (pixels.depth > 8 && !target.holds_16_bits) {
-    job.log.warn(fmt::format("{} holds 8 bits a sample, so 16 are rounded to 8", target.name));
-    pixels = pixels.with_8_bits();
-  }
-}
 
 }  // namespace
 
@@ -34,6 +22,7 @@ std::span<const ImageFormat* const> image_formats() {
 
 const ImageFormat* format_named_by(std::string_view path) {
   const std::string extension = extension_of(path);
+  if (extension == pgm_format.extensions[0]) return &pgm_format;
   const auto* found = std::ranges::find_if(formats, [&](const ImageFormat* format) {
     return !extension.empty() && std::ranges::count(format->extensions, extension) > 0;
   });
@@ -42,11 +31,15 @@ const ImageFormat* format_named_by(std::string_view path) {
 
 const ImageFormat& format_of(Bytes file) {
   if (file.empty()) fail("the file is empty");
+  const Bytes start = file.first(std::min(file.size(), recognition_bytes));
   for (const ImageFormat* format : formats) {
-    if (format->recognises(file)) return *format;
+    if (format->recognises(start)) return *format;
   }
   std::vector<std::string> names(formats.size());
   std::ranges::transform(formats, names.begin(), &ImageFormat::name);
+  if (const auto name = foreign_format_of(start))
+    fail("its format is {}, which is not one that cudakit reads as an image ({})", *name,
+         join(names, ", "));
   fail("not an image ({}), or its first bytes are damaged", join(names, ", "));
 }
 
@@ -61,29 +54,15 @@ ImageInfo probe_image(Bytes file, std::uint64_t max_pixels) {
 
 Rope transcode(Bytes file, const ImageFormat* target, const ImageJob& job) {
   const ImageFormat& source = format_of(file);
-  if (target == nullptr) target = &source;
-  const bool through_stb = job.encoding.codec == Codec::stb;
-  if (target == &source && !through_stb) return source.brighten(file, job);
-
-  if (source.probe(file).animated)
-    fail("it is animated, and would lose its frames; write a .png, with --codec auto");
-  const bool needs_stb = through_stb && source.holds_metadata;  // The rest use it where they can.
-  Timing& ms = job.report.timing_ms;
-  Picture picture =
-      timed("decode", ms.read, [&] { return (needs_stb ? stb_decode : source.decode)(file, job); });
-  job.brighten(picture.pixels);
-  const Stage stage("encode", ms.write);
-  fit_to(*target, picture, job);
-  if (through_stb) {
-    job.log.warn("--codec stb keeps 8 bits a sample, expands palettes, and drops all metadata");
-    if (picture.pixels.depth > 8) picture.pixels = picture.pixels.with_8_bits();
-    return stb_encode(*target, std::move(picture), job);
+  const bool is_pgm_already =
+      target == &pgm_format && &source == &pnm_format && source.probe(file).shape.channels == 1;
+  if (target == nullptr || is_pgm_already) target = &source;
+  if (const Adjustment& adjustment = job.brightener.adjustment(); adjustment.exposure != 0) {
+    if (const auto warning = exposure_warning(source.read_metadata(file), adjustment))
+      job.warn(*warning);
   }
-  if (source.holds_metadata) {
-    job.log.warn(fmt::format("converting to {} drops the metadata{}", target->name,
-                             target->holds_metadata ? ", except EXIF and the ICC profile" : ""));
-  }
-  return target->encode(std::move(picture), job);
+  if (target == &source && job.encoding.codec != Codec::stb) return source.brighten(file, job);
+  return convert(file, source, *target, job);
 }
 
 }  // namespace cudakit

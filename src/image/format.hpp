@@ -6,6 +6,7 @@
 
 #include "base/rope.hpp"
 #include "image/job.hpp"
+#include "image/metadata.hpp"
 
 namespace cudakit {
 
@@ -15,6 +16,7 @@ struct ImageInfo {
   unsigned depth = 8;
   unsigned working_copies = 2;  ///< How many times `decoded_bytes()` its codec needs.
   bool animated = false;
+  bool lacks_end = false;  ///< Only decoding it shows whether it is whole.
 
   [[nodiscard]] double pixels() const { return 1.0 * shape.width * shape.height; }
   [[nodiscard]] double decoded_bytes() const {
@@ -28,7 +30,11 @@ struct ImageFormat {
   bool holds_alpha = false;
   bool holds_16_bits = false;
   bool holds_metadata = false;
+  bool holds_colour = true;
+  std::size_t largest_exif = INT32_MAX;
+  std::size_t largest_icc_profile = INT32_MAX;
 
+  /// Looks at no more than `recognition_bytes`.
   bool (*recognises)(Bytes file);
   /// Fails if the header claims more than the file could hold. Allocates nothing large.
   ImageInfo (*probe)(Bytes file);
@@ -36,6 +42,7 @@ struct ImageFormat {
   Rope (*brighten)(Bytes file, const ImageJob& job);
   Picture (*decode)(Bytes file, const ImageJob& job);
   Rope (*encode)(Picture picture, const ImageJob& job);
+  Metadata (*read_metadata)(Bytes file);
 };
 
 extern const ImageFormat png_format;
@@ -43,13 +50,18 @@ extern const ImageFormat jpeg_format;
 extern const ImageFormat pnm_format;
 extern const ImageFormat bmp_format;
 extern const ImageFormat tga_format;
+/// PNM under the name .pgm, which promises grey. Only ever a target.
+extern const ImageFormat pgm_format;
 
 std::span<const ImageFormat* const> image_formats();
 
 /// By the extension; null if that is no format's.
 const ImageFormat* format_named_by(std::string_view path);
 
-/// By the contents. Fails if they are no format's.
+constexpr std::size_t recognition_bytes = 4096;
+
+/// By the contents, of which the first `recognition_bytes` are enough. Fails if they are no
+/// format's.
 const ImageFormat& format_of(Bytes file);
 
 /// The header's claims, held to `max_pixels`.

@@ -21,7 +21,9 @@ struct Layout {
 };
 
 bool is_pnm(Bytes file) {
-  return file.size() >= 2 && file[0] == 'P' && file[1] >= '1' && file[1] <= '7';
+  if (file.size() < 2 || file[0] != 'P' || file[1] < '1' || file[1] > '7') return false;
+  return file.size() == 2 || file[2] == '#' ||
+         spaces.find(text_of(file)[2]) != std::string_view::npos;
 }
 
 std::uint32_t take_number(std::string_view& text) {
@@ -62,6 +64,9 @@ Layout read_layout(Bytes file) {
 }
 
 Pixels read_samples(const Layout& layout) {
+  const std::size_t next = text_of(layout.rest).find_first_not_of(spaces);
+  if (next != std::string_view::npos && is_pnm(layout.rest.subspan(next)))
+    fail("a PNM file of several images is not supported");
   Pixels pixels{layout.info.shape, layout.info.depth, Buffer::copy_of(layout.samples)};
   if (pixels.depth > 8) swap_bytes(pixels.samples.span(), 2);
   for (std::size_t i = 0; pixels.depth % 8 != 0 && i < pixels.count() * pixels.shape.channels;
@@ -83,9 +88,6 @@ ImageInfo probe(Bytes file) {
 
 Rope brighten(Bytes file, const ImageJob& job) {
   const Layout layout = read_layout(file);
-  const std::size_t next = text_of(layout.rest).find_first_not_of(spaces);
-  if (next != std::string_view::npos && is_pnm(layout.rest.subspan(next)))
-    fail("a PNM file of several images is not supported");
   Pixels pixels = read_samples(layout);
   job.brighten(pixels);
   Rope rope;
@@ -116,6 +118,15 @@ Rope encode(Picture picture, const ImageJob& /*job*/) {
   return rope;
 }
 
+Metadata read_metadata(Bytes file) {
+  const Layout layout = read_layout(file);
+  Metadata metadata;
+  if (std::ranges::count(layout.header, '#') > 0) metadata.others.emplace_back("the comments");
+  if (text_of(layout.rest).find_first_not_of(spaces) != std::string_view::npos)
+    metadata.others.emplace_back("the data after the image");
+  return metadata;
+}
+
 }  // namespace
 
 const ImageFormat pnm_format{.name = "PNM",
@@ -125,6 +136,15 @@ const ImageFormat pnm_format{.name = "PNM",
                              .probe = probe,
                              .brighten = brighten,
                              .decode = decode,
-                             .encode = encode};
+                             .encode = encode,
+                             .read_metadata = read_metadata};
+
+const ImageFormat pgm_format = [] {
+  ImageFormat format = pnm_format;
+  format.name = "PGM";
+  format.extensions = {".pgm"};
+  format.holds_colour = false;
+  return format;
+}();
 
 }  // namespace cudakit

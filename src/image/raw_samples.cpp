@@ -45,10 +45,18 @@ Rope brighten_raw(Bytes file, const RawSamples& samples, const ImageJob& job) {
   return rope;
 }
 
-Picture decode_raw(Bytes file, const RawSamples& samples, const ImageJob& job) {
-  if (!samples.quirk.empty())
-    fail("{}, which stb_image misreads; keep its format, and --codec auto", samples.quirk);
-  return stb_decode(file, job);
+void swap_red_and_blue(const Pixels& pixels) {
+  if (pixels.shape.channels < 3) return;
+  const std::span<std::uint8_t> bytes = pixels.samples.span();
+  for (std::size_t at = 0; at < bytes.size(); at += pixels.shape.channels)
+    std::swap(bytes[at], bytes[at + 2]);
+}
+
+bool last_channel_is(const Pixels& pixels, std::uint8_t value) {
+  for (std::size_t pixel = 1; pixel <= pixels.count(); ++pixel) {
+    if (pixels.sample(pixel * pixels.shape.channels - 1) != value) return false;
+  }
+  return true;
 }
 
 }  // namespace cudakit

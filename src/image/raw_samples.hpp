@@ -1,5 +1,6 @@
 // BMP and TGA hold their samples, or their palette, as plain bytes. Changing those where they lie
-// keeps all that a trip through stb_image would lose. stb_image serves for conversions.
+// keeps all that a trip through stb_image would lose. It misreads too many of them to
+// serve for conversions, but it writes them.
 #pragma once
 
 #include <vector>
@@ -17,8 +18,6 @@ struct RawSamples {
   ImageShape shape{};
   unsigned pixel_bytes = 0;  ///< In the runs. A second or fourth byte is not a colour.
   std::vector<Run> runs{};
-  /// Why stb_image would misread the file; empty if it would not.
-  std::string_view quirk{};
 
   /// Fails if the file is shorter.
   void add_run(Bytes file, std::uint64_t offset, std::uint64_t pixels);
@@ -27,23 +26,30 @@ struct RawSamples {
 void require_length(Bytes file, double needed);
 
 Rope brighten_raw(Bytes file, const RawSamples& samples, const ImageJob& job);
-Picture decode_raw(Bytes file, const RawSamples& samples, const ImageJob& job);
+
+/// Between the files' order of colours, blue first, and ours.
+void swap_red_and_blue(const Pixels& pixels);
+
+/// Whether the last byte of every pixel has that value.
+bool last_channel_is(const Pixels& pixels, std::uint8_t value);
 
 /// The row of the table of formats, for a format whose samples `Locate` finds.
 template <RawSamples (*Locate)(Bytes), const ImageFormat& Format>
 constexpr ImageFormat raw_format(std::string_view name, std::string_view extension,
-                                 bool (*recognises)(Bytes)) {
-  return {
-      .name = name,
-      .extensions = {extension},
-      .holds_alpha = true,
-      .recognises = recognises,
-      .probe = [](Bytes file) { return ImageInfo{Locate(file).shape}; },
-      .brighten = [](Bytes file,
-                     const ImageJob& job) { return brighten_raw(file, Locate(file), job); },
-      .decode = [](Bytes file, const ImageJob& job) { return decode_raw(file, Locate(file), job); },
-      .encode = [](Picture picture,
-                   const ImageJob& job) { return stb_encode(Format, std::move(picture), job); }};
+                                 bool (*recognises)(Bytes),
+                                 Picture (*decode)(Bytes, const ImageJob&),
+                                 Metadata (*read_metadata)(Bytes)) {
+  return {.name = name,
+          .extensions = {extension},
+          .holds_alpha = true,
+          .recognises = recognises,
+          .probe = [](Bytes file) { return ImageInfo{Locate(file).shape}; },
+          .brighten = [](Bytes file,
+                         const ImageJob& job) { return brighten_raw(file, Locate(file), job); },
+          .decode = decode,
+          .encode = [](Picture picture,
+                       const ImageJob& job) { return stb_encode(Format, std::move(picture), job); },
+          .read_metadata = read_metadata};
 }
 
 }  // namespace cudakit

@@ -69,7 +69,8 @@ def test_in_bmp_and_tga_only_the_colour_bytes_change(make):
     "file,naming",
     [
         (tga(2, 16, 1, bytes(4)), "16-bit colours"),
-        (tga(2, 24, 0x10, bytes(6)), "right to left"),
+        (tga(2, 24, 0x40, bytes(6)), "interleaved"),
+        (b"P5 1 1 255\na\n" * 2, "several images"),
         (b"P5 1 1 255#c\n\0", "does not end"),
     ],
 )
@@ -93,6 +94,30 @@ def test_the_bytes_choose_the_decoder_not_the_name():
     expected = saved("a.jpg", format="PNG")
     cudakit("brighten-image . --out-dir out")
     assert np.array_equal(Image.open("out/a.jpg"), expected)
+
+
+@pytest.mark.parametrize(
+    "name,start",
+    [
+        ("JPEG XL", b"\xff\x0a"),
+        ("JPEG 2000", b"\0\0\0\x0cjP  \r\n\x87\n"),
+        ("GIF", b"GIF89a"),
+        ("WebP", b"RIFF\x10\0\0\0WEBPVP8 "),
+        ("TIFF", b"MM\0*"),
+        ("AVIF", b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif"),
+        ("HEIC", b"\0\0\0\x10ftypheic\0\0\0\0avif"),
+        ("ICO", b"\0\0\1\0\1\0"),
+        ("SVG", b'<?xml version="1.0"?>\n<svg>'),
+        ("HTML", b"<!DOCTYPE html><html><svg>"),
+    ],
+)
+def test_a_format_that_cannot_be_read_is_named(name, start):
+    refused("brighten-image - -o b.png", stdin=start + bytes(200), code=1, naming=f"is {name},")
+
+
+@pytest.mark.parametrize("text", [b"P1,P2,P3\n", b"BMI,age,height,weight\n"])
+def test_text_that_starts_like_an_image_is_none(text):
+    refused("brighten-image - -o b.png", stdin=text * 9, code=1, naming="not an image")
 
 
 def test_stb_warns_of_what_it_drops():

@@ -142,6 +142,75 @@ def test_offsets_that_cannot_be_kept_warn_and_refuse_in_place(file):
     assert Path("a.jpg").read_bytes() == file
 
 
+def with_restarts(size=(96, 64), units=3):
+    """Each interval is coded as an image of its own, since an older Pillow writes no restarts."""
+    image, step = picture(size=size), 16 * units
+    tiles = [
+        encoded(image.crop((x, y, x + step, y + 16)), quality=92)
+        for y in range(0, size[1], 16)
+        for x in range(0, size[0], step)
+    ]
+    whole = encoded(image, quality=92)
+    scan = whole.index(b"\xff\xda")
+    coded = b"".join(tile[scan + 14 : -1] + bytes([0xD0 + k % 8]) for k, tile in enumerate(tiles))
+    interval = segment(0xDD, struct.pack(">H", units))
+    return whole[:scan] + interval + whole[scan : scan + 14] + coded[:-1] + b"\xd9"
+
+
+@pytest.mark.parametrize("size,units", [((96, 64), 3), ((4032, 2208), 28)], ids=["whole", "bands"])
+def test_the_restart_interval_is_kept(size, units):
+    file = with_restarts(size, units)
+    result = brightened(file)
+    assert segment(0xDD, struct.pack(">H", units)) in result
+    assert_only_brightened(file, result)
+    assert "warns" not in cudakit("brighten-image - -o b.ppm", stdin=result).log
+
+
+def test_an_adjustment_that_changes_no_sample_keeps_the_bytes():
+    file, white = encoded(picture(), optimize=True), encoded(
+        Image.new("L", (9, 9), 255), optimize=True
+    )
+    for source, options in [(file, "--factor 1"), (file, "--offset 0.3 --codec stb"), (white, "")]:
+        result = cudakit("brighten-image - -o - " + options, stdin=source)
+        assert result.raw == source and "warning" not in result.log
+    assert brightened(file, "--factor 1 --quality 50") != file
+    assert brightened(file, "--factor 1 --compression small") != file
+    refused("brighten-image - -o - --factor 1", stdin=file[:-99], code=1, naming="cut short")
+
+
+def flawed_files():
+    good, in_scans = with_restarts(), encoded(picture(size=(96, 64)), quality=92, progressive=True)
+    return {
+        "before marker 0xd9": good[:-2] + b"\1" * 100 + good[-2:],
+        "before marker 0xc0": good.replace(b"\xff\xc0", b"pad\xff\xc0", 1),
+        "Premature end": good[:-2],
+        "end of JPEG file": in_scans[:-2] + bytes(512),
+        "JFIF revision": good.replace(b"JFIF\0\1", b"JFIF\0\7"),
+        "Adobe": with_segments(good[:2] + good[20:], segment(0xEE, b"Adobe\0d\0\0\0\0\x09")),
+        "Invalid SOS": good.replace(b"\x11\0\x3f\0", b"\x11\0\0\0", 1),
+        "instead of RST1": good.replace(b"\xff\xd1", b"\xff\xd5", 1),
+    }
+
+
+@pytest.mark.parametrize("flaw,file", flawed_files().items(), ids=list(flawed_files()))
+def test_a_flaw_that_costs_no_pixel_gets_a_warning(flaw, file):
+    result = cudakit("brighten-image - -o -", stdin=file)
+    assert flaw in result.log
+    expected = Image.open(io.BytesIO(brightened(with_restarts())))
+    assert np.array_equal(Image.open(io.BytesIO(result.raw)), expected)
+
+
+def test_progressive_scans_may_leave_out_the_last_bits():
+    file = encoded(picture(), progressive=True)
+    file = file[: file.rindex(b"\xff\xc4")] + b"\xff\xd9"
+    assert_only_brightened(file, brightened(file))
+
+
+def test_stb_is_not_trusted_with_a_file_that_has_no_end():
+    cut = encoded(picture())[:-300]
+    refused("brighten-image - -o - --codec stb", stdin=cut, code=1, naming="--codec auto")
+
+
 def damaged_files():
     good = encoded(picture())
     in_scans = encoded(picture(), progressive=True)
@@ -149,9 +218,10 @@ def damaged_files():
     return {
         "cut short": good[:-300],
         "premature end": good[:-300] + b"\xff\xd9",
-        "extraneous": good[:-2] + b"\1" * 100 + b"\xff\xd9",
+        "it ends before": good[:-300] + bytes(5000),
+        "instead of RST": with_restarts().replace(b"\xff\xd1", b"\xff\xd2", 1),
         "cannot hold": good[:size_at] + b"\x70\0\x70\0" + good[size_at + 4 :],
-        "scans are missing": in_scans[: in_scans.rindex(b"\xff\xda")] + b"\xff\xd9",
+        "before the end of the image": in_scans[: in_scans.rindex(b"\xff\xc4")],
         "CMYK": encoded(picture("CMYK")),
     }
 

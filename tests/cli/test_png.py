@@ -63,7 +63,7 @@ def test_random_images_of_every_kind(seed):
 @pytest.mark.parametrize("content", ["noise", "smooth", "flat"])
 def test_an_image_compressed_in_pieces(effort, content):
     samples = pngs.noise(1, 700, 1001).astype("u1")
-    samples = {"noise": samples, "smooth": np.sort(samples, axis=1), "flat": samples // 255}[
+    samples = {"noise": samples, "smooth": np.sort(samples, axis=1), "flat": samples // 255 * 9}[
         content
     ]
     Image.fromarray(samples).save("a.png", compress_level=1)
@@ -169,12 +169,10 @@ def damaged_files():
         "inside IDAT": good[: len(good) // 2],
         "before IEND": good[:-12],
         "wrong CRC": good[:60] + bytes([good[60] ^ 1]) + good[61:],
-        "tEXt chunk at byte": pngs.build(samples, after=[(b"tEXt", b"a\0b")]).replace(
-            b"a\0b", b"a\0c"
-        ),
+        "fdAT chunk at byte": animation()[:-13] + b"?" + animation()[-12:],
         "Adler-32": holding(stream[:-1] + bytes([stream[-1] ^ 1])),
         "too little": holding(zlib.compress(raw[:-1])),
-        "too much": holding(zlib.compress(raw + b"\0")),
+        "too much": holding(zlib.compress(raw + bytes(17 << 20))),
         "unknown filter": holding(zlib.compress(b"\5" + raw[1:])),
         "cannot hold 30000x30000": claiming(30_000),
         "cannot hold 2147483647": claiming(2**31 - 1),
@@ -189,6 +187,71 @@ def test_a_damaged_file_is_refused_with_its_cause(cause, file):
     Path("a.png").write_bytes(file)
     refused("brighten-image a.png -o b.png", code=1, naming=cause)
     refused("brighten-image a.png --in-place", code=1, naming="a.png: ")
+
+
+def flawed_files():
+    samples = pngs.noise(1)
+    raw = pngs.scanlines(samples, 8)
+    stream, note = zlib.compress(raw), (b"tEXt", b"a\0b")
+    return {
+        "wrong CRC on the tEXt": pngs.build(samples, before=[note]).replace(b"a\0b", b"a\0c"),
+        "extra image data": pngs.build(samples, stream=zlib.compress(raw * 3)),
+        "after the last row": pngs.build(samples, stream=stream + b"more"),
+        "not together": pngs.build(samples, after=[note, (b"IDAT", b"")]),
+        "PLTE chunk is out of place": pngs.build(samples, after=[(b"PLTE", bytes(3))]),
+        "PLTE chunk has a wrong length": pngs.build(samples, before=[(b"PLTE", bytes(4))]),
+        "IEND chunk is not empty": pngs.build(samples)[:-12] + pngs.chunk(b"IEND", b"x"),
+        "sRGB chunk is repeated": pngs.build(samples, before=[(b"sRGB", b"\0")] * 2),
+        "pHYs chunk is out of place": pngs.build(samples, after=[(b"pHYs", bytes(9))]),
+        "tRNS chunk has a length": pngs.build(samples, before=[(b"tRNS", b"\0")]),
+    }
+
+
+@pytest.mark.parametrize("flaw,file", flawed_files().items(), ids=list(flawed_files()))
+def test_a_flaw_that_costs_no_pixel_gets_a_warning(flaw, file):
+    Path("a.png").write_bytes(file)
+    expected = pngs.adjusted(pngs.noise(1), 8, factor=1.2)
+    for output in ["b.png", "b.ppm"]:
+        assert flaw in report("brighten-image a.png -o", output)["files"][0]["warnings"][0]
+    chunks = pngs.chunks_of(Path("b.png").read_bytes())  # Which checks each CRC.
+    image = pngs.assemble([each for each in chunks if each[0][:1] == b"I"])
+    assert np.array_equal(pngs.decode(image), expected)
+    assert np.array_equal(Image.open("b.ppm"), expected)
+
+
+def test_a_pixel_beyond_the_palette_is_black():
+    file = pngs.build(np.array([[[0], [3]]]), 2, 3, before=[(b"PLTE", b"ddd")])
+    Path("a.png").write_bytes(file)
+    for output in ["b.png", "b.ppm"]:
+        assert "not in its palette" in cudakit("brighten-image a.png -o", output).log
+    assert Path("b.ppm").read_bytes().endswith(b"xxx\0\0\0")
+
+
+@pytest.mark.parametrize("palette", [[], [(b"PLTE", bytes(range(256)) * 3)]])
+def test_only_unknown_chunks_that_are_unsafe_to_copy_are_dropped(palette):
+    kept = [(b"cICP", b"\1\x0d\0\1"), (b"cLLI", bytes(8)), (b"myOk", b"safe"), *palette]
+    file = pngs.build(
+        pngs.noise(1, channels=1),
+        colour=3 if palette else 0,
+        before=[(b"ofST", b"offsets"), *kept],
+        after=[(b"dSIG", b"signature")],
+    )
+    result = cudakit("brighten-image - -o -", stdin=file)
+    assert "dropped the dSIG, ofST chunks" in result.log
+    kinds = [kind for kind, _ in pngs.chunks_of(result.raw)]
+    assert kinds == [b"IHDR", *dict(kept), b"IDAT", b"IEND"]
+    unchanged = cudakit("brighten-image - -o - --factor 1", stdin=file)
+    assert unchanged.raw == file and "dropped" not in unchanged.log
+
+
+def test_an_adjustment_that_changes_no_sample_keeps_the_bytes():
+    black_and_white = pngs.noise(1, channels=4)
+    black_and_white[..., :3] = black_and_white[..., :3] // 128 * 255
+    file = pngs.build(black_and_white, split=50)
+    assert brightened(file, "--factor 3") == file != brightened(file, "--compression small")
+    assert brightened(animation(), "--factor 1") == animation()
+    damaged = damaged_files()["Adler-32"]
+    refused("brighten-image - -o - --factor 1", stdin=damaged, code=1, naming="Adler-32")
 
 
 def test_max_pixels():

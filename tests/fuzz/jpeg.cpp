@@ -1,4 +1,5 @@
 #include "image/jpeg/trailer.hpp"
+#include "image/orientation.hpp"
 #include "image_harness.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -8,6 +9,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     // The metadata parsers again, this time whether or not the pixels decode.
     const jpeg::Structure file({data, size});
     jpeg::format_metadata(file.exif(), file.icc_profile());
+    orientation_in(bytes_of(file.exif()));
+    jpeg_format.read_metadata({data, size});
     jpeg::move_metadata(file, size);
   } catch (const Error&) {
     return 0;

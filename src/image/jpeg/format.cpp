@@ -5,6 +5,8 @@
 #include "base/stage.hpp"
 #include "image/jpeg/libjpeg.hpp"
 #include "image/jpeg/trailer.hpp"
+#include "image/transfer_curve.hpp"
+#include "image/unchanged.hpp"
 
 namespace cudakit::jpeg {
 namespace {
@@ -16,22 +18,25 @@ bool is_jpeg(Bytes file) {
 ImageInfo probe(Bytes file) {
   // Several scans, or optimised tables, keep 16-bit coefficients of the whole image on that side.
   const Structure structure(file);
-  return {.shape = structure.shape, .working_copies = structure.scans > 1 ? 6U : 4U};
+  return {.shape = structure.shape,
+          .working_copies = structure.scans > 1 ? 6U : 4U,
+          .lacks_end = structure.lacks_end};
 }
 
 Rope brighten(Bytes file, const ImageJob& job) {
   const Structure structure(file);
   Decoded image =
-      timed("decode", job.report.timing_ms.read, [&] { return decode(structure.image); });
+      timed("decode", job.report.timing_ms.read, [&] { return decode(structure.image, job); });
+  const bool keeps_bytes = !job.encoding.quality && !needs_encoding(image.pixels, job);
   job.brighten(image.pixels);
+  if (keeps_bytes) return as_it_is(file);
   const Stage stage("encode", job.report.timing_ms.write);
   Rope coded = encode(image.pixels, image.coding.get(), job);
 
   const MovedMetadata metadata = move_metadata(structure, coded.size());
   if (!metadata.problem.empty()) {
     if (job.in_place) fail("{}, so --in-place could lose that; use --out-dir", metadata.problem);
-    job.log.write(LogLevel::warning, "{}: {}; it is copied, but the offsets to it may be wrong",
-                  job.name, metadata.problem);
+    job.warn(metadata.problem + "; it is copied, but the offsets to it may be wrong");
   }
   Rope rope;
   rope.refer(bytes_of(start_of_image));
@@ -41,9 +46,15 @@ Rope brighten(Bytes file, const ImageJob& job) {
   return rope;
 }
 
-Picture decode_picture(Bytes file, const ImageJob& /*job*/) {
+Picture decode_picture(Bytes file, const ImageJob& job) {
+  return {decode(Structure(file).image, job).pixels};
+}
+
+Metadata read_metadata(Bytes file) {
   const Structure structure(file);
-  return {decode(structure.image).pixels, structure.exif(), structure.icc_profile()};
+  Metadata metadata{structure.exif(), structure.icc_profile(), structure.other_metadata()};
+  metadata.other_curve = other_curve_of_profile(bytes_of(metadata.icc_profile));
+  return metadata;
 }
 
 Rope encode_picture(Picture picture, const ImageJob& job) {
@@ -65,8 +76,11 @@ Rope encode_picture(Picture picture, const ImageJob& job) {
 const cudakit::ImageFormat cudakit::jpeg_format{.name = "JPEG",
                                                 .extensions = {".jpg", ".jpeg", ".jpe", ".jfif"},
                                                 .holds_metadata = true,
+                                                .largest_exif = jpeg::largest_exif,
+                                                .largest_icc_profile = jpeg::largest_icc_profile,
                                                 .recognises = jpeg::is_jpeg,
                                                 .probe = jpeg::probe,
                                                 .brighten = jpeg::brighten,
                                                 .decode = jpeg::decode_picture,
-                                                .encode = jpeg::encode_picture};
+                                                .encode = jpeg::encode_picture,
+                                                .read_metadata = jpeg::read_metadata};

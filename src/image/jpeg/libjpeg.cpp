@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdio>  // jpeglib.h needs it first.
+#include <map>
+#include <numeric>
 
 // clang-format off
 #include <jpeglib.h>
@@ -15,24 +17,60 @@
 namespace cudakit::jpeg {
 namespace {
 
+struct Messages : jpeg_error_mgr {
+  std::map<int, std::string> warnings;  ///< The first with each code.
+
+  [[nodiscard]] bool ran_out() const { return warnings.contains(JWRN_JPEG_EOF); }
+};
+
+std::string message_of(j_common_ptr state) {
+  std::array<char, JMSG_LENGTH_MAX> message{};
+  state->err->format_message(state, message.data());
+  return message.data();
+}
+
+[[noreturn]] void cut_short() {
+  fail("the JPEG is cut short: it ends before the end of the image");
+}
+
 /// libjpeg's error handler must not return. The exception unwinds through its C frames, which hold
 /// nothing but what the destructors here release.
 [[noreturn]] void throw_message(j_common_ptr state) {
-  std::array<char, JMSG_LENGTH_MAX> message{};
-  state->err->format_message(state, message.data());
-  fail("cannot {} the JPEG: {}", state->is_decompressor != 0 ? "decode" : "encode", message.data());
+  if (static_cast<Messages*>(state->err)->ran_out()) cut_short();
+  fail("cannot {} the JPEG: {}", state->is_decompressor != 0 ? "decode" : "encode",
+       message_of(state));
+}
+
+/// Whether libjpeg goes on from this warning with every block's own data.
+bool loses_no_block(const jpeg_error_mgr& warning) {
+  const int* values = warning.msg_parm.i;
+  switch (warning.msg_code) {
+    case JWRN_ADOBE_XFORM:
+    case JWRN_EXTRANEOUS_DATA:
+    case JWRN_JFIF_MAJOR:
+    case JWRN_NOT_SEQUENTIAL:
+    case JWRN_JPEG_EOF: return true;  // If a block needs more, another warning follows.
+    case JWRN_BOGUS_PROGRESSION: return values[1] != 0;  // Coefficient 0 is the block's mean.
+    case JWRN_MUST_RESYNC: {
+      // It takes a restart marker far from the expected number for that one, and skips for others.
+      const int found = values[0] - JPEG_RST0;
+      const int ahead = (found - values[1]) & 7;
+      return found >= 0 && found < 8 && ahead >= 3 && ahead <= 5;
+    }
+    default: return false;
+  }
 }
 
 void on_message(j_common_ptr state, int level) {
-  const int code = state->err->msg_code;
-  const bool harmless =
-      code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL || code == JWRN_ADOBE_XFORM;
-  if (level < 0 && !harmless) throw_message(state);
+  if (level >= 0) return;
+  auto& messages = *static_cast<Messages*>(state->err);
+  if (!loses_no_block(messages)) throw_message(state);
+  messages.warnings.try_emplace(messages.msg_code, message_of(state));
 }
 
 template <class State>
 struct Handle {
-  jpeg_error_mgr errors{};
+  Messages errors{};
   State state{};
 
   Handle() {
@@ -71,7 +109,10 @@ struct Destination : jpeg_destination_mgr {
 
 }  // namespace
 
-class Coding : public Handle<jpeg_decompress_struct> {};
+class Coding : public Handle<jpeg_decompress_struct> {
+ public:
+  unsigned restart_interval = 0;  ///< The first scan's.
+};
 
 namespace {
 
@@ -145,28 +186,53 @@ class Encoder : Handle<jpeg_compress_struct> {
   const Pixels& pixels_;
 };
 
-/// Each band is one restart interval, so the bands' coded data joins with a marker between.
-Rope join_bands(std::vector<Buffer> bands, std::uint32_t height) {
+/// Each band is a whole number of restart intervals, so their coded data joins with a marker
+/// between.
+Rope join_bands(std::vector<Buffer> bands, std::uint32_t height, std::size_t intervals_in_band) {
   Rope rope;
   for (std::size_t k = 0; k < bands.size(); ++k) {
     const Structure band(bands[k].span());
     if (k == 0)
       std::ranges::copy(big_endian(height, 2), bands[0].data() + band.frame_header_at + 5);
-    if (k + 1 < bands.size()) bands[k].span().back() = static_cast<std::uint8_t>(JPEG_RST0 + k % 8);
+    if (k + 1 < bands.size())
+      bands[k].span().back() =
+          static_cast<std::uint8_t>(JPEG_RST0 + ((k + 1) * intervals_in_band - 1) % 8);
     rope.refer(rope.keep(std::move(bands[k]))
                    .subspan(k == 0 ? start_of_image.size() : band.first_scan_at));
   }
   return rope;
 }
 
+/// libjpeg says nothing of scans that never came.
+void check_scans(const Coding& coding, const ImageJob& job) {
+  const jpeg_decompress_struct& state = coding.state;
+  bool lacks_bits = false;
+  bool lacks_coefficients = false;
+  for (int k = 0; k < state.num_components; ++k) {
+    // A component gets its table at its first scan.
+    if (state.comp_info[k].quant_table == nullptr)
+      fail("the JPEG is cut short: the scans of a colour component are missing");
+    if (state.coef_bits == nullptr) continue;
+    for (const int missing_bits : state.coef_bits[k]) {
+      lacks_bits |= missing_bits != 0;
+      lacks_coefficients |= missing_bits < 0;
+    }
+  }
+  // An encoder may leave out the last bits, and says so by ending the image. Arithmetic decoding
+  // takes zeros for missing data without a warning, so there too only the end marker can tell.
+  if (coding.errors.ran_out() && (lacks_bits || state.arith_code != 0)) cut_short();
+  if (lacks_coefficients) job.warn("its progressive scans leave out some of the fine detail");
+}
+
 }  // namespace
 
-Decoded decode(Bytes image) {
+Decoded decode(Bytes image, const ImageJob& job) {
   auto coding = std::make_shared<Coding>();
   jpeg_decompress_struct& state = coding->state;
   jpeg_create_decompress(&state);
   jpeg_mem_src(&state, image.data(), image.size());
   jpeg_read_header(&state, TRUE);
+  coding->restart_interval = state.restart_interval;
   jpeg_start_decompress(&state);
   Pixels pixels = Pixels::allocate(
       {state.output_width, state.output_height, static_cast<unsigned>(state.output_components)}, 8);
@@ -177,11 +243,9 @@ Decoded decode(Bytes image) {
   }
   // Reads on to the end, for its errors. jpeg_finish_decompress would also free the tables.
   while (jpeg_input_complete(&state) == 0) jpeg_consume_input(&state);
-  for (int k = 0; state.coef_bits != nullptr && k < state.num_components; ++k) {
-    const bool bits_missing =
-        std::ranges::any_of(state.coef_bits[k], [](int missing) { return missing != 0; });
-    if (bits_missing) fail("the JPEG is cut short: its last progressive scans are missing");
-  }
+  check_scans(*coding, job);
+  for (const auto& [code, message] : coding->errors.warnings)
+    job.warn(fmt::format("libjpeg-turbo decodes every block, but warns: {}", message));
   return {std::move(pixels), std::move(coding)};
 }
 
@@ -190,23 +254,27 @@ Rope encode(const Pixels& pixels, Coding* coding, const ImageJob& job) {
   constexpr std::size_t worth_splitting = 8 << 20;
   job.log.warn(loss_warning);
   const std::uint32_t height = pixels.shape.height;
+  const std::size_t kept_interval = coding != nullptr ? coding->restart_interval : 0;
   Encoder whole(pixels, coding, job.encoding);
   if (pixels.count() < worth_splitting || height > JPEG_MAX_DIMENSION ||
       !whole.can_work_in_bands()) {
     Rope rope;
-    rope.refer(rope.keep(whole.encode(0, height, 0)).subspan(start_of_image.size()));
+    rope.refer(rope.keep(whole.encode(0, height, kept_interval)).subspan(start_of_image.size()));
     return rope;
   }
   const auto [unit_width, unit_height] = whole.unit();
   const std::size_t across = divide_up(pixels.shape.width, unit_width);
-  const std::size_t down = divide_up(band_units, across);
+  // Restart markers count to eight, and each band counts from the start.
+  const std::size_t cycle = 8 * kept_interval;
+  const std::size_t step = cycle == 0 ? 1 : cycle / std::gcd(cycle, across);
+  const std::size_t down = divide_up(band_units, across * step) * step;
+  const std::size_t interval = kept_interval != 0 ? kept_interval : across * down;
   const std::size_t band_rows = down * unit_height;
   std::vector<Buffer> bands(divide_up(height, band_rows));
   job.pool.for_ranges(height, band_rows, [&](std::size_t first, std::size_t count) {
-    bands[first / band_rows] =
-        Encoder(pixels, coding, job.encoding).encode(first, count, across * down);
+    bands[first / band_rows] = Encoder(pixels, coding, job.encoding).encode(first, count, interval);
   });
-  return join_bands(std::move(bands), height);
+  return join_bands(std::move(bands), height, across * down / interval);
 }
 
 }  // namespace cudakit::jpeg

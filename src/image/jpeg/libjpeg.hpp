@@ -12,7 +12,8 @@ constexpr int default_quality = 95;
 constexpr const char* loss_warning =
     "JPEG is encoded again, which loses a little quality each time";
 
-/// How an image was coded: its tables, subsampling, colour space and kind of scans.
+/// How an image was coded: its tables, subsampling, colour space, kind of scans and restart
+/// interval.
 class Coding;
 
 struct Decoded {
@@ -20,8 +21,8 @@ struct Decoded {
   std::shared_ptr<Coding> coding;
 };
 
-/// What libjpeg only warns of, and paints grey, is an error here.
-Decoded decode(Bytes image);
+/// Passes on libjpeg's warnings, but those of blocks that it had to make up are errors.
+Decoded decode(Bytes image, const ImageJob& job);
 
 /// Everything after SOI, with no metadata. With no `coding`: JFIF, and no subsampling.
 Rope encode(const Pixels& pixels, Coding* coding, const ImageJob& job);

@@ -1,6 +1,8 @@
 #include "image/jpeg/segments.hpp"
 
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/byte_order.hpp"
 #include "base/errors.hpp"
@@ -14,7 +16,6 @@ using namespace std::string_view_literals;
 constexpr std::string_view exif_label = "Exif\0\0"sv;
 constexpr std::string_view icc_label = "ICC_PROFILE\0"sv;
 constexpr std::uint8_t start_of_scan = 0xda;
-constexpr std::size_t longest_data = 0xffff - 2;
 /// Each scan is a pass over the whole image, so a small file of many could take hours.
 constexpr unsigned most_scans = 500;
 
@@ -34,11 +35,11 @@ bool is_metadata(std::uint8_t marker) {
   return marker >> 4 == 0xe || marker == 0xfe;
 }
 
-/// The offset of the next marker that starts a segment or ends the image.
+/// The offset of the next marker that starts a segment or ends the image; else the file's size.
 std::size_t next_marker(Bytes file, std::size_t at) {
   for (;; ++at) {
     at = text_of(file).find('\xff', at);
-    if (at == std::string_view::npos || at + 1 == file.size()) cut_short(file);
+    if (at == std::string_view::npos || at + 1 == file.size()) return file.size();
     const std::uint8_t marker = file[at + 1];
     if (marker > 1 && marker != 0xff && !is_restart(marker)) return at;
   }
@@ -47,7 +48,8 @@ std::size_t next_marker(Bytes file, std::size_t at) {
 ImageShape read_frame_header(Bytes segment, std::size_t file_size) {
   if (segment.size() < 10) fail("the JPEG is corrupt: its frame header is too short");
   const ImageShape shape{read_big(segment, 7, 2), read_big(segment, 5, 2), segment[9]};
-  if (shape.channels == 4) fail("CMYK JPEG is not supported; convert it to RGB first");
+  if (shape.channels == 4)
+    fail("CMYK JPEG is not supported; convert it to RGB with another program");
   if (segment[4] != 8) fail("{}-bit JPEG is not supported", segment[4]);
   if (shape.channels != 1 && shape.channels != 3)
     fail("JPEG of {} components is not supported", shape.channels);
@@ -65,11 +67,30 @@ std::string format_segment(std::uint8_t marker, const std::string& data) {
   return big_endian(0xff00U | marker, 2) + big_endian(data.size() + 2, 2) + data;
 }
 
+/// Empty for a segment that a conversion carries over, or that only describes the coding.
+std::string name_of(const Segment& segment) {
+  constexpr std::uint8_t app0 = 0xe0;
+  if (segment.is(app1, exif_label) || segment.is(app2, icc_label) || segment.is(0xee, "Adobe"))
+    return "";
+  if (segment.is(app0, "JFIF\0"sv))
+    return segment.data().size() > 7 && segment.data()[7] != 0 ? "the resolution" : "";
+  if (segment.is(app1, "http://ns.adobe.com/")) return "XMP";
+  if (segment.is(0xed, "Photoshop")) return "IPTC and Photoshop data";
+  if (segment.whole[1] == 0xfe) return "the comments";
+  return fmt::format("the APP{} segment", segment.whole[1] - app0);
+}
+
+/// An interrupted copy can leave zeros, which would decode as blocks. A few may be real data.
+Bytes without_zero_fill(Bytes file) {
+  return file.first(std::min(file.size(), text_of(file).find_last_not_of('\0') + 4));
+}
+
 }  // namespace
 
 Structure::Structure(Bytes file) {
   std::size_t at = next_marker(file, start_of_image.size());
-  for (; text_of(file.subspan(at, 2)) != end_of_image; at = next_marker(file, at)) {
+  for (; at < file.size() && text_of(file.subspan(at, 2)) != end_of_image;
+       at = next_marker(file, at)) {
     const std::uint8_t marker = file[at + 1];
     if (at + 4 > file.size()) cut_short(file);
     const std::size_t size = 2 + read_big(file, at + 2, 2);
@@ -84,9 +105,11 @@ Structure::Structure(Bytes file) {
     if (marker == start_of_scan && scans++ == 0) first_scan_at = at;
     if (scans > most_scans) fail("the JPEG has over {} scans", most_scans);
   }
+  lacks_end = at == file.size();
+  if (lacks_end && scans == 0) cut_short(file);
   if (frame_header_at == 0 || scans == 0) fail("the JPEG is corrupt: it has no image");
-  image = file.first(at + end_of_image.size());
-  trailer = file.subspan(image.size());
+  image = lacks_end ? without_zero_fill(file) : file.first(at + end_of_image.size());
+  if (!lacks_end) trailer = file.subspan(image.size());
 }
 
 std::string Structure::exif() const {
@@ -108,16 +131,24 @@ std::string Structure::icc_profile() const {
   return profile;
 }
 
+std::vector<std::string> Structure::other_metadata() const {
+  std::set<std::string> names;
+  for (const Segment& segment : metadata) names.insert(name_of(segment));
+  names.erase("");
+  if (!trailer.empty()) names.insert("the data after the image");
+  return {names.begin(), names.end()};
+}
+
 std::string format_metadata(const std::string& exif, const std::string& icc_profile) {
   std::string segments;
-  if (!exif.empty() && exif_label.size() + exif.size() <= longest_data) {
+  if (!exif.empty() && exif.size() <= largest_exif) {
     segments += format_segment(app1, std::string(exif_label) + exif);
   }
-  constexpr std::size_t part = longest_data - icc_label.size() - 2;
-  const std::size_t count = divide_up(icc_profile.size(), part);
+  const std::size_t count = divide_up(icc_profile.size(), icc_part);
   for (std::size_t k = 0; k < count && count <= 255; ++k) {
-    segments += format_segment(app2, std::string(icc_label) + big_endian(k + 1, 1) +
-                                         big_endian(count, 1) + icc_profile.substr(k * part, part));
+    segments +=
+        format_segment(app2, std::string(icc_label) + big_endian(k + 1, 1) + big_endian(count, 1) +
+                                 icc_profile.substr(k * icc_part, icc_part));
   }
   return segments;
 }

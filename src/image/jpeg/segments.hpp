@@ -15,6 +15,11 @@ constexpr std::string_view end_of_image = "\xff\xd9";
 constexpr std::uint8_t app1 = 0xe1;
 constexpr std::uint8_t app2 = 0xe2;
 
+// EXIF has one segment, and a profile up to 255; each starts with a length and a label.
+constexpr std::size_t largest_exif = 0xffff - 8;
+constexpr std::size_t icc_part = 0xffff - 16;
+constexpr std::size_t largest_icc_profile = 255 * icc_part;
+
 /// A view of an APPn or COM segment in its file.
 struct Segment {
   Bytes whole;
@@ -34,15 +39,18 @@ struct Structure {
   std::size_t first_scan_at = 0;    ///< The offset of the first scan's coded data.
   Bytes image;                      ///< From SOI to EOI.
   Bytes trailer;
+  bool lacks_end = false;  ///< There is no EOI, so the last scan may be cut.
 
-  /// Fails on a file that is cut, or claims more pixels than it could hold.
+  /// Fails on a file that is cut outside a scan, or claims more pixels than it could hold.
   explicit Structure(Bytes file);
 
   [[nodiscard]] std::string exif() const;
   [[nodiscard]] std::string icc_profile() const;
+  /// The names of the rest of the metadata.
+  [[nodiscard]] std::vector<std::string> other_metadata() const;
 };
 
-/// The segments that carry these. EXIF too long for its one segment is left out.
+/// The segments that carry these. One that is too large is left out.
 std::string format_metadata(const std::string& exif, const std::string& icc_profile);
 
 }  // namespace cudakit::jpeg

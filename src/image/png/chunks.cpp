@@ -6,6 +6,7 @@
 
 #include "base/byte_order.hpp"
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace cudakit::png {
 namespace {
@@ -18,6 +19,18 @@ bool is_letter(char character) {
 }
 
 }  // namespace
+
+bool Chunk::has_right_crc() const {
+  return libdeflate_crc32(0, &whole[4], whole.size() - 8) == read_big(whole, whole.size() - 4, 4);
+}
+
+std::string name_chunks(const std::set<std::string_view>& types) {
+  constexpr std::size_t most_named = 20;
+  std::vector<std::string> names(types.begin(), types.end());
+  names.resize(std::min(names.size(), most_named));
+  return fmt::format("the {}{} chunk{}", join(names, ", "),
+                     types.size() > most_named ? " and other" : "", types.size() > 1 ? "s" : "");
+}
 
 std::vector<Chunk> read_chunks(Bytes file) {
   std::vector<Chunk> chunks;
@@ -39,13 +52,10 @@ std::vector<Chunk> read_chunks(Bytes file) {
 }
 
 void check_crcs(const std::vector<Chunk>& chunks) {
-  std::size_t at = signature.size();
   for (const Chunk& chunk : chunks) {
-    const std::size_t size = chunk.whole.size();
-    if (libdeflate_crc32(0, &chunk.whole[4], size - 8) != read_big(chunk.whole, size - 4, 4)) {
-      fail("the PNG is corrupt: the {} chunk at byte {} has a wrong CRC", chunk.type(), at);
-    }
-    at += size;
+    if (!is_essential(chunk.type()) || chunk.has_right_crc()) continue;
+    fail("the PNG is corrupt: the {} chunk at byte {} has a wrong CRC", chunk.type(),
+         chunk.whole.data() - chunks[0].whole.data() + std::ssize(signature));
   }
 }
 

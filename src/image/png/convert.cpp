@@ -1,6 +1,5 @@
 #include "image/png/convert.hpp"
 
-#include "base/errors.hpp"
 #include "image/png/colour_key.hpp"
 #include "image/png/frames.hpp"
 #include "image/png/zlib_stream.hpp"
@@ -8,21 +7,22 @@
 namespace cudakit::png {
 namespace {
 
-constexpr std::size_t largest_profile = 16 << 20;
-
-Pixels expand_palette(const Pixels& indices, const Document& document) {
+Pixels expand_palette(const Pixels& indices, const Document& document, const ImageJob& job) {
   const Bytes palette = document.find("PLTE").value_or(Bytes());
   const Bytes alphas = document.find("tRNS").value_or(Bytes());
   const unsigned channels = alphas.empty() ? 3 : 4;
   Pixels colours = Pixels::allocate({indices.shape.width, indices.shape.height, channels}, 8);
+  bool all_listed = true;
   for (std::size_t pixel = 0; pixel < indices.count(); ++pixel) {
     const std::size_t index = indices.sample(pixel);
-    if (3 * index >= palette.size()) fail("the PNG is corrupt: a pixel is not in the palette");
+    const bool listed = 3 * index < palette.size();
+    all_listed &= listed;
     for (unsigned k = 0; k < 3; ++k)
-      colours.set_sample(pixel * channels + k, palette[3 * index + k]);
+      colours.set_sample(pixel * channels + k, listed ? palette[3 * index + k] : 0);
     if (channels == 4)
       colours.set_sample(pixel * 4 + 3, index < alphas.size() ? alphas[index] : 255);
   }
+  if (!all_listed) job.warn(beyond_palette_warning);
   return colours;
 }
 
@@ -38,25 +38,18 @@ Pixels with_alpha(const Pixels& colours, const std::vector<bool>& transparent) {
   return pixels;
 }
 
-/// iCCP holds a name, a NUL, a method's number and a zlib stream.
-std::string read_profile(Bytes chunk) {
-  const std::size_t name_end = text_of(chunk).find('\0');
-  if (name_end == std::string_view::npos || name_end + 2 > chunk.size()) return "";
-  return inflate_up_to(chunk.subspan(name_end + 2), largest_profile).value_or("");
-}
-
 }  // namespace
 
-Picture decode_picture(Bytes file, const ImageJob& /*job*/) {
+Picture decode_picture(Bytes file, const ImageJob& job) {
   const Document document(file);
   check_crcs(document.chunks);
+  for (const std::string& warning : document.warnings) job.warn(warning);
 
-  Pixels pixels = decode_frame(document.frames[0]);
-  if (document.has_palette) pixels = expand_palette(pixels, document);
+  Pixels pixels = decode_frame(document.frames[0], job);
+  if (document.has_palette) pixels = expand_palette(pixels, document, job);
   if (const auto key = ColourKey::of(document)) pixels = with_alpha(pixels, key->mask(pixels));
   if (pixels.depth < 8) pixels = pixels.with_8_bits();
-  return {std::move(pixels), std::string(text_of(document.find("eXIf").value_or(Bytes()))),
-          read_profile(document.find("iCCP").value_or(Bytes()))};
+  return {std::move(pixels)};
 }
 
 Rope encode_picture(Picture picture, const ImageJob& job) {

@@ -6,6 +6,9 @@
 
 namespace cudakit::png {
 
+constexpr const char* beyond_palette_warning =
+    "some pixels are not in its palette, and count as black";
+
 /// Palettes, colour keys and depths under 8 bits are expanded.
 Picture decode_picture(Bytes file, const ImageJob& job);
 Rope encode_picture(Picture picture, const ImageJob& job);

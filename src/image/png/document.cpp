@@ -7,6 +7,7 @@
 #include "base/byte_order.hpp"
 #include "base/errors.hpp"
 #include "core/deflate/format.hpp"
+#include "image/png/ancillary.hpp"
 
 namespace cudakit::png {
 namespace {
@@ -38,13 +39,11 @@ class FrameReader {
     const bool before_image = frames_[0].chunks.empty();
     if (type == "IDAT") {
       if (!before_image && frames_[0].chunks.back() != index - 1)
-        corrupt("its IDAT chunks are not together");
+        object(declared_frames_.has_value(), "its IDAT chunks are not together");
       if (document_.has_palette && !saw_palette_) corrupt("it has no palette before its pixels");
       add_data(frames_[0], index, data);
     } else if (type == "PLTE") {
-      if (!before_image || std::exchange(saw_palette_, true)) corrupt("PLTE is out of place");
-      if (data.empty() || data.size() % 3 != 0 || data.size() > 768)
-        corrupt("PLTE has a wrong length");
+      read_palette(data, before_image);
     } else if (type == "acTL" && before_image) {
       if (data.size() != 8 || declared_frames_) corrupt("acTL is malformed");
       declared_frames_ = read_big(data, 0, 4);
@@ -53,9 +52,26 @@ class FrameReader {
     } else if (type == "fdAT" && declared_frames_) {
       if (frames_.size() < 2) corrupt("fdAT comes before its fcTL");
       add_data(frames_.back(), index, take_sequence_number(data));
-    } else if (type[0] < 'a' && type != "IEND") {
+    } else if (type == "IEND") {
+      if (!data.empty()) object(false, "its IEND chunk is not empty");
+    } else if (!is_ancillary(type)) {
       fail("the PNG has an unknown or repeated critical chunk, {}", type);
     }
+  }
+
+  void object(bool is_fatal, std::string_view flaw) {
+    if (is_fatal) corrupt(flaw);
+    if (std::ranges::count(document_.warnings, flaw) == 0) document_.warnings.emplace_back(flaw);
+  }
+
+  /// Unless the pixels are indices, a palette is only a suggestion.
+  void read_palette(Bytes data, bool before_image) {
+    const bool needed = document_.has_palette;
+    const bool is_grey = !needed && document_.layout().shape.channels < 3;
+    if (std::exchange(saw_palette_, true) || !before_image || is_grey)
+      object(needed, "its PLTE chunk is out of place");
+    if (data.empty() || data.size() % 3 != 0 || data.size() > 768)
+      object(needed, "its PLTE chunk has a wrong length");
   }
 
   static void add_data(Frame& frame, std::size_t index, Bytes data) {
@@ -131,7 +147,16 @@ bool is_paletted(const Chunk& header) {
 Document::Document(Bytes file) : chunks(read_chunks(file)) {
   const Bytes last = chunks.back().whole;
   trailer = file.subspan(static_cast<std::size_t>(last.data() - file.data()) + last.size());
+  read_header(chunks[0]);  // It must be the very first, whatever is left out next.
+  std::erase_if(chunks, [&](const Chunk& chunk) {
+    if (is_essential(chunk.type()) || chunk.has_right_crc()) return false;
+    damaged.insert(chunk.type());
+    return true;
+  });
+  if (!damaged.empty())
+    warnings.push_back(fmt::format("there is a wrong CRC on {}", name_chunks(damaged)));
   const FrameReader reader(*this);
+  for (std::string& flaw : find_ancillary_flaws(*this)) warnings.push_back(std::move(flaw));
   for (const Frame& frame : frames) {
     const ImageShape shape = frame.layout.shape;
     const double least_bytes =
@@ -178,12 +203,27 @@ Rope rewrite(const Document& document, Changes changes) {
       rope.append(std::move(*replacement));
     } else if (document.chunks[index].type() == changes.type) {
       append_chunk(rope, changes.type, changes.data);
-    } else {
+    } else if (!is_unknown_and_unsafe_to_copy(document.chunks[index].type())) {
       rope.refer(document.chunks[index].whole);
     }
   }
   rope.refer(document.trailer);
   return rope;
+}
+
+std::vector<std::string> warnings_of_rewrite(const Document& document) {
+  std::vector<std::string> warnings = document.warnings;
+  if (!document.damaged.empty()) warnings[0] += "; what is damaged is dropped";
+  std::set<std::string_view> unsafe;
+  for (const Chunk& chunk : document.chunks) {
+    if (is_unknown_and_unsafe_to_copy(chunk.type())) unsafe.insert(chunk.type());
+  }
+  if (!unsafe.empty()) {
+    warnings.push_back(
+        fmt::format("dropped {}: unknown, and marked as unsafe to copy to a changed image",
+                    name_chunks(unsafe)));
+  }
+  return warnings;
 }
 
 Rope write_document(const Layout& layout, Rope extras, Rope stream) {

@@ -26,8 +26,12 @@ struct Document {
   Bytes trailer;             ///< Whatever follows IEND.
   bool has_palette = false;  ///< And its pixels are indices into it.
   std::vector<Frame> frames;
+  /// The types of ancillary chunks with a wrong CRC. As in libpng, those are not among `chunks`.
+  std::set<std::string_view> damaged;
+  /// Flaws that cost no pixel, as sentences. The one about `damaged` comes first.
+  std::vector<std::string> warnings;
 
-  /// Checks everything but the CRCs and the streams' contents.
+  /// Checks everything but the essential chunks' CRCs and the streams' contents.
   explicit Document(Bytes file);
 
   [[nodiscard]] const Layout& layout() const { return frames[0].layout; }
@@ -42,7 +46,11 @@ struct Changes {
   std::string data{};
 };
 
+/// Leaves out damaged chunks, and unknown ones that are unsafe to copy.
 Rope rewrite(const Document& document, Changes changes);
+
+/// The document's warnings, and what rewrite() leaves out.
+std::vector<std::string> warnings_of_rewrite(const Document& document);
 
 /// A new file. `extras` are whole chunks, to go before the image.
 Rope write_document(const Layout& layout, Rope extras, Rope stream);

@@ -4,9 +4,11 @@
 #include <algorithm>
 
 #include "base/stage.hpp"
+#include "image/png/ancillary.hpp"
 #include "image/png/colour_key.hpp"
 #include "image/png/convert.hpp"
 #include "image/png/frames.hpp"
+#include "image/unchanged.hpp"
 
 namespace cudakit::png {
 namespace {
@@ -24,11 +26,11 @@ ImageInfo probe(Bytes file) {
 
 Pixels decode(const Frame& frame, const ImageJob& job) {
   const Stage stage("decode", job.report.timing_ms.read);
-  return decode_frame(frame);
+  return decode_frame(frame, job);
 }
 
 /// The pixels are decoded only to check them and to count those that clip.
-Rope brighten_palette(const Document& document, const ImageJob& job) {
+std::optional<Changes> brighten_palette(const Document& document, const ImageJob& job) {
   const Bytes old_entries = document.find("PLTE").value_or(Bytes());
   std::array<std::uint64_t, 256> uses{};
   ImageResult totals;
@@ -42,11 +44,18 @@ Rope brighten_palette(const Document& document, const ImageJob& job) {
   job.brighten(palette);
 
   totals.samples = 3 * totals.pixels;
-  const KeptRange kept = job.brightener.table(8).kept();
-  for (std::size_t i = 0; i < old_entries.size(); ++i)
-    totals.clipped += kept.clips(old_entries[i]) ? uses[i / 3] : 0;
+  const ToneTable& table = job.brightener.table(8);
+  bool changed = false;
+  for (std::size_t i = 0; i < old_entries.size(); ++i) {
+    totals.clipped += table.kept().clips(old_entries[i]) ? uses[i / 3] : 0;
+    changed |= uses[i / 3] > 0 && table[old_entries[i]] != old_entries[i];
+  }
   job.report.image = totals;
-  return rewrite(document, {.type = "PLTE", .data = std::string(text_of(palette.samples.span()))});
+  if (std::ranges::any_of(std::span(uses).subspan(palette.count()),
+                          [](std::uint64_t count) { return count > 0; }))
+    job.warn(beyond_palette_warning);
+  if (!changed) return std::nullopt;
+  return Changes{.type = "PLTE", .data = std::string(text_of(palette.samples.span()))};
 }
 
 /// One key serves every frame, so all of them must be seen before any is changed.
@@ -59,24 +68,38 @@ ColourKey choose_key(const ColourKey& key, const Document& document, const Image
   return key.after(table, depth, merged);
 }
 
-Rope brighten(Bytes file, const ImageJob& job) {
-  const Document document(file);
-  timed("check", job.report.timing_ms.read, [&] { check_crcs(document.chunks); });
-  if (document.has_palette) return brighten_palette(document, job);
-
+std::optional<Changes> brighten_frames(const Document& document, const ImageJob& job) {
   const std::optional<ColourKey> old_key = ColourKey::of(document);
   const ColourKey new_key = old_key ? choose_key(*old_key, document, job) : ColourKey();
   Changes changes{.type = old_key ? "tRNS" : "", .data = new_key.chunk_data()};
+  bool changed = false;
   for (const Frame& frame : document.frames) {
     Pixels pixels = decode(frame, job);
     const std::vector<bool> transparent = old_key ? old_key->mask(pixels) : std::vector<bool>();
+    changed = changed || needs_encoding(pixels, job);
     job.brighten(pixels);
+    if (!changed && &frame == &document.frames.back()) return std::nullopt;
     if (old_key) new_key.paint(pixels, transparent);
     const Stage stage("encode", job.report.timing_ms.write);
     changes.streams.push_back(encode_frame(std::move(pixels), frame.layout, job));
   }
+  return changes;
+}
+
+Rope brighten(Bytes file, const ImageJob& job) {
+  const Document document(file);
+  timed("check", job.report.timing_ms.read, [&] { check_crcs(document.chunks); });
+  std::optional<Changes> changes =
+      document.has_palette ? brighten_palette(document, job) : brighten_frames(document, job);
+  for (const std::string& warning : changes ? warnings_of_rewrite(document) : document.warnings)
+    job.warn(warning);
+  if (!changes) return as_it_is(file);
   const Stage stage("assemble", job.report.timing_ms.write);
-  return rewrite(document, std::move(changes));
+  return rewrite(document, std::move(*changes));
+}
+
+Metadata metadata_of(Bytes file) {
+  return read_metadata(Document(file));
 }
 
 }  // namespace
@@ -91,4 +114,5 @@ const cudakit::ImageFormat cudakit::png_format{.name = "PNG",
                                                .probe = png::probe,
                                                .brighten = png::brighten,
                                                .decode = png::decode_picture,
-                                               .encode = png::encode_picture};
+                                               .encode = png::encode_picture,
+                                               .read_metadata = png::metadata_of};

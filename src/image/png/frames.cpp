@@ -9,13 +9,30 @@
 #include "image/png/zlib_stream.hpp"
 
 namespace cudakit::png {
+namespace {
 
-Pixels decode_frame(const Frame& frame) {
-  const std::size_t size = frame.layout.filtered_size();
+template <class Inflate>
+Pixels decode(const Layout& layout, const Inflate& inflate) {
+  const std::size_t size = layout.filtered_size();
   Buffer filtered(size + cpu::unfilter_overread);
   std::ranges::fill(filtered.span().subspan(size), 0);
-  inflate_exactly(frame.stream, filtered.span().first(size));
-  return unpack(unfilter(std::move(filtered), frame.layout), frame.layout);
+  inflate(filtered.span().first(size));
+  return unpack(unfilter(std::move(filtered), layout), layout);
+}
+
+}  // namespace
+
+Pixels decode_frame(const Frame& frame) {
+  return decode(frame.layout, [&](auto rows) { inflate_exactly(frame.stream, rows); });
+}
+
+Pixels decode_frame(const Frame& frame, const ImageJob& job) {
+  constexpr const char* warning = "it has extra image data after the last row, which is ignored";
+  return decode(frame.layout, [&](auto rows) {
+    if (inflate_with_surplus(frame.stream, rows) &&
+        std::ranges::count(job.report.warnings, warning) == 0)
+      job.warn(warning);
+  });
 }
 
 Rope encode_frame(Pixels pixels, const Layout& layout, const ImageJob& job) {

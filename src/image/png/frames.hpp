@@ -6,7 +6,10 @@
 
 namespace cudakit::png {
 
+/// Takes what the GPU's decoder takes: a stream that holds the rows and no more.
 Pixels decode_frame(const Frame& frame);
+/// Takes more data than the rows too, with a warning.
+Pixels decode_frame(const Frame& frame, const ImageJob& job);
 Rope encode_frame(Pixels pixels, const Layout& layout, const ImageJob& job);
 
 }  // namespace cudakit::png

@@ -49,19 +49,44 @@ Buffer deflate_after(std::string_view prefix, Bytes data, Compression effort, st
   return piece;
 }
 
-}  // namespace
-
-void inflate_exactly(const Rope& stream, std::span<std::uint8_t> out) {
-  Buffer storage;
-  const Bytes in = stream.flatten(storage);
-  switch (libdeflate_zlib_decompress(decompressor(), in.data(), in.size(), out.data(), out.size(),
-                                     nullptr)) {
+void require_success(libdeflate_result result) {
+  switch (result) {
     case LIBDEFLATE_SUCCESS: return;
     case LIBDEFLATE_SHORT_OUTPUT: fail("the PNG is corrupt: it has too little pixel data");
     case LIBDEFLATE_INSUFFICIENT_SPACE: fail("the PNG is corrupt: it has too much pixel data");
     default:
       fail("the PNG is corrupt: its compressed data is damaged, or fails its Adler-32 check");
   }
+}
+
+}  // namespace
+
+void inflate_exactly(const Rope& stream, std::span<std::uint8_t> out) {
+  Buffer storage;
+  const Bytes in = stream.flatten(storage);
+  require_success(libdeflate_zlib_decompress(decompressor(), in.data(), in.size(), out.data(),
+                                             out.size(), nullptr));
+}
+
+bool inflate_with_surplus(const Rope& stream, std::span<std::uint8_t> out) {
+  Buffer storage;
+  const Bytes in = stream.flatten(storage);
+  std::size_t used = 0;
+  const libdeflate_result result = libdeflate_zlib_decompress_ex(
+      decompressor(), in.data(), in.size(), out.data(), out.size(), &used, nullptr);
+  if (result != LIBDEFLATE_INSUFFICIENT_SPACE) {
+    require_success(result);
+    return used < in.size();
+  }
+  // Only the whole stream can be held to its checksum. The limit keeps a small file from taking
+  // much more memory than its header asked for.
+  const Buffer whole(2 * out.size() + (16 << 20));
+  std::size_t size = 0;
+  require_success(libdeflate_zlib_decompress(decompressor(), in.data(), in.size(), whole.data(),
+                                             whole.size(), &size));
+  if (size < out.size()) require_success(LIBDEFLATE_SHORT_OUTPUT);
+  std::copy_n(whole.data(), out.size(), out.data());
+  return true;
 }
 
 std::optional<std::string> inflate_up_to(Bytes stream, std::size_t limit) {

@@ -16,6 +16,10 @@ constexpr std::string_view zlib_header = "\x78\x01";
 /// Fails unless the stream is sound, its Adler-32 right, and its contents exactly fill `out`.
 void inflate_exactly(const Rope& stream, std::span<std::uint8_t> out);
 
+/// The same, but as libpng does, it takes a stream that goes on after `out` is full. Returns
+/// whether it did, or had bytes after its end.
+bool inflate_with_surplus(const Rope& stream, std::span<std::uint8_t> out);
+
 /// Nothing if the stream is damaged, or holds more than `limit` bytes.
 std::optional<std::string> inflate_up_to(Bytes stream, std::size_t limit);
 

@@ -1,0 +1,10 @@
+// From one format to another, or through stb_image: keeping what can be kept, and naming the rest.
+#pragma once
+
+#include "image/format.hpp"
+
+namespace cudakit {
+
+Rope convert(Bytes file, const ImageFormat& source, const ImageFormat& target, const ImageJob& job);
+
+}  // namespace cudakit
