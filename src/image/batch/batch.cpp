@@ -155,11 +155,10 @@ bool Batch::is_whole(const std::string& output) const try {
 
 /// What is no image is refused by its first bytes, however long it is.
 Buffer Batch::read(const Item& item) const {
-  constexpr std::size_t first_bytes = 4096;
   constexpr std::size_t worth_a_look = 1 << 20;
   InputFile file(item.file.input);
   if (file.remaining().value_or(worth_a_look) >= worth_a_look) {
-    const Bytes start = file.peek(first_bytes);
+    const Bytes start = file.peek(recognition_bytes);
     in_the_name_of(item.file.input, [&] { format_of(start); });
   }
   return file.read_rest();
