@@ -1,5 +1,6 @@
 // add and scale.
 #include "api/vector_run.hpp"
+#include "array/foreign_formats.hpp"
 #include "array/promotion.hpp"
 #include "array/reference.hpp"
 #include "array/sink.hpp"
@@ -25,6 +26,15 @@ void refuse_to_replace(const std::vector<std::string>& inputs, const std::string
   }
 }
 
+void refuse_misleading_name(const VectorOutput& output) {
+  const ForeignFormat* named = output.format ? nullptr : foreign_format_named_by(output.path);
+  if (named == nullptr) return;
+  fail_usage("-o {}: that names {}, which cudakit cannot write; {}", output.path, named->name,
+             named->compressor.empty()
+                 ? "name it .npy, .csv, .txt or .bin"
+                 : fmt::format("give -o - and pipe it into {}", named->compressor));
+}
+
 ElementwiseJob job_for(ElementOp op, DType operands, const Scalar& scalar, const Options& options) {
   ElementwiseJob job{.op = op, .dtype = operands, .overflow = options.overflow};
   if (operand_count(op) == 2) return job;
@@ -42,10 +52,11 @@ ElementwiseJob job_for(ElementOp op, DType operands, const Scalar& scalar, const
 void compute(VectorBackend& backend, const ElementwiseJob& job, std::uint64_t first,
              Report& report) {
   if (const std::uint64_t at = backend.run(job, report); at != no_overflow) {
-    fail(
-        "the result at index {} overflows {}; give --overflow wrap or saturate, or use a wider "
-        "type",
-        first + at, name_of(job.dtype));
+    fail("the result at index {} overflows {}; give --overflow wrap or saturate, or {}", first + at,
+         name_of(job.dtype),
+         operand_count(job.op) == 2 ? "make an input f64"
+                                    : fmt::format("write {} with a decimal point for an f64 result",
+                                                  facts_of(job.op).scalar_option));
   }
 }
 
@@ -163,6 +174,7 @@ Report on_files(ElementOp op, const VectorInput& input, const Scalar& scalar,
   return run.perform([&] {
     Operands::check(facts_of(op).command, input, operand_count(op));
     refuse_to_replace(input.paths, output.path);
+    refuse_misleading_name(output);
     VectorRun vectors(run, input, operand_count(op));
     Operands& operands = vectors.operands();
     const DType stored = operands.outline().dtype;

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "api/vector_run.hpp"
+#include "array/fortran_places.hpp"
 #include "array/number_text.hpp"
 #include "array/reference.hpp"
 #include "array/skipping.hpp"
@@ -48,20 +50,27 @@ Findings reduce_whole(Run& run, const ReduceJob& job, bool verifying) {
   return findings;
 }
 
-void reduce_chunk(Chunk& chunk, ReduceJob job, bool skip_nan, Findings& findings) {
+void reduce_chunk(Chunk& chunk, ReduceJob job, const Outline& outline, bool skip_nan,
+                  Findings& findings) {
   job.n = chunk.count;
   job.operand = {chunk.operands[0]};
+  Totals totals;
   if (skip_nan) {
     const KeptValues kept = timed("read", chunk.report.timing_ms.read,
                                   [&] { return KeptValues(job, chunk.gaps, chunk.spare); });
-    Totals totals = chunk.backend->run(kept.job(), chunk.report);
+    totals = chunk.backend->run(kept.job(), chunk.report);
     totals.places.renumber([&](std::uint64_t index) { return kept.original_index(index); });
-    findings.totals.merge(totals, chunk.first);
     findings.count += kept.job().n;
   } else {
-    findings.totals.merge(chunk.backend->run(job, chunk.report), chunk.first);
+    totals = chunk.backend->run(job, chunk.report);
     findings.count += job.n;
   }
+  if (outline.fortran_order && job.wants.places) {
+    const Stage stage("read", chunk.report.timing_ms.read);
+    merge_in_c_order(std::exchange(totals.places, {}), job, chunk.first, outline.shape,
+                     findings.totals.places);
+  }
+  findings.totals.merge(totals, chunk.first);
   if (!findings.reference) return;
   const Stage stage("verify", chunk.report.timing_ms.verify);
   findings.reference->add(job, chunk.first, skip_nan, chunk.gaps);
@@ -71,7 +80,9 @@ Findings reduce_in_chunks(VectorRun& vectors, const ReduceJob& job, bool skip_na
   Findings all;
   if (verifying) all.reference.emplace();
   std::vector<Findings> of_lane(vectors.lanes(), all);
-  vectors.stream({[&](Chunk& chunk) { reduce_chunk(chunk, job, skip_nan, of_lane[chunk.lane]); }});
+  const Outline& outline = vectors.operands().outline();
+  vectors.stream(
+      {[&](Chunk& chunk) { reduce_chunk(chunk, job, outline, skip_nan, of_lane[chunk.lane]); }});
   for (const Findings& lane : of_lane) {
     all.totals.merge(lane.totals, 0);
     all.count += lane.count;
@@ -139,7 +150,9 @@ Report reduce(const VectorInput& input, const Reductions& reductions, const Opti
     const std::string name = vectors.operands().sources()[0]->name();
     if (!outline.open_ended) require_values(outline.size(), reductions, name);
     ReduceJob job{.dtype = outline.dtype, .wants = wants_of(reductions)};
-    if (job.wants.places) vectors.operands().use_c_order();
+    const bool verifying = options.verify.value_or(input.generated.has_value());
+    // The reference takes the elements as they come, and so shares no index arithmetic.
+    if (job.wants.places && verifying) vectors.operands().use_c_order();
     if (input.generated) {
       job.n = input.generated->n;
       job.operand.generator = generator_for(*input.generated, 0);
@@ -148,7 +161,6 @@ Report reduce(const VectorInput& input, const Reductions& reductions, const Opti
     vectors.plan(gpu::problem_of(job), [](const gpu::Gpu&) { return true; });
     if (options.dry_run) return;
 
-    const bool verifying = options.verify.value_or(input.generated.has_value());
     const Findings findings = vectors.is_resident()
                                   ? reduce_whole(run, job, verifying)
                                   : reduce_in_chunks(vectors, job, input.skip_nan, verifying);

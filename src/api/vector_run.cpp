@@ -6,7 +6,7 @@ namespace cudakit {
 
 VectorRun::VectorRun(Run& run, const VectorInput& input, unsigned count)
     : run_(run), input_(input), operands_(timed("read", run.report().timing_ms.read, [&] {
-        return Operands(input, count, run.pool(), run.log());
+        return Operands(run.report().command, input, count, run.pool(), run.log());
       })) {
   if (run.options().dry_run) operands_.measure();
 }

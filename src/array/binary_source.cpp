@@ -24,10 +24,27 @@ void require_whole_values(const std::string& name, std::uint64_t bytes, DType dt
   }
 }
 
+/// Returns how many bytes were left.
+std::uint64_t drain(InputFile& pipe) {
+  const Buffer block(1 << 16);
+  std::uint64_t left = 0;
+  while (const std::size_t count = pipe.read(block.span())) left += count;
+  return left;
+}
+
+void warn_of_the_rest(const std::string& name, std::uint64_t bytes, Log& log) {
+  if (bytes == 0) return;
+  log.write(LogLevel::warning, "{}: only its first array is read, and not the {} after it", name,
+            counted(bytes, "byte"));
+}
+
 class BinarySource final : public Source {
  public:
-  BinarySource(InputFile file, Outline outline, bool big_endian)
-      : Source(file.name(), std::move(outline)), file_(std::move(file)), big_endian_(big_endian) {}
+  BinarySource(InputFile file, Outline outline, bool big_endian, Log& log)
+      : Source(file.name(), std::move(outline)),
+        file_(std::move(file)),
+        big_endian_(big_endian),
+        log_(log) {}
 
   [[nodiscard]] bool is_sequential() const override { return !file_.remaining(); }
 
@@ -41,6 +58,8 @@ class BinarySource final : public Source {
       require_whole_values(name_, first * size + bytes.size(), outline_.dtype);
     } else if (bytes.size() < count * size) {
       fail_short(name_, outline_, first * size + bytes.size());
+    } else if (is_sequential() && first + count == outline_.size()) {
+      warn_of_the_rest(name_, drain(file_), log_);
     }
     if (big_endian_) swap_bytes(bytes, size);
     if (outline_.dtype == DType::boolean) make_booleans(bytes);
@@ -50,10 +69,11 @@ class BinarySource final : public Source {
  private:
   InputFile file_;
   bool big_endian_;
+  Log& log_;
 };
 
 /// Up to `size` bytes of a pipe, as a file that can be read in any order.
-InputFile spool(InputFile& pipe, std::uint64_t size) {
+InputFile spool(InputFile& pipe, std::uint64_t size, Log& log) {
   Spool copy;
   const Buffer block(1 << 20);
   while (const std::size_t count =
@@ -61,6 +81,7 @@ InputFile spool(InputFile& pipe, std::uint64_t size) {
     copy.write(block.span().first(count));
     size -= count;
   }
+  warn_of_the_rest(pipe.name(), drain(pipe), log);
   return std::move(copy).read_back(pipe.name());
 }
 
@@ -69,22 +90,19 @@ InputFile spool(InputFile& pipe, std::uint64_t size) {
 std::unique_ptr<Source> open_npy(InputFile file, Log& log) {
   NpyHeader header = read_npy_header(file);
   const std::uint64_t bytes = header.outline.size() * size_of(header.outline.dtype);
-  if (header.outline.fortran_order && !file.remaining()) file = spool(file, bytes);
+  if (header.outline.fortran_order && !file.remaining()) file = spool(file, bytes, log);
   const std::uint64_t found = file.remaining().value_or(bytes);
   if (found < bytes) fail_short(file.name(), header.outline, found);
-  if (found > bytes) {
-    log.write(LogLevel::warning, "{}: only its first array is read, and not the {} after it",
-              file.name(), counted(found - bytes, "byte"));
-  }
+  warn_of_the_rest(file.name(), found - bytes, log);
   return std::make_unique<BinarySource>(std::move(file), std::move(header.outline),
-                                        header.big_endian);
+                                        header.big_endian, log);
 }
 
-std::unique_ptr<Source> open_raw(InputFile file, DType dtype) {
+std::unique_ptr<Source> open_raw(InputFile file, DType dtype, Log& log) {
   const std::optional<std::uint64_t> bytes = file.remaining();
   require_whole_values(file.name(), bytes.value_or(0), dtype);
   return std::make_unique<BinarySource>(
-      std::move(file), Outline{dtype, {bytes.value_or(0) / size_of(dtype)}, !bytes}, false);
+      std::move(file), Outline{dtype, {bytes.value_or(0) / size_of(dtype)}, !bytes}, false, log);
 }
 
 VectorFormat format_named_by_extension(std::string_view path) {

@@ -23,8 +23,9 @@ constexpr unsigned most_default_streams = 8;
 
 class ChunkStream {
  public:
-  ChunkStream(const Operands& operands, DType dtype, const StreamPlan& plan, const gpu::Gpu* gpu)
-      : operands_(operands), sources_(operands.sources()), dtype_(dtype), plan_(plan) {
+  ChunkStream(const Operands& operands, DType dtype, const StreamPlan& plan, const gpu::Gpu* gpu,
+              Log& log)
+      : operands_(operands), sources_(operands.sources()), dtype_(dtype), plan_(plan), log_(log) {
     constexpr std::size_t alignment = 256;
     const std::size_t stride =
         divide_up(plan.chunk_elements * size_of(dtype), alignment) * alignment;
@@ -43,7 +44,7 @@ class ChunkStream {
     }
   }
 
-  void run(const ChunkSteps& steps, const Options& options, Log& log) {
+  void run(const ChunkSteps& steps, const Options& options) {
     PipelineSteps pipeline{
         .take = [&](std::size_t lane) { return take(chunks_[lane], options); },
         .work =
@@ -53,8 +54,8 @@ class ChunkStream {
                 if (!sources_[k]->is_sequential()) load(k, chunk, chunk.count);
               }
               steps.compute(chunk);
-              log.write(LogLevel::detail, "chunk    {} elements from {}, on lane {}", chunk.count,
-                        chunk.first, lane);
+              log_.write(LogLevel::detail, "chunk    {} elements from {}, on lane {}", chunk.count,
+                         chunk.first, lane);
             },
         .deliver = {}};
     if (steps.deliver) pipeline.deliver = [&](std::size_t lane) { steps.deliver(chunks_[lane]); };
@@ -111,6 +112,10 @@ class ChunkStream {
     const DType stored = source.outline().dtype;
     count = source.read(chunk.first, count, stored == dtype_ ? chunk.operands[k] : chunk.spare);
     if (stored != dtype_) convert(chunk.spare, stored, chunk.operands[k], dtype_, count);
+    if (stored != dtype_ && f64_rounds_any(chunk.spare, stored, count)) {
+      log_.write(LogLevel::warning, "{}: the result is f64, which rounds its integers past 2^53",
+                 source.name());
+    }
     chunk.gaps = source.take_gaps();
     return count;
   }
@@ -119,6 +124,7 @@ class ChunkStream {
   const std::vector<std::unique_ptr<Source>>& sources_;
   DType dtype_;
   StreamPlan plan_;
+  Log& log_;
   ThreadPool no_other_threads_{1};
   Buffer memory_;
   std::shared_ptr<void> pinning_;
@@ -159,10 +165,10 @@ std::uint64_t stream_chunks(const Operands& operands, DType dtype, const StreamP
       buffers * static_cast<double>(plan.chunk_elements) * static_cast<double>(size_of(dtype)),
       fmt::format("--chunk {}", options.chunk_bytes));
   ChunkStream stream = timed("allocate", report.timing_ms.startup,
-                             [&] { return ChunkStream(operands, dtype, plan, gpu); });
+                             [&] { return ChunkStream(operands, dtype, plan, gpu, log); });
   const Stopwatch watch;
   try {
-    stream.run(steps, options, log);
+    stream.run(steps, options);
   } catch (...) {
     stream.add_to(report, watch.milliseconds(), steps.reads_operands);
     throw;

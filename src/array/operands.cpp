@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/foreign_formats.hpp"
 #include "array/npy_header.hpp"
 #include "array/promotion.hpp"
 #include "array/text/text_source.hpp"
@@ -15,6 +16,35 @@ VectorFormat format_of(InputFile& file, const std::string& path, const VectorInp
   if (input.format) return *input.format;
   return text_of(file.peek(npy_magic.size())) == npy_magic ? VectorFormat::npy
                                                            : format_named_by_extension(path);
+}
+
+std::string how_to_unpack(std::string_view compressor, std::string_view command,
+                          const std::string& path, const VectorInput& input) {
+  if (path == "-") return fmt::format("pipe it through {} -dc first", compressor);
+  const std::string unpack = fmt::format("{} -dc < {}", compressor, shell_quoted(path));
+  // A pipe has no name to say that it is raw.
+  const bool raw = format_named_by_extension(path.substr(0, path.rfind('.'))) == VectorFormat::raw;
+  const char* format = raw ? " --format raw" : "";
+  if (input.paths.size() > 1) return fmt::format("in its place, give <({}){}", unpack, format);
+  return fmt::format("unpack it into a pipe: {} | cudakit {} -{}", unpack, command, format);
+}
+
+/// Raw values may start with any bytes, so there a magic number is only a doubt.
+void refuse_foreign(std::string_view command, InputFile& file, const std::string& path,
+                    VectorFormat format, const VectorInput& input, Log& log) {
+  // A .npy is let through first: the longer look would keep it waiting on a slow pipe.
+  if (input.format == VectorFormat::raw || text_of(file.peek(npy_magic.size())) == npy_magic)
+    return;
+  const std::string_view start = text_of(file.peek(512));
+  const ForeignFormat* foreign = foreign_format_of(start, path);
+  if (foreign == nullptr) return;
+  if (format == VectorFormat::raw && input.dtype) {
+    return log.write(LogLevel::warning, "{}: it starts like {}, and is read as raw values",
+                     file.name(), foreign->name);
+  }
+  fail("{}: it is {}, which cudakit cannot read; {}", file.name(), foreign->name,
+       foreign->compressor.empty() ? "export the numbers as CSV or .npy"
+                                   : how_to_unpack(foreign->compressor, command, path, input));
 }
 
 void refuse_idle_options(const VectorInput& input, const std::vector<VectorFormat>& formats) {
@@ -32,7 +62,7 @@ std::unique_ptr<Source> open_file(InputFile file, VectorFormat format, const Vec
   if (format == VectorFormat::npy) return open_npy(std::move(file), log);
   if (format == VectorFormat::text) return text::open_text(std::move(file), input, pool, log);
   if (!input.dtype) fail_usage("{}: raw values do not say their type; give --dtype", file.name());
-  return open_raw(std::move(file), *input.dtype);
+  return open_raw(std::move(file), *input.dtype, log);
 }
 
 }  // namespace
@@ -56,13 +86,15 @@ void Operands::check(std::string_view command, const VectorInput& input, unsigne
   }
 }
 
-Operands::Operands(const VectorInput& input, unsigned count, ThreadPool& pool, Log& log)
+Operands::Operands(std::string_view command, const VectorInput& input, unsigned count,
+                   ThreadPool& pool, Log& log)
     : pool_(pool) {
   std::vector<InputFile> files;
   std::vector<VectorFormat> formats;
   formats.reserve(count);
   for (const std::string& path : input.paths) {
     formats.push_back(format_of(files.emplace_back(path), path, input));
+    refuse_foreign(command, files.back(), path, formats.back(), input, log);
   }
   refuse_idle_options(input, formats);
   for (unsigned k = 0; k < count; ++k) {

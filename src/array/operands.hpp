@@ -14,7 +14,8 @@ class Operands {
   static void check(std::string_view command, const VectorInput& input, unsigned count);
 
   /// Reads the headers, and the start of any text.
-  Operands(const VectorInput& input, unsigned count, ThreadPool& pool, Log& log);
+  Operands(std::string_view command, const VectorInput& input, unsigned count, ThreadPool& pool,
+           Log& log);
 
   /// Their common shape and promoted type. It is in Fortran order if they all are.
   [[nodiscard]] const Outline& outline() const { return outline_; }

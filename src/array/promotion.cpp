@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/arithmetic.hpp"
 
@@ -75,6 +77,20 @@ std::string describe_misfit(const Scalar& scalar, DType dtype) {
 
 void make_booleans(std::span<std::uint8_t> bytes) {
   for (std::uint8_t& truth : bytes) truth = std::min<std::uint8_t>(truth, 1);
+}
+
+bool f64_rounds_any(const void* values, DType dtype, std::size_t n) {
+  return with_type(dtype, [&]<class T>(T) {
+    if constexpr (std::is_integral_v<T> && sizeof(T) == sizeof(double)) {
+      return std::ranges::any_of(std::span(static_cast<const T*>(values), n), [](T value) {
+        const auto bits = static_cast<std::uint64_t>(value);
+        const std::uint64_t size = std::cmp_less(value, 0) ? -bits : bits;
+        constexpr int digits = std::numeric_limits<double>::digits;
+        return size >> digits != 0 && (size >> std::countr_zero(size)) >> digits != 0;
+      });
+    }
+    return false;
+  });
 }
 
 void convert(const void* values, DType from, void* converted, DType to, std::size_t n) {

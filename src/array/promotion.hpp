@@ -22,6 +22,9 @@ std::string describe_misfit(const Scalar& scalar, DType dtype);
 /// Makes 1 of every byte that is not 0.
 void make_booleans(std::span<std::uint8_t> bytes);
 
+/// Whether f64 would round any of them, as it can only 64-bit integers.
+bool f64_rounds_any(const void* values, DType dtype, std::size_t n);
+
 /// `to` is what `from` was promoted to.
 void convert(const void* values, DType from, void* converted, DType to, std::size_t n);
 

@@ -46,7 +46,7 @@ class Source {
 
 /// Reads the header. The elements come in the order of the file, which may be Fortran's.
 std::unique_ptr<Source> open_npy(InputFile file, Log& log);
-std::unique_ptr<Source> open_raw(InputFile file, DType dtype);
+std::unique_ptr<Source> open_raw(InputFile file, DType dtype, Log& log);
 
 /// Of a source in Fortran order. It holds a slab of up to `slab_bytes`.
 std::unique_ptr<Source> in_c_order(std::unique_ptr<Source> source, ThreadPool& pool,

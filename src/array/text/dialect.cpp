@@ -1,10 +1,13 @@
 #include "array/text/dialect.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <span>
 
+#include "array/text/money.hpp"
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace cudakit::text {
 namespace {
@@ -71,14 +74,23 @@ bool is_confirmed(Rows rows, const Fit& fit) {
   });
 }
 
-bool commas_part_cells(const Passage& text, Rows rows, const Fit& commas) {
+/// Asking for column 2 says that a row is more than one number.
+bool has_the_later_column(const Fit& fit, const TextOptions& options) {
+  const std::size_t column = whole_number<std::size_t>(options.column).value_or(0);
+  return column > 1 && column <= fit.width;
+}
+
+bool commas_part_cells(const Passage& text, Rows rows, const Fit& commas,
+                       const TextOptions& options) {
   if (is_confirmed(rows, commas)) return true;
   // A header of one cell, or a number with no comma, shows that there is one column.
   if (std::ranges::any_of(rows,
                           [&](std::string_view row) { return width_of(row, ',') != commas.width; }))
     return false;
   text.fail_at(commas.last_with_a_number,
-               "is one number or several; give --delimiter , or --decimal , or --thousands ,");
+               fmt::format("is one number or several; give --delimiter ,{}{}",
+                           options.decimal ? "" : " or --decimal ,",
+                           options.thousands ? "" : " or --thousands ,"));
 }
 
 /// Commas and blanks are found inside numbers and names too, so they need a closer look.
@@ -87,10 +99,38 @@ bool prefers_commas(const Passage& text, Rows rows, const Fit& commas, const Fit
   if (commas.rows == 0 || commas.rows < spaces.rows) return false;
   const bool comma_is_taken = options.decimal == ',' || options.thousands == ',';
   if (could_be_number(commas.last_with_a_number)) {
-    return !comma_is_taken && commas_part_cells(text, rows, commas);
+    const bool settled = commas.rows > spaces.rows && has_the_later_column(commas, options);
+    return !comma_is_taken && (settled || commas_part_cells(text, rows, commas, options));
   }
   return commas.rows > spaces.rows ||
          (!comma_is_taken && (is_all_numbers(commas) || !is_all_numbers(spaces)));
+}
+
+/// With nothing else between the cells: blanks, unless they lie inside the numbers.
+char blanks_or_none(const Passage& text, Rows rows, const Fit& spaces, const TextOptions& options) {
+  if (options.thousands == ' ') return no_delimiter;
+  const Rows data(std::ranges::find_if(rows, could_be_number), rows.end());
+  if (!std::ranges::all_of(data, could_be_number)) return blanks;
+  const auto has_blanks = [](std::string_view row) { return width_of(row, blanks) > 1; };
+  const auto number_in = [](std::string_view row) { return amount_in(trim(row)).number; };
+  const auto spaced = std::ranges::find_if(data, has_blanks, number_in);
+  // Any blanks then only set off a currency sign.
+  if (spaced == data.end()) return std::ranges::any_of(data, has_blanks) ? no_delimiter : blanks;
+  const bool settled =
+      has_the_later_column(spaces, options) && spaced->find(',') == std::string_view::npos;
+  if (!settled && (spaces.rows == 0 || !is_confirmed(rows, spaces))) {
+    text.fail_at(*spaced, "is one number or several; give --delimiter ' ' or --thousands ' '");
+  }
+  return blanks;
+}
+
+/// 1.234 is taken as programs write it, except beside the semicolons of a European spreadsheet, or
+/// as an amount in a currency whose users group by points.
+bool points_may_group(const Cells& cells, char delimiter) {
+  constexpr std::array<std::string_view, 6> currencies{"€", "\x80", "R$", "₺", "₫", "₽"};
+  return delimiter == ';' || std::ranges::any_of(cells, [&](std::string_view cell) {
+           return std::ranges::count(currencies, amount_in(cell).currency) > 0;
+         });
 }
 
 }  // namespace
@@ -113,15 +153,7 @@ char find_delimiter(const Passage& text, const std::vector<std::string_view>& ro
       if (width_of(last, candidate) > 1 && !could_be_number(last)) return candidate;
     }
   }
-  if (options.thousands == ' ') return no_delimiter;
-  const auto first = std::ranges::find_if(rows, could_be_number);
-  const auto spaced = std::find_if(first, rows.end(),
-                                   [](std::string_view row) { return width_of(row, blanks) > 1; });
-  if (spaced != rows.end() && std::all_of(first, rows.end(), could_be_number) &&
-      (spaces.rows == 0 || !is_confirmed(rows, spaces))) {
-    text.fail_at(*spaced, "is one number or several; give --delimiter ' ' or --thousands ' '");
-  }
-  return blanks;
+  return blanks_or_none(text, rows, spaces, options);
 }
 
 Notation find_notation(const Passage& text, const Cells& cells, char delimiter,
@@ -140,9 +172,9 @@ Notation find_notation(const Passage& text, const Cells& cells, char delimiter,
     // A cell that none can read is reported later, with the rest of the rows.
     if (!std::ranges::all_of(fitting, misreads)) std::erase_if(fitting, misreads);
   }
-  // 1.234 is taken as programs write it, except beside the semicolons of a European spreadsheet.
+  const bool european = points_may_group(cells, delimiter);
   for (const Notation other : fitting) {
-    if (other.thousands == '.' && delimiter != ';') continue;
+    if (other.thousands == '.' && !european) continue;
     for (const std::string_view cell : cells) {
       const double first = parse_number<double>(cell, fitting[0]).value_or(0);
       const double second = parse_number<double>(cell, other).value_or(0);
@@ -152,7 +184,7 @@ Notation find_notation(const Passage& text, const Cells& cells, char delimiter,
       }
     }
   }
-  fitting[0].point_is_doubtful = delimiter == ';' && fitting[0].decimal == '.' &&
+  fitting[0].point_is_doubtful = european && fitting[0].decimal == '.' &&
                                  std::ranges::count(fitting, '.', &Notation::thousands) > 0;
   return fitting[0];
 }

@@ -1,11 +1,9 @@
 #include "array/text/encoding.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <clocale>
 #include <cwctype>
-#include <memory>
-#include <optional>
+#include <vector>
 
 #include "base/errors.hpp"
 
@@ -16,74 +14,71 @@ namespace {
   fail("it is neither .npy nor text; for bare binary values, give --format raw and --dtype");
 }
 
-Converter open_converter(const char* from, const char* to) {
+iconv_t open_iconv(const char* from, const char* to) {
   iconv_t opened = iconv_open(to, from);
-  return {reinterpret_cast<std::intptr_t>(opened) == -1 ? nullptr : opened, iconv_close};
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) fail_system(from, "be decoded on this system");
+  return opened;
 }
 
-std::optional<std::string> convert(std::string_view text, const char* from, const char* to) {
-  const Converter converter = open_converter(from, to);
-  if (!converter) return std::nullopt;
-  std::string converted(4 * text.size(), '\0');
-  char* in = const_cast<char*>(text.data());  // iconv only reads it.
-  char* out = converted.data();
-  std::size_t in_left = text.size();
-  std::size_t out_left = converted.size();
-  if (!text.empty() && iconv(converter.get(), &in, &in_left, &out, &out_left) == SIZE_MAX)
-    return std::nullopt;
-  converted.resize(converted.size() - out_left);
-  return converted;
+locale_t unicode() {
+  static const locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  static const locale_t ascii = newlocale(LC_CTYPE_MASK, "C", nullptr);
+  return locale != nullptr ? locale : ascii;  // Older systems lack it.
 }
 
-std::wstring folded(std::string_view name) {
-  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const std::string wide = convert(decode_name(name), "UTF-8", "WCHAR_T").value_or("");
-  std::wstring letters(wide.size() / sizeof(wchar_t), L'\0');
-  std::ranges::copy(wide, reinterpret_cast<char*>(letters.data()));
-  for (wchar_t& letter : letters) {
-    const auto code = std::bit_cast<wint_t>(letter);
-    letter =
-        static_cast<wchar_t>(unicode != nullptr ? towlower_l(code, unicode) : std::towlower(code));
-  }
-  return letters;
+std::vector<wint_t> lower_case_characters(std::string_view name) {
+  const std::string decoded = decode_name(name);
+  std::string_view bytes = decoded;
+  const std::string wide = Converter("UTF-8", "WCHAR_T").convert(bytes);
+  std::vector<wint_t> characters(wide.size() / sizeof(wint_t));
+  std::ranges::copy(wide, reinterpret_cast<char*>(characters.data()));
+  for (wint_t& character : characters) character = towlower_l(character, unicode());
+  return characters;
 }
 
 }  // namespace
 
+Converter::Converter(const char* from, const char* to)
+    : iconv_(open_iconv(from, to), iconv_close) {}
+
+std::string Converter::convert(std::string_view& bytes) const {
+  std::string converted(4 * bytes.size(), '\0');
+  char* in = const_cast<char*>(bytes.data());  // iconv only reads it.
+  char* out = converted.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = converted.size();
+  iconv(iconv_.get(), &in, &in_left, &out, &out_left);
+  bytes.remove_prefix(bytes.size() - in_left);
+  converted.resize(converted.size() - out_left);
+  return converted;
+}
+
 DecodedFile::DecodedFile(InputFile file)
     : file_(std::move(file)), size_(file_.remaining().value_or(0)) {
-  const std::string start(text_of(file_.peek(4096)));
-  const bool marked = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");
-  const bool little = start.starts_with("\xff\xfe") || (start.size() > 1 && start[1] == '\0');
-  if (marked || little || start.starts_with('\0')) {
-    // With no mark, only line ends tell UTF-16 from binary data.
-    if (!marked && start.find_first_of("\r\n") == std::string::npos) fail_binary();
-    from_utf16_ = open_converter(little ? "UTF-16LE" : "UTF-16BE", "UTF-8");
-    if (!from_utf16_) fail("it is UTF-16, which this system cannot convert; save it as UTF-8");
+  const std::string_view start = text_of(file_.peek(4096));
+  // iconv must be told the encoding. With no mark, UTF-16 shows in a first character that is ASCII.
+  const std::size_t zero = start.find('\0');
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
+    from_utf16_.emplace("UTF-16", "UTF-8");
+  } else if (zero < 2 && start.find_first_of("\r\n") != std::string_view::npos) {
+    from_utf16_.emplace(zero == 0 ? "UTF-16BE" : "UTF-16LE", "UTF-8");
+  } else if (start.starts_with("\xef\xbb\xbf")) {
+    file_.read(Buffer(3).span());
   }
-  const std::size_t utf8_mark = start.starts_with("\xef\xbb\xbf") ? 3 : 0;
-  file_.read(Buffer(marked ? 2 : utf8_mark).span());
 }
 
 std::size_t DecodedFile::read(std::span<std::uint8_t> into) {
-  const std::size_t size = from_utf16_ ? read_utf16(into) : file_.read(into);
+  // Two bytes of UTF-16 become at most three, so half of `into` leaves room for all.
+  std::size_t size = file_.read(from_utf16_ ? into.first(into.size() / 2) : into);
+  if (from_utf16_) {
+    const std::string raw = half_a_character_ + std::string(text_of(into.first(size)));
+    std::string_view rest = raw;
+    size = from_utf16_->convert(rest).copy(reinterpret_cast<char*>(into.data()), into.size());
+    if (size == 0 && !rest.empty()) fail_binary();
+    half_a_character_ = rest;
+  }
   if (text_of(into.first(size)).find('\0') != std::string_view::npos) fail_binary();
   return size;
-}
-
-std::size_t DecodedFile::read_utf16(std::span<std::uint8_t> into) {
-  // Two bytes become at most three, so all of it has room.
-  const Buffer raw(std::min<std::size_t>(into.size() / 2, 1 << 18));
-  const std::size_t kept = half_a_character_.copy(raw.as<char>(), raw.size());
-  const std::size_t fresh = file_.read(raw.span().subspan(kept));
-  char* in = raw.as<char>();
-  char* out = reinterpret_cast<char*>(into.data());
-  std::size_t in_left = kept + fresh;
-  std::size_t out_left = into.size();
-  const bool stuck = iconv(from_utf16_.get(), &in, &in_left, &out, &out_left) == SIZE_MAX;
-  if (stuck && (errno != EINVAL || out_left == into.size())) fail_binary();
-  half_a_character_.assign(in, in_left);
-  return into.size() - out_left;
 }
 
 double DecodedFile::share_read() const {
@@ -92,12 +87,20 @@ double DecodedFile::share_read() const {
 }
 
 std::string decode_name(std::string_view name) {
-  if (convert(name, "UTF-8", "WCHAR_T")) return std::string(name);
-  return convert(name, "WINDOWS-1252", "UTF-8").value_or("?");
+  std::string_view rest = name;
+  Converter("UTF-8", "WCHAR_T").convert(rest);
+  return rest.empty() ? std::string(name)
+                      : Converter("WINDOWS-1252", "UTF-8//IGNORE").convert(name);
 }
 
 bool same_name(std::string_view a, std::string_view b) {
-  return folded(a) == folded(b);
+  return lower_case_characters(a) == lower_case_characters(b);
+}
+
+bool has_a_letter(std::string_view text) {
+  return std::ranges::any_of(lower_case_characters(text), [](wint_t character) {
+    return iswalpha_l(character, unicode()) != 0;
+  });
 }
 
 }  // namespace cudakit::text

@@ -3,13 +3,23 @@
 #include <iconv.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/input_file.hpp"
 
 namespace cudakit::text {
 
-using Converter = std::unique_ptr<void, decltype(&iconv_close)>;
+class Converter {
+ public:
+  Converter(const char* from, const char* to);
+
+  /// Removes what it has converted from `bytes`, which leaves any that are invalid or cut short.
+  std::string convert(std::string_view& bytes) const;
+
+ private:
+  std::unique_ptr<void, decltype(&iconv_close)> iconv_;
+};
 
 /// Reads UTF-8 or UTF-16 as UTF-8 with no byte-order mark. Other encodings pass through: they spell
 /// numbers alike.
@@ -23,11 +33,9 @@ class DecodedFile {
   [[nodiscard]] double share_read() const;
 
  private:
-  std::size_t read_utf16(std::span<std::uint8_t> into);
-
   InputFile file_;
   std::uint64_t size_;
-  Converter from_utf16_{nullptr, iconv_close};
+  std::optional<Converter> from_utf16_;
   std::string half_a_character_;
 };
 
@@ -36,5 +44,8 @@ std::string decode_name(std::string_view name);
 
 /// Ignoring the case of any letter.
 bool same_name(std::string_view a, std::string_view b);
+
+/// In any script.
+bool has_a_letter(std::string_view text);
 
 }  // namespace cudakit::text

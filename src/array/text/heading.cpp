@@ -6,20 +6,27 @@
 
 #include "array/text/encoding.hpp"
 #include "array/text/numbers.hpp"
+#include "base/text.hpp"
 
 namespace cudakit::text {
 namespace {
 
-bool starts_like_a_number(std::string_view cell) {
-  const std::size_t digit = cell.find_first_of("0123456789");
-  return digit != std::string_view::npos && cell.find_first_not_of("+-.$(<>~") >= digit;
+bool is_full_width(std::string_view cell) {
+  return cell.starts_with("\xef\xbc");
 }
 
 bool holds_a_number(const Cells& cells) {
-  constexpr std::string_view full_width_forms = "\xef\xbc";
-  return std::ranges::any_of(cells, [&](std::string_view cell) {
-    return could_be_number(cell) || cell.starts_with(full_width_forms);
-  });
+  return std::ranges::any_of(
+      cells, [](std::string_view cell) { return could_be_number(cell) || is_full_width(cell); });
+}
+
+/// "3kg", "N/A", "#DIV/0!" or "about 2.5", but not a name such as "Week 2".
+bool stands_in_for_a_number(std::string_view cell) {
+  const std::string_view last_word = cell.substr(cell.rfind(' ') + 1);
+  const bool is_error = cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'));
+  return resembles_a_number(cell) || is_missing(cell) || is_full_width(cell) || is_error ||
+         cell == "-" || cell == "?" ||
+         (could_be_number(last_word) && last_word.find_first_of(".,") != std::string_view::npos);
 }
 
 bool is_rule(std::string_view row) {
@@ -46,7 +53,7 @@ class Finder {
       if (!above_named && !chosen && is_data(row)) break;
       const bool is_header = chosen || (!above_named && looks_like_a_header(row));
       if (is_header) heading_.names = names_in(row);
-      pass_over(row, is_header || sample_.width == 1);
+      pass_over(row, is_header || sample_.width == 1, !chosen);
     }
     check_the_first_data();
     return heading_;
@@ -78,7 +85,7 @@ class Finder {
     const std::string& wanted = options_.column;
     return !wanted.empty() && !could_be_number(wanted) &&
            std::ranges::any_of(names, [&](std::string_view name) {
-             return !could_be_number(name) && same_name(name, wanted);
+             return !could_be_number(name) && is_called(name, wanted);
            });
   }
 
@@ -103,7 +110,7 @@ class Finder {
         (options_.header && std::ranges::all_of(rows_[0].cells, could_be_number));
     if (!asked_for || !sample_.is_full(row) || holds_a_number(row.cells)) return false;
     heading_.names = row.cells;
-    note(row, true);
+    note(row, true, false);
     return true;
   }
 
@@ -139,13 +146,37 @@ class Finder {
     return counts_up || years;
   }
 
+  [[noreturn]] void fail_unless_heading(const Row& row, std::string_view problem) const {
+    const Row* next = &row == &rows_.back() ? nullptr : &row + 1;
+    const std::uint64_t lines =
+        next != nullptr ? passage_.line_of(next->text) - 1 : passage_.line_of(row.text);
+    passage_.fail_at(
+        row.text,
+        fmt::format("{}; mend it, or if it is a heading, give --skip-rows {}", problem, lines));
+  }
+
+  /// In the column that is asked for by number: a damaged value, or a word for a missing one.
+  [[nodiscard]] bool has_a_value_to_read(const Row& row) const {
+    const std::size_t column = whole_number<std::size_t>(options_.column).value_or(0) - 1;
+    if (column >= row.cells.size()) return false;
+    // An empty cell also pads a title, and stands over an index.
+    if (row.cells[column].empty()) return column > 0 && looks_like_a_header(row);
+    return stands_in_for_a_number(row.cells[column]);
+  }
+
   [[nodiscard]] bool is_data(const Row& row) const {
     // After the header, anything is, so that a damaged first value is not lost.
     if (heading_.names) return !is_rule(row.text);
     if (std::ranges::all_of(row.cells, is_missing)) return true;
     if (std::ranges::none_of(row.cells, could_be_number)) {
-      if (sample_.width == 1 && sample_.is_full(row) && starts_like_a_number(row.cells[0])) {
-        passage_.fail_at(row.text, "is not a number; if it is a heading, give --skip-rows");
+      if (sample_.width == 1 && sample_.is_full(row) && resembles_a_number(row.cells[0])) {
+        fail_unless_heading(row, "is not a number");
+      }
+      if (sample_.width > 1 && !options_.header && looks_like_a_header(row) &&
+          has_a_value_to_read(row)) {
+        passage_.fail_at(
+            row.text,
+            "is a header, or a row with no number to read; mend it, or give --header yes");
       }
       return false;
     }
@@ -156,18 +187,19 @@ class Finder {
     return true;
   }
 
+  /// Of the row above the data, where there is no header.
+  [[nodiscard]] bool may_be_damaged(const Row& row) const {
+    if (sample_.width == 1) return holds_a_number(row.cells) || resembles_a_number(row.cells[0]);
+    const std::size_t column = whole_number<std::size_t>(options_.column).value_or(1) - 1;
+    if (column >= row.cells.size()) return false;
+    return could_be_number(row.cells[column]) ||
+           (column > 0 && sample_.delimiter != blanks && has_a_value_to_read(row));
+  }
+
   void check_the_first_data() const {
     const std::size_t first = heading_.rows;
-    if (!heading_.names && first > 0) {
-      const Row& above = rows_[first - 1];
-      const std::size_t column = parse_number<std::size_t>(options_.column, {}).value_or(1) - 1;
-      if (sample_.width == 1
-              ? holds_a_number(above.cells)
-              : column < above.cells.size() && could_be_number(above.cells[column])) {
-        passage_.fail_at(
-            above.text,
-            "is a heading, or a damaged value or row; give --skip-rows if it is a heading");
-      }
+    if (!heading_.names && first > 0 && may_be_damaged(rows_[first - 1])) {
+      fail_unless_heading(rows_[first - 1], "may be a damaged value or row");
     }
     const bool header_is_sure =
         heading_.names && (options_.header || names_the_column(*heading_.names));
@@ -176,17 +208,19 @@ class Finder {
     }
   }
 
-  void pass_over(const Row& row, bool as_header) {
+  void pass_over(const Row& row, bool as_header, bool is_a_guess) {
     const bool stands_for_a_value =
         row.text == "-" || row.text == "?" || (sample_.width == 1 && row.text.starts_with('#'));
     if (stands_for_a_value && !options_.header) passage_.fail_at(row.text, "is not a number");
-    note(row, as_header);
+    if (has_unclosed_quote(row.text)) passage_.fail_at(row.text, unclosed_quote);
+    note(row, as_header, is_a_guess);
   }
 
-  void note(const Row& row, bool as_header) {
-    heading_.notes.push_back(fmt::format("line {} is taken as a {}: '{}'",
-                                         passage_.line_of(row.text), as_header ? "header" : "title",
-                                         excerpt(row.text)));
+  void note(const Row& row, bool as_header, bool is_a_guess) {
+    heading_.notes.push_back(
+        {fmt::format("line {} is taken as a {}: '{}'", passage_.line_of(row.text),
+                     as_header ? "header" : "title", excerpt(row.text)),
+         is_a_guess});
   }
 
   const Passage& passage_;
@@ -197,6 +231,11 @@ class Finder {
 };
 
 }  // namespace
+
+bool is_called(std::string_view cell, std::string_view wanted) {
+  return same_name(cell, trim(wanted)) ||
+         same_name(without_doubled_quotes(std::string(cell)), trim(wanted));
+}
 
 Heading find_heading(const Passage& passage, const Sample& sample, const TextOptions& options) {
   return Finder(passage, sample, options).find();

@@ -8,11 +8,19 @@
 
 namespace cudakit::text {
 
+struct Note {
+  std::string text;
+  bool is_a_guess;
+};
+
 struct Heading {
   std::size_t rows = 0;  ///< Of the sample, above the data.
   std::optional<Cells> names{};
-  std::vector<std::string> notes{};  ///< On each row that is passed over.
+  std::vector<Note> notes{};  ///< On each row that is passed over.
 };
+
+/// Whether a header's cell is what --column asks for.
+bool is_called(std::string_view cell, std::string_view wanted);
 
 /// The sample has a row at least.
 Heading find_heading(const Passage& passage, const Sample& sample, const TextOptions& options);

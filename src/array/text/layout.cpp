@@ -4,7 +4,6 @@
 
 #include "array/text/dialect.hpp"
 #include "array/text/encoding.hpp"
-#include "array/text/heading.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
@@ -24,14 +23,14 @@ std::string listed(std::vector<std::string> names) {
   constexpr std::size_t most = 100;
   const std::size_t count = names.size();
   names.resize(std::min(count, most));
-  for (std::string& name : names) name = excerpt(name);
+  for (std::string& name : names) name = excerpt(without_doubled_quotes(name));
   if (count > most) names.push_back(fmt::format("and {} more", count - most));
   return join(names, ", ");
 }
 
 std::size_t find_column(const Sample& sample, const Heading& heading, const std::string& wanted) {
   std::vector<std::string> names = column_names(heading, sample.width);
-  const auto is_wanted = [&](const std::string& name) { return same_name(name, wanted); };
+  const auto is_wanted = [&](const std::string& name) { return is_called(name, wanted); };
   const auto matches = std::ranges::count_if(names, is_wanted);
   auto number =
       static_cast<std::size_t>(std::ranges::find_if(names, is_wanted) - names.begin()) + 1;
@@ -62,6 +61,23 @@ void select_columns(const Sample& sample, const Heading& heading, const std::str
   layout.columns = layout.width;
 }
 
+/// Loggers write units under the names. Passing over them takes the names too, so the remedy gives
+/// all that the names had settled.
+void refuse_row_of_units(const Passage& passage, std::span<const Row> rows, const Layout& layout) {
+  const auto data = std::ranges::find_if(
+      rows, [](const Row& row) { return std::ranges::any_of(row.cells, could_be_number); });
+  if (data == rows.begin() || data == rows.end() || has_unclosed_quote(rows[0].text)) return;
+  const Cells& units = rows[0].cells;
+  const std::size_t column = layout.first_column;
+  if (column < units.size() && is_missing(units[column])) return;
+  const char* delimiter = layout.delimiter == blanks ? " --delimiter space" : "";
+  passage.fail_at(rows[0].text,
+                  fmt::format("has no number; mend it, or if it is a row of units, give "
+                              "--skip-rows {} --column {} --header no{}",
+                              passage.line_of(data->text) - 1, column + 1,
+                              layout.delimiter == ',' ? " --delimiter ," : delimiter));
+}
+
 Cells cells_to_read(std::span<const Row> rows, const Layout& layout) {
   constexpr std::size_t enough = 20'000;
   Cells cells;
@@ -89,9 +105,9 @@ Layout find_layout(const Passage& passage, RowRules rules, const TextOptions& op
     take_line(layout.body);
   }
   select_columns(sample, heading, options.column, layout);
-  layout.notation =
-      find_notation(passage, cells_to_read(std::span(sample.rows).subspan(heading.rows), layout),
-                    layout.delimiter, options);
+  const auto rows = std::span(sample.rows).subspan(heading.rows);
+  if (heading.names) refuse_row_of_units(passage, rows, layout);
+  layout.notation = find_notation(passage, cells_to_read(rows, layout), layout.delimiter, options);
   return layout;
 }
 

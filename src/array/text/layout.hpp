@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "array/text/heading.hpp"
 #include "array/text/numbers.hpp"
 #include "array/text/sample.hpp"
 
@@ -19,7 +20,7 @@ struct Layout {
   std::size_t columns = 1;  ///< How many are read.
   /// The first column holds labels, so a line that starts with # could be a row.
   bool comments_are_doubtful = false;
-  std::vector<std::string> notes{};  ///< On the rows that were passed over.
+  std::vector<Note> notes{};  ///< On the rows that were passed over.
 };
 
 Layout find_layout(const Passage& passage, RowRules rules, const TextOptions& options);

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "array/text/encoding.hpp"
+#include "array/text/money.hpp"
+#include "base/text.hpp"
+
 namespace cudakit::text {
 namespace {
 
@@ -28,15 +32,26 @@ void replace_all(std::string& text, std::string_view from, char to) {
     text.replace(at, from.size(), 1, to);
 }
 
+/// 1.5D3 or 1D+03. With neither a point nor a sign, as in 3d6, it is likelier a label.
+void respell_fortran_exponent(std::string& number) {
+  const auto letter = std::ranges::find_if(number, [](char c) { return c == 'D' || c == 'd'; });
+  if (letter == number.end() || letter + 1 == number.end()) return;
+  if (letter[1] == '+' || letter[1] == '-' || std::find(number.begin(), letter, '.') != letter)
+    *letter = 'e';
+}
+
 }  // namespace
 
 std::optional<std::string> in_plain_notation(std::string_view cell, Notation notation) {
-  std::string number(cell);
+  const Amount amount = amount_in(cell);
+  std::string number(amount.number);
+  if (amount.bracketed || amount.sign == '-') number.insert(0, 1, '-');
   replace_all(number, "\u2212", '-');
   for (const char* space : {"\u00a0", "\u202f", "\xa0"}) replace_all(number, space, ' ');
   if (notation.thousands != '\0' && !ungroup(number, notation)) return std::nullopt;
   if (notation.decimal != '.' && number.find('.') != std::string::npos) return std::nullopt;
   std::ranges::replace(number, notation.decimal, '.');
+  respell_fortran_exponent(number);
   if (number.starts_with('+') && !number.starts_with("+-")) number.erase(0, 1);
   return number;
 }
@@ -68,6 +83,18 @@ std::optional<std::string> as_whole_number(const std::string& number) {
 bool is_missing(std::string_view cell) {
   constexpr std::array words{"", "NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "None"};
   return std::ranges::find(words, cell) != words.end();
+}
+
+bool resembles_a_number(std::string_view cell) {
+  constexpr std::array currencies{"usd", "eur", "gbp", "chf", "jpy", "cny", "inr",
+                                  "cad", "aud", "kr",  "kr.", "rs",  "rs."};
+  constexpr std::size_t longest_prefix = 16;
+  const std::size_t digit = cell.find_first_of("0123456789");
+  if (digit > longest_prefix) return false;
+  const std::string_view prefix = cell.substr(0, digit);
+  const std::string word = lower_case(prefix.substr(0, prefix.find_first_of(" -")));
+  return !has_a_letter(prefix) ||
+         (std::ranges::count(currencies, word) > 0 && could_be_number(cell.substr(digit)));
 }
 
 bool could_be_number(std::string_view cell) {

@@ -35,7 +35,8 @@ const char* scan_number(const char* first, const char* last, char decimal, T& va
   }
 }
 
-/// The cell with a decimal point, an ASCII sign and no groups. Nothing if it breaks the notation.
+/// The cell with a decimal point, an ASCII sign, and no groups or currency. Nothing if it breaks
+/// the notation.
 std::optional<std::string> in_plain_notation(std::string_view cell, Notation notation);
 
 /// "1200" for "1.2e3". Nothing unless the plain `number` is exactly whole, and of a sane length.
@@ -58,6 +59,9 @@ std::optional<T> parse_number(std::string_view cell, Notation notation) {
 
 /// Empty, or a word that R, SQL, pandas or a spreadsheet writes for a missing value.
 bool is_missing(std::string_view cell);
+
+/// A value that cannot be read, such as 3kg, ~5 or EUR12, and not a word with a digit, such as CO2.
+bool resembles_a_number(std::string_view cell);
 
 /// In any notation.
 bool could_be_number(std::string_view cell);

@@ -13,6 +13,17 @@
 namespace cudakit::text {
 namespace {
 
+/// From here up, a float type lacks some of the integers.
+template <class T>
+bool is_large(T value) {
+  if constexpr (std::is_integral_v<T>) {
+    return false;
+  } else {
+    constexpr int digits = std::is_same_v<T, Half> ? 11 : std::numeric_limits<T>::digits;
+    return std::fabs(cast<double>(value)) >= static_cast<double>(std::uint64_t{1} << digits);
+  }
+}
+
 /// Reads the rows that programs write, with no quotes, padding or empty cells among the values, in
 /// one pass over their bytes. It declines any other.
 class QuickRows {
@@ -28,12 +39,12 @@ class QuickRows {
 
   /// Returns where the next row starts, or null.
   template <class T>
-  const char* read(const char* at, T* values) const {
+  const char* read(const char* at, T* values, Remarks& remarks) const {
     if (!usable_ || *at == '#' || is_blank(*at)) return nullptr;
     for (std::size_t column = 0;; ++column) {
       const std::size_t selected = column - layout_.first_column;
       if (selected < layout_.columns) {
-        at = scan_number(at, end_, decimal_, values[selected]);
+        at = scan(at, values[selected], remarks);
         if (at == nullptr) return nullptr;
       } else {
         const char* start = at;
@@ -50,6 +61,14 @@ class QuickRows {
   }
 
  private:
+  template <class T>
+  const char* scan(const char* start, T& value, Remarks& remarks) const {
+    const char* end = scan_number(start, end_, decimal_, value);
+    if (end != nullptr && is_large(value) && stops_[index_of(*end)]) [[unlikely]]
+      remarks.note_large({start, end}, {start, end}, cast<double>(value));
+    return end;
+  }
+
   static std::size_t index_of(char character) { return static_cast<unsigned char>(character); }
 
   const Layout& layout_;
@@ -71,9 +90,14 @@ bool split_to_width(const Table& table, const Passage& passage, std::string_view
   if (row.starts_with("... ") && row.ends_with(" more")) {
     passage.fail_at(row, "is from a preview; give -o - to the command that printed it");
   }
-  if (cells.size() < layout.least_width || cells.size() > layout.width) {
-    passage.fail_at(row, fmt::format("has {}, and the other rows {}; mend it, or give --delimiter",
-                                     counted(cells.size(), "cell"), layout.width));
+  const bool is_ragged = cells.size() < layout.least_width || cells.size() > layout.width;
+  const bool spans_lines =
+      row.find('\n') != std::string_view::npos || row.find('\r') != std::string_view::npos;
+  if ((is_ragged || spans_lines) && has_unclosed_quote(row)) passage.fail_at(row, unclosed_quote);
+  if (is_ragged) {
+    passage.fail_at(
+        row, fmt::format("has {}, and the other rows {}; mend it{}", counted(cells.size(), "cell"),
+                         layout.width, table.given.delimiter ? "" : ", or give --delimiter"));
   }
   cells.resize(layout.width);
   return true;
@@ -100,6 +124,21 @@ void refuse_grouped(const Passage& passage, std::string_view cell) {
   }
 }
 
+/// With a cell that cannot be read. None of them has been given.
+std::vector<std::string> options_that_may_help(const Table& table, std::string_view cell,
+                                               bool is_number) {
+  std::vector<std::string> options;
+  if (is_number) {
+    if (!table.given.decimal) options.emplace_back("--decimal");
+    if (!table.given.thousands) options.emplace_back("--thousands");
+    return options;
+  }
+  if (table.layout.columns > 1) options.emplace_back("--column");
+  if (!table.given.delimiter && cell.find_first_of(",;:|_ \t") != std::string_view::npos)
+    options.emplace_back("--delimiter");
+  return options;
+}
+
 /// For a cell that gave no value: returns only if it is one to skip.
 void require_missing(const Table& table, const Passage& passage, std::string_view row,
                      std::string_view cell) {
@@ -111,13 +150,27 @@ void require_missing(const Table& table, const Passage& passage, std::string_vie
   if (is_missing(cell))
     passage.fail_at(cell, "is a missing value; reduce passes over those with --skip-nan");
   if (real) {
-    passage.fail_at(
-        cell, fmt::format("is not a value of {}; give another --dtype", name_of(table.dtype)));
+    passage.fail_at(cell, fmt::format("is not a value of {}; give another --dtype, such as f64",
+                                      name_of(table.dtype)));
   }
-  passage.fail_at(cell,
-                  could_be_number(cell)
-                      ? "is not written like the numbers before it; give --decimal and --thousands"
-                      : "is not a number; mend it, or give --column or --delimiter");
+  if (has_unclosed_quote(row)) passage.fail_at(row, unclosed_quote);
+  const bool is_number = could_be_number(cell);
+  const std::vector<std::string> options = options_that_may_help(table, cell, is_number);
+  passage.fail_at(
+      cell, fmt::format("{}; mend it{}{}",
+                        is_number ? "is not written like the numbers before it" : "is not a number",
+                        options.empty() ? "" : ", or give ",
+                        join(options, is_number ? " and " : " or ")));
+}
+
+template <class T>
+std::optional<T> parse_cell(std::string_view cell, Notation notation, Remarks& remarks) {
+  const std::optional<T> value = parse_number<T>(cell, notation);
+  if (!value) return value;
+  remarks.note_amount(cell);
+  if (is_large(*value))
+    remarks.note_large(cell, in_plain_notation(cell, notation).value_or(""), cast<double>(*value));
+  return value;
 }
 
 template <class T>
@@ -129,7 +182,7 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
   Cells cells;
   const char* at = share.text.data();
   for (const char* end = at + share.text.size(); at < end;) {
-    if (const char* after = quick.read(at, next)) {
+    if (const char* after = quick.read(at, next, share.remarks)) {
       at = after;
       next += layout.columns;
       continue;
@@ -144,7 +197,7 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     for (const std::string_view cell :
          std::span(cells).subspan(layout.first_column, layout.columns)) {
       if (layout.notation.point_is_doubtful) refuse_grouped(passage, cell);
-      const std::optional<T> value = parse_number<T>(cell, layout.notation);
+      const std::optional<T> value = parse_cell<T>(cell, layout.notation, share.remarks);
       if (!value) require_missing(table, passage, *row, cell);
       if constexpr (std::is_integral_v<T>) {
         if (!value) share.gaps.push_back(static_cast<std::size_t>(next - share.values.as<T>()));
@@ -155,6 +208,7 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     }
   }
   share.stopped_at = at;
+  share.remarks.note_totals({share.text.data(), at}, layout.delimiter);
   share.count = static_cast<std::size_t>(next - share.values.as<T>());
 }
 
@@ -163,6 +217,7 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
 void parse_share(const Table& table, const Passage& passage, RowRules rules, Share& share) {
   share.gaps.clear();
   share.count = 0;
+  share.remarks = {};
   share.error = nullptr;
   try {
     // Each cell takes a byte at least, and one row may run on.

@@ -5,6 +5,7 @@
 
 #include "array/source.hpp"
 #include "array/text/layout.hpp"
+#include "array/text/remarks.hpp"
 
 namespace cudakit::text {
 
@@ -13,6 +14,7 @@ struct Table {
   DType dtype = DType::f64;
   bool skip_nan = false;  ///< An empty cell is then NaN, or among integers a gap.
   bool quick = true;      ///< Off, every row takes the general path, for tests to compare.
+  TextOptions given{};    ///< So that no error advises one of these.
 };
 
 /// A thread's share of a passage: the rows that start in `text`. The last may run on past it.
@@ -22,6 +24,7 @@ struct Share {
   Buffer values{};
   std::size_t count = 0;
   Gaps gaps{};
+  Remarks remarks{};
   std::exception_ptr error{};
 };
 

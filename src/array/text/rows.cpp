@@ -5,12 +5,6 @@
 namespace cudakit::text {
 namespace {
 
-std::string_view trim(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 /// A spreadsheet's errors, in any language, start with # too; and so does the heading "#,Name".
 bool is_comment(std::string_view line) {
   if (!line.starts_with('#')) return false;
@@ -32,11 +26,14 @@ bool is_frame(std::string_view line) {
          line.find_first_of("+|") != std::string_view::npos;
 }
 
+bool borders_a_quote(char character) {
+  return std::string_view(",;|\t \"").find(character) != std::string_view::npos;
+}
+
 /// A quote opens only at the start of a cell: elsewhere it is a character, as in 5".
 bool ends_inside_quotes(std::string_view line, bool inside) {
   for (std::size_t at = line.find('"'); at != std::string_view::npos; at = line.find('"', at + 1)) {
-    const bool starts_cell =
-        at == 0 || std::string_view(",;|\t \"").find(line[at - 1]) != std::string_view::npos;
+    const bool starts_cell = at == 0 || borders_a_quote(line[at - 1]);
     inside = !inside && starts_cell;
   }
   return inside;
@@ -53,6 +50,32 @@ std::size_t cell_end(std::string_view row, char delimiter) {
 }
 
 }  // namespace
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+bool has_unclosed_quote(std::string_view row) {
+  for (std::size_t at = row.find('"'); at != std::string_view::npos; at = row.find('"', at + 1)) {
+    if (at > 0 && !borders_a_quote(row[at - 1])) continue;
+    const std::size_t close = row.find('"', at + 1);
+    if (close == std::string_view::npos) return true;
+    // The quote that opens a cell of a later row does not close this one.
+    const bool spans_lines =
+        row.substr(at, close - at).find_first_of("\r\n") != std::string_view::npos;
+    if (spans_lines && close + 1 < row.size() && !borders_a_quote(row[close + 1])) return true;
+    at = close;
+  }
+  return false;
+}
+
+std::string without_doubled_quotes(std::string cell) {
+  for (std::size_t at = 0; (at = cell.find("\"\"", at)) != std::string::npos; ++at)
+    cell.erase(at, 1);
+  return cell;
+}
 
 std::string_view take_line(std::string_view& text) {
   std::size_t end = 0;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,6 +19,14 @@ using Cells = std::vector<std::string_view>;
 constexpr bool is_blank(char character) {
   return character == ' ' || character == '\t';
 }
+
+std::string_view trim(std::string_view text);
+
+bool has_unclosed_quote(std::string_view row);
+constexpr const char* unclosed_quote = "has a quote that is not closed; close it, or remove it";
+
+/// Inside quotes, CSV writes " as "".
+std::string without_doubled_quotes(std::string cell);
 
 /// Removes the first line from `text`, whichever way it ends, and returns it.
 std::string_view take_line(std::string_view& text);

@@ -6,20 +6,9 @@
 #include "array/text/row_parser.hpp"
 #include "array/text/window.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
 
 namespace cudakit::text {
 namespace {
-
-/// A spreadsheet's last row is often the sum of the others.
-bool is_labelled_total(std::string_view row, char delimiter) {
-  Cells cells;
-  split_row(row.substr(0, 1 << 16), delimiter, cells);
-  return std::ranges::any_of(cells, [](std::string_view cell) {
-    const std::string label = lower_case(cell);
-    return label.starts_with("total") || label.ends_with("total") || label == "sum";
-  });
-}
 
 /// Errors from the parser have a line, and get the file's name here.
 template <class Work>
@@ -39,17 +28,18 @@ class TextSource final : public Source {
       : Source(name, {input.dtype.value_or(DType::f64)}),
         window_(std::move(file)),
         pool_(pool),
-        log_(log),
+        remarker_(name, log),
         pace_(pace),
         comments_(input.text.comments.value_or(true)) {
     skip_lines(input.text.skip_rows);
     read_first_rows();
     table_ = {find_layout(window_.passage(), rules(), input.text), outline_.dtype, input.skip_nan,
-              pace.quick_rows};
+              pace.quick_rows, input.text};
     window_.advance_to(table_.layout.body);
-    parse_slab();
-    for (const std::string& note : table_.layout.notes) {
-      log.write(LogLevel::info, "note     {}: {}", name_, note);
+    parse_slab(!input.dtype);
+    for (const Note& note : table_.layout.notes) {
+      note.is_a_guess ? log.write(LogLevel::warning, "{}: {}", name_, note.text)
+                      : log.write(LogLevel::info, "note     {}: {}", name_, note.text);
     }
 
     const std::size_t columns = table_.layout.columns;
@@ -143,49 +133,60 @@ class TextSource final : public Source {
     }
   }
 
-  /// Each share is parsed on the guess that a row starts where it does. That is wrong only inside a
-  /// quoted cell of several lines, and shows when the share before it stops elsewhere.
-  void parse_slab() {
-    const Passage passage = window_.passage();
+  [[nodiscard]] std::span<Share> shares() { return std::span(shares_).first(share_count_); }
 
+  /// Each share is parsed on the guess that a row starts where it does. That is wrong only inside a
+  /// quoted cell of several lines, and shows when the share before it stops elsewhere. Returns the
+  /// first error.
+  std::exception_ptr parse_shares() {
+    const Passage passage = window_.passage();
     cut_into_shares(passage.text);
     pool_.for_each(share_count_,
                    [&](std::size_t k) { parse_share(table_, passage, rules(), shares_[k]); });
     const char* at = passage.text.data();
-    for (Share& share : std::span(shares_).first(share_count_)) {
+    for (Share& share : shares()) {
       if (share.text.data() != at) {
         share.text = {at, std::max(at, share.text.data() + share.text.size())};
         parse_share(table_, passage, rules(), share);
       }
-      if (share.error) std::rethrow_exception(share.error);
+      if (share.error) return share.error;
+      at = share.stopped_at;
+    }
+    return nullptr;
+  }
+
+  /// If f64 has rounded an integer, takes the first type that holds all of the slab.
+  void keep_integers_exact() {
+    const auto is_exact = [](const Share& share) { return share.remarks.rounded_integer.empty(); };
+    if (std::ranges::all_of(shares(), is_exact)) return;
+    for (const DType dtype : {DType::i64, DType::u64, DType::f64}) {
+      table_.dtype = outline_.dtype = dtype;
+      if (!parse_shares()) return;
+    }
+  }
+
+  void parse_slab(bool may_choose_the_type = false) {
+    if (const std::exception_ptr error = parse_shares()) std::rethrow_exception(error);
+    if (may_choose_the_type) keep_integers_exact();
+    const Passage passage = window_.passage();
+    const char* at = passage.text.data();
+    for (const Share& share : shares()) {
+      remarker_.take(share.remarks, passage, table_.dtype);
       at = share.stopped_at;
       parsed_ += share.count;
     }
     const std::string_view rest(at, passage.text.data() + passage.text.size());
     if (rest.size() > longest_line)
       passage.fail_at(rest, "has a quote that is open for over 64 MiB");
-    look_for_total(passage, passage.text.substr(0, passage.text.size() - rest.size()));
+    remarker_.take_last_of({passage.text.data(), at}, passage, table_.layout.delimiter);
     window_.advance_to(rest);
     finished_ = window_.reaches_the_end();
-    if (finished_ && total_line_ != 0) {
-      log_.write(LogLevel::notice,
-                 "warning: {}: line {} looks like a total, and is read as one more value", name_,
-                 total_line_);
-    }
-  }
-
-  void look_for_total(const Passage& passage, std::string_view rows) {
-    std::string_view last = rows.substr(0, rows.find_last_not_of(",;| \t\r\n") + 1);
-    if (last.empty()) return;
-    last.remove_prefix(last.find_last_of("\r\n") + 1);
-    const bool is_total =
-        !last.starts_with('#') && is_labelled_total(last, table_.layout.delimiter);
-    total_line_ = is_total ? passage.line_of(last) : 0;
+    if (finished_) remarker_.finish();
   }
 
   Window window_;
   ThreadPool& pool_;
-  Log& log_;
+  Remarker remarker_;
   Pace pace_;
   bool comments_;
   Table table_;
@@ -195,7 +196,6 @@ class TextSource final : public Source {
   std::size_t next_value_ = 0;
   Gaps gaps_;
   std::uint64_t parsed_ = 0;
-  std::uint64_t total_line_ = 0;
   bool finished_ = false;
 };
 

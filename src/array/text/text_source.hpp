@@ -4,7 +4,8 @@
 
 namespace cudakit::text {
 
-/// None of these changes a result. Tests make them small, to put the seams everywhere.
+/// Given a type, none of these changes a result. Tests make them small, to put the seams
+/// everywhere.
 struct Pace {
   std::size_t slab_bytes = 4 << 20;    ///< Read at once.
   std::size_t share_bytes = 64 << 10;  ///< Parsed by one thread.
@@ -12,7 +13,8 @@ struct Pace {
 };
 
 /// Works out the layout, and parses the first slab: a file no longer than that has a known shape.
-/// One row or one column has one dimension.
+/// One row or one column has one dimension. With no type given it is f64, unless that slab has only
+/// integers, and f64 would round one.
 std::unique_ptr<Source> open_text(InputFile file, const VectorInput& input, ThreadPool& pool,
                                   Log& log, Pace pace = {});
 
