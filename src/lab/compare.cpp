@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <tuple>
 
 #include "base/errors.hpp"
@@ -56,20 +57,27 @@ Comparison compare(const SweepReport& before, const SweepReport& after, double t
 
   warn_if_different("calls", before.call, after.call);
 
-  std::vector<Row> unmatched = after.rows;
+  // Rows with one key stay in their order.
+  std::multimap<decltype(key_of(std::declval<const Row&>())), std::size_t> unmatched;
+  for (std::size_t k = 0; k < after.rows.size(); ++k) unmatched.emplace(key_of(after.rows[k]), k);
+  std::vector<bool> matched(after.rows.size());
+  comparison.changes.reserve(before.rows.size());
   for (const Row& row : before.rows) {
-    const auto match = std::ranges::find(unmatched, key_of(row), key_of);
-    if (match == unmatched.end()) {
+    const auto match = unmatched.lower_bound(key_of(row));
+    if (match == unmatched.end() || match->first != key_of(row)) {
       comparison.changes.push_back({row, {}, Verdict::removed});
     } else {
-      comparison.changes.push_back(judge(row, *match, threshold));
+      comparison.changes.push_back(judge(row, after.rows[match->second], threshold));
+      matched[match->second] = true;
       unmatched.erase(match);
     }
   }
   if (unmatched.size() == after.rows.size()) {
     fail("the reports have no row in common; sweep the same kernels, sizes and blocks");
   }
-  for (const Row& row : unmatched) comparison.changes.push_back({{}, row, Verdict::added});
+  for (std::size_t k = 0; k < after.rows.size(); ++k) {
+    if (!matched[k]) comparison.changes.push_back({{}, after.rows[k], Verdict::added});
+  }
   return comparison;
 }
 
