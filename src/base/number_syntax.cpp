@@ -1,6 +1,7 @@
 #include "base/number_syntax.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "base/text.hpp"
@@ -56,6 +57,17 @@ std::optional<double> read_real(std::string_view text) {
   // strtod, unlike from_chars, takes +1 and rounds 1e999 as Python does.
   const double value = std::strtod(terminated.c_str(), &end);
   return !text.empty() && *end == '\0' ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> read_factor(std::string_view text) {
+  // By the exponent, so that 12.3% is rounded once, to what 0.123 is.
+  if (text.ends_with('%')) return read_real(std::string(text.substr(0, text.size() - 1)) + "e-2");
+  const auto parts = split(text, '/');
+  if (parts.size() != 2) return read_real(text);
+  const std::optional<double> above = read_real(parts[0]);
+  const std::optional<double> below = read_real(parts[1]);
+  if (!above || !below || !std::isfinite(*above / *below)) return std::nullopt;
+  return *above / *below;
 }
 
 std::optional<Scalar> read_scalar(std::string_view text) {

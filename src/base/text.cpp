@@ -86,8 +86,10 @@ std::string printable(std::string_view text) {
       safe += text.substr(0, length);
       text.remove_prefix(length);
     } else {
-      safe +=
-          text[0] == '\n' ? "\\n" : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+      const std::size_t named = std::string_view("\t\n\r").find(text[0]);
+      safe += named != std::string_view::npos
+                  ? std::string{'\\', "tnr"[named]}
+                  : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
       text.remove_prefix(1);
     }
   }

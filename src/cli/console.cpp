@@ -1,5 +1,6 @@
 #include "cli/console.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/output_file.hpp"
@@ -16,6 +17,11 @@ void print(const Lines& lines) {
   std::string text;
   for (const std::string& line : lines) text += line + "\n";
   print(text);
+}
+
+std::size_t columns_of(int descriptor) {
+  winsize size{};
+  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 40U;
 }
 
 Style style_of(int descriptor) {

@@ -34,6 +34,12 @@ std::string format_help(const std::vector<CommandSpec>& commands, Style style) {
   text += heading("Options", style) +
           entry("-h, --help", "Show this, or after a command its options", style) +
           entry("--version", "Show the version, the commit and the GPUs it is built for", style);
+  text += heading("Formats", style) +
+          entry("vectors", ".npy; raw (.bin, .raw); text, such as CSV and TSV", style) +
+          entry("images", "PNG, JPEG, PNM (PGM, PPM), BMP and TGA", style);
+  text += heading("Exit codes", style);
+  for (std::size_t code = 0; code < exit_codes.size(); ++code)
+    text += entry(std::to_string(code), exit_codes[code], style);
   text += heading("Examples", style);
   for (const CommandSpec& command : commands) text += "  cudakit " + command.examples[0] + "\n";
   return text;
@@ -48,6 +54,9 @@ std::string format_help(const CommandSpec& command, Style style) {
     for (const OptionSpec& option : group.options)
       text += entry(option.synopsis(), option.help, style);
   }
+  text += heading("Exit codes", style) +
+          "  0 done, 1 bad input or output, 2 wrong usage, 3 no usable GPU, 4 wrong result or "
+          "regression\n";
   text += heading("Examples", style);
   for (const std::string& example : command.examples) text += "  cudakit " + example + "\n";
   return text;

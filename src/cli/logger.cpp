@@ -4,6 +4,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -13,6 +14,7 @@
 #include "base/errors.hpp"
 #include "base/input_file.hpp"
 #include "base/text.hpp"
+#include "cli/console.hpp"
 #include "image/format.hpp"
 
 namespace cudakit::cli {
@@ -27,7 +29,11 @@ Logger::Logger()
 void Logger::configure(const Request& request) {
   if (request.verbose) logger_->set_level(spdlog::level::debug);
   if (request.quiet) logger_->sinks()[0]->set_level(spdlog::level::err);
-  if (request.log_file.empty()) return;
+  if (!request.log_file.empty()) open_log_file(request);
+  for (const std::string& warning : request.warnings) write(LogLevel::warning, warning);
+}
+
+void Logger::open_log_file(const Request& request) {
   if (const auto log = identify_file(request.log_file);
       log && std::ranges::count(request.inputs, log, identify_file) > 0) {
     fail_usage("--log-file {}: that is an input; choose another name", request.log_file);
@@ -50,9 +56,10 @@ void Logger::configure(const Request& request) {
   file->set_pattern("%Y-%m-%d %H:%M:%S.%e [%P] %v");
   logger_->sinks().push_back(std::move(file));
   logger_->set_error_handler(
-      [name = printable(request.log_file), warned = false](const std::string&) mutable {
-        if (!std::exchange(warned, true))
-          std::fprintf(stderr, "cudakit: warning: %s: cannot write the log\n", name.c_str());
+      [this, name = request.log_file, warned = false](const std::string&) mutable {
+        if (std::exchange(warned, true)) return;
+        warnings_.push_back(name + ": cannot write the log");  // write() holds the lock.
+        std::fprintf(stderr, "cudakit: warning: %s\n", printable(warnings_.back()).c_str());
       });
 }
 
@@ -62,6 +69,8 @@ void Logger::clear_status() {
 
 void Logger::show_status(std::string_view status) {
   const std::scoped_lock lock(mutex_);
+  // A line that wraps could not be replaced.
+  status = status.substr(0, columns_of(STDERR_FILENO) - 1);
   std::fputs(fmt::format("\r{}\x1b[K", status).c_str(), stderr);
   has_status_ = true;
 }
@@ -71,10 +80,16 @@ void Logger::end_status() {
   clear_status();
 }
 
+std::vector<std::string> Logger::warnings() {
+  const std::scoped_lock lock(mutex_);
+  return warnings_;
+}
+
 void Logger::write(LogLevel level, std::string_view message) {
   if (level == LogLevel::detail && !logger_->should_log(spdlog::level::debug)) return;
   const std::scoped_lock lock(mutex_);
   clear_status();
+  if (level == LogLevel::warning) warnings_.emplace_back(message);
   const std::string line = printable(message);
   switch (level) {
     case LogLevel::detail: return logger_->log(spdlog::level::debug, line);

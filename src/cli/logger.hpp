@@ -17,7 +17,7 @@ class Logger {
  public:
   Logger();
 
-  /// Applies -q, -v and --log-file.
+  /// Applies -q, -v and --log-file, and gives the command line's own warnings.
   void configure(const Request& request);
   void write(LogLevel level, std::string_view message);
   /// A line on the terminal that the next one, or the next message, replaces.
@@ -25,12 +25,17 @@ class Logger {
 
   void end_status();
 
+  /// Every warning so far, shown or not, for a JSON report.
+  std::vector<std::string> warnings();
+
  private:
+  void open_log_file(const Request& request);
   void clear_status();
 
   std::shared_ptr<spdlog::logger> logger_;
   std::mutex mutex_;
   bool has_status_ = false;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace cudakit::cli

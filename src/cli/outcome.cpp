@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <iterator>
+#include <unordered_set>
 
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
@@ -9,6 +11,23 @@
 #include "report/text.hpp"
 
 namespace cudakit::cli {
+namespace {
+
+/// The library does not know of the warnings that the command line gave.
+std::string json_of(Report report, const std::string& error, bool verbose, const Request& request,
+                    Logger& logger) {
+  std::unordered_set<std::string> known(report.warnings.begin(), report.warnings.end());
+  std::vector<std::string> own;
+  // After wrong usage, the request's have not reached the logger.
+  for (const std::vector<std::string>& warnings : {request.warnings, logger.warnings()}) {
+    std::ranges::copy_if(warnings, std::back_inserter(own),
+                         [&](const std::string& each) { return known.insert(each).second; });
+  }
+  report.warnings.insert(report.warnings.begin(), own.begin(), own.end());
+  return to_json(report, error, verbose);
+}
+
+}  // namespace
 
 int present(const Request& request, const Report& report, Logger& logger) {
   const bool wrong = !report.verified.value_or(true);
@@ -21,7 +40,7 @@ int present(const Request& request, const Report& report, Logger& logger) {
   if (wrong) logger.write(LogLevel::error, error);
 
   if (request.json) {
-    print(to_json(report, error, request.verbose));
+    print(json_of(report, error, request.verbose, request, logger));
   } else if (report.dry_run) {
     print(describe_plan(report, request.verbose));
   } else if (report.vector && !wrong) {
@@ -37,9 +56,10 @@ int present(const Request& request, const Error& error, Logger& logger) {
   if (request.json) {
     const Report bare{.command = request.command};
     // Unchecked: the failure may be that stdout cannot be written.
-    std::fputs(
-        to_json(error.report() != nullptr ? *error.report() : bare, error.what(), false).c_str(),
-        stdout);
+    std::fputs(json_of(error.report() != nullptr ? *error.report() : bare, error.what(), false,
+                       request, logger)
+                   .c_str(),
+               stdout);
   }
   return static_cast<int>(error.kind());
 }

@@ -45,8 +45,7 @@ void define(CLI::App& app, const CommandSpec& spec) {
     CLI::Option* added = option->value.empty()
                              ? command.add_flag(option->names)->disable_flag_override()
                              : command.add_option(option->names);
-    added->multi_option_policy(option->repeats ? CLI::MultiOptionPolicy::TakeAll
-                                               : CLI::MultiOptionPolicy::TakeLast);
+    added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
 }
 
@@ -77,6 +76,18 @@ void apply(const OptionSpec& option, const std::string& source, const std::strin
   }
 }
 
+/// Of an option that is applied once, however often it was given.
+std::string value_of(const OptionSpec& option, const CLI::Option& parsed, Request& request) {
+  if (option.takes_a_list()) return unshield(join(parsed.results(), ","));
+  std::string last = unshield(parsed.results().back());
+  if (parsed.count() > 1) {
+    request.warnings.push_back(
+        fmt::format("{} was given {} times; {}", option.long_name(), parsed.count(),
+                    option.value.empty() ? "once is enough" : "the last, " + last + ", counts"));
+  }
+  return last;
+}
+
 void collect(const CLI::App& command, const CommandSpec& spec, Request& request) {
   std::map<const CLI::Option*, const OptionSpec*> given;
   for (const OptionSpec* option : spec.options()) {
@@ -94,12 +105,14 @@ void collect(const CLI::App& command, const CommandSpec& spec, Request& request)
   // In the order given, so that the last of two opposites wins.
   std::map<const CLI::Option*, std::size_t> uses;
   for (const CLI::Option* parsed : command.parse_order()) {
-    if (const auto found = given.find(parsed); found != given.end()) {
-      const OptionSpec& option = *found->second;
-      apply(option, option.long_name(),
-            unshield(option.repeats ? parsed->results().at(uses[parsed]++)
-                                    : parsed->results().back()),
-            request);
+    const auto found = given.find(parsed);
+    if (found == given.end()) continue;
+    const OptionSpec& option = *found->second;
+    const std::size_t use = uses[parsed]++;
+    if (option.repeats) {
+      apply(option, option.long_name(), unshield(parsed->results().at(use)), request);
+    } else if (use + 1 == parsed->count()) {
+      apply(option, option.long_name(), value_of(option, *parsed, request), request);
     }
   }
   if (spec.inputs.empty()) return;

@@ -8,7 +8,7 @@ namespace cudakit::cli {
 
 using DescribeProgress = std::string (*)(const Progress& progress, double seconds);
 
-/// "[#####---------------] 12/48 files, 95 MP/s, 0:07 left".
+/// "[#####---------------] 12/48 files, 95 MP/s, 0:07 left", or less on a narrow terminal.
 std::string describe_batch_progress(const Progress& progress, double seconds);
 /// Empty for the first half second, which most jobs do not outlast.
 std::string describe_vector_progress(const Progress& progress, double seconds);

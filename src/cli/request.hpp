@@ -17,6 +17,7 @@ struct Request {
   bool quiet = false;
   bool verbose = false;
   std::string log_file;
+  std::vector<std::string> warnings;  ///< About the command line itself.
 
   std::vector<std::string> inputs;
   std::string output;

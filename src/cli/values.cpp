@@ -54,6 +54,20 @@ Scalar parse_scalar(std::string_view text) {
   return *value;
 }
 
+Scalar parse_factor(std::string_view text) {
+  const auto plain = read_scalar(text);
+  return plain ? *plain : Scalar(parse_real_factor(text));
+}
+
+double parse_real_factor(std::string_view text) {
+  // Whoever writes +20% means 120%, and would get a fifth.
+  if (text.starts_with('+') && text.ends_with('%'))
+    expected("a percentage of the whole, with no +: 120% is a fifth more");
+  const auto value = read_factor(text);
+  if (!value) expected("a number, such as 1.5, 120% or 1/255");
+  return *value;
+}
+
 std::size_t parse_choice(std::string_view text, const std::vector<std::string>& names) {
   const auto found = std::ranges::find(names, text);
   if (found == names.end()) expected("one of " + join(names, ", "));

@@ -23,6 +23,9 @@ double parse_real(std::string_view text);
 /// Finite, and not negative.
 double parse_amount(std::string_view text);
 Scalar parse_scalar(std::string_view text);
+/// Also 120% or 1/255, which are floats.
+Scalar parse_factor(std::string_view text);
+double parse_real_factor(std::string_view text);
 /// The position of `text` among `names`.
 std::size_t parse_choice(std::string_view text, const std::vector<std::string>& names);
 

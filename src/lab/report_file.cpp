@@ -41,12 +41,15 @@ Json row_json(const Row& row, const SweepReport& report) {
   return json;
 }
 
+/// The ordered kind searches its keys one by one, and copies its values, recursively, as it grows.
+using ParsedJson = nlohmann::json;
+
 template <class T>
-std::optional<T> optional_at(const Json& json, const char* key) {
+std::optional<T> optional_at(const ParsedJson& json, const char* key) {
   return json.contains(key) ? std::optional(json[key].get<T>()) : std::nullopt;
 }
 
-Row read_row(const Json& json) {
+Row read_row(const ParsedJson& json) {
   using Count = std::uint64_t;
   const auto size = json.value("size", std::array<std::uint32_t, 2>{});
   Row row{.size = {json.at("n").get<Count>(), size[0], size[1]},
@@ -79,15 +82,15 @@ Row read_row(const Json& json) {
   return row;
 }
 
-SweepReport read_report(const Json& json) {
+SweepReport read_report(const ParsedJson& json) {
   SweepReport report{.subject = json.value("subject", ""),
                      .dtype = json.value("dtype", ""),
                      .call = json.value("call", ""),
                      .dry_run = json.value("dry_run", false),
-                     .advice = json.value("advice", std::vector<std::string>{}),
-                     .total_ms = json.value("timing_ms", Json::object()).value("total", 0.0)};
+                     .advice = json.value("advice", std::vector<std::string>{})};
+  if (json.contains("timing_ms")) report.total_ms = json["timing_ms"].value("total", 0.0);
   if (json.contains("device")) {
-    const Json& device = json["device"];
+    const ParsedJson& device = json["device"];
     report.device = {DeviceKind::gpu,
                      device.value("name", ""),
                      device.value("reason", ""),
@@ -95,13 +98,14 @@ SweepReport read_report(const Json& json) {
                      device.value("threads", 0U),
                      optional_at<double>(device, "peak_bandwidth_gbs")};
   }
-  for (const Json& row : json.at("rows")) report.rows.push_back(read_row(row));
+  report.rows.reserve(json.at("rows").size());
+  for (const ParsedJson& row : json.at("rows")) report.rows.push_back(read_row(row));
   return report;
 }
 
 }  // namespace
 
-std::string to_json(const SweepReport& report) {
+std::string to_json(const SweepReport& report, const std::vector<std::string>& warnings) {
   Json json{{"schema", json_schema}, {"command", "sweep"}, {"subject", report.subject}};
   if (report.dry_run) json["dry_run"] = true;
   put(json, "dtype", report.dtype);
@@ -111,15 +115,16 @@ std::string to_json(const SweepReport& report) {
   json["rows"] = Json::array();
   for (const Row& row : report.rows) json["rows"].push_back(row_json(row, report));
   if (!report.advice.empty()) json["advice"] = report.advice;
+  json["warnings"] = warnings;
   put(json, "error", report.error);
   return dump(json);
 }
 
-std::string to_json(const Comparison& comparison) {
+std::string to_json(const Comparison& comparison, const std::vector<std::string>& warnings) {
   Json json{{"schema", json_schema},
             {"command", "compare"},
             {"regressions", std::ranges::count_if(comparison.changes, &Change::is_regression)}};
-  if (!comparison.warnings.empty()) json["warnings"] = comparison.warnings;
+  json["warnings"] = warnings;
   for (const Change& change : comparison.changes) {
     Json row = identity_json(change.row());
     if (change.before && change.before->time) row["old_ms"] = change.before->time->median_ms;
@@ -134,11 +139,8 @@ std::string to_json(const Comparison& comparison) {
 
 SweepReport parse_report(std::string_view text, const std::string& name) {
   try {
-    constexpr int deepest = 32;
-    const Json json = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-      if (depth > deepest) throw std::domain_error("it is nested too deeply");
-      return true;
-    });
+    // With a callback, the parser would go over every earlier row at the end of each.
+    const ParsedJson json = ParsedJson::parse(text);
     if (json.at("schema").get<int>() > json_schema)
       fail("{}: it is from a later cudakit; compare with that one", name);
     if (json.at("command") != "sweep") throw std::domain_error("it is from another command");

@@ -6,8 +6,9 @@
 namespace cudakit::lab {
 
 /// One line.
-std::string to_json(const SweepReport& report);
-std::string to_json(const Comparison& comparison);
+std::string to_json(const SweepReport& report, const std::vector<std::string>& warnings = {});
+/// `warnings` include the comparison's own.
+std::string to_json(const Comparison& comparison, const std::vector<std::string>& warnings);
 
 /// `name` is the file's, for errors.
 SweepReport parse_report(std::string_view text, const std::string& name);

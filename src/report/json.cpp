@@ -106,7 +106,8 @@ std::string to_json(const Report& report, const std::string& error, bool verbose
   return dump(json);
 }
 
-std::string to_json(const gpu::Census& census, const std::vector<gpu::Properties>& gpus) {
+std::string to_json(const gpu::Census& census, const std::vector<gpu::Properties>& gpus,
+                    const std::vector<std::string>& warnings) {
   Json json{{"schema", json_schema}, {"command", "devices"}, {"gpus", Json::array()}};
   for (const gpu::Properties& gpu : gpus) {
     json["gpus"].push_back(
@@ -131,6 +132,7 @@ std::string to_json(const gpu::Census& census, const std::vector<gpu::Properties
                  {"threads", usable_cores()},
                  {"simd", cpu::name_of(cpu::simd_level())},
                  {"memory_bytes", usable_memory()}};
+  json["warnings"] = warnings;
   return dump(json);
 }
 

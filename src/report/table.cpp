@@ -8,6 +8,11 @@
 
 namespace cudakit {
 
+std::string tab_separated(std::vector<std::string> cells) {
+  for (std::string& cell : cells) cell = printable(cell);
+  return join(cells, "\t");
+}
+
 void Table::add(const std::vector<std::string>& cells, std::string tail) {
   rows_.emplace_back(cells, std::move(tail));
   for (std::string& cell : rows_.back().first) cell = printable(cell);

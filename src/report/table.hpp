@@ -7,6 +7,9 @@ namespace cudakit {
 
 using Lines = std::vector<std::string>;
 
+/// A row of a table for scripts. Tabs, line ends and other control characters are escaped.
+std::string tab_separated(std::vector<std::string> cells);
+
 /// Columns of text, for a terminal. Control characters in the cells are escaped.
 class Table {
  public:

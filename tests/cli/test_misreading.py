@@ -1,4 +1,4 @@
-"""Vector input that could be misread: the right value, a warning, or an error whose remedy works."""
+"""Vector input that could be misread: the right value, a warning, or a remedy that works."""
 
 import bz2
 import gzip

@@ -12,6 +12,7 @@
 #include "report/plot/sweep_svg.hpp"
 #include "report/sweep_csv.hpp"
 #include "report/sweep_text.hpp"
+#include "report/sweep_tsv.hpp"
 
 namespace cudakit::lab {
 namespace {
@@ -144,6 +145,11 @@ TEST(Measure, WhatIsWrongOrInvalidIsNeitherTimedNorRankedAndASmallProblemIsMarke
   EXPECT_PRED2(contains, lines[1], "wrong: it wrote past the end");
   EXPECT_PRED2(contains, lines[2], "20%*");
   EXPECT_PRED2(contains, lines[4], "warm in the L2");
+  const Lines for_scripts = to_tsv(report);
+  ASSERT_EQ(for_scripts.size(), 4);
+  for (const std::string& line : for_scripts) EXPECT_EQ(std::ranges::count(line, '\t'), 12);
+  EXPECT_PRED2(contains, for_scripts[1], "\tfalse\twrong\tit wrote past the end");
+  EXPECT_PRED2(contains, for_scripts[2], "\ttrue\tok\t");
 }
 
 TEST(Occupancy, NamesItsLimit) {

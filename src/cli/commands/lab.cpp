@@ -17,6 +17,7 @@
 #include "report/plot/sweep_svg.hpp"
 #include "report/sweep_csv.hpp"
 #include "report/sweep_text.hpp"
+#include "report/sweep_tsv.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -72,6 +73,22 @@ std::size_t count_of(const lab::SweepReport& report, lab::RowStatus status) {
   return static_cast<std::size_t>(std::ranges::count(report.rows, status, &lab::Row::status));
 }
 
+/// Off a terminal, stdout has the table alone, and the words around it go to the log.
+void show(const lab::SweepReport& report, const Request& request, bool stdout_is_taken,
+          Logger& logger) {
+  const bool on_terminal = isatty(STDOUT_FILENO) != 0;
+  for (const std::string& line : describe_subject(report)) {
+    report.dry_run && !request.json && on_terminal ? print(line + "\n")
+                                                   : logger.write(LogLevel::info, line);
+  }
+  if (request.json) return print(to_json(report, logger.warnings()));
+  if (stdout_is_taken) return;
+  if (on_terminal) return print(describe_sweep(report, style_of(STDOUT_FILENO)));
+  print(to_tsv(report));
+  for (const std::string& sentence : report.advice)
+    logger.write(LogLevel::info, "advice   " + sentence);
+}
+
 }  // namespace
 
 int run_sweep(Request& request, Logger& logger) {
@@ -101,14 +118,7 @@ int run_sweep(Request& request, Logger& logger) {
   if (report.error.empty() && count_of(report, lab::RowStatus::ok) == 0)
     report.error = "no row could be run";
 
-  for (const std::string& line : describe_subject(report)) {
-    report.dry_run && !request.json ? print(line + "\n") : logger.write(LogLevel::info, line);
-  }
-  if (request.json) {
-    print(to_json(report));
-  } else if (!csv.takes_stdout() && !plot.takes_stdout()) {
-    print(describe_sweep(report, style_of(STDOUT_FILENO)));
-  }
+  show(report, request, csv.takes_stdout() || plot.takes_stdout(), logger);
   if (report.error.empty()) return 0;
   logger.write(LogLevel::error, report.error);
   return wrong > 0 ? exit_wrong_result : static_cast<int>(ErrorKind::data);
@@ -123,8 +133,13 @@ int run_compare(Request& request, Logger& logger) {
   const lab::Comparison comparison =
       lab::compare(before, lab::load_report(request.inputs[1]), request.threshold);
   for (const std::string& warning : comparison.warnings) logger.write(LogLevel::warning, warning);
-  request.json ? print(to_json(comparison))
-               : print(describe_comparison(comparison, style_of(STDOUT_FILENO)));
+  if (request.json) {
+    print(to_json(comparison, logger.warnings()));
+  } else if (isatty(STDOUT_FILENO) != 0) {
+    print(describe_comparison(comparison, style_of(STDOUT_FILENO)));
+  } else {
+    print(to_tsv(comparison));
+  }
   const auto regressions = static_cast<std::size_t>(
       std::ranges::count_if(comparison.changes, &lab::Change::is_regression));
   if (regressions == 0) return 0;

@@ -7,18 +7,7 @@
 namespace cudakit::cli {
 namespace {
 
-constexpr std::string_view closing_sections = R"(.SH EXIT STATUS
-.IP 0 4
-All done.
-.IP 1 4
-An input or output failed, the shapes differ, an integer overflowed, or there was nothing to reduce.
-.IP 2 4
-Wrong usage.
-.IP 3 4
-A GPU or nvcc was required and none is usable, or CUDA failed.
-.IP 4 4
-Verification found a wrong result, or compare a regression.
-.SH ENVIRONMENT
+constexpr std::string_view closing_sections = R"(.SH ENVIRONMENT
 .IP CUDAKIT_DEVICE
 The default of \-\-device.
 .IP CUDAKIT_SIMD
@@ -77,6 +66,9 @@ std::string man_page(const Commands& commands) {
     for (const std::string& example : command.examples) page += roff("cudakit " + example) + "\n";
     page += ".fi\n";
   }
+  page += ".SH EXIT STATUS\n";
+  for (std::size_t code = 0; code < exit_codes.size(); ++code)
+    page += fmt::format(".IP {} 4\n{}.\n", code, exit_codes[code]);
   return page + std::string(closing_sections);
 }
 

@@ -59,8 +59,8 @@ std::vector<GroupSpec> image_groups() {
   const GroupSpec adjustment{
       "Adjustment (with none: --factor 1.2)",
       {
-          {"--factor", "F", "Multiply each colour sample by F",
-           [](Request& r, Text v) { adjustment_of(r).factor = parse_real(v); }},
+          {"--factor", "F", "Multiply each colour sample by F: 1.2, 120% or 6/5",
+           [](Request& r, Text v) { adjustment_of(r).factor = parse_real_factor(v); }},
           {"--offset", "N", "Then add N, in 8-bit steps",
            [](Request& r, Text v) { adjustment_of(r).offset = parse_real(v); }},
           {"--gamma", "G", "First apply a gamma; above 1 lifts the shadows",
@@ -89,7 +89,7 @@ CommandSpec image_command() {
           run_brighten,
           "Brighten images",
           "INPUT...  -o FILE | --out-dir DIR | --in-place  [OPTIONS]",
-          "Each INPUT is an image or a folder of them; - is stdin.",
+          "Each INPUT is a PNG, JPEG, PNM, BMP or TGA image, or a folder of them; - is stdin.",
           image_groups(),
           {"brighten-image photo.png -o bright.png --factor 1.2 --block 16x16",
            "brighten-image photos -r --out-dir bright --exposure 0.5",

@@ -2,6 +2,7 @@
 // completions are all made from it.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,12 @@ namespace cudakit::cli {
 constexpr const char* program_summary =
     "Vector arithmetic and image brightening, on the GPU or the CPU";
 
+/// Each by its number, for --help and the man page.
+constexpr std::array<const char*, 5> exit_codes{
+    "All done", "An input or output failed, the shapes differ, or an integer overflowed",
+    "Wrong usage", "A GPU or nvcc was required and none is usable, or CUDA failed",
+    "Verification or a sweep found a wrong result, or compare a regression"};
+
 struct OptionSpec {
   std::string names;  ///< "-o,--output".
   std::string value;  ///< Its name in help; empty for a flag. Shells know FILE, DIR and LIST.
@@ -24,8 +31,9 @@ struct OptionSpec {
   std::vector<std::string> suggestions{};  ///< Values for a shell to offer.
   std::string needs{};        ///< An option without which this one would have no effect.
   std::string environment{};  ///< A variable that gives the default.
-  bool repeats = false;       ///< Each use counts, not only the last.
+  bool repeats = false;       ///< Each use is applied on its own.
 
+  /// Its uses add up, as if there were commas between them.
   [[nodiscard]] bool takes_a_list() const { return value.starts_with("LIST"); }
   [[nodiscard]] std::vector<std::string> each_name() const;
   [[nodiscard]] std::string long_name() const { return each_name().back(); }

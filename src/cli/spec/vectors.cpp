@@ -77,11 +77,11 @@ GroupSpec streaming_group() {
       }};
 }
 
-std::vector<GroupSpec> elementwise_groups(const char* number, const char* value, const char* help) {
+std::vector<GroupSpec> elementwise_groups(const OptionSpec& number) {
   const GroupSpec result{
       "Result",
       {
-          {number, value, help, [](Request& r, Text v) { r.scalar = parse_scalar(v); }},
+          number,
           {"-o,--output", "FILE", "Write .npy, raw (.bin, .raw) or text (default: stdout)",
            [](Request& r, Text v) { r.output = parse_name(v); }},
           choice("--out-format", "FORMAT", "npy, raw or text, whatever the extension",
@@ -126,21 +126,24 @@ std::vector<CommandSpec> vector_commands() {
        run_add,
        "Add two vectors, or a number to one",
        "A B | A --scalar X | --n N  [-o OUT] [OPTIONS]",
-       "A and B are .npy, raw or text files; - is stdin.",
-       elementwise_groups("--scalar", "X", "Add X to every element"),
+       "A and B are .npy, raw (.bin, .raw) or text (CSV, TSV) files; - is stdin.",
+       elementwise_groups({"--scalar", "X", "Add X to every element",
+                           [](Request& r, Text v) { r.scalar = parse_scalar(v); }}),
        {"add --n 1000000 --block 256", "add a.npy b.npy -o c.npy", "add a.npy --scalar 1"}},
       {"scale",
        run_scale,
        "Multiply a vector by a number",
        "A | --n N  --factor K [-o OUT] [OPTIONS]",
-       "A is a .npy, raw or text file; - is stdin.",
-       elementwise_groups("--factor", "K", "Multiply every element by K (required)"),
+       "A is a .npy, raw (.bin, .raw) or text (CSV, TSV) file; - is stdin.",
+       elementwise_groups({"--factor", "K",
+                           "Multiply every element by K: 2, 120% or 1/255 (required)",
+                           [](Request& r, Text v) { r.scalar = parse_factor(v); }}),
        {"scale a.npy --factor 2.5 -o c.npy", "scale --n 64Mi --factor 2 --kernel simple"}},
       {"reduce",
        run_reduce,
        "Take the exact sum or mean of a vector, or find its extremes",
        "A | --n N  [--op LIST] [OPTIONS]",
-       "A is a .npy, raw or text file; - is stdin.",
+       "A is a .npy, raw (.bin, .raw) or text (CSV, TSV) file; - is stdin.",
        reduce_groups(),
        {"reduce a.npy --op sum,min,argmin", "reduce sales.csv --column amount --skip-nan",
         "reduce --n 2^28 --kernel shuffle"}},
