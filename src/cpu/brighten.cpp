@@ -27,7 +27,10 @@ std::uint64_t brighten_each(const Sample* in, Sample* out, std::size_t n, unsign
   return clipped;
 }
 
-#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+// Instruction sets differ in what a look-up gives for an index past the table, and Highway does not
+// hide that. So look_up() is written for each, and any other takes a sample at a time.
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 || \
+    !(HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3))
 
 std::uint64_t brighten_bytes(const std::uint8_t* in, std::uint8_t* out, std::size_t n,
                              unsigned channels, const ToneTable& tone) {
@@ -47,8 +50,16 @@ HWY_INLINE ByteVector look_up(const std::uint8_t* table, ByteVector samples) {
   const __m512i low = _mm512_permutex2var_epi8(quarter(0), samples.raw, quarter(1));
   const __m512i high = _mm512_permutex2var_epi8(quarter(2), samples.raw, quarter(3));
   return {_mm512_mask_blend_epi8(_mm512_movepi8_mask(samples.raw), low, high)};
+#elif HWY_ARCH_ARM_A64
+  // One instruction looks up 64 entries, and leaves the result alone where the index is past them.
+  auto result = hn::Zero(tag).raw;
+  for (std::size_t first = 0; first < 256; first += 64) {
+    const auto index = hn::Sub(samples, hn::Set(tag, static_cast<std::uint8_t>(first)));
+    result = vqtbx4q_u8(result, vld1q_u8_x4(table + first), index.raw);
+  }
+  return ByteVector(result);
 #else
-  // One instruction looks up 16 entries, and gives 0 where the index has its top bit set.
+  // One instruction looks up 16 entries by the index's low bits, or gives 0 if its top bit is set.
   auto result = hn::Zero(tag);
   for (std::size_t row = 0; row < 16; ++row) {
     const auto column = hn::Xor(samples, hn::Set(tag, static_cast<std::uint8_t>(row << 4)));
@@ -65,7 +76,7 @@ std::uint64_t brighten_bytes(const std::uint8_t* in, std::uint8_t* out, std::siz
   const ByteTag tag;
   const std::size_t lanes = hn::Lanes(tag);
   const auto* table = static_cast<const std::uint8_t*>(tone.entries());
-#if HWY_TARGET != HWY_AVX3_DL
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_AVX3_DL
   HWY_ALIGN std::uint8_t repeated[16 * HWY_MAX_BYTES];  // Each row fills a vector.
   for (std::size_t i = 0; i < lanes; ++i) {
     std::copy_n(table + i * 16 / lanes * 16, 16, repeated + i * 16);

@@ -1,7 +1,8 @@
 #include "cpu/dispatch.hpp"
 
+#include <hwy/detect_targets.h>
+
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "base/errors.hpp"
@@ -29,6 +30,13 @@ Simd detect() {
 #endif
 }
 
+/// Highway compiles no version below this one. Its better targets have the lower numbers.
+constexpr Simd baseline = HWY_STATIC_TARGET <= HWY_AVX3_DL ? Simd::avx512_vbmi
+                          : HWY_STATIC_TARGET <= HWY_AVX3  ? Simd::avx512
+                          : HWY_STATIC_TARGET <= HWY_AVX2  ? Simd::avx2
+                          : HWY_STATIC_TARGET <= HWY_SSE4  ? Simd::sse4
+                                                           : Simd::portable;
+
 Simd choose() {
   const char* limit = std::getenv("CUDAKIT_SIMD");
   if (limit == nullptr || *limit == '\0') return detect();
@@ -42,7 +50,7 @@ Simd choose() {
 }  // namespace
 
 Simd simd_level() {
-  static const Simd level = choose();
+  static const Simd level = std::max(choose(), baseline);
   return level;
 }
 

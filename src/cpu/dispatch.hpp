@@ -2,15 +2,19 @@
 // set. Highway's own dispatcher is in libhwy.so, whose loading would add 5 ms to every start.
 #pragma once
 
+#include <array>
 #include <string_view>
 
 #if defined(__x86_64__)
 #define HWY_DISABLED_TARGETS HWY_SSSE3
 #define HWY_WANT_AVX3_DL
-#define CUDAKIT_DISPATCH(function)                                                                 \
-  cudakit::cpu::for_this_cpu(&HWY_STATIC_DISPATCH(function), &N_SSE4::function, &N_AVX2::function, \
-                             &N_AVX3::function, &N_AVX3_DL::function)
+#define CUDAKIT_DISPATCH(function)                                                  \
+  cudakit::cpu::for_this_cpu(&HWY_STATIC_DISPATCH(function),                        \
+                             {HWY_CHOOSE_SSE4(function), HWY_CHOOSE_AVX2(function), \
+                              HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX3_DL(function)})
 #else
+// -march=native may offer SVE, whose vectors have no size and so cannot be put in an array.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #define HWY_COMPILE_ONLY_STATIC
 #define CUDAKIT_DISPATCH(function) (&HWY_STATIC_DISPATCH(function))
 #endif
@@ -19,15 +23,17 @@ namespace cudakit::cpu {
 
 enum class Simd { portable, sse4, avx2, avx512, avx512_vbmi };
 
-/// The best that the CPU has, or the lower one that $CUDAKIT_SIMD names.
+/// The best that the CPU has, or the lower one that $CUDAKIT_SIMD names; but never less than
+/// -march assumes.
 Simd simd_level();
 
 std::string_view name_of(Simd level);
 
-template <class Function, class... Wider>
-Function for_this_cpu(Function portable, Wider... wider) {
-  const Function versions[] = {portable, wider...};
-  return versions[static_cast<int>(simd_level())];
+/// `wider` has a version for each level above portable, or null for one below what -march assumes.
+template <class Function>
+Function for_this_cpu(Function baseline, const std::array<Function, 4>& wider) {
+  const auto level = static_cast<std::size_t>(simd_level());
+  return level > 0 && wider[level - 1] != nullptr ? wider[level - 1] : baseline;
 }
 
 }  // namespace cudakit::cpu

@@ -120,5 +120,35 @@ TEST(SimdImages, BrightenMatchesTheReferenceAndCountsClipping) {
   check_brighten<std::uint16_t>();
 }
 
+TEST(SimdImages, EveryByteFindsItsOwnEntryInEveryLane) {
+  const ToneTable same({.factor = 1}, 8);
+  std::vector<std::uint8_t> in(257 * 256);  // An odd period moves each value through the lanes.
+  for (std::size_t i = 0; i < in.size(); ++i) in[i] = static_cast<std::uint8_t>(i % 257);
+  std::vector<std::uint8_t> out(in.size());
+  EXPECT_EQ(cpu::brighten(in.data(), out.data(), in.size(), 1, same), 0);
+  EXPECT_EQ(out, in);
+}
+
+/// Against bits that are written out, since the reference would be flushed to zero alike.
+template <class T, class Bits>
+void check_subnormals() {
+  const std::vector<T> in(1031, reinterpret_bits<T>(Bits{3}));
+  std::vector<T> out(in.size());
+  cpu::elementwise({ElementOp::add,
+                    dtype_of<T>,
+                    in.size(),
+                    {Operand{in.data()}, Operand{in.data()}},
+                    {},
+                    out.data()},
+                   false);
+  for (const T sum : out) ASSERT_EQ(reinterpret_bits<Bits>(sum), 6);
+}
+
+TEST(SimdSubnormals, AreNotFlushedToZero) {
+  check_subnormals<Half, std::uint16_t>();
+  check_subnormals<float, std::uint32_t>();
+  check_subnormals<double, std::uint64_t>();
+}
+
 }  // namespace
 }  // namespace cudakit::test
