@@ -61,7 +61,7 @@ class Gpu : public Backend {
 
   /// A stream of its own, for one thread at a time. `alone` is for a job of one chunk.
   [[nodiscard]] virtual std::unique_ptr<VectorBackend> open_lane(bool alone) const = 0;
-  /// The memory stays pinned for as long as the handle lives.
+  /// The memory stays pinned for as long as the handle lives. Null if the system refuses.
   [[nodiscard]] virtual std::shared_ptr<void> pin(std::span<std::uint8_t> memory) const = 0;
 
   /// Whether the job goes through in one piece, as one that leaves its result on the GPU must.

@@ -41,7 +41,8 @@ class GpuBackend final : public Gpu {
   }
 
   [[nodiscard]] std::shared_ptr<void> pin(std::span<std::uint8_t> memory) const override {
-    return std::make_shared<Pinning>(memory.data(), memory.size());
+    const auto pinning = std::make_shared<Pinning>(memory.data(), memory.size());
+    return pinning->holds() ? pinning : nullptr;
   }
 
   [[nodiscard]] bool holds(const ElementwiseJob& job) const override {

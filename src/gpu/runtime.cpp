@@ -29,8 +29,11 @@ void DeviceBuffer::reserve(std::size_t size) {
 
 Pinning::Pinning(void* memory, std::size_t size) {
   // Huge pages of our own pin several times faster than cudaMallocHost's small ones.
-  check(cudaHostRegister(memory, size, cudaHostRegisterDefault), "pin host memory");
-  memory_.reset(memory);
+  if (cudaHostRegister(memory, size, cudaHostRegisterDefault) == cudaSuccess) {
+    memory_.reset(memory);
+  } else {
+    static_cast<void>(cudaGetLastError());  // Or a later launch would be blamed for it.
+  }
 }
 
 Stream::Stream() {

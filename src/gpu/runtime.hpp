@@ -45,9 +45,12 @@ class DeviceBuffer {
 };
 
 /// Locks host memory in place, so that the copy engine can reach it while the CPU does other work.
+/// Not every system can, or allows so much; copies from the memory are then only slower.
 class Pinning {
  public:
   Pinning(void* memory, std::size_t size);
+
+  [[nodiscard]] bool holds() const { return memory_ != nullptr; }
 
  private:
   Owned<void*, cudaHostUnregister> memory_;
