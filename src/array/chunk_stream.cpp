@@ -30,8 +30,10 @@ class ChunkStream {
     const std::size_t stride =
         divide_up(plan.chunk_elements * size_of(dtype), alignment) * alignment;
     memory_ = Buffer(plan.lanes * (sources_.size() + 1) * stride);
-    if (gpu != nullptr && plan.host_memory == HostMemory::pinned)
+    if (gpu != nullptr && plan.host_memory == HostMemory::pinned) {
       pinning_ = gpu->pin(memory_.span());
+      if (!pinning_) plan_.host_memory = HostMemory::pageable;
+    }
     std::uint8_t* next = memory_.data();
     const auto carve = [&] { return std::exchange(next, next + stride); };
     for (std::size_t lane = 0; lane < plan.lanes; ++lane) {
