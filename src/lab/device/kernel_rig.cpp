@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <list>
 
+#include "gpu/loaded_kernel.hpp"
 #include "gpu/occupancy.hpp"
 #include "lab/device/kernel_buffers.hpp"
 #include "lab/rig.hpp"
@@ -12,28 +13,6 @@
 
 namespace cudakit::lab {
 namespace {
-
-class LoadedKernel {
- public:
-  explicit LoadedKernel(const Compiled& code) {
-    cudaLibrary_t library = nullptr;
-    gpu::check(
-        cudaLibraryLoadData(&library, code.cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-        "load the compiled kernel");
-    library_.reset(library);
-    gpu::check(cudaLibraryGetKernel(&kernel_, library, code.symbol.c_str()),
-               "find the compiled kernel");
-    gpu::check(cudaFuncGetAttributes(&attributes, get()), "load the compiled kernel");
-  }
-
-  [[nodiscard]] const void* get() const { return kernel_; }
-
-  cudaFuncAttributes attributes{};
-
- private:
-  gpu::Owned<cudaLibrary_t, cudaLibraryUnload> library_;
-  cudaKernel_t kernel_ = nullptr;
-};
 
 /// The rows that gave one result.
 struct Camp {
@@ -92,31 +71,28 @@ class KernelRig final : public Rig {
   }
 
  private:
-  const LoadedKernel& kernel_of(const Row& row) {
+  const gpu::LoadedKernel& kernel_of(const Row& row) {
     const Compiled& code = plan_.code_of(row);
-    return kernels_.try_emplace(&code, code).first->second;
+    return kernels_.try_emplace(&code, code.cubin.data(), code.symbol).first->second;
   }
 
   /// False, with the row rejected, if it cannot launch.
   bool load(Row& row) {
-    const LoadedKernel& kernel = kernel_of(row);
+    const gpu::LoadedKernel& kernel = kernel_of(row);
     const std::uint64_t dynamic_shared = plan_.dynamic_shared_bytes(row);
-    row.launch.registers = kernel.attributes.numRegs;
-    row.launch.shared_bytes = kernel.attributes.sharedSizeBytes + dynamic_shared;
-    const std::string limit =
-        gpu::name_exceeded_limit(device_, kernel.attributes.maxThreadsPerBlock, row.launch);
+    row.launch.registers = kernel.registers();
+    row.launch.shared_bytes = kernel.static_shared_bytes() + dynamic_shared;
+    const std::string limit = gpu::name_exceeded_limit(device_, kernel.most_threads(), row.launch);
     if (!limit.empty()) {
       row.reject(RowStatus::invalid, limit);
       return false;
     }
     if (row.launch.shared_bytes > device_.shared_bytes_per_block) {
-      const auto most =
-          static_cast<int>(device_.most_shared_bytes_per_block - kernel.attributes.sharedSizeBytes);
-      gpu::check(
-          cudaFuncSetAttribute(kernel.get(), cudaFuncAttributeMaxDynamicSharedMemorySize, most),
-          "allow more shared memory");
+      kernel.allow_dynamic_shared(device_.most_shared_bytes_per_block -
+                                  kernel.static_shared_bytes());
     }
-    gpu::load_kernel(device_, kernel.get(), dynamic_shared, row.launch);
+    const auto threads = static_cast<int>(row.block_threads());
+    gpu::describe_occupancy(device_, kernel.resident_blocks(threads, dynamic_shared), row.launch);
     gpu::limit_occupancy_to_grid(device_, row.launch);
     return true;
   }
@@ -132,10 +108,9 @@ class KernelRig final : public Rig {
 
   void enqueue(const Row& row, const Size& size, KernelBuffers& buffers) {
     const gpu::Extent block{row.launch.block[0], row.launch.block[1]};
-    gpu::check(cudaLaunchKernel(kernel_of(row).get(), gpu::to_dim3(plan_.grid_of(row, size)),
-                                gpu::to_dim3(block), buffers.parameters(),
-                                plan_.dynamic_shared_bytes(row), bench_.stream().get()),
-               "launch it");
+    kernel_of(row).launch(bench_.stream(), gpu::to_dim3(plan_.grid_of(row, size)),
+                          gpu::to_dim3(block), plan_.dynamic_shared_bytes(row),
+                          buffers.parameters());
   }
 
   void launch(std::size_t k, Trial& trial) {
@@ -237,7 +212,7 @@ class KernelRig final : public Rig {
   bool verifying_;
   LaunchWatch watch_;
   Bench bench_;
-  std::map<const Compiled*, LoadedKernel> kernels_;
+  std::map<const Compiled*, gpu::LoadedKernel> kernels_;
   std::string defines_;  ///< Of the trials.
   std::list<Trial> trials_;
   std::optional<std::uint64_t> traffic_;
