@@ -5,7 +5,7 @@ namespace cudakit::gpu {
 namespace {
 
 constexpr const char* not_built =
-    "this cudakit was built without CUDA; rebuild it with nvcc on the PATH";
+    "this cudakit was built without CUDA; rebuild it with nvcc 12.4 or later on the PATH";
 
 }  // namespace
 
