@@ -5,11 +5,13 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build_dir=$root/build
 python=$root/build/python/bin/python
 
-build_packages=(cmake g++ ninja-build libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev
-  libhwy-dev libjpeg-dev libspdlog-dev libstb-dev nlohmann-json3-dev)
+library_packages=(libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev libhwy-dev libjpeg-dev
+  libspdlog-dev libstb-dev nlohmann-json3-dev)
+test_library_packages=(libgtest-dev zlib1g-dev)
+build_packages=(cmake g++ ninja-build "${library_packages[@]}")
 packaging_packages=(dpkg-dev file)
 clang_packages=(clang-22 libclang-rt-22-dev)
-test_packages=(libgtest-dev python3-pil python3-png python3-pytest python3-venv time zlib1g-dev)
+test_packages=("${test_library_packages[@]}" python3-pil python3-png python3-pytest python3-venv time)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
@@ -35,16 +37,28 @@ install_packages() {
   {
     "${as_root[@]}" apt-get update -qq
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-      apt-get install -y -qq --no-install-recommends "${missing[@]}"
+      apt-get -o DPkg::Lock::Timeout=300 install -y -qq --no-install-recommends "${missing[@]}"
   } </dev/null >&2
+}
+
+# The compute capabilities of this machine's GPUs, as in "86;90". Nothing if it has none.
+present_gpus() {
+  { nvidia-smi --query-gpu=compute_cap --format=csv,noheader </dev/null 2>/dev/null || true; } |
+    sed -nE 's/^([0-9]+)\.([0-9])$/\1\2/p' | sort -nu | paste -sd ';'
 }
 
 # configure PRESET [CMAKE_OPTION...]: also points build_dir at that preset's folder.
 configure() {
-  local preset=$1
+  local preset=$1 gpus=
   shift
   [[ $preset == release ]] || build_dir=$root/build-$preset
-  cmake -S "$root" --preset "$preset" --log-level=NOTICE "$@" </dev/null >&2
+  [[ $preset != release ]] || gpus=$(present_gpus)
+  if command -v ccache >/dev/null; then
+    local -x CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache}
+    local -x CMAKE_CUDA_COMPILER_LAUNCHER=${CMAKE_CUDA_COMPILER_LAUNCHER-ccache}
+  fi
+  cmake -S "$root" --preset "$preset" --log-level=NOTICE ${gpus:+"-DCUDAKIT_GPUS=$gpus"} "$@" \
+    </dev/null >&2
 }
 
 # build TARGET...: silent when there is nothing to do.
@@ -55,7 +69,13 @@ build() {
 
 set_up_for_running() {
   install_packages "${build_packages[@]}"
-  [[ -e $build_dir/build.ninja ]] || configure release -DCUDAKIT_TESTS=OFF
+  local gpus
+  gpus=$(present_gpus)
+  if [[ ! -e $build_dir/build.ninja ]]; then
+    configure release -DCUDAKIT_TESTS=OFF
+  elif [[ -n $gpus ]] && ! grep -qx "CUDAKIT_GPUS:STRING=$gpus" "$build_dir/CMakeCache.txt"; then
+    configure release # On a cluster, the first build is often on a node with no GPU.
+  fi
   build cudakit_main
 }
 
