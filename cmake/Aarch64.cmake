@@ -2,7 +2,10 @@
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L /usr/aarch64-linux-gnu)
+# Debian keeps zlib in /lib, which the run path does not reach.
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L /usr/aarch64-linux-gnu
+  -E GCONV_PATH=${CMAKE_BINARY_DIR}/arm64/usr/lib/aarch64-linux-gnu/gconv
+  -E LD_LIBRARY_PATH=${CMAKE_BINARY_DIR}/arm64/lib/aarch64-linux-gnu)
 
 set(CMAKE_FIND_ROOT_PATH ${CMAKE_BINARY_DIR}/arm64)
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)

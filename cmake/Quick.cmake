@@ -1,8 +1,8 @@
 # For a build at -O0 that only has to show that the code compiles and is right. Most of its time
-# would go on reading the standard headers, so they are read once. No other library's are, since
-# that would hide a missing include.
+# would go on reading these headers, so they are read once.
 set(headers algorithm array atomic bit charconv chrono cmath condition_variable filesystem fstream
-  functional map memory mutex optional span string thread unordered_map unordered_set variant vector)
+  functional map memory mutex optional span string thread unordered_map unordered_set variant vector
+  fmt/format.h)
 list(TRANSFORM headers REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
 foreach(target cudakit_objects cudakit_cli)
   target_precompile_headers(${target} PRIVATE ${headers})

@@ -18,6 +18,8 @@ unpack_arm64_packages() {
     # The cross compiler brings its own C and C++ runtimes.
     [[ ${package##*/} =~ ^(libc6|libc-|libgcc|libstdc|linux-libc) ]] || dpkg-deb -x "$package" "$folder"
   done
+  # But not the converters that iconv loads.
+  dpkg-deb --fsys-tarfile "$state"/archives/libc6_*.deb | tar -x -C "$folder" --wildcards '*/gconv'
   # An absolute link would lead to the host's files.
   find "$folder" -type l -lname '/*' | while read -r link; do
     ln -sfn "$folder$(readlink "$link")" "$link"
