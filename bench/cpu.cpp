@@ -74,7 +74,7 @@ void sums(ThreadPool& pool) {
     const Buffer values = random_values<T>(n, spread, 3, pool);
     std::atomic<T> total = 0;
     contest(fmt::format("sum {} {}", name_of(dtype_of<T>), name_of(spread)),
-            {ours(pool, ReduceJob{dtype_of<T>, n, {values.data()}, {.sum = true}}),
+            {ours(pool, ReduceJob{dtype_of<T>, n, {values.data()}}),
              peer("plain SIMD sum", bytes, pool, n, [&](std::size_t first, std::size_t count) {
                total += plain_sum(values.as<T>() + first, count);
              })});

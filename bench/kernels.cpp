@@ -52,7 +52,7 @@ class KernelBench {
     for (const Spread spread : {Spread::uniform, Spread::normal, Spread::wide}) {
       upload(a_, random_values<T>(n, spread, 3, pool_));
       reduction(fmt::format("sum {} {}", name_of(dtype_of<T>), name_of(spread)),
-                {.dtype = dtype_of<T>, .n = n, .wants = {.sum = true}},
+                {.dtype = dtype_of<T>, .n = n},
                 [&] { return cub_sum(scratch(), a_.as<T>(), out_.as<T>(), n, stream_.get()); });
     }
   }
@@ -60,7 +60,7 @@ class KernelBench {
   void extremes() {
     upload(a_, random_values<float>(floats, Spread::normal, 4, pool_));
     for (const auto& peer : {std::pair{"min f32", &cub_min}, {"max f32", &cub_max}}) {
-      reduction(peer.first, {.n = floats, .wants = {.extremes = true}}, [&] {
+      reduction(peer.first, {.n = floats, .keeps = keeping<Extremes>}, [&] {
         return peer.second(scratch(), a_.as<float>(), out_.as<float>(), floats, stream_.get());
       });
     }
@@ -73,13 +73,15 @@ class KernelBench {
       generate(device_, stream_, {.state = 1}, type.dtype, a_.data(), n);
       generate(device_, stream_, {.state = 2}, type.dtype, b_.data(), n);
       const Launch add = launch_for(ElementwiseJob{.dtype = type.dtype, .n = n});
-      const kernels::Rule rule{.first_overflow = totals_.as<unsigned long long>()};
-      contest(fmt::format("add {}", type.name),
-              {entrant("", 3 * bytes,
-                       [&] { add.elementwise(stream_, a_.data(), b_.data(), rule, out_.data()); }),
-               copy(bytes)});
+      const kernels::ElementwiseSettings settings{.first_overflow =
+                                                      totals_.as<unsigned long long>()};
+      contest(
+          fmt::format("add {}", type.name),
+          {entrant("", 3 * bytes,
+                   [&] { add.elementwise(stream_, a_.data(), b_.data(), settings, out_.data()); }),
+           copy(bytes)});
       const Launch scale = launch_for(ElementwiseJob{ElementOp::scale, type.dtype, n});
-      kernels::Rule doubling = rule;
+      kernels::ElementwiseSettings doubling = settings;
       doubling.scalar =
           with_type(type.dtype, []<class T>(T) { return AnyElement::of(cast<T>(2)); });
       contest(
@@ -87,10 +89,10 @@ class KernelBench {
           {entrant("", 2 * bytes,
                    [&] { scale.elementwise(stream_, a_.data(), nullptr, doubling, out_.data()); }),
            copy(bytes)});
-      for (const auto& [title, wants] : {std::pair{"sum", Wants{.sum = true}},
-                                         {"argmin", {.places = true}},
-                                         {"all six", {true, true, true}}}) {
-        const Launch launch = launch_for(ReduceJob{type.dtype, n, {}, wants});
+      for (const auto& [title, keeps] : {std::pair{"sum", keeping<ExactSum>},
+                                         {"argmin", keeping<Places>},
+                                         {"all six", keeping<ExactSum, Extremes, Places>}}) {
+        const Launch launch = launch_for(ReduceJob{type.dtype, n, {}, keeps});
         contest(
             fmt::format("{} {}", title, type.name),
             {entrant("", bytes,

@@ -5,7 +5,8 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
 list(APPEND core_sources gpu/geometry.cpp gpu/ladder.cpp gpu/occupancy.cpp gpu/winners.cpp)
 if(CUDAKIT_WITH_CUDA)
   set(kernels ${PROJECT_SOURCE_DIR}/kernels)
-  file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp ${kernels}/ladder/*.cu ${kernels}/png/*.cu)
+  file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp ${kernels}/array/*.cu ${kernels}/ladder/*.cu
+    ${kernels}/png/*.cu)
   list(FILTER gpu_sources EXCLUDE REGEX "/(geometry|ladder|occupancy|winners|without_cuda)\\.cpp$")
   file(GLOB rig_sources CONFIGURE_DEPENDS lab/device/*.cpp ${kernels}/lab/*.cu)
 else()

@@ -1,7 +1,6 @@
 #include "lab/probes.cuh"
 
-#include "ladder/entries.cuh"
-#include "ladder/threads.cuh"
+#include "block/threads.cuh"
 
 namespace cudakit::kernels {
 namespace {
@@ -48,16 +47,16 @@ __global__ void differences(const T* a, const T* b, Generator generator, std::si
 
 }  // namespace
 
-const void* evict_cache() {
-  return entry(evict);
+EvictKernel evict_cache() {
+  return EvictKernel::of(evict);
 }
 
-const void* gate() {
-  return entry(wait_at_gate);
+GateKernel gate() {
+  return GateKernel::of(wait_at_gate);
 }
 
-const void* find_differences(DType dtype) {
-  return with_type(dtype, []<class T>(T) { return entry(differences<T>); });
+CompareKernel find_differences(DType dtype) {
+  return with_type(dtype, []<class T>(T) { return CompareKernel::of(differences<T>); });
 }
 
 }  // namespace cudakit::kernels

@@ -1,14 +1,15 @@
 // The kernels with which a sweep prepares and checks a launch. Each function returns one.
 #pragma once
 
-#include "core/generator.hpp"
+#include "launchers.cuh"
 
 namespace cudakit::kernels {
 
-// (const uint4* buffer, size_t count, unsigned* never_written)
-const void* evict_cache();
-// (const volatile int* open)
-const void* gate();
+using EvictKernel = Kernel<Input, Count, unsigned*>;
+using GateKernel = Kernel<const volatile int*>;
+
+EvictKernel evict_cache();
+GateKernel gate();
 
 /// The elements in which two arrays differ lie in [first, end). It starts as {~0, 0}.
 struct Differences {
@@ -18,7 +19,9 @@ struct Differences {
   [[nodiscard]] bool any() const { return end > 0; }
 };
 
-// (const T* a, const T* b, Generator if_b_is_null, size_t n, double tolerance, Differences* found)
-const void* find_differences(DType dtype);
+using CompareKernel = Kernel<Input, Input, Generator, Count, double, Differences*>;
+
+/// Where the second array is null, the generator stands in for it. The double is a tolerance.
+CompareKernel find_differences(DType dtype);
 
 }  // namespace cudakit::kernels

@@ -1,8 +1,8 @@
 // The three classic sums, in working precision. Each leaves one sum for each block, so its
-// rounding, and with it the result, depends on the block size. reduce_exact.cu has the last rung.
+// rounding, and with it the result, depends on the block size. array/reduce.cu has the last rung.
+#include "block/threads.cuh"
 #include "core/block_sum.hpp"
-#include "ladder/entries.cuh"
-#include "ladder/threads.cuh"
+#include "launchers.cuh"
 
 namespace cudakit::kernels {
 namespace {
@@ -63,16 +63,13 @@ __global__ void __launch_bounds__(largest_block)
 
 }  // namespace
 
-const void* sum_interleaved(const Variant& variant) {
-  return with_type(variant.dtype, []<class T>(T) { return entry(interleaved<T>); });
-}
-
-const void* sum_sequential(const Variant& variant) {
-  return with_type(variant.dtype, []<class T>(T) { return entry(sequential<T>); });
-}
-
-const void* sum_shuffle(const Variant& variant) {
-  return with_type(variant.dtype, []<class T>(T) { return entry(shuffle<T>); });
+BlockSumKernel sum_rung(std::string_view name, DType dtype) {
+  return with_type(dtype, [&]<class T>(T) {
+    if (name == "interleaved") return BlockSumKernel::of(interleaved<T>);
+    if (name == "sequential") return BlockSumKernel::of(sequential<T>);
+    if (name == "shuffle") return BlockSumKernel::of(shuffle<T>);
+    return BlockSumKernel{};
+  });
 }
 
 }  // namespace cudakit::kernels

@@ -2,7 +2,7 @@
 #include "core/png/filter_stage.hpp"
 #include "core/png/inflate_stage.hpp"
 #include "core/png/unfilter_stage.hpp"
-#include "ladder/entries.cuh"
+#include "launchers.cuh"
 #include "png/stages.cuh"
 #include "png/team.cuh"
 

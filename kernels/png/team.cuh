@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/png/wave.hpp"
-#include "ladder/threads.cuh"
+#include "block/threads.cuh"
 
 namespace cudakit::kernels {
 

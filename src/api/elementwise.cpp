@@ -41,7 +41,7 @@ ElementwiseJob job_for(ElementOp op, DType operands, const Scalar& scalar, const
   job.dtype = promote(operands, scalar);
   const std::optional<AnyElement> element = element_of(scalar, job.dtype);
   if (!element) {
-    fail("{}: {}; write it with a decimal point for an f64 result", facts_of(op).scalar_option,
+    fail("--{}: {}; write it with a decimal point for an f64 result", operation_of(op).scalar.name,
          describe_misfit(scalar, job.dtype));
   }
   job.scalar = *element;
@@ -54,9 +54,10 @@ void compute(VectorBackend& backend, const ElementwiseJob& job, std::uint64_t fi
   if (const std::uint64_t at = backend.run(job, report); at != no_overflow) {
     fail("the result at index {} overflows {}; give --overflow wrap or saturate, or {}", first + at,
          name_of(job.dtype),
-         operand_count(job.op) == 2 ? "make an input f64"
-                                    : fmt::format("write {} with a decimal point for an f64 result",
-                                                  facts_of(job.op).scalar_option));
+         operand_count(job.op) == 2
+             ? "make an input f64"
+             : fmt::format("write --{} with a decimal point for an f64 result",
+                           operation_of(job.op).scalar.name));
   }
 }
 
@@ -78,7 +79,7 @@ void record_verdict(bool verifying, Report& report, const std::function<void()>&
 
 Report in_memory(ElementOp op, Elements a, Elements b, const Scalar& scalar, MutableElements out,
                  const Options& options) {
-  Run run(facts_of(op).command, gpu::Family::elementwise, options);
+  Run run(operation_of(op).command, Family::elementwise, options);
   return run.perform([&] {
     if (a.size != b.size || a.size != out.size) {
       fail("the lengths differ: {} and {}", a.size, a.size != b.size ? b.size : out.size);
@@ -170,9 +171,9 @@ class Streamed {
 
 Report on_files(ElementOp op, const VectorInput& input, const Scalar& scalar,
                 const VectorOutput& output, const Options& options) {
-  Run run(facts_of(op).command, gpu::Family::elementwise, options);
+  Run run(operation_of(op).command, Family::elementwise, options);
   return run.perform([&] {
-    Operands::check(facts_of(op).command, input, operand_count(op));
+    Operands::check(operation_of(op).command, input, operand_count(op));
     refuse_to_replace(input.paths, output.path);
     refuse_misleading_name(output);
     VectorRun vectors(run, input, operand_count(op));

@@ -65,7 +65,7 @@ void reduce_chunk(Chunk& chunk, ReduceJob job, const Outline& outline, bool skip
     totals = chunk.backend->run(job, chunk.report);
     findings.count += job.n;
   }
-  if (outline.fortran_order && job.wants.places) {
+  if (outline.fortran_order && job.keeps.has<Places>()) {
     const Stage stage("read", chunk.report.timing_ms.read);
     merge_in_c_order(std::exchange(totals.places, {}), job, chunk.first, outline.shape,
                      findings.totals.places);
@@ -100,7 +100,7 @@ void conclude(Run& run, const Findings& findings, DType dtype, const Reductions&
   Report& report = run.report();
   VectorResult result = report.vector.value_or(VectorResult{});
   for (const Reduction reduction : reductions) {
-    const Answer found = answer_of(reduction, findings.totals, dtype, findings.count);
+    const Answer found = operation_of(reduction).answer({findings.totals, dtype, findings.count});
     result.values.push_back({std::string(name_of(reduction)), found.real,
                              text_of(reduction, found, dtype), found.is_integer});
     if (!findings.reference) continue;
@@ -127,11 +127,11 @@ void conclude(Run& run, const Findings& findings, DType dtype, const Reductions&
 }  // namespace
 
 Report reduce(Elements a, const Reductions& reductions, const Options& options) {
-  Run run("reduce", gpu::Family::reduce, options);
+  Run run("reduce", Family::reduce, options);
   return run.perform([&] {
     check_request(run, reductions);
     require_values(a.size, reductions, "the array");
-    const ReduceJob job{a.dtype, a.size, {a.data}, wants_of(reductions)};
+    const ReduceJob job{a.dtype, a.size, {a.data}, accumulators_for(reductions)};
     run.report().vector = {job.n, name_of(job.dtype), {job.n}};
     run.choose_device(preference_in_memory(job.bytes_moved()));
     run.plan(gpu::problem_of(job));
@@ -141,7 +141,7 @@ Report reduce(Elements a, const Reductions& reductions, const Options& options) 
 }
 
 Report reduce(const VectorInput& input, const Reductions& reductions, const Options& options) {
-  Run run("reduce", gpu::Family::reduce, options);
+  Run run("reduce", Family::reduce, options);
   return run.perform([&] {
     check_request(run, reductions);
     Operands::check("reduce", input, 1);
@@ -149,10 +149,10 @@ Report reduce(const VectorInput& input, const Reductions& reductions, const Opti
     const Outline& outline = vectors.operands().outline();
     const std::string name = vectors.operands().sources()[0]->name();
     if (!outline.open_ended) require_values(outline.size(), reductions, name);
-    ReduceJob job{.dtype = outline.dtype, .wants = wants_of(reductions)};
+    ReduceJob job{.dtype = outline.dtype, .keeps = accumulators_for(reductions)};
     const bool verifying = options.verify.value_or(input.generated.has_value());
     // The reference takes the elements as they come, and so shares no index arithmetic.
-    if (job.wants.places && verifying) vectors.operands().use_c_order();
+    if (job.keeps.has<Places>() && verifying) vectors.operands().use_c_order();
     if (input.generated) {
       job.n = input.generated->n;
       job.operand.generator = generator_for(*input.generated, 0);

@@ -41,7 +41,7 @@ Preference preference_in_memory(std::uint64_t bytes) {
                      : "the CPU reads this data faster than it could be sent to a GPU"};
 }
 
-Run::Run(const char* command, gpu::Family family, const Options& options)
+Run::Run(const char* command, Family family, const Options& options)
     : options_(options),
       rung_(gpu::choose_rung(family, options)),
       log_(options.log),

@@ -32,7 +32,7 @@ Preference preference_in_memory(std::uint64_t bytes);
 
 class Run {
  public:
-  Run(const char* command, gpu::Family family, const Options& options);
+  Run(const char* command, Family family, const Options& options);
 
   /// Runs `work`, and returns the finished report. An error leaves with the report so far.
   Report perform(const std::function<void()>& work);

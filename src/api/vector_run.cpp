@@ -19,12 +19,12 @@ void VectorRun::describe(const Outline& outline) {
 void VectorRun::plan(gpu::Problem problem, const std::function<bool(const gpu::Gpu&)>& fits) {
   const Options& options = run_.options();
   outline_ = operands_.outline();
-  outline_.dtype = problem.variant.dtype;
+  outline_.dtype = problem.dtype;
   describe(outline_);
   const std::uint64_t n = outline_.open_ended ? UINT64_MAX : outline_.size();
-  run_.choose_device(
-      input_.generated ? Preference{true, "--n was given"}
-                       : preference_in_memory(outline_.open_ended ? n : n * problem.element_bytes));
+  run_.choose_device(input_.generated ? Preference{true, "--n was given"}
+                                      : preference_in_memory(
+                                            outline_.open_ended ? n : n * problem.element_bytes()));
 
   const gpu::Gpu* gpu = run_.gpu();
   const bool wants_streams = options.chunk_bytes != 0 || !stream_options(options).empty();

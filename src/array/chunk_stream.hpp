@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "array/operands.hpp"
-#include "core/backend.hpp"
 #include "gpu/gpu.hpp"
+#include "ops/jobs.hpp"
 
 namespace cudakit {
 

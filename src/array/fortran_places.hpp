@@ -2,7 +2,7 @@
 #pragma once
 
 #include "array/outline.hpp"
-#include "core/backend.hpp"
+#include "ops/jobs.hpp"
 
 namespace cudakit {
 

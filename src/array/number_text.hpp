@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/reduction.hpp"
+#include "ops/reductions.hpp"
 
 namespace cudakit {
 

@@ -8,8 +8,6 @@
 #include <limits>
 #include <utility>
 
-#include "core/arithmetic.hpp"
-
 namespace cudakit {
 namespace {
 

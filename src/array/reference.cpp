@@ -168,7 +168,7 @@ ReferenceTally::ReferenceTally(const ReduceJob& job, ThreadPool& pool) {
 
 void ReferenceTally::add(const ReduceJob& job, std::uint64_t first, bool skip_nan,
                          std::span<const std::size_t> gaps) {
-  const bool compares = job.wants.extremes || job.wants.places;
+  const bool compares = job.keeps != keeping<ExactSum>;
   with_type(job.dtype, [&]<class T>(T) {
     for (std::size_t i = 0; i < job.n; ++i) {
       const auto value = value_of(element_at<T>(job.operand, i));
@@ -260,6 +260,17 @@ bool is_right(Reduction reduction, const Answer& found, const Answer& expected) 
   if (expected.is_integer) return found.is_integer && found.integer == expected.integer;
   return same_value(found.real, expected.real) ||
          (reduction == Reduction::mean && std::nextafter(expected.real, found.real) == found.real);
+}
+
+ReferenceTally::Verdict ReferenceTally::judge(Reduction reduction, const Answer& found, DType dtype,
+                                              std::optional<double> bound) const {
+  const Answer expected = answer(reduction, dtype);
+  if (is_right(reduction, found, expected)) return {};
+  const double error = std::fabs(found.real - expected.real);
+  if (bound && (error <= *bound || std::isinf(*bound))) return {error};
+  const DType shown = operation_of(reduction).is_an_element ? dtype : DType::f64;
+  return {error, fmt::format("the {} is {}, and should be {}", name_of(reduction),
+                             format_answer(found, shown), format_answer(expected, shown))};
 }
 
 }  // namespace cudakit

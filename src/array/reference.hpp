@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/thread_pool.hpp"
-#include "core/backend.hpp"
+#include "ops/jobs.hpp"
 
 namespace cudakit {
 
@@ -29,6 +29,13 @@ class ReferenceTally {
   /// The worst that rounding can do to a classic sum of these floats, `launched` of them at a time.
   [[nodiscard]] double rounding_bound(DType dtype, std::uint64_t launched,
                                       const LaunchReport& launch) const;
+
+  struct Verdict {
+    double error = 0;
+    std::string mismatch{};  ///< Empty if the answer is right, or within the bound.
+  };
+  [[nodiscard]] Verdict judge(Reduction reduction, const Answer& found, DType dtype,
+                              std::optional<double> bound) const;
 
  private:
   struct Candidate {

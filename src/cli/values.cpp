@@ -10,7 +10,7 @@
 
 #include "base/number_syntax.hpp"
 #include "base/text.hpp"
-#include "core/reduction.hpp"
+#include "ops/reductions.hpp"
 
 namespace cudakit::cli {
 
@@ -147,8 +147,7 @@ void parse_fill(std::string_view text, Generated& generated) {
 std::vector<Reduction> parse_reductions(std::string_view text) {
   std::vector<Reduction> reductions;
   for (const std::string_view name : split(text, ',')) {
-    reductions.push_back(static_cast<Reduction>(
-        parse_choice(name, {reduction_names.begin(), reduction_names.end()})));
+    reductions.push_back(static_cast<Reduction>(parse_choice(name, reduction_names())));
   }
   return reductions;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "core/half.hpp"
@@ -66,6 +67,21 @@ constexpr char kind_of(DType dtype) {
 constexpr bool is_float(DType dtype) {
   return kind_of(dtype) == 'f';
 }
+
+template <class T>
+constexpr T least_of = std::numeric_limits<T>::min();
+template <class T>
+constexpr T most_of = std::numeric_limits<T>::max();
+
+template <class T, class Signed, class Unsigned>
+using SignedAs = std::conditional_t<std::is_signed_v<T>, Signed, Unsigned>;
+
+/// Holds any sum or product of two integers of type T, but no difference of unsigned ones.
+template <class T>
+using Widened =
+    std::conditional_t<sizeof(T) <= 2, SignedAs<T, std::int32_t, std::uint32_t>,
+                       std::conditional_t<sizeof(T) == 4, SignedAs<T, std::int64_t, std::uint64_t>,
+                                          SignedAs<T, __int128_t, __uint128_t>>>;
 
 /// static_cast, for f16 too.
 template <class To, class From>

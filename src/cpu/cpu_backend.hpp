@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/thread_pool.hpp"
-#include "core/backend.hpp"
+#include "ops/jobs.hpp"
 
 namespace cudakit::cpu {
 

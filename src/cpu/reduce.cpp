@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "cpu/dispatch.hpp"
 #include "cpu/simd.hpp"
@@ -191,22 +192,44 @@ void pinpoint(const T* values, Place& place, std::uint64_t Extremes::* rank) {
   place = Place::at(i, place.rank);
 }
 
+/// Gives each accumulator a stretch of values in turn, while they are in the L1 cache.
 template <class T>
-Totals reduce_values(const T* values, std::size_t n, Wants wants) {
-  constexpr std::size_t stretch = 8 * block_size;  // The second pass finds this much in L1.
+struct Stretch {
+  static constexpr std::size_t longest = 8 * block_size;
+  const T* values;
+  std::size_t count;
+  std::size_t first;
+  __int128_t& whole;  ///< Integers are summed apart, and join the ExactSum at the end.
+  std::optional<Extremes> found{};
+
+  template <class Accumulator>
+  void add_to(Accumulator& accumulator) {
+    for (std::size_t i = 0; i < count; ++i) accumulator.add(values[i]);
+  }
+
+  void add_to(ExactSum& sum) {
+    if constexpr (std::is_integral_v<T>) {
+      whole += sum_integers(values, count);
+    } else {
+      sum_floats(values, count, sum);
+    }
+  }
+
+  void add_to(Extremes& total) { total.merge(extremes()); }
+  void add_to(Places& total) { total.merge(Places::at(first, extremes().template ranks<T>())); }
+
+  const Extremes& extremes() { return found ? *found : found.emplace(extremes_of(values, count)); }
+};
+
+template <class T>
+Totals reduce_values(const T* values, std::size_t n, AccumulatorSet keeps) {
   Totals totals;
   __int128_t whole = 0;
-  for (std::size_t first = 0; first < n; first += stretch) {
-    const std::size_t count = std::min(stretch, n - first);
-    if constexpr (std::is_integral_v<T>) {
-      if (wants.sum) whole += sum_integers(values + first, count);
-    } else {
-      if (wants.sum) sum_floats(values + first, count, totals.sum);
-    }
-    if (!wants.extremes && !wants.places) continue;
-    const Extremes extremes = extremes_of(values + first, count);
-    totals.extremes.merge(extremes);
-    if (wants.places) totals.places.merge(Places::at(first, extremes.ranks<T>()));
+  for (std::size_t first = 0; first < n; first += Stretch<T>::longest) {
+    Stretch<T> stretch{values + first, std::min(Stretch<T>::longest, n - first), first, whole};
+    Totals::for_each_member([&]<class Accumulator>(Accumulator Totals::* member) {
+      if (keeps.has<Accumulator>()) stretch.add_to(totals.*member);
+    });
   }
   for (const double part : IntegerParts(whole).parts) totals.sum.add(part);
   pinpoint(values, totals.places.lowest, &Extremes::depth);
@@ -216,7 +239,7 @@ Totals reduce_values(const T* values, std::size_t n, Wants wants) {
 
 Totals reduce(const ReduceJob& job) {
   return with_type(job.dtype, [&]<class T>(T) {
-    return reduce_values(static_cast<const T*>(job.operand.data), job.n, job.wants);
+    return reduce_values(static_cast<const T*>(job.operand.data), job.n, job.keeps);
   });
 }
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/backend.hpp"
+#include "ops/jobs.hpp"
 
 namespace cudakit::cpu {
 

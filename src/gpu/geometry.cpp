@@ -4,15 +4,11 @@
 
 #include "base/errors.hpp"
 #include "core/block_sum.hpp"
+#include "gpu/tuning.hpp"
 
 namespace cudakit::gpu {
 namespace {
 
-constexpr unsigned default_block = 256;
-constexpr Extent default_tile{32, 8};
-constexpr std::uint64_t default_run = 32;
-/// More blocks than run at once let the faster multiprocessors take a larger share.
-constexpr std::uint64_t resident_waves = 8;
 /// Stands in for a GPU in a dry run without one.
 constexpr std::uint64_t typical_resident_threads = std::uint64_t{128} * 2048;
 
@@ -57,13 +53,13 @@ void plan_loop(const Rung& rung, const Problem& problem, const Options& options,
   const std::uint64_t width = elements_per_access(rung, problem);
   const std::uint64_t accesses = problem.elements / width;
   const bool runs = rung.coverage == Coverage::runs;
-  const std::uint64_t per_block = block * (runs ? default_run : rung.depth);
+  const std::uint64_t per_block = block * (runs ? tuning::strided_run : rung.loads_per_turn);
 
   std::uint64_t grid = std::clamp<std::uint64_t>(divide_up(accesses, per_block), 1, max_grid_x);
-  if (rung.coverage == Coverage::resident) {
+  if (rung.coverage == Coverage::gpu_sized) {
     if (resident_blocks == 0)
       resident_blocks = typical_resident_threads / std::max(block, std::uint64_t{64});
-    grid = std::min(grid, resident_blocks * resident_waves);
+    grid = std::min(grid, resident_blocks * tuning::oversubscription);
   }
   geometry.grid[0] = options.grid.value_or(grid);
   geometry.reach = problem.elements;
@@ -85,26 +81,13 @@ std::uint64_t owning_thread(const Rung& rung, const Problem& problem, const Geom
   const std::uint64_t width = elements_per_access(rung, problem);
   const std::uint64_t access = element / width;
   if (access == problem.elements / width) return element % width % threads;  // The tail.
-  return access / (block * rung.depth) % geometry.grid[0] * block + access % block;
+  return access / (block * rung.loads_per_turn) % geometry.grid[0] * block + access % block;
 }
 
 }  // namespace
 
-Problem problem_of(const ElementwiseJob& job) {
-  return {Family::elementwise, {.dtype = job.dtype, .op = job.op}, job.n, size_of(job.dtype)};
-}
-
-Problem problem_of(const ReduceJob& job) {
-  return {Family::reduce, {.dtype = job.dtype, .wants = job.wants}, job.n, size_of(job.dtype)};
-}
-
-Problem problem_of(const ToneJob& job) {
-  const unsigned bytes = job.table->sample_bytes();
-  return {Family::brighten, {.sample_bytes = bytes}, job.samples(), bytes, job.shape};
-}
-
 std::uint64_t elements_per_access(const Rung& rung, const Problem& problem) {
-  if (rung.access == Access::sixteen_bytes) return 16 / problem.element_bytes;
+  if (rung.access == Access::sixteen_bytes) return 16 / problem.element_bytes();
   return rung.access == Access::four_elements ? 4 : 1;
 }
 
@@ -125,13 +108,14 @@ void check_launch_options(const Options& options) {
 Geometry plan_block(const Rung& rung, const Problem& problem, const Options& options) {
   const bool tiles = rung.coverage == Coverage::tiles;
   Geometry geometry;
-  geometry.block = tiles ? default_tile : Extent{default_block, 1};
+  geometry.block = tiles ? Extent{tuning::default_tile_width, tuning::default_tile_height}
+                         : Extent{tuning::default_block, 1};
   if (options.block) geometry.block = {options.block->x, options.block->y.value_or(1)};
   if (!tiles) geometry.block = {geometry.block_threads(), 1};
   if (rung.shared_element_per_thread) {
     geometry.dynamic_shared_bytes =
         geometry.block_threads() *
-        with_type(problem.variant.dtype, []<class T>(T) { return sizeof(Working<T>); });
+        with_type(problem.dtype, []<class T>(T) { return sizeof(Working<T>); });
   }
   return geometry;
 }

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/backend.hpp"
 #include "gpu/ladder.hpp"
 
 namespace cudakit::gpu {
@@ -18,17 +17,35 @@ constexpr std::uint64_t max_grid_y = 65535;
 /// What a launch needs to know of a job.
 struct Problem {
   Family family = Family::elementwise;
-  Variant variant{};
+  DType dtype = DType::f32;    ///< Of an image: u8 or u16.
   std::uint64_t elements = 0;  ///< Of an image: its samples.
-  std::uint64_t element_bytes = 4;
+  ElementOp op{};
+  AccumulatorSet keeps = keeping<ExactSum>;
   ImageShape shape{};
 
+  [[nodiscard]] std::uint64_t element_bytes() const { return size_of(dtype); }
+  [[nodiscard]] std::uint64_t array_bytes() const { return elements * size_of(dtype); }
+  /// Read plus written.
+  [[nodiscard]] std::uint64_t bytes_moved() const {
+    const unsigned read = family == Family::elementwise ? operand_count(op) : 1;
+    return array_bytes() * (family == Family::reduce ? read : read + 1);
+  }
   bool operator==(const Problem&) const = default;
 };
 
-Problem problem_of(const ElementwiseJob& job);
-Problem problem_of(const ReduceJob& job);
-Problem problem_of(const ToneJob& job);
+inline Problem problem_of(const ElementwiseJob& job) {
+  return {Family::elementwise, job.dtype, job.n, job.op};
+}
+
+inline Problem problem_of(const ReduceJob& job) {
+  return {Family::reduce, job.dtype, job.n, {}, job.keeps};
+}
+
+inline Problem problem_of(const ToneJob& job) {
+  const DType samples = job.table->sample_bytes() == 1 ? DType::u8 : DType::u16;
+  return {
+      .family = Family::brighten, .dtype = samples, .elements = job.samples(), .shape = job.shape};
+}
 
 using Extent = std::array<std::uint64_t, 2>;
 

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "core/backend.hpp"
 #include "core/png/codec.hpp"
 #include "gpu/geometry.hpp"
 #include "gpu/winners.hpp"
+#include "ops/jobs.hpp"
 
 namespace cudakit::gpu {
 

@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "base/stage.hpp"
-#include "core/tally.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/launch.hpp"
 #include "gpu/png_codec.hpp"
@@ -68,7 +67,8 @@ class GpuBackend final : public Gpu {
 
   Totals run(const ReduceJob& job, Report& report) override {
     // What the blocks leave is little, unless they are very small.
-    const bool leaves_much = choose_rung(Family::reduce, options_).inexact_sum || job.wants.places;
+    const bool leaves_much =
+        choose_rung(Family::reduce, options_).inexact_sum || job.keeps.has<Places>();
     const std::size_t scratch =
         leaves_much ? sizeof(Places) / options_.block.value_or(Block{}).x : 0;
     Totals totals;
@@ -94,10 +94,12 @@ class GpuBackend final : public Gpu {
     for_each_piece(job.shape.height, 2 * row, [&](std::uint64_t first, std::uint64_t rows) {
       ToneJob piece = job;
       piece.shape.height = static_cast<std::uint32_t>(rows);
-      const Launch launch = prepare(problem_of(piece), piece.bytes_moved(), report);
+      const Launch launch = timed("load kernel", report.timing_ms.startup, [&] {
+        return Launch(properties_, problem_of(piece), options_, winners_);
+      });
+      launch.add_to(report);
       upload(samples_, static_cast<const std::uint8_t*>(job.in) + first * row, rows * row, report);
-      time_kernel(report,
-                  [&] { launch.brighten(stream_, samples_.data(), samples_.data(), tone); });
+      brighten(launch, tone, report);
       download(static_cast<std::uint8_t*>(job.out) + first * row, samples_.data(), rows * row,
                report);
     });
@@ -116,15 +118,6 @@ class GpuBackend final : public Gpu {
     }
   }
 
-  Launch prepare(const Problem& problem, std::uint64_t bytes_moved, Report& report) const {
-    const Stage stage("load kernel", report.timing_ms.startup);
-    Launch launch(properties_, problem, options_, winners_);
-    if (!report.launch) report.fits_in_cache = bytes_moved <= properties_.l2_bytes;
-    add_launch(report, launch.report());
-    report.kernel_bytes += bytes_moved;
-    return launch;
-  }
-
   void upload(DeviceBuffer& to, const void* from, std::size_t size, Report& report) const {
     timed("allocate", report.timing_ms.startup, [&] { to.reserve(size); });
     const Stage stage("upload", report.timing_ms.upload);
@@ -138,12 +131,11 @@ class GpuBackend final : public Gpu {
     stream_.wait();
   }
 
-  template <class Enqueue>
-  void time_kernel(Report& report, const Enqueue& enqueue) const {
+  void brighten(const Launch& launch, const kernels::DeviceTone& tone, Report& report) const {
     double host_ms = 0;  // The range is for profilers; the time that counts is the events'.
     const Stage stage("kernel", host_ms);
     timer_.start(stream_);
-    enqueue();
+    launch.brighten(stream_, samples_.data(), samples_.data(), tone);
     report.timing_ms.kernel += timer_.stop(stream_);
   }
 
@@ -166,7 +158,8 @@ std::unique_ptr<Gpu> open_gpu(int index, const Options& options, const Winners& 
   select_device(index);
   // A GPU that this build has no code for shows here, while the CPU can still take the job.
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, kernels::delay()), "load cudakit's kernels");
+  check(cudaFuncGetAttributes(&attributes, kernels::spin_for_cycles().address),
+        "load cudakit's kernels");
   return std::make_unique<GpuBackend>(index, options, winners);
 }
 

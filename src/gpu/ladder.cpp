@@ -5,56 +5,35 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-
-#ifdef CUDAKIT_WITH_CUDA
-#define CUDAKIT_ENTRY(name) kernels::name
-#else
-#define CUDAKIT_ENTRY(name) nullptr
-#endif
+#include "gpu/tuning.hpp"
 
 namespace cudakit::gpu {
 namespace {
 
 using enum Family;
 using enum Coverage;
+using enum Access;
+
+constexpr Rung classic_sum(std::string_view name, std::string_view summary, Coverage coverage) {
+  // One that does not loop starts its tree from an element a thread, in shared memory.
+  return {reduce, name, summary, coverage, element, 1, true, coverage == one_each};
+}
 
 constexpr std::array rungs{
-    Rung{elementwise, "simple", "one thread an element", CUDAKIT_ENTRY(elementwise_simple),
-         one_each},
-    Rung{elementwise, "strided", "uncoalesced on purpose", CUDAKIT_ENTRY(elementwise_strided),
-         runs},
-    Rung{elementwise, "grid-stride", "a loop", CUDAKIT_ENTRY(elementwise_grid_stride), resident},
-    Rung{elementwise, "vector", "16-byte accesses", CUDAKIT_ENTRY(elementwise_vector), loop,
-         Access::sixteen_bytes},
+    Rung{elementwise, "simple", "one thread an element", one_each},
+    Rung{elementwise, "strided", "uncoalesced on purpose", runs},
+    Rung{elementwise, "grid-stride", "a loop", gpu_sized},
+    Rung{elementwise, "vector", "16-byte accesses", loop, sixteen_bytes},
 
-    Rung{.family = reduce,
-         .name = "interleaved",
-         .summary = "a tree with a modulo; inexact sum only",
-         .entry = CUDAKIT_ENTRY(sum_interleaved),
-         .coverage = one_each,
-         .shared_element_per_thread = true,
-         .inexact_sum = true},
-    Rung{.family = reduce,
-         .name = "sequential",
-         .summary = "a folding tree; inexact sum only",
-         .entry = CUDAKIT_ENTRY(sum_sequential),
-         .coverage = one_each,
-         .shared_element_per_thread = true,
-         .inexact_sum = true},
-    Rung{.family = reduce,
-         .name = "shuffle",
-         .summary = "a loop and warp shuffles; inexact sum only",
-         .entry = CUDAKIT_ENTRY(sum_shuffle),
-         .coverage = resident,
-         .inexact_sum = true},
-    Rung{reduce, "exact", "the same bits for every launch", CUDAKIT_ENTRY(reduce_exact), resident,
-         Access::sixteen_bytes, kernels::reduce_depth},
+    classic_sum("interleaved", "a tree with a modulo; inexact sum only", one_each),
+    classic_sum("sequential", "a folding tree; inexact sum only", one_each),
+    classic_sum("shuffle", "a loop and warp shuffles; inexact sum only", gpu_sized),
+    Rung{reduce, "exact", "the same bits for every launch", gpu_sized, sixteen_bytes,
+         tuning::reduce_loads},
 
-    Rung{brighten, "pixel", "2-D, one thread a pixel", CUDAKIT_ENTRY(brighten_pixel), tiles},
-    Rung{brighten, "uchar4", "four samples an access", CUDAKIT_ENTRY(brighten_uchar4), resident,
-         Access::four_elements},
-    Rung{brighten, "vector", "16-byte accesses", CUDAKIT_ENTRY(brighten_vector), loop,
-         Access::sixteen_bytes, kernels::brighten_depth},
+    Rung{brighten, "pixel", "2-D, one thread a pixel", tiles},
+    Rung{brighten, "uchar4", "four samples an access", gpu_sized, four_elements},
+    Rung{brighten, "vector", "16-byte accesses", loop, sixteen_bytes, tuning::brighten_loads},
 };
 
 }  // namespace
@@ -84,6 +63,16 @@ const Rung& choose_rung(Family family, const Options& options) {
                join(rung_names(family), ", "));
   }
   return *named;
+}
+
+void check_reductions(const Rung& rung, std::span<const Reduction> reductions) {
+  if (reductions.empty()) fail_usage("--op: name at least one reduction");
+  for (const Reduction reduction : reductions) {
+    if (rung.inexact_sum && reduction != Reduction::sum) {
+      fail_usage("--kernel {} can only sum; use --kernel exact for --op {}", rung.name,
+                 name_of(reduction));
+    }
+  }
 }
 
 }  // namespace cudakit::gpu

@@ -1,4 +1,4 @@
-// The one table of kernels. --kernel, --help, the launcher and the tests all read it.
+// The one table of kernels, which the options, the help, the launcher and the tests all read.
 #pragma once
 
 #include <span>
@@ -6,21 +6,17 @@
 #include <string_view>
 #include <vector>
 
-#include "ladder/entries.cuh"
+#include "ops/jobs.hpp"
 
 namespace cudakit::gpu {
 
-using kernels::Variant;
-
-enum class Family { elementwise, reduce, brighten };
-
 /// How a kernel's threads share out the data.
 enum class Coverage {
-  one_each,  ///< An element a thread, with no loop.
-  tiles,     ///< A pixel a thread, on a 2-D grid, with no loop.
-  runs,      ///< Consecutive elements to each thread.
-  loop,      ///< A grid-stride loop, by default with enough blocks for one turn.
-  resident,  ///< A grid-stride loop, by default with a few times the blocks that the GPU holds.
+  one_each,   ///< An element a thread, with no loop.
+  tiles,      ///< A pixel a thread, on a 2-D grid, with no loop.
+  runs,       ///< Consecutive elements to each thread.
+  loop,       ///< A grid-stride loop, by default with enough blocks for one turn.
+  gpu_sized,  ///< A grid-stride loop, by default with a few times the blocks that the GPU holds.
 };
 
 /// What a thread moves in one access.
@@ -30,13 +26,11 @@ struct Rung {
   Family family;
   std::string_view name;
   std::string_view summary;
-  const void* (*entry)(const Variant&);  ///< Null in a build without CUDA.
   Coverage coverage;
   Access access = Access::element;
-  /// Accesses to each array that a thread makes in one turn.
-  unsigned depth = 1;
+  unsigned loads_per_turn = 1;  ///< From each array, in one turn of a thread's loop.
+  bool inexact_sum = false;     ///< Writes one sum for each block, and nothing else.
   bool shared_element_per_thread = false;
-  bool inexact_sum = false;  ///< Writes one sum for each block, and nothing else.
 
   [[nodiscard]] bool loops() const {
     return coverage != Coverage::one_each && coverage != Coverage::tiles;
@@ -50,5 +44,8 @@ std::vector<std::string> rung_names(Family family);
 
 /// The rung that `options` select. Fails on a name or a block that the family cannot have.
 const Rung& choose_rung(Family family, const Options& options);
+
+/// Fails if the rung cannot compute them all.
+void check_reductions(const Rung& rung, std::span<const Reduction> reductions);
 
 }  // namespace cudakit::gpu

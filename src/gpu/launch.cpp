@@ -3,13 +3,21 @@
 #include <algorithm>
 
 #include "core/block_sum.hpp"
+#include "core/tally.hpp"
 #include "gpu/occupancy.hpp"
 
 namespace cudakit::gpu {
 namespace {
 
 std::size_t block_sum_bytes(const Problem& problem) {
-  return with_type(problem.variant.dtype, []<class T>(T) { return sizeof(BlockSum<T>); });
+  return with_type(problem.dtype, []<class T>(T) { return sizeof(BlockSum<T>); });
+}
+
+/// Null, for an operand that is not there, stays null.
+template <class Void>
+Void* past(Void* array, std::size_t bytes) {
+  using Byte = std::conditional_t<std::is_const_v<Void>, const char, char>;
+  return array == nullptr ? nullptr : static_cast<Byte*>(array) + bytes;
 }
 
 }  // namespace
@@ -35,40 +43,56 @@ std::uint64_t load_kernel(const Properties& device, const void* kernel,
 
 void generate(const Properties& device, const Stream& stream, const Generator& generator,
               DType dtype, void* out, std::size_t n) {
-  stream.launch(kernels::generate({.dtype = dtype}),
-                static_cast<unsigned>(device.multiprocessors) * 8, 256, 0, out, n, generator);
+  stream.launch(kernels::generate(dtype), static_cast<unsigned>(device.multiprocessors) * 8, 256, 0,
+                out, n, generator);
+}
+
+AnyKernel kernel_for(const Rung& rung, const Problem& problem) {
+  const DType dtype = problem.dtype;
+  if (rung.family == Family::elementwise)
+    return kernels::elementwise_rung(rung.name, problem.op, dtype);
+  if (rung.family == Family::brighten) return kernels::brighten_rung(rung.name, dtype);
+  if (rung.inexact_sum) return kernels::sum_rung(rung.name, dtype);
+  return kernels::exact_reduction(problem.keeps, dtype);
 }
 
 Launch::Launch(const Properties& device, const Problem& problem, const Options& options,
                const Winners& winners)
     : rung_(choose_rung(problem.family, options)),
       problem_(problem),
-      kernel_(rung_.entry(problem.variant)) {
-  Options shape{.block = options.block, .grid = options.grid};
-  const auto saved =
-      options.block ? winners.end() : winners.find(winner_key(device.name, rung_, problem));
-  if (saved != winners.end()) shape.block = saved->second;
+      kernel_(kernel_for(rung_, problem)),
+      fits_in_cache_(problem.bytes_moved() <= device.l2_bytes) {
+  const std::optional<Block> saved =
+      options.block ? std::nullopt : find_winner(winners, device.name, rung_, problem);
+  const Options shape{.block = saved ? saved : options.block, .grid = options.grid};
   geometry_ = plan_block(rung_, problem, shape);
   report_ = describe_launch(rung_, geometry_);
-  report_.block_is_saved = saved != winners.end();
+  report_.block_is_saved = saved.has_value();
+  const void* address = std::visit([](const auto& kernel) { return kernel.address; }, kernel_);
   geometry_ = plan_launch(rung_, problem, shape,
-                          load_kernel(device, kernel_, geometry_.dynamic_shared_bytes, report_));
+                          load_kernel(device, address, geometry_.dynamic_shared_bytes, report_));
   report_.grid = {geometry_.grid[0], geometry_.grid[1], 1};
   report_.count = geometry_.launches;
   report_.idle_threads = geometry_.idle_threads;
   report_.advice = advise(report_);
 
   if (rung_.inexact_sum) {
-    const DType dtype = second_pass_type(problem.variant.dtype);
+    const DType dtype = second_pass_type(problem.dtype);
     const std::uint64_t bytes = geometry_.launches * geometry_.blocks() * block_sum_bytes(problem);
     second_pass_ = std::make_unique<Launch>(
-        device, problem_of(ReduceJob{dtype, bytes / size_of(dtype), {}, {.sum = true}}), Options{});
+        device, Problem{Family::reduce, dtype, bytes / size_of(dtype)}, Options{});
     report_.count += second_pass_->report().count;
-  } else if (problem.variant.wants.places && geometry_.launches > 0) {
+  } else if (problem.keeps.has<Places>() && geometry_.launches > 0) {
     LaunchReport merging{.block = {largest_block, 1, 1}};
-    load_kernel(device, kernels::merge_places(problem.variant), 0, merging);
+    load_kernel(device, kernels::merge_places(problem.dtype).address, 0, merging);
     ++report_.count;
   }
+}
+
+void Launch::add_to(Report& report) const {
+  if (!report.launch) report.fits_in_cache = fits_in_cache_;
+  add_launch(report, report_);
+  report.kernel_bytes += problem_.bytes_moved();
 }
 
 template <class Work>
@@ -79,20 +103,13 @@ void Launch::for_each_part(std::uint64_t total, const Work& work) const {
   }
 }
 
-template <class... Args>
-void Launch::enqueue(const Stream& stream, Args... args) const {
-  stream.launch(kernel_, to_dim3(geometry_.grid), to_dim3(geometry_.block),
-                geometry_.dynamic_shared_bytes, args...);
-}
-
-void Launch::elementwise(const Stream& stream, const void* a, const void* b, kernels::Rule rule,
-                         void* out) const {
+void Launch::elementwise(const Stream& stream, const void* a, const void* b,
+                         kernels::ElementwiseSettings settings, void* out) const {
   for_each_part(problem_.elements, [&](std::size_t first, std::size_t count) {
-    const std::size_t offset = first * problem_.element_bytes;
-    rule.first_index = first;
-    enqueue(stream, static_cast<const std::uint8_t*>(a) + offset,
-            b == nullptr ? nullptr : static_cast<const std::uint8_t*>(b) + offset, rule,
-            static_cast<std::uint8_t*>(out) + offset, count);
+    const std::size_t offset = first * problem_.element_bytes();
+    settings.first_index = first;
+    enqueue<kernels::ElementwiseKernel>(stream, past(a, offset), past(b, offset), settings,
+                                        past(out, offset), count);
   });
 }
 
@@ -101,27 +118,28 @@ std::size_t Launch::busy_blocks() const {
 }
 
 std::size_t Launch::scratch_bytes() const {
-  if (second_pass_) return second_pass_->problem_.elements * second_pass_->problem_.element_bytes;
-  return problem_.variant.wants.places ? busy_blocks() * sizeof(Places) : 0;
+  if (second_pass_) return second_pass_->problem_.array_bytes();
+  return problem_.keeps.has<Places>() ? busy_blocks() * sizeof(Places) : 0;
 }
 
 void Launch::reduce(const Stream& stream, const void* in, void* scratch, Totals* totals) const {
   if (!second_pass_) {
     stream.fill(totals, 0, sizeof(Totals));
     if (geometry_.launches == 0) return;
-    enqueue(stream, in, std::size_t{problem_.elements}, totals, scratch);
-    if (problem_.variant.wants.places) {
-      const auto turn_elements = static_cast<unsigned>(geometry_.block_threads() * rung_.depth *
-                                                       elements_per_access(rung_, problem_));
-      stream.launch(kernels::merge_places(problem_.variant), 1, largest_block, 0, in,
-                    std::size_t{problem_.elements}, turn_elements, scratch, busy_blocks(), totals);
+    auto* places = static_cast<Places*>(scratch);
+    enqueue<kernels::ExactKernel>(stream, in, problem_.elements, totals, places);
+    if (problem_.keeps.has<Places>()) {
+      const auto turn_elements = static_cast<unsigned>(
+          geometry_.block_threads() * rung_.loads_per_turn * elements_per_access(rung_, problem_));
+      stream.launch(kernels::merge_places(problem_.dtype), 1, largest_block, 0, in,
+                    problem_.elements, turn_elements, places, busy_blocks(), totals);
     }
     return;
   }
   auto* block_sums = static_cast<std::uint8_t*>(scratch);
   for_each_part(problem_.elements, [&](std::size_t first, std::size_t count) {
-    enqueue(stream, static_cast<const std::uint8_t*>(in) + first * problem_.element_bytes, count,
-            block_sums);
+    enqueue<kernels::BlockSumKernel>(stream, past(in, first * problem_.element_bytes()), count,
+                                     block_sums);
     block_sums += geometry_.blocks() * block_sum_bytes(problem_);
   });
   second_pass_->reduce(stream, scratch, nullptr, totals);
@@ -131,14 +149,14 @@ void Launch::brighten(const Stream& stream, const void* in, void* out,
                       kernels::DeviceTone tone) const {
   const ImageShape whole = problem_.shape;
   if (rung_.loops()) {
-    if (geometry_.launches > 0) enqueue(stream, in, out, whole, tone);
+    if (geometry_.launches > 0) enqueue<kernels::BrightenKernel>(stream, in, out, whole, tone);
     return;
   }
-  const std::size_t row_bytes = problem_.element_bytes * whole.width * whole.channels;
+  const std::size_t row_bytes = problem_.element_bytes() * whole.width * whole.channels;
   for_each_part(whole.height, [&](std::size_t first_row, std::size_t rows) {
-    enqueue(stream, static_cast<const std::uint8_t*>(in) + first_row * row_bytes,
-            static_cast<std::uint8_t*>(out) + first_row * row_bytes,
-            ImageShape{whole.width, static_cast<std::uint32_t>(rows), whole.channels}, tone);
+    const ImageShape band{whole.width, static_cast<std::uint32_t>(rows), whole.channels};
+    enqueue<kernels::BrightenKernel>(stream, past(in, first_row * row_bytes),
+                                     past(out, first_row * row_bytes), band, tone);
   });
 }
 

@@ -1,7 +1,8 @@
 // Running a rung of the ladder on memory that is already on the device.
 #pragma once
 
-#include "gpu/geometry.hpp"
+#include <variant>
+
 #include "gpu/gpu.hpp"
 #include "gpu/runtime.hpp"
 
@@ -18,6 +19,12 @@ std::uint64_t load_kernel(const Properties& device, const void* kernel,
 void generate(const Properties& device, const Stream& stream, const Generator& generator,
               DType dtype, void* out, std::size_t n);
 
+using AnyKernel = std::variant<kernels::ElementwiseKernel, kernels::BlockSumKernel,
+                               kernels::ExactKernel, kernels::BrightenKernel>;
+
+/// Needs no GPU.
+AnyKernel kernel_for(const Rung& rung, const Problem& problem);
+
 class Launch {
  public:
   Launch(const Properties& device, const Problem& problem, const Options& options,
@@ -27,9 +34,11 @@ class Launch {
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   [[nodiscard]] const LaunchReport& report() const { return report_; }
+  /// Counts one run of it, and the bytes that it moves.
+  void add_to(Report& report) const;
 
-  void elementwise(const Stream& stream, const void* a, const void* b, kernels::Rule rule,
-                   void* out) const;
+  void elementwise(const Stream& stream, const void* a, const void* b,
+                   kernels::ElementwiseSettings settings, void* out) const;
 
   /// Room for what each block leaves: an inexact rung's sum, or the places of its extremes.
   [[nodiscard]] std::size_t scratch_bytes() const;
@@ -43,16 +52,20 @@ class Launch {
   /// Calls `work(first, count)` for the part of `total` that each launch covers.
   template <class Work>
   void for_each_part(std::uint64_t total, const Work& work) const;
-  template <class... Args>
-  void enqueue(const Stream& stream, Args... args) const;
+  template <class Kernel, class... Arguments>
+  void enqueue(const Stream& stream, Arguments... arguments) const {
+    stream.launch(std::get<Kernel>(kernel_), to_dim3(geometry_.grid), to_dim3(geometry_.block),
+                  geometry_.dynamic_shared_bytes, arguments...);
+  }
 
   [[nodiscard]] std::size_t busy_blocks() const;
 
   const Rung& rung_;
   Problem problem_;
-  const void* kernel_;
+  AnyKernel kernel_;
   Geometry geometry_;
   LaunchReport report_;
+  bool fits_in_cache_;
   std::unique_ptr<Launch> second_pass_;
 };
 

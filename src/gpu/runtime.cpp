@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "cudakit/error.hpp"
-#include "ladder/entries.cuh"
+#include "gpu/tuning.hpp"
 
 namespace cudakit::gpu {
 
@@ -55,8 +55,7 @@ void Stream::wait() const {
 }
 
 void Stream::hold() const {
-  constexpr long long about_100_microseconds = 200'000;
-  launch(kernels::delay(), 1, 1, 0, about_100_microseconds);
+  launch(kernels::spin_for_cycles(), 1, 1, 0, tuning::hold_cycles);
 }
 
 Event::Event(unsigned flags) {

@@ -8,6 +8,8 @@
 #include <memory>
 #include <type_traits>
 
+#include "launchers.cuh"
+
 namespace cudakit::gpu {
 
 /// Throws "CUDA could not ACTION: CAUSE" unless `status` is success.
@@ -68,6 +70,14 @@ class Stream {
   /// Keeps the stream busy for a moment, so that what comes next is queued before its turn, and the
   /// host's launch latency stays out of its time.
   void hold() const;
+
+  template <class... Parameters>
+  void launch(const kernels::Kernel<Parameters...>& kernel, dim3 grid, dim3 block,
+              std::size_t shared_bytes, std::type_identity_t<Parameters>... arguments) const {
+    static_cast<void>(cudaGetLastError());  // An earlier call's failure is not this launch's.
+    kernel.launch({grid, block, shared_bytes, get()}, arguments...);
+    check(cudaGetLastError(), "launch a kernel");
+  }
 
   /// The arguments must have the size and order of the kernel's parameters.
   template <class... Args>

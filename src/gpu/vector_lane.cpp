@@ -1,7 +1,6 @@
 #include "gpu/vector_lane.hpp"
 
 #include "base/stage.hpp"
-#include "core/tally.hpp"
 
 namespace cudakit::gpu {
 
@@ -10,28 +9,28 @@ VectorLane::VectorLane(const Properties& device, const Options& options, const W
     : device_(device), options_(options), winners_(winners), alone_(alone) {}
 
 std::uint64_t VectorLane::run(const ElementwiseJob& job, Report& report) {
-  const Launch& launch = prepare(problem_of(job), job.bytes_moved(), report);
+  const Launch& launch = prepare(problem_of(job), report);
   const std::size_t size = job.n * size_of(job.dtype);
   timed("allocate", report.timing_ms.startup, [&] { out_.reserve(size); });
-  kernels::Rule rule{job.scalar, job.overflow == Overflow::saturate};
+  kernels::ElementwiseSettings settings{job.scalar, job.overflow == Overflow::saturate};
   std::uint64_t first_overflow = no_overflow;
   if (!is_float(job.dtype) && job.overflow == Overflow::error) {
-    rule.first_overflow = totals_.as<unsigned long long>();
-    stream_.fill(rule.first_overflow, 0xff, sizeof first_overflow);
+    settings.first_overflow = totals_.as<unsigned long long>();
+    stream_.fill(settings.first_overflow, 0xff, sizeof first_overflow);
   }
   provide(std::span(job.operands).first(operand_count(job.op)), job.dtype, job.n, report);
-  launch.elementwise(stream_, in_[0].data(), in_[operand_count(job.op) - 1].data(), rule,
+  launch.elementwise(stream_, in_[0].data(), in_[operand_count(job.op) - 1].data(), settings,
                      out_.data());
   finish(job.out, out_.data(), job.out != nullptr ? size : 0, report);
-  if (rule.first_overflow != nullptr) {
-    stream_.copy(&first_overflow, rule.first_overflow, sizeof first_overflow);
+  if (settings.first_overflow != nullptr) {
+    stream_.copy(&first_overflow, settings.first_overflow, sizeof first_overflow);
     stream_.wait();
   }
   return first_overflow;
 }
 
 Totals VectorLane::run(const ReduceJob& job, Report& report) {
-  const Launch& launch = prepare(problem_of(job), job.bytes_moved(), report);
+  const Launch& launch = prepare(problem_of(job), report);
   timed("allocate", report.timing_ms.startup, [&] { out_.reserve(launch.scratch_bytes()); });
   provide({&job.operand, 1}, job.dtype, job.n, report);
   launch.reduce(stream_, in_[0].data(), out_.data(), totals_.as<Totals>());
@@ -40,16 +39,13 @@ Totals VectorLane::run(const ReduceJob& job, Report& report) {
   return totals;
 }
 
-const Launch& VectorLane::prepare(const Problem& problem, std::uint64_t bytes_moved,
-                                  Report& report) {
+const Launch& VectorLane::prepare(const Problem& problem, Report& report) {
   select_device(device_.index);
   if (!launch_ || launch_->problem() != problem) {
     const Stage stage("load kernel", report.timing_ms.startup);
     launch_.emplace(device_, problem, options_, winners_);
   }
-  if (!report.launch) report.fits_in_cache = bytes_moved <= device_.l2_bytes;
-  add_launch(report, launch_->report());
-  report.kernel_bytes += bytes_moved;
+  launch_->add_to(report);
   return *launch_;
 }
 

@@ -22,7 +22,7 @@ class VectorLane final : public VectorBackend {
   [[nodiscard]] const std::uint8_t* result() const { return out_.data(); }
 
  private:
-  const Launch& prepare(const Problem& problem, std::uint64_t bytes_moved, Report& report);
+  const Launch& prepare(const Problem& problem, Report& report);
   /// Queues the upload or the generating of each operand, and starts the kernel's clock.
   void provide(std::span<const Operand> operands, DType dtype, std::size_t n, Report& report);
   /// Stops the kernel's clock, downloads, waits, and adds the times to the report.

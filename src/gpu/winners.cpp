@@ -17,11 +17,13 @@ constexpr std::string_view magic = "cudakit winners ";
 constexpr unsigned version = 1;
 constexpr std::size_t longest_file = 1 << 20;
 
-std::string_view operation_of(const Problem& problem) {
-  if (problem.family == Family::reduce) return "reduce";
-  if (problem.family == Family::brighten) return "brighten-image";
+std::string workload_of(const Problem& problem) {
   // Only the traffic matters: a + x, like scale, has one array in and one out.
-  return operand_count(problem.variant.op) == 2 ? "add" : "scale";
+  if (problem.family == Family::elementwise)
+    return operand_count(problem.op) == 2 ? "add" : "scale";
+  const std::string command = operation_of(problem.family).command;
+  if (problem.keeps == keeping<ExactSum>) return command;
+  return command + " " + join(reduction_names(problem.keeps), ",");
 }
 
 std::string_view size_class_of(std::uint64_t bytes) {
@@ -59,10 +61,18 @@ WinnersFile parse(std::string_view text) {
 }  // namespace
 
 std::string winner_key(std::string_view gpu_name, const Rung& rung, const Problem& problem) {
-  const DType samples = problem.element_bytes == 1 ? DType::u8 : DType::u16;
-  return fmt::format("{}\t{}\t{}\t{}\t{}", printable(gpu_name), operation_of(problem), rung.name,
-                     name_of(problem.family == Family::brighten ? samples : problem.variant.dtype),
-                     size_class_of(problem.elements * problem.element_bytes));
+  return fmt::format("{}\t{}\t{}\t{}\t{}", printable(gpu_name), workload_of(problem), rung.name,
+                     name_of(problem.dtype), size_class_of(problem.array_bytes()));
+}
+
+std::optional<Block> find_winner(const Winners& winners, std::string_view gpu_name,
+                                 const Rung& rung, Problem problem) {
+  for (const AccumulatorSet keeps : {problem.keeps, keeping<ExactSum>}) {
+    problem.keeps = keeps;
+    const auto found = winners.find(winner_key(gpu_name, rung, problem));
+    if (found != winners.end()) return found->second;
+  }
+  return std::nullopt;
 }
 
 WinnersFile load_winners(const std::string& path) {

@@ -14,6 +14,10 @@ using Winners = std::map<std::string, Block>;
 
 std::string winner_key(std::string_view gpu_name, const Rung& rung, const Problem& problem);
 
+/// A reduction that has no winner of its own takes the sum's.
+std::optional<Block> find_winner(const Winners& winners, std::string_view gpu_name,
+                                 const Rung& rung, Problem problem);
+
 struct WinnersFile {
   Winners winners{};
   std::string fault{};  ///< If it could be read only in part, or not at all.

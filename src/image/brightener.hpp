@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
-#include "core/backend.hpp"
 #include "image/pixels.hpp"
+#include "ops/jobs.hpp"
 
 namespace cudakit {
 

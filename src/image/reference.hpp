@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/backend.hpp"
+#include "ops/jobs.hpp"
 
 namespace cudakit {
 

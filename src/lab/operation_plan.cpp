@@ -11,9 +11,8 @@ namespace {
 
 constexpr unsigned rgb = 3;
 
-gpu::Family family_of(std::string_view operation) {
-  if (operation == "reduce") return gpu::Family::reduce;
-  return operation == "brighten-image" ? gpu::Family::brighten : gpu::Family::elementwise;
+const Operation& operation_named(std::string_view name) {
+  return *std::ranges::find(operations, name, &Operation::command);
 }
 
 void check_request(const SweepRequest& request, bool images, DType dtype) {
@@ -36,10 +35,9 @@ void check_request(const SweepRequest& request, bool images, DType dtype) {
 
 std::vector<std::string> operation_names() {
   std::vector<std::string> names;
-  for (const OpFacts& facts : element_ops) {
-    if (std::ranges::count(names, facts.command) == 0) names.emplace_back(facts.command);
+  for (const Operation& operation : operations) {
+    if (names.empty() || names.back() != operation.command) names.emplace_back(operation.command);
   }
-  names.insert(names.end(), {"reduce", "brighten-image"});
   return names;
 }
 
@@ -66,36 +64,36 @@ std::vector<Block> default_blocks(bool two_dimensional) {
 OperationPlan::OperationPlan(const SweepRequest& request, const Options& options)
     : request_(request),
       options_(options),
-      family_(family_of(request.subject)),
-      dtype_(request.dtype.value_or(family_ == gpu::Family::brighten ? DType::u8 : DType::f32)) {
-  check_request(request, family_ == gpu::Family::brighten, dtype_);
+      operation_(operation_named(request.subject)),
+      dtype_(
+          request.dtype.value_or(operation_.family == Family::brighten ? DType::u8 : DType::f32)) {
+  check_request(request, operation_.family == Family::brighten, dtype_);
   const auto tiled =
       std::ranges::find_if(request.blocks, [](const Block& block) { return block.y.has_value(); });
-  if (tiled != request.blocks.end() && family_ != gpu::Family::brighten)
+  if (tiled != request.blocks.end() && operation_.family != Family::brighten)
     fail_usage("--blocks: 2-D blocks are for images");
   Options choice{.block = tiled != request.blocks.end() ? *tiled : Block{}};
-  const std::vector<std::string> names = gpu::rung_names(family_);
-  if (request.kernels.empty()) rungs_.push_back(&gpu::choose_rung(family_, choice));
+  const std::vector<std::string> names = gpu::rung_names(operation_.family);
+  if (request.kernels.empty()) rungs_.push_back(&gpu::choose_rung(operation_.family, choice));
   for (const std::string& name : request.kernels) {
     if (name != "all" && std::ranges::count(names, name) == 0)
       fail_usage("--kernels {}: no such kernel; choose from {}, or all", name, join(names, ", "));
-    for (const gpu::Rung& rung : gpu::ladder(family_)) {
+    for (const gpu::Rung& rung : gpu::ladder(operation_.family)) {
       choice.kernel = name == "all" ? rung.name : name;
-      const gpu::Rung* named = &gpu::choose_rung(family_, choice);
+      const gpu::Rung* named = &gpu::choose_rung(operation_.family, choice);
       if (std::ranges::count(rungs_, named) == 0) rungs_.push_back(named);
     }
   }
 }
 
 gpu::Problem OperationPlan::problem_of(const Size& size) const {
-  if (family_ == gpu::Family::brighten) {
-    const auto bytes = static_cast<unsigned>(size_of(dtype_));
-    return {family_, {.sample_bytes = bytes}, size.n * rgb, bytes, {size.width, size.height, rgb}};
-  }
-  if (family_ == gpu::Family::reduce)
-    return gpu::problem_of(ReduceJob{dtype_, size.n, {}, {.sum = true}});
-  const ElementOp op = std::ranges::find(element_ops, request_.subject, &OpFacts::command)->op;
-  return gpu::problem_of(ElementwiseJob{op, dtype_, size.n});
+  const bool images = operation_.family == Family::brighten;
+  return {operation_.family,
+          dtype_,
+          images ? size.n * rgb : size.n,
+          operation_.op,
+          accumulators_for(reductions_),
+          images ? ImageShape{size.width, size.height, rgb} : ImageShape{}};
 }
 
 Options OperationPlan::options_of(const Row& row) const {
@@ -105,7 +103,7 @@ Options OperationPlan::options_of(const Row& row) const {
 }
 
 const gpu::Rung& OperationPlan::rung_of(const Row& row) const {
-  return gpu::choose_rung(family_, options_of(row));
+  return gpu::choose_rung(operation_.family, options_of(row));
 }
 
 Row OperationPlan::row_for(const Size& size, const gpu::Rung& rung, const Block& block) const {
@@ -113,9 +111,7 @@ Row OperationPlan::row_for(const Size& size, const gpu::Rung& rung, const Block&
   const Options options{.block = block, .grid = options_.grid};
   Row row{.size = size,
           .launch = gpu::describe_launch(rung, gpu::plan_block(rung, problem, options))};
-  unsigned arrays = family_ == gpu::Family::reduce ? 1 : 2;
-  if (family_ == gpu::Family::elementwise) arrays = operand_count(problem.variant.op) + 1;
-  row.bytes = arrays * problem.elements * problem.element_bytes;
+  row.bytes = problem.bytes_moved();
   try {
     row.launch = gpu::describe_launch(rung, gpu::plan_launch(rung, problem, options, 0));
   } catch (const Error& error) {
@@ -127,7 +123,7 @@ Row OperationPlan::row_for(const Size& size, const gpu::Rung& rung, const Block&
 std::vector<Row> OperationPlan::rows(const std::optional<gpu::Properties>& device) const {
   std::vector<Size> sizes = request_.sizes;
   if (const std::uint64_t n = default_array_bytes(device) / size_of(dtype_); sizes.empty()) {
-    sizes.push_back(family_ == gpu::Family::brighten ? square_of_about(n / rgb) : Size{n});
+    sizes.push_back(operation_.family == Family::brighten ? square_of_about(n / rgb) : Size{n});
   }
   std::vector<Row> rows;
   for (const Size& size : sizes) {

@@ -21,6 +21,7 @@ class OperationPlan {
   OperationPlan(const SweepRequest& request, const Options& options);
 
   [[nodiscard]] DType dtype() const { return dtype_; }
+  [[nodiscard]] std::span<const Reduction> reductions() const { return reductions_; }
   [[nodiscard]] gpu::Problem problem_of(const Size& size) const;
   [[nodiscard]] Options options_of(const Row& row) const;
   [[nodiscard]] const gpu::Rung& rung_of(const Row& row) const;
@@ -32,7 +33,8 @@ class OperationPlan {
 
   const SweepRequest& request_;
   const Options& options_;
-  gpu::Family family_;
+  const Operation& operation_;
+  std::vector<Reduction> reductions_{Reduction::sum};
   DType dtype_;
   std::vector<const gpu::Rung*> rungs_;
 };

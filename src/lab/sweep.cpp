@@ -148,12 +148,11 @@ class Sweep {
 
 SweepReport sweep(const SweepRequest& request, const Options& options) {
   check_request(request, options);
-  const std::vector<std::string> operations = operation_names();
-  if (std::ranges::count(operations, request.subject) > 0)
-    return Sweep(request, options).of_operation();
+  const std::vector<std::string> names = operation_names();
+  if (std::ranges::count(names, request.subject) > 0) return Sweep(request, options).of_operation();
   if (extension_of(request.subject) != ".cu" && extension_of(request.subject) != ".cuh") {
-    const auto meant = nearest_to(request.subject, operations);
-    fail_usage("{}: sweep takes {} or a .cu file{}", request.subject, join(operations, ", "),
+    const auto meant = nearest_to(request.subject, names);
+    fail_usage("{}: sweep takes {} or a .cu file{}", request.subject, join(names, ", "),
                meant ? "; did you mean " + *meant + "?" : "");
   }
   return Sweep(request, options).of_kernel();

@@ -7,8 +7,6 @@
 namespace cudakit::test {
 namespace {
 
-using gpu::Family;
-
 template <class Sample>
 void check(ImageShape shape, const Options& options, const Adjustment& adjustment = adjustments[1],
            std::size_t in_offset = 0, std::size_t out_offset = 0) {

@@ -7,7 +7,6 @@
 namespace cudakit::test {
 namespace {
 
-using gpu::Family;
 using Offsets = std::array<std::size_t, 3>;
 
 template <class T>
@@ -16,7 +15,7 @@ void check(const std::vector<T>& a, const std::vector<T>& b, const Options& opti
   const gpu::Stream stream;
   const auto on_a = DeviceArray<T>::input(stream, a, offsets[0]);
   const auto on_b = DeviceArray<T>::input(stream, b, offsets[1]);
-  for (const OpFacts& facts : element_ops) {
+  for (const Operation& facts : element_ops) {
     const ElementOp op = facts.op;
     SCOPED_TRACE(fmt::format("{}, n {}, block {}, op {}", options.kernel, a.size(),
                              options.block.value_or(Block{}).x, static_cast<int>(op)));
@@ -30,10 +29,11 @@ void check(const std::vector<T>& a, const std::vector<T>& b, const Options& opti
     const auto out = DeviceArray<T>::output(stream, a.size(), offsets[2]);
     const auto first_overflow = DeviceArray<unsigned long long>::output(stream, 1);
     stream.fill(first_overflow.data(), 0xff, sizeof no_overflow);
-    const kernels::Rule rule{job.scalar, job.overflow == Overflow::saturate,
-                             job.overflow == Overflow::error ? first_overflow.data() : nullptr};
+    const kernels::ElementwiseSettings settings{
+        job.scalar, job.overflow == Overflow::saturate,
+        job.overflow == Overflow::error ? first_overflow.data() : nullptr};
     gpu::Launch(device(), gpu::problem_of(job), options)
-        .elementwise(stream, on_a.data(), on_b.data(), rule, out.data());
+        .elementwise(stream, on_a.data(), on_b.data(), settings, out.data());
     std::vector<T> result = out.download();
     job.out = result.data();
     expect_result(job, first_overflow.download()[0]);

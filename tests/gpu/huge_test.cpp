@@ -61,7 +61,7 @@ TEST_F(Huge, Elementwise) {
               0)
         << rung.name;
   };
-  const auto rungs = gpu::ladder(gpu::Family::elementwise);
+  const auto rungs = gpu::ladder(Family::elementwise);
   for (const gpu::Rung& rung : rungs) check(rung, ElementOp::add, 256);
   check(rungs.back(), ElementOp::scale, 256);
   check(rungs.front(), ElementOp::scale, 2);  // More blocks than one grid holds.
@@ -72,7 +72,7 @@ TEST_F(Huge, FirstOverflow) {
   stream.fill(values.data(), 1, n - 3);
   stream.fill(values.data() + n - 3, 200, 3);
   const auto at = DeviceArray<unsigned long long>::output(stream, 1);
-  for (const gpu::Rung& rung : gpu::ladder(gpu::Family::elementwise)) {
+  for (const gpu::Rung& rung : gpu::ladder(Family::elementwise)) {
     stream.fill(at.data(), 0xff, sizeof no_overflow);
     const gpu::DeviceBuffer out(n);
     gpu::Launch(device(), gpu::problem_of(ElementwiseJob{.dtype = DType::u8, .n = n}),
@@ -96,15 +96,15 @@ TEST_F(Huge, Reduce) {
   });
   const double expected = static_cast<double>(steps + (std::uint64_t{1'000'000} << 24)) * 0x1p-24;
 
-  for (const gpu::Rung& rung : gpu::ladder(gpu::Family::reduce)) {
-    const ReduceJob job{.n = n, .wants = {true, !rung.inexact_sum, !rung.inexact_sum}};
+  for (const gpu::Rung& rung : gpu::ladder(Family::reduce)) {
+    const ReduceJob job{.n = n, .keeps = rung.inexact_sum ? keeping<ExactSum> : everything};
     const gpu::Launch launch(device(), gpu::problem_of(job), launch_options(rung, 256));
     const gpu::DeviceBuffer scratch(launch.scratch_bytes());
     const auto totals = DeviceArray<Totals>::output(stream, 1);
     launch.reduce(stream, in.data(), scratch.data(), totals.data());
     const Totals found = totals.download()[0];
     EXPECT_NEAR(found.sum.rounded(), expected, rung.inexact_sum ? 1e4 : 0) << rung.name;
-    if (job.wants.extremes) {
+    if (job.keeps.has<Extremes>()) {
       EXPECT_EQ(found.extremes.highest<float>(), marker);
       EXPECT_EQ(found.places.highest.index(), n - 1);
     }
@@ -120,7 +120,7 @@ TEST_F(Huge, Brighten) {
   const auto* entries = static_cast<const std::uint8_t*>(table.entries());
   const auto on_table = DeviceArray<std::uint8_t>::input(stream, {entries, entries + 256});
   const auto clipped = DeviceArray<unsigned long long>::input(stream, {0});
-  for (const gpu::Rung& rung : gpu::ladder(gpu::Family::brighten)) {
+  for (const gpu::Rung& rung : gpu::ladder(Family::brighten)) {
     stream.fill(out.data(), poison, n);
     gpu::Launch(device(), gpu::problem_of(ToneJob{.shape = shape, .table = &table}),
                 launch_options(rung, 256))

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "gpu/device_array.hpp"
+#include "gpu/tuning.hpp"
 #include "support/oracle.hpp"
 #include "support/random_data.hpp"
 
@@ -27,9 +28,9 @@ void check_exact(const std::vector<T>& values, std::span<const unsigned> block_s
   const ReferenceTally expected = reference_for(job);
   for (const unsigned block : block_sizes) {
     SCOPED_TRACE(fmt::format("n {}, block {}", values.size(), block));
-    for (const Wants wants :
-         {Wants{.sum = true}, {.extremes = true}, {true, true}, {.places = true}, everything}) {
-      job.wants = wants;
+    for (const AccumulatorSet keeps : {keeping<ExactSum>, keeping<Extremes>,
+                                       keeping<ExactSum, Extremes>, keeping<Places>, everything}) {
+      job.keeps = keeps;
       expect_totals(reduce_on_gpu(values, job, {.block = Block{block}, .grid = grid}, offset), job,
                     expected);
     }
@@ -54,7 +55,7 @@ TYPED_TEST(ReduceTypes, TiesGoToTheFirstAndSumsDoNotOverflow) {
 
 TYPED_TEST(ReduceTypes, PlacesAreFoundAnywhereInATurn) {
   constexpr unsigned block = 33;
-  constexpr std::size_t turn = block * kernels::reduce_depth * 16 / sizeof(TypeParam);
+  constexpr std::size_t turn = block * tuning::reduce_loads * 16 / sizeof(TypeParam);
   for (const std::size_t at : {std::size_t{0}, turn / 2, turn - 1, turn + turn / 3, 3 * turn - 2}) {
     std::vector values(3 * turn, cast<TypeParam>(5));
     // Each again a little later, where a thread with an earlier start reads it.
@@ -75,9 +76,9 @@ TYPED_TEST(ReduceTypes, InexactRungsTakeEveryElementOnce) {
       std::ranges::transform(random_samples<std::uint8_t>(n, 7), values.begin(),
                              [](int sample) { return cast<TypeParam>(sample + 1); });
     }
-    const ReduceJob job{dtype_of<TypeParam>, n, {values.data()}, {.sum = true}};
+    const ReduceJob job{dtype_of<TypeParam>, n, {values.data()}};
     const ReferenceTally expected = reference_for(job);
-    for (const gpu::Rung& rung : gpu::ladder(gpu::Family::reduce)) {
+    for (const gpu::Rung& rung : gpu::ladder(Family::reduce)) {
       for (const unsigned block : blocks) {
         if (small_inputs() && block != 33) continue;
         SCOPED_TRACE(fmt::format("{}, n {}, block {}", rung.name, n, block));

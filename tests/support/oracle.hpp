@@ -23,24 +23,23 @@ using AllTypes =
                    std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>;
 using Floats = testing::Types<float, double>;
 
-constexpr Wants everything{true, true, true};
+constexpr AccumulatorSet everything = [] {
+  AccumulatorSet all;
+  for (const ReductionOp& op : reduction_ops) all.bits |= op.needs.bits;
+  return all;
+}();
 
 inline ReferenceTally reference_for(ReduceJob job) {
-  job.wants = everything;
+  job.keeps = everything;
   return {job, pool()};
 }
 
 inline void expect_totals(const Totals& totals, const ReduceJob& job,
                           const ReferenceTally& reference) {
-  using enum Reduction;
-  for (const auto& [reduction, wanted] : {std::pair{sum, job.wants.sum},
-                                          {mean, job.wants.sum},
-                                          {min, job.wants.extremes},
-                                          {max, job.wants.extremes},
-                                          {argmin, job.wants.places},
-                                          {argmax, job.wants.places}}) {
-    if (!wanted || (job.n == 0 && reduction != sum)) continue;
-    const Answer found = answer_of(reduction, totals, job.dtype, job.n);
+  for (const ReductionOp& op : reduction_ops) {
+    const Reduction reduction = op.reduction;
+    if (!job.keeps.covers(op.needs) || (job.n == 0 && reduction != Reduction::sum)) continue;
+    const Answer found = op.answer({totals, job.dtype, job.n});
     const Answer expected = reference.answer(reduction, job.dtype);
     EXPECT_TRUE(is_right(reduction, found, expected))
         << name_of(reduction) << " is " << format_answer(found, DType::f64) << ", not "

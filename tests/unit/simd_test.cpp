@@ -34,7 +34,7 @@ void check_elementwise(ElementOp op, Overflow overflow, std::size_t n, std::size
 }
 
 TYPED_TEST(SimdVectors, ElementwiseMatchesTheReferenceAtAnyAlignment) {
-  for (const OpFacts& facts : element_ops) {
+  for (const Operation& facts : element_ops) {
     const ElementOp op = facts.op;
     for (const Overflow overflow : {Overflow::error, Overflow::wrap, Overflow::saturate}) {
       for (const std::size_t n : {0U, 1U, 31U, 32U, 33U, 9031U}) {

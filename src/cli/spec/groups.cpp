@@ -5,7 +5,7 @@
 namespace cudakit::cli {
 namespace {
 
-std::string kernel_help(gpu::Family family) {
+std::string kernel_help(Family family) {
   std::string help = "The kernel (default: the last)";
   for (const gpu::Rung& rung : gpu::ladder(family)) {
     help += "\n  " + std::string(rung.name) + ": " + std::string(rung.summary);
@@ -43,8 +43,8 @@ OptionSpec choice(std::string names, std::string value, std::string help,
           [choices, set](Request& r, Text v) { set(r, parse_choice(v, choices)); }, choices};
 }
 
-GroupSpec launch_group(gpu::Family family) {
-  const bool images = family == gpu::Family::brighten;
+GroupSpec launch_group(Family family) {
+  const bool images = family == Family::brighten;
   return {
       "Device and launch",
       {

@@ -15,7 +15,7 @@ std::vector<std::string> type_names();
 
 OptionSpec device_option();
 OptionSpec threads_option();
-GroupSpec launch_group(gpu::Family family);
+GroupSpec launch_group(Family family);
 GroupSpec log_group();
 
 std::vector<CommandSpec> vector_commands();

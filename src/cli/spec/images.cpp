@@ -78,7 +78,7 @@ std::vector<GroupSpec> image_groups() {
           {"--in-place", "", "Replace the inputs",
            [](Request& r, Text) { r.images.in_place = true; }},
       }};
-  return {adjustment, output, batch_group(), encoding_group(), launch_group(gpu::Family::brighten),
+  return {adjustment, output, batch_group(), encoding_group(), launch_group(Family::brighten),
           log_group()};
 }
 

@@ -24,9 +24,9 @@ double parse_seconds(Text text) {
 }
 
 std::vector<std::string> every_rung_and_all() {
-  using enum gpu::Family;
+  using enum Family;
   std::set<std::string> names{"all"};
-  for (const gpu::Family family : {elementwise, reduce, brighten}) {
+  for (const Family family : {elementwise, reduce, brighten}) {
     for (const gpu::Rung& rung : gpu::ladder(family)) names.emplace(rung.name);
   }
   return {names.begin(), names.end()};

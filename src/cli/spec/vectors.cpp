@@ -94,26 +94,24 @@ std::vector<GroupSpec> elementwise_groups(const OptionSpec& number) {
   return {result,
           reading_group(),
           generator_group(),
-          launch_group(gpu::Family::elementwise),
+          launch_group(Family::elementwise),
           streaming_group(),
           log_group()};
 }
 
 std::vector<GroupSpec> reduce_groups() {
-  const GroupSpec result{"Result",
-                         {
-                             {"--op",
-                              "LIST",
-                              "Any of sum,mean,min,max,argmin,argmax (default: sum)",
-                              [](Request& r, Text v) { r.reductions = parse_reductions(v); },
-                              {reduction_names.begin(), reduction_names.end()}},
-                             {"--skip-nan", "", "Pass over NaN and empty cells",
-                              [](Request& r, Text) { r.vectors.skip_nan = true; }},
-                         }};
+  const GroupSpec result{
+      "Result",
+      {
+          {"--op", "LIST", "Any of sum,mean,min,max,argmin,argmax (default: sum)",
+           [](Request& r, Text v) { r.reductions = parse_reductions(v); }, reduction_names()},
+          {"--skip-nan", "", "Pass over NaN and empty cells",
+           [](Request& r, Text) { r.vectors.skip_nan = true; }},
+      }};
   return {result,
           reading_group(),
           generator_group(),
-          launch_group(gpu::Family::reduce),
+          launch_group(Family::reduce),
           streaming_group(),
           log_group()};
 }

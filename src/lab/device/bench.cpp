@@ -16,7 +16,7 @@ Bench::Bench(const gpu::Properties& device) : device_(device), zeros_(3 * device
   gate_.reset(gate);
   // Loading a kernel waits for the GPU, so it must not first happen behind a closed gate.
   cudaFuncAttributes ignored{};
-  gpu::check(cudaFuncGetAttributes(&ignored, kernels::evict_cache()), "load a kernel");
+  gpu::check(cudaFuncGetAttributes(&ignored, kernels::evict_cache().address), "load a kernel");
 }
 
 gpu::DeviceBuffer Bench::allocate(std::uint64_t bytes) {
@@ -42,9 +42,9 @@ void Bench::download(std::span<std::uint8_t> into, const void* from) const {
 double Bench::sample(const std::function<void()>& enqueue) const {
   const std::atomic_ref open(*static_cast<int*>(gate_.get()));
   open = 0;
-  stream_.launch(kernels::gate(), 1, 1, 0, gate_.get());
+  stream_.launch(kernels::gate(), 1, 1, 0, static_cast<const int*>(gate_.get()));
   stream_.launch(kernels::evict_cache(), grid(), 256, 0, zeros_.data(), zeros_.size() / 16,
-                 found_.data());
+                 found_.as<unsigned>());
   start_.record(stream_);
   enqueue();
   stop_.record(stream_);
@@ -53,22 +53,12 @@ double Bench::sample(const std::function<void()>& enqueue) const {
   return stop_.milliseconds_since(start_);
 }
 
-kernels::Differences Bench::compare(const void* a, const void* b, DType dtype, std::size_t n,
+kernels::Differences Bench::compare(const void* a, const Operand& b, DType dtype, std::size_t n,
                                     double tolerance) const {
-  return compare(a, b, {}, dtype, n, tolerance);
-}
-
-kernels::Differences Bench::compare(const void* a, const Generator& b, DType dtype,
-                                    std::size_t n) const {
-  return compare(a, nullptr, b, dtype, n, 0);
-}
-
-kernels::Differences Bench::compare(const void* a, const void* b, const Generator& generator,
-                                    DType dtype, std::size_t n, double tolerance) const {
   kernels::Differences found;
   stream_.copy(found_.data(), &found, sizeof found);
-  stream_.launch(kernels::find_differences(dtype), grid(), 256, 0, a, b, generator, n, tolerance,
-                 found_.data());
+  stream_.launch(kernels::find_differences(dtype), grid(), 256, 0, a, b.data, b.generator, n,
+                 tolerance, found_.as<kernels::Differences>());
   stream_.copy(&found, found_.data(), sizeof found);
   stream_.wait();
   return found;

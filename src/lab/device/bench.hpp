@@ -23,14 +23,11 @@ class Bench {
   /// Times what `enqueue` queues. It must have run before, so that its kernels are loaded.
   double sample(const std::function<void()>& enqueue) const;
 
-  /// With no tolerance, bit for bit.
-  kernels::Differences compare(const void* a, const void* b, DType dtype, std::size_t n,
+  /// With no tolerance, bit for bit. `b` is on the device, or generated.
+  kernels::Differences compare(const void* a, const Operand& b, DType dtype, std::size_t n,
                                double tolerance = 0) const;
-  kernels::Differences compare(const void* a, const Generator& b, DType dtype, std::size_t n) const;
 
  private:
-  kernels::Differences compare(const void* a, const void* b, const Generator& generator,
-                               DType dtype, std::size_t n, double tolerance) const;
   [[nodiscard]] unsigned grid() const { return static_cast<unsigned>(device_.multiprocessors) * 8; }
 
   const gpu::Properties& device_;

@@ -74,9 +74,10 @@ void KernelBuffers::seed_with_odd_guards() const {
 std::string KernelBuffers::find_stray_write(bool odd_guards) const {
   for (const Array& array : arrays_) {
     const auto changes_at = [&](std::size_t start) {
-      return bench_.compare(array.at(start),
-                            odd_guards ? odd_guard(array.dtype) : array.generator_at(start),
-                            array.dtype, array.guard);
+      return bench_.compare(
+          array.at(start),
+          {.generator = odd_guards ? odd_guard(array.dtype) : array.generator_at(start)},
+          array.dtype, array.guard);
     };
     if (const auto after = changes_at(array.guard + array.count); after.any()) {
       return fmt::format(
@@ -106,8 +107,9 @@ std::array<double, 3> KernelBuffers::totals_of(const Array& array, std::size_t c
 Traces KernelBuffers::trace(std::uint64_t blocks) const {
   Traces traces;
   for (const Array& array : arrays_) {
-    Trace& trace = traces.emplace_back(bench_.compare(
-        array.at(array.guard), array.generator_at(array.guard), array.dtype, array.count));
+    Trace& trace = traces.emplace_back(
+        bench_.compare(array.at(array.guard), {.generator = array.generator_at(array.guard)},
+                       array.dtype, array.count));
     if (!trace.changed.any()) continue;
     trace.copy = Bench::allocate(array.count * size_of(array.dtype));
     bench_.stream().copy(trace.copy.data(), array.at(array.guard), trace.copy.size());
@@ -127,7 +129,8 @@ std::string KernelBuffers::compare(const Traces& a, const Traces& b,
     if (totals_a && totals_b && any_total_agrees(*totals_a, *totals_b, allowed)) continue;
     kernels::Differences found = a[k].changed.any() ? a[k].changed : b[k].changed;
     if (a[k].changed.any() && b[k].changed.any())
-      found = bench_.compare(a[k].copy.data(), b[k].copy.data(), array.dtype, array.count, allowed);
+      found =
+          bench_.compare(a[k].copy.data(), {b[k].copy.data()}, array.dtype, array.count, allowed);
     if (found.any()) return fmt::format("{}[{}]", array.name, found.first / array.fields);
   }
   return "";
@@ -151,7 +154,7 @@ std::uint64_t KernelBuffers::estimate_traffic(const Traces& traces,
     const std::size_t probe = changed.first + span / 2 + span / 40'009;
     const bool is_read =
         bench_
-            .compare(array.at(array.guard + probe), traces[k].copy.data() + probe * size,
+            .compare(array.at(array.guard + probe), {traces[k].copy.data() + probe * size},
                      array.dtype, std::min<std::size_t>(16, changed.end - probe))
             .any();
     bytes += span * size * (is_read ? 2 : 1);

@@ -3,7 +3,6 @@
 
 #include <mutex>
 
-#include "array/number_text.hpp"
 #include "array/reference.hpp"
 #include "gpu/occupancy.hpp"
 #include "image/reference.hpp"
@@ -22,8 +21,8 @@ class OperationRig : public Rig {
       : bench_(device),
         problem_(plan.problem_of(rows[0].size)),
         pool_(pool),
-        device_(device),
         plan_(plan),
+        device_(device),
         rows_(rows),
         verifying_(verifying),
         launches_(rows.size()) {}
@@ -50,17 +49,13 @@ class OperationRig : public Rig {
   virtual void enqueue(const gpu::Launch& launch) = 0;
   virtual std::string find_fault(const gpu::Launch& launch) = 0;
 
-  [[nodiscard]] std::size_t array_bytes() const {
-    return problem_.elements * problem_.element_bytes;
-  }
-
   Bench bench_;
   gpu::Problem problem_;
   ThreadPool& pool_;
+  const OperationPlan& plan_;
 
  private:
   const gpu::Properties& device_;
-  const OperationPlan& plan_;
   std::span<Row> rows_;
   bool verifying_;
   std::vector<std::unique_ptr<gpu::Launch>> launches_;
@@ -78,7 +73,7 @@ class ArrayRig : public OperationRig {
   /// What a part must be a multiple of.
   [[nodiscard]] virtual std::size_t part_unit() const { return 1; }
 
-  gpu::DeviceBuffer out_ = Bench::allocate(array_bytes() + guard_bytes);
+  gpu::DeviceBuffer out_ = Bench::allocate(problem_.array_bytes() + guard_bytes);
 
  private:
   static constexpr std::size_t guard_bytes = 1 << 16;
@@ -89,13 +84,14 @@ class ArrayRig : public OperationRig {
   }
 
   std::string find_fault(const gpu::Launch& /*launch*/) final {
-    const Generator guard{Fill::constant, {poison}};
-    if (bench_.compare(out_.data() + array_bytes(), guard, DType::u8, guard_bytes).any())
+    const Operand guard{.generator = {Fill::constant, {poison}}};
+    if (bench_.compare(out_.data() + problem_.array_bytes(), guard, DType::u8, guard_bytes).any())
       return "it wrote past the end";
-    if (has_right_ && !bench_.compare(out_.data(), right_.data(), DType::u8, array_bytes()).any())
+    if (has_right_ &&
+        !bench_.compare(out_.data(), {right_.data()}, DType::u8, problem_.array_bytes()).any())
       return "";
     std::string fault = check_on_host();
-    if (fault.empty()) bench_.stream().copy(right_.data(), out_.data(), array_bytes());
+    if (fault.empty()) bench_.stream().copy(right_.data(), out_.data(), problem_.array_bytes());
     has_right_ = has_right_ || fault.empty();
     return fault;
   }
@@ -103,7 +99,7 @@ class ArrayRig : public OperationRig {
   std::string check_on_host() {
     std::mutex mutex;
     std::pair<std::uint64_t, std::string> earliest{UINT64_MAX, ""};
-    const std::size_t size = problem_.element_bytes;
+    const std::size_t size = problem_.element_bytes();
     pool_.for_ranges(problem_.elements, divide_up(1 << 19, part_unit()) * part_unit(),
                      [&](std::size_t first, std::size_t count) {
                        const Buffer values(count * size);
@@ -115,7 +111,7 @@ class ArrayRig : public OperationRig {
     return earliest.second;
   }
 
-  gpu::DeviceBuffer right_ = Bench::allocate(array_bytes());
+  gpu::DeviceBuffer right_ = Bench::allocate(problem_.array_bytes());
   bool has_right_ = false;
 };
 
@@ -126,7 +122,7 @@ class ElementwiseRig final : public ArrayRig {
  private:
   [[nodiscard]] gpu::DeviceBuffer operand(unsigned k) const {
     if (k >= operand_count(job_.op)) return {};
-    gpu::DeviceBuffer values = Bench::allocate(array_bytes());
+    gpu::DeviceBuffer values = Bench::allocate(problem_.array_bytes());
     bench_.generate(generators[k], job_.dtype, values.data(), job_.n);
     return values;
   }
@@ -142,11 +138,11 @@ class ElementwiseRig final : public ArrayRig {
   }
 
   ElementwiseJob job_{
-      problem_.variant.op,
-      problem_.variant.dtype,
+      problem_.op,
+      problem_.dtype,
       problem_.elements,
       {Operand{nullptr, generators[0]}, Operand{nullptr, generators[1]}},
-      with_type(problem_.variant.dtype, []<class T>(T) { return AnyElement::of(cast<T>(2.5)); })};
+      with_type(problem_.dtype, []<class T>(T) { return AnyElement::of(cast<T>(2.5)); })};
   gpu::DeviceBuffer a_ = operand(0);
   gpu::DeviceBuffer b_ = operand(1);
 };
@@ -158,7 +154,7 @@ class BrightenRig final : public ArrayRig {
  private:
   /// Random samples are the worst case for a table in shared memory.
   [[nodiscard]] Buffer noise() const {
-    Buffer samples(divide_up(array_bytes(), 8) * 8);
+    Buffer samples(divide_up(problem_.array_bytes(), 8) * 8);
     pool_.for_ranges(samples.size() / 8, 1 << 18, [&](std::size_t first, std::size_t count) {
       for (std::size_t i = first; i < first + count; ++i)
         samples.as<std::uint64_t>()[i] = random_bits(1, i);
@@ -184,19 +180,19 @@ class BrightenRig final : public ArrayRig {
     const ImageShape strip{static_cast<std::uint32_t>(count / part_unit()), 1,
                            problem_.shape.channels};
     const std::string fault =
-        find_mismatch({samples_.data() + first * problem_.element_bytes, values, strip, &table_},
+        find_mismatch({samples_.data() + first * problem_.element_bytes(), values, strip, &table_},
                       depth_, adjustment_);
     return fault.empty() ? ""
                          : fmt::format("counting from pixel {}, {}", first / part_unit(), fault);
   }
 
   Adjustment adjustment_{.factor = 1.2};
-  unsigned depth_ = 8 * problem_.variant.sample_bytes;
+  unsigned depth_ = 8 * static_cast<unsigned>(problem_.element_bytes());
   ToneTable table_{adjustment_, depth_};
   std::uint64_t none_clipped_ = 0;
   Buffer samples_ = noise();
-  gpu::DeviceBuffer in_ = uploaded(samples_.data(), array_bytes());
-  gpu::DeviceBuffer entries_ = uploaded(table_.entries(), problem_.element_bytes << depth_);
+  gpu::DeviceBuffer in_ = uploaded(samples_.data(), problem_.array_bytes());
+  gpu::DeviceBuffer entries_ = uploaded(table_.entries(), problem_.element_bytes() << depth_);
   gpu::DeviceBuffer clipped_ = uploaded(&none_clipped_, sizeof none_clipped_);
 };
 
@@ -220,21 +216,19 @@ class ReduceRig final : public OperationRig {
     if (!reference_) reference_.emplace(job_, pool_);
     Totals totals;
     bench_.download({reinterpret_cast<std::uint8_t*>(&totals), sizeof totals}, totals_.data());
-    const Answer found = answer_of(Reduction::sum, totals, job_.dtype, job_.n);
-    const Answer expected = reference_->answer(Reduction::sum, job_.dtype);
-    const bool may_round = launch.rung().inexact_sum && is_float(job_.dtype);
-    if (is_right(Reduction::sum, found, expected) ||
-        (may_round && std::fabs(found.real - expected.real) <=
-                          reference_->rounding_bound(job_.dtype, job_.n, launch.report()))) {
-      return "";
+    std::optional<double> bound;
+    if (launch.rung().inexact_sum && is_float(job_.dtype))
+      bound = reference_->rounding_bound(job_.dtype, job_.n, launch.report());
+    for (const Reduction reduction : plan_.reductions()) {
+      const Answer found = operation_of(reduction).answer({totals, job_.dtype, job_.n});
+      std::string fault = reference_->judge(reduction, found, job_.dtype, bound).mismatch;
+      if (!fault.empty()) return fault;
     }
-    return fmt::format("the sum is {}, and should be {}", format_answer(found, DType::f64),
-                       format_answer(expected, DType::f64));
+    return "";
   }
 
-  ReduceJob job_{
-      problem_.variant.dtype, problem_.elements, {nullptr, generators[0]}, {.sum = true}};
-  gpu::DeviceBuffer in_ = Bench::allocate(array_bytes());
+  ReduceJob job_{problem_.dtype, problem_.elements, {nullptr, generators[0]}, problem_.keeps};
+  gpu::DeviceBuffer in_ = Bench::allocate(problem_.array_bytes());
   gpu::DeviceBuffer scratch_;
   gpu::DeviceBuffer totals_{sizeof(Totals)};
   std::optional<ReferenceTally> reference_;
@@ -246,10 +240,9 @@ std::unique_ptr<Rig> open_operation_rig(const gpu::Properties& device, const Ope
                                         std::span<Row> rows, bool verifying, ThreadPool& pool) {
   gpu::select_device(device.index);
   switch (plan.problem_of(rows[0].size).family) {
-    case gpu::Family::elementwise:
+    case Family::elementwise:
       return std::make_unique<ElementwiseRig>(device, plan, rows, verifying, pool);
-    case gpu::Family::reduce:
-      return std::make_unique<ReduceRig>(device, plan, rows, verifying, pool);
+    case Family::reduce: return std::make_unique<ReduceRig>(device, plan, rows, verifying, pool);
     default: return std::make_unique<BrightenRig>(device, plan, rows, verifying, pool);
   }
 }

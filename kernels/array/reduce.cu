@@ -1,7 +1,8 @@
-// The last rung of reduce: an exact sum, min, max and their places, in one pass.
-#include "ladder/entries.cuh"
-#include "ladder/packs.cuh"
-#include "ladder/thread_totals.cuh"
+// The last rung of reduce: any set of accumulators, in one pass.
+#include "block/packs.cuh"
+#include "block/thread_totals.cuh"
+#include "gpu/tuning.hpp"
+#include "launchers.cuh"
 
 namespace cudakit::kernels {
 namespace {
@@ -10,10 +11,10 @@ namespace {
 template <class T, class Take>
 __device__ void read_in_turns(const T* in, std::size_t n, Take take) {
   const PackedRange<T> range(n, in);
-  range.template for_each_turn<reduce_depth>([&](std::size_t first) {
-    if (first - threadIdx.x + reduce_depth * blockDim.x <= range.count()) {
-      T values[reduce_depth * Pack<T>::size];
-      for (unsigned k = 0; k < reduce_depth; ++k) {
+  range.template for_each_turn<tuning::reduce_loads>([&](std::size_t first) {
+    if (first - threadIdx.x + tuning::reduce_loads * blockDim.x <= range.count()) {
+      T values[tuning::reduce_loads * Pack<T>::size];
+      for (unsigned k = 0; k < tuning::reduce_loads; ++k) {
         const Pack<T> pack = load(range.packs(in) + first + k * blockDim.x);
         memcpy(values + k * Pack<T>::size, &pack, sizeof pack);
       }
@@ -26,40 +27,25 @@ __device__ void read_in_turns(const T* in, std::size_t n, Take take) {
       }
     }
   });
-  range.for_each_loose([&](std::size_t i) {
+  range.for_each_unpacked([&](std::size_t i) {
     const T single[] = {in[i]};
     take(single, i);
   });
 }
 
+template <class T, class... ThreadTotals>
+__device__ void accumulate(const T* in, const Destination& to, ThreadTotals... mine) {
+  read_in_turns(in, to.n,
+                [&](const auto& values, std::size_t index) { (mine.add(values, index), ...); });
+  (mine.flush(to), ...);
+}
+
 // Rung 4: 16-byte loads, several in flight, make it as fast as memory. That leaves the arithmetic
 // units idle, so they are spent on never rounding: the result is the same for every launch.
-template <class T, bool WantsSum, bool WantsExtremes, bool WantsPlaces>
+template <class T, class... Accumulators>
 __global__ void __launch_bounds__(largest_block)
     exact(const T* in, std::size_t n, Totals* totals, Places* places_of_block) {
-  __shared__ BlockAccumulator accumulator;
-  ThreadSum<T> sum;
-  ThreadExtremes<T> extremes;
-  Places places;
-  if constexpr (WantsSum) accumulator.clear();
-
-  read_in_turns(in, n, [&](const auto& values, [[maybe_unused]] std::size_t index) {
-    if constexpr (WantsSum) sum.add(values, accumulator);
-    if constexpr (WantsExtremes) {
-      ThreadExtremes<T> of_turn;
-      of_turn.add(values);
-      extremes.merge(of_turn);
-      // Only the turn is noted, which is far cheaper than an index beside every element.
-      if (WantsPlaces) places.merge(Places::at(index, of_turn.found().template ranks<T>()));
-    }
-  });
-
-  if constexpr (WantsSum) sum.flush(accumulator, &totals->sum);
-  if constexpr (WantsExtremes) extremes.flush(&totals->extremes);
-  if constexpr (WantsPlaces) {
-    places = best_of_block(places);
-    if (threadIdx.x == 0 && thread_in_grid() < n) places_of_block[blockIdx.x] = places;
-  }
+  accumulate(in, {totals, places_of_block, n}, ThreadTotal<Accumulators, T>()...);
 }
 
 /// The first of this thread's share of a turn's elements that has the turn's rank.
@@ -84,30 +70,43 @@ __global__ void __launch_bounds__(largest_block)
   Places places;
 #pragma unroll 4
   for (std::size_t i = threadIdx.x; i < blocks; i += blockDim.x) places.merge(places_of_block[i]);
-  places = best_of_block(places);
+  places = merged_over_block(places);
   if (threadIdx.x == 0) totals->places = places;
   __syncthreads();
   const Places turns = totals->places;
-  places = best_of_block({pinpoint(in, n, turns.lowest, turn_elements, &Extremes::depth),
-                          pinpoint(in, n, turns.highest, turn_elements, &Extremes::height)});
+  places =
+      merged_over_block(Places{pinpoint(in, n, turns.lowest, turn_elements, &Extremes::depth),
+                               pinpoint(in, n, turns.highest, turn_elements, &Extremes::height)});
   if (threadIdx.x == 0) totals->places = places;
+}
+
+template <class T, class... Accumulators>
+std::pair<AccumulatorSet, ExactKernel> instance() {
+  return {keeping<Accumulators...>, ExactKernel::of(exact<T, Accumulators...>)};
+}
+
+template <class T, class... Accumulators>
+auto instance_of_all(std::tuple<Accumulators Totals::*...> /*members*/) {
+  return instance<T, Accumulators...>();
 }
 
 }  // namespace
 
-const void* reduce_exact(const Variant& variant) {
-  const Wants wants = variant.wants;
-  return with_type(variant.dtype, [&]<class T>(T) {
-    if (wants.places) {
-      return wants.sum ? entry(exact<T, true, true, true>) : entry(exact<T, false, true, true>);
+ExactKernel exact_reduction(AccumulatorSet keeps, DType dtype) {
+  return with_type(dtype, [&]<class T>(T) {
+    // Not every set is worth compiling. The first that has enough is taken, and the last has all.
+    for (const auto& [set, kernel] :
+         {instance<T, ExactSum>(), instance<T, Extremes>(), instance<T, ExactSum, Extremes>(),
+          instance<T, Extremes, Places>(), instance<T, ExactSum, Extremes, Places>(),
+          instance_of_all<T>(Totals::members())}) {
+      if (set.covers(keeps)) return kernel;
     }
-    if (!wants.extremes) return entry(exact<T, true, false, false>);
-    return wants.sum ? entry(exact<T, true, true, false>) : entry(exact<T, false, true, false>);
+    return ExactKernel{};
   });
 }
 
-const void* merge_places(const Variant& variant) {
-  return with_type(variant.dtype, []<class T>(T) { return entry(merge<T>); });
+MergeKernel merge_places(DType dtype) {
+  return with_type(dtype, []<class T>(T) { return MergeKernel::of(merge<T>); });
 }
 
 }  // namespace cudakit::kernels

@@ -4,11 +4,11 @@
 #include <array>
 #include <cstdint>
 
-#include "core/arithmetic.hpp"
 #include "core/generator.hpp"
-#include "core/reduction.hpp"
 #include "core/tone.hpp"
 #include "cudakit/report.hpp"
+#include "ops/operations.hpp"
+#include "ops/reductions.hpp"
 
 namespace cudakit {
 
@@ -51,12 +51,12 @@ struct ReduceJob {
   DType dtype = DType::f32;
   std::uint64_t n = 0;
   Operand operand{};
-  Wants wants{};
+  AccumulatorSet keeps = keeping<ExactSum>;
 
   [[nodiscard]] std::uint64_t bytes_moved() const { return n * size_of(dtype); }
 
   [[nodiscard]] ReduceJob part(std::uint64_t first, std::uint64_t count) const {
-    return {dtype, count, operand.from(first, dtype), wants};
+    return {dtype, count, operand.from(first, dtype), keeps};
   }
 };
 

@@ -22,16 +22,16 @@ __device__ inline unsigned thread_in_block() {
 
 /// A value as plain registers. Shared memory cannot hold a type that has a constructor.
 template <class T>
-struct Words {
+struct Registers {
   unsigned each[sizeof(T) / 4];
 };
 
 /// A shuffle moves one register, so a wider value takes several.
 template <class T>
 __device__ T shuffle_down(unsigned mask, T value, unsigned distance) {
-  auto words = reinterpret_bits<Words<T>>(value);
-  for (unsigned& word : words.each) word = __shfl_down_sync(mask, word, distance);
-  return reinterpret_bits<T>(words);
+  auto registers = reinterpret_bits<Registers<T>>(value);
+  for (unsigned& word : registers.each) word = __shfl_down_sync(mask, word, distance);
+  return reinterpret_bits<T>(registers);
 }
 
 /// Combines the values of a warp's first `lanes` threads, all of which must call. Lane 0 gets the
@@ -51,12 +51,12 @@ __device__ T warp_reduce(T value, unsigned lanes, Combine combine) {
 /// result. Two calls with the same `Combine` share memory, and need a barrier between them.
 template <class T, class Combine>
 __device__ T block_reduce(T value, Combine combine) {
-  __shared__ Words<T> of_warp[largest_block / warp_threads];
+  __shared__ Registers<T> of_warp[largest_block / warp_threads];
   const unsigned threads = blockDim.x * blockDim.y;
   const unsigned thread = thread_in_block();
   const unsigned warp = thread / warp_threads;
   value = warp_reduce(value, min(warp_threads, threads - warp * warp_threads), combine);
-  if (thread % warp_threads == 0) of_warp[warp] = reinterpret_bits<Words<T>>(value);
+  if (thread % warp_threads == 0) of_warp[warp] = reinterpret_bits<Registers<T>>(value);
   __syncthreads();
   const unsigned warps = (threads + warp_threads - 1) / warp_threads;
   return thread < warps ? warp_reduce(reinterpret_bits<T>(of_warp[thread]), warps, combine) : value;

@@ -1,7 +1,6 @@
-// Kernels that prepare a launch of the ladder.
-#include "core/generator.hpp"
-#include "ladder/entries.cuh"
-#include "ladder/threads.cuh"
+// Kernels that prepare the launch of another.
+#include "block/threads.cuh"
+#include "launchers.cuh"
 
 namespace cudakit::kernels {
 namespace {
@@ -21,12 +20,12 @@ __global__ void spin(long long cycles) {
 
 }  // namespace
 
-const void* generate(const Variant& variant) {
-  return with_type(variant.dtype, []<class T>(T) { return entry(fill<T>); });
+GenerateKernel generate(DType dtype) {
+  return with_type(dtype, []<class T>(T) { return GenerateKernel::of(fill<T>); });
 }
 
-const void* delay() {
-  return entry(spin);
+Kernel<long long> spin_for_cycles() {
+  return Kernel<long long>::of(spin);
 }
 
 }  // namespace cudakit::kernels

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "block/threads.cuh"
 #include "core/host_device.hpp"
-#include "ladder/threads.cuh"
 
 namespace cudakit::kernels {
 
@@ -45,7 +45,7 @@ class PackedRange {
 
   /// Shares the head and the tail out among the grid's threads, an element at a time.
   template <class Visit>
-  __device__ void for_each_loose(Visit visit) const {
+  __device__ void for_each_unpacked(Visit visit) const {
     const std::size_t packed = count_ * Packed::size;
 #pragma unroll 1
     for (std::size_t i = thread_in_grid(); i < n_ - packed; i += threads_in_grid()) {
@@ -53,17 +53,17 @@ class PackedRange {
     }
   }
 
-  template <unsigned Depth>
+  template <unsigned Loads>
   __device__ static std::size_t first_turn() {
-    return std::size_t{blockIdx.x} * blockDim.x * Depth + threadIdx.x;
+    return std::size_t{blockIdx.x} * blockDim.x * Loads + threadIdx.x;
   }
 
-  /// Shares the packs out, `Depth` to a thread in each turn. visit(first) is to take packs
-  /// first + k * blockDim.x for k < Depth, as far as they exist: neighbours read neighbours.
-  template <unsigned Depth, class Visit>
+  /// Shares the packs out, `Loads` to a thread in each turn. visit(first) is to take packs
+  /// first + k * blockDim.x for k < Loads, as far as they exist: neighbours read neighbours.
+  template <unsigned Loads, class Visit>
   __device__ void for_each_turn(Visit visit) const {
-    for (std::size_t first = first_turn<Depth>(); first < count_;
-         first += threads_in_grid() * Depth) {
+    for (std::size_t first = first_turn<Loads>(); first < count_;
+         first += threads_in_grid() * Loads) {
       visit(first);
     }
   }

@@ -1,8 +1,8 @@
 // A block's exact sum, in shared memory. core/exact_sum.hpp explains the limbs.
 #pragma once
 
+#include "block/threads.cuh"
 #include "core/exact_sum.hpp"
-#include "ladder/threads.cuh"
 
 namespace cudakit::kernels {
 

@@ -1,0 +1,29 @@
+// The constants that were chosen for speed. None changes a result. The figures are an H200's, from
+// docs/performance.md and docs/tutorial.md. It includes nothing, so the kernels may read it too.
+#pragma once
+
+namespace cudakit::tuning {
+
+/// A block starts every 0.6 ns, whatever its size, so up to 128 threads each doubling doubles the
+/// speed of the `simple` add. With 256, the `vector` add reaches 4,364 GB/s, 0.99x CUB.
+constexpr unsigned default_block = 256;
+/// For a 2-D kernel. 16x16 is nearly as fast, and 32x32 slower.
+constexpr unsigned default_tile_width = 32;
+constexpr unsigned default_tile_height = 8;
+
+/// The 16-byte loads that a thread issues before it uses the first. Memory answers only after
+/// hundreds of cycles, so its bandwidth is reached only with enough requests in flight.
+constexpr unsigned reduce_loads = 4;    ///< The exact sum: 4,260 GB/s, 0.99x CUB's inexact one.
+constexpr unsigned brighten_loads = 6;  ///< RGB: 4,143 GB/s, 0.98x a copy.
+
+/// A looping kernel's grid, over the blocks that the GPU runs at once. Having more lets the faster
+/// multiprocessors take a larger share.
+constexpr unsigned oversubscription = 8;
+
+/// A thread's run in the `strided` kernel, which is then about fifteen times slower than `simple`.
+constexpr unsigned strided_run = 32;
+
+/// How long a stream is held so that a timed launch is queued before its turn: about 100 us.
+constexpr long long hold_cycles = 200'000;
+
+}  // namespace cudakit::tuning
