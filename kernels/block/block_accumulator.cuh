@@ -3,6 +3,7 @@
 
 #include "block/threads.cuh"
 #include "core/exact_sum.hpp"
+#include "core/half.hpp"
 
 namespace cudakit::kernels {
 

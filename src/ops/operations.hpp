@@ -2,7 +2,6 @@
 // all go by this table.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <span>
 #include <string_view>
@@ -61,7 +60,9 @@ constexpr const Operation& operation_of(ElementOp op) {
 
 /// The first of its family.
 constexpr const Operation& operation_of(Family family) {
-  return *std::ranges::find(operations, family, &Operation::family);
+  const Operation* row = operations.data();
+  while (row->family != family) ++row;
+  return *row;
 }
 
 constexpr std::span<const Operation> element_ops(operations.data(), &operation_of(Family::reduce));

@@ -74,7 +74,7 @@ struct Answer {
 };
 
 /// What a pass over `n` elements found. Only a sum allows them to be none.
-struct Pass {
+struct Tally {
   const Totals& totals;
   DType dtype;
   std::uint64_t n;
@@ -100,23 +100,23 @@ struct ReductionOp {
   Reduction reduction;
   const char* name;
   AccumulatorSet needs;
-  Answer (*answer)(const Pass&);
+  Answer (*answer)(const Tally&);
   bool is_an_element = false;  ///< And so is printed with the elements' precision.
 };
 
 /// In the enum's order.
 inline constexpr std::array reduction_ops{
-    ReductionOp{Reduction::sum, "sum", keeping<ExactSum>, [](const Pass& p) { return p.sum(); }},
+    ReductionOp{Reduction::sum, "sum", keeping<ExactSum>, [](const Tally& t) { return t.sum(); }},
     ReductionOp{Reduction::mean, "mean", keeping<ExactSum>,
-                [](const Pass& p) { return Answer{.real = p.totals.sum.rounded(p.n)}; }},
+                [](const Tally& t) { return Answer{.real = t.totals.sum.rounded(t.n)}; }},
     ReductionOp{Reduction::min, "min", keeping<Extremes>,
-                [](const Pass& p) { return p.extreme(true); }, true},
+                [](const Tally& t) { return t.extreme(true); }, true},
     ReductionOp{Reduction::max, "max", keeping<Extremes>,
-                [](const Pass& p) { return p.extreme(false); }, true},
+                [](const Tally& t) { return t.extreme(false); }, true},
     ReductionOp{Reduction::argmin, "argmin", keeping<Places>,
-                [](const Pass& p) { return Answer::whole(p.totals.places.lowest.index()); }},
+                [](const Tally& t) { return Answer::whole(t.totals.places.lowest.index()); }},
     ReductionOp{Reduction::argmax, "argmax", keeping<Places>,
-                [](const Pass& p) { return Answer::whole(p.totals.places.highest.index()); }},
+                [](const Tally& t) { return Answer::whole(t.totals.places.highest.index()); }},
 };
 
 constexpr const ReductionOp& operation_of(Reduction reduction) {

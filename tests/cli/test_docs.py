@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BINARY, unsanitized
+from harness import BINARY, cudakit, unsanitized
 
 ROOT = Path(os.environ.get("CUDAKIT_SOURCE", Path(__file__).parents[2]))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,6 +44,29 @@ def test_the_commands_run(page, device, monkeypatch):
             ["bash", "-o", "pipefail", "-c", line], capture_output=True, stdin=subprocess.DEVNULL
         )
         assert done.returncode == 0, (line, done.stderr)
+
+
+TUTORIAL = (ROOT / "docs/tutorial.md").read_text()
+
+
+def test_the_tutorial_quotes_the_real_kernels():
+    def unindented(code):
+        return "".join(f"\n{line.strip()}" for line in code.splitlines()) + "\n"
+
+    ladder = [unindented(path.read_text()) for path in (ROOT / "kernels/ladder").iterdir()]
+    quotes = re.findall(r"^```cpp\n(.*?)^```", TUTORIAL, re.MULTILINE | re.DOTALL)
+    assert "c[i] = a[i] + b[i]" in quotes[0] and "<<<grid, block" in quotes[1]
+    for quote in quotes:
+        assert any(unindented(quote) in source for source in ladder), quote
+
+
+def test_the_tutorial_shows_what_its_dry_runs_print():
+    shown = re.findall(r"^cudakit (.*)\n```\n\n```text\n([^`]*)```", TUTORIAL, re.MULTILINE)
+    assert "--kernel simple" in shown[0][0]
+    for job, lines in shown:
+        printed = cudakit(f"{job} --device auto").out.replace("on a GPU: ", "")
+        for line in lines.replace("on a GPU: ", "").splitlines():
+            assert line in printed, job
 
 
 @pytest.mark.parametrize("page", PAGES + [ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
