@@ -9,7 +9,7 @@ namespace cudakit::kernels {
 
 struct Destination {
   Totals* totals;
-  Places* places_of_block;
+  Places* places_of_block;  ///< Null if the kernel keeps them only because it keeps everything.
   std::size_t n;  ///< The launch's elements. A block past their end has no room for its places.
 };
 
@@ -164,7 +164,8 @@ struct ThreadTotal<Places, T> {
 
   __device__ void flush(const Destination& to) {
     places = merged_over_block(places);
-    if (threadIdx.x == 0 && thread_in_grid() < to.n) to.places_of_block[blockIdx.x] = places;
+    if (threadIdx.x != 0 || to.places_of_block == nullptr) return;
+    if (thread_in_grid() < to.n) to.places_of_block[blockIdx.x] = places;
   }
 };
 

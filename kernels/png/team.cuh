@@ -1,8 +1,8 @@
 // A thread block as the team of core/team.hpp, and the kernel that gives one a stage to run.
 #pragma once
 
-#include "core/png/wave.hpp"
 #include "block/threads.cuh"
+#include "core/png/wave.hpp"
 
 namespace cudakit::kernels {
 

@@ -10,7 +10,7 @@ namespace {
 template <class Sample>
 Report in_memory(std::span<const Sample> in, std::span<Sample> out, ImageShape shape,
                  const Adjustment& adjustment, const Options& options) {
-  Run run("brighten-image", Family::brighten, options);
+  Run run(operation_of(Family::brighten), options);
   return run.perform([&] {
     constexpr unsigned depth = 8 * sizeof(Sample);
     Brightener brightener(adjustment, options.verify.value_or(false));

@@ -1,4 +1,5 @@
-// add and scale.
+#include "api/elementwise.hpp"
+
 #include "api/vector_run.hpp"
 #include "array/foreign_formats.hpp"
 #include "array/promotion.hpp"
@@ -7,7 +8,6 @@
 #include "base/errors.hpp"
 #include "base/output_file.hpp"
 #include "base/stage.hpp"
-#include "cudakit/vector.hpp"
 
 namespace cudakit {
 namespace {
@@ -79,7 +79,7 @@ void record_verdict(bool verifying, Report& report, const std::function<void()>&
 
 Report in_memory(ElementOp op, Elements a, Elements b, const Scalar& scalar, MutableElements out,
                  const Options& options) {
-  Run run(operation_of(op).command, Family::elementwise, options);
+  Run run(operation_of(op), options);
   return run.perform([&] {
     if (a.size != b.size || a.size != out.size) {
       fail("the lengths differ: {} and {}", a.size, a.size != b.size ? b.size : out.size);
@@ -115,68 +115,49 @@ Report in_memory(ElementOp op, Elements a, Elements b, const Scalar& scalar, Mut
 }
 
 /// Takes a planned job from its operands to its sink, if it has one.
-class Streamed {
- public:
-  Streamed(Run& run, VectorRun& vectors, const ElementwiseJob& job, Sink* sink, bool verifying)
-      : run_(run),
-        vectors_(vectors),
-        job_(job),
-        sink_(sink),
-        verifying_(verifying),
-        encoded_(vectors.lanes()),
-        storage_(vectors.lanes()) {}
-
-  void run() {
-    if (vectors_.is_resident()) compute(run_.backend(), job_, 0, run_.report());
-    if (vectors_.is_resident() && sink_ == nullptr && !verifying_) return;
-    ChunkSteps steps{[&](Chunk& chunk) { work_on(chunk); }};
-    if (sink_ != nullptr) {
-      steps.deliver = [&](Chunk& chunk) {
-        timed("write", chunk.report.timing_ms.write, [&] { sink_->write(encoded_[chunk.lane]); });
-      };
-    }
-    const std::uint64_t n = vectors_.stream(steps);
-    if (sink_ != nullptr) timed("write", run_.report().timing_ms.write, [&] { sink_->commit(n); });
-  }
-
- private:
-  void work_on(Chunk& chunk) {
-    const std::size_t size = size_of(job_.dtype);
+void stream(Run& run, VectorRun& vectors, const ElementwiseJob& job, Sink* sink, bool verifying) {
+  if (vectors.is_resident()) compute(run.backend(), job, 0, run.report());
+  if (vectors.is_resident() && sink == nullptr && !verifying) return;
+  ThreadPool no_other_threads(1);
+  std::vector<Bytes> encoded(vectors.lanes());
+  std::vector<std::string> storage(vectors.lanes());
+  ChunkSteps steps{[&](Chunk& chunk) {
+    const std::size_t size = size_of(job.dtype);
     const std::span result(chunk.spare, chunk.count * size);
-    ElementwiseJob part = job_.part(chunk.first, chunk.count);
+    ElementwiseJob part = job.part(chunk.first, chunk.count);
     part.out = result.data();
-    if (vectors_.is_resident()) {
+    if (vectors.is_resident()) {
       const Stage stage("download", chunk.report.timing_ms.download);
-      run_.gpu()->fetch(chunk.first * size, result);
+      run.gpu()->fetch(chunk.first * size, result);
     } else {
       part.operands = {Operand{chunk.operands[0]}, Operand{chunk.operands[1]}};
       compute(*chunk.backend, part, chunk.first, chunk.report);
     }
-    if (verifying_) verify(part, chunk.first, no_other_threads_, chunk.report);
-    if (job_.dtype == DType::boolean) make_booleans(result);  // NumPy's True + True is True.
-    if (sink_ == nullptr) return;
+    if (verifying) verify(part, chunk.first, no_other_threads, chunk.report);
+    if (job.dtype == DType::boolean) make_booleans(result);  // NumPy's True + True is True.
+    if (sink == nullptr) return;
     const Stage stage("write", chunk.report.timing_ms.write);
-    encoded_[chunk.lane] = sink_->encode(result, chunk.first, storage_[chunk.lane]);
+    encoded[chunk.lane] = sink->encode(result, chunk.first, storage[chunk.lane]);
+  }};
+  if (sink != nullptr) {
+    steps.deliver = [&](Chunk& chunk) {
+      timed("write", chunk.report.timing_ms.write, [&] { sink->write(encoded[chunk.lane]); });
+    };
   }
+  const std::uint64_t n = vectors.stream(steps);
+  if (sink != nullptr) timed("write", run.report().timing_ms.write, [&] { sink->commit(n); });
+}
 
-  Run& run_;
-  VectorRun& vectors_;
-  const ElementwiseJob& job_;
-  Sink* sink_;
-  bool verifying_;
-  ThreadPool no_other_threads_{1};
-  std::vector<Bytes> encoded_;
-  std::vector<std::string> storage_;
-};
+}  // namespace
 
-Report on_files(ElementOp op, const VectorInput& input, const Scalar& scalar,
-                const VectorOutput& output, const Options& options) {
-  Run run(operation_of(op).command, Family::elementwise, options);
+Report elementwise(ElementOp op, const VectorInput& input, const Scalar& scalar,
+                   const VectorOutput& output, const Options& options) {
+  Run run(operation_of(op), options);
   return run.perform([&] {
-    Operands::check(operation_of(op).command, input, operand_count(op));
+    Operands::check(run.operation(), input);
     refuse_to_replace(input.paths, output.path);
     refuse_misleading_name(output);
-    VectorRun vectors(run, input, operand_count(op));
+    VectorRun vectors(run, input);
     Operands& operands = vectors.operands();
     const DType stored = operands.outline().dtype;
     ElementwiseJob job = job_for(op, stored, scalar, options);
@@ -201,15 +182,12 @@ Report on_files(ElementOp op, const VectorInput& input, const Scalar& scalar,
                  [&](const gpu::Gpu& gpu) { return job.dtype == stored && gpu.holds(job); });
     if (!options.dry_run) {
       const bool verifying = options.verify.value_or(input.generated.has_value());
-      record_verdict(verifying, run.report(), [&] {
-        Streamed(run, vectors, job, sink ? &*sink : nullptr, verifying).run();
-      });
+      record_verdict(verifying, run.report(),
+                     [&] { stream(run, vectors, job, sink ? &*sink : nullptr, verifying); });
     }
     if (auto& vector = run.report().vector) vector->output = output.path;
   });
 }
-
-}  // namespace
 
 Report add(Elements a, Elements b, MutableElements out, const Options& options) {
   return in_memory(ElementOp::add, a, b, {}, out, options);
@@ -225,13 +203,13 @@ Report scale(Elements a, Scalar factor, MutableElements out, const Options& opti
 
 Report add(const VectorInput& input, std::optional<Scalar> scalar, const VectorOutput& output,
            const Options& options) {
-  return on_files(scalar ? ElementOp::add_scalar : ElementOp::add, input, scalar.value_or(0.0),
-                  output, options);
+  return elementwise(scalar ? ElementOp::add_scalar : ElementOp::add, input, scalar.value_or(0.0),
+                     output, options);
 }
 
 Report scale(const VectorInput& input, Scalar factor, const VectorOutput& output,
              const Options& options) {
-  return on_files(ElementOp::scale, input, factor, output, options);
+  return elementwise(ElementOp::scale, input, factor, output, options);
 }
 
 }  // namespace cudakit

@@ -110,7 +110,7 @@ class ImageRun {
 }  // namespace
 
 Report brighten(const ImageFiles& files, const Adjustment& adjustment, const Options& options) {
-  Run run("brighten-image", Family::brighten, options);
+  Run run(operation_of(Family::brighten), options);
   return run.perform([&] {
     Brightener brightener(adjustment, options.verify.value_or(false));
     batch::Batch batch({files, options, brightener, run.pool(), run.log(), run.report()},

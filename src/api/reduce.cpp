@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "api/vector_run.hpp"
@@ -22,16 +21,6 @@ struct Findings {
   std::uint64_t count = 0;  ///< Without those that were skipped.
   std::optional<ReferenceTally> reference{};
 };
-
-void check_request(const Run& run, const Reductions& reductions) {
-  if (reductions.empty()) fail_usage("--op: name at least one reduction");
-  for (const Reduction reduction : reductions) {
-    if (run.rung().inexact_sum && reduction != Reduction::sum) {
-      fail_usage("--kernel {} can only sum; use --kernel exact for --op {}", run.rung().name,
-                 name_of(reduction));
-    }
-  }
-}
 
 void require_values(std::uint64_t count, const Reductions& reductions, std::string_view source) {
   for (const Reduction reduction : reductions) {
@@ -91,34 +80,24 @@ Findings reduce_in_chunks(VectorRun& vectors, const ReduceJob& job, bool skip_na
   return all;
 }
 
-std::string text_of(Reduction reduction, const Answer& answer, DType dtype) {
-  const bool is_element = reduction == Reduction::min || reduction == Reduction::max;
-  return format_answer(answer, is_element ? dtype : DType::f64);
-}
-
 void conclude(Run& run, const Findings& findings, DType dtype, const Reductions& reductions) {
   Report& report = run.report();
   VectorResult result = report.vector.value_or(VectorResult{});
+  if (findings.reference && report.launch && run.rung().inexact_sum && is_float(dtype)) {
+    const std::uint64_t launched =
+        report.stream ? report.stream->chunk_bytes / size_of(dtype) : result.n;
+    result.sum_error_bound = findings.reference->rounding_bound(dtype, launched, *report.launch);
+  }
   for (const Reduction reduction : reductions) {
-    const Answer found = operation_of(reduction).answer({findings.totals, dtype, findings.count});
-    result.values.push_back({std::string(name_of(reduction)), found.real,
-                             text_of(reduction, found, dtype), found.is_integer});
+    const ReductionOp& op = operation_of(reduction);
+    const Answer found = op.answer({findings.totals, dtype, findings.count});
+    result.values.push_back({op.name, found.real,
+                             format_answer(found, op.is_an_element ? dtype : DType::f64),
+                             found.is_integer});
     if (!findings.reference) continue;
-    const Answer expected = findings.reference->answer(reduction, dtype);
-    bool right = is_right(reduction, found, expected);
-    if (report.launch && run.rung().inexact_sum && is_float(dtype)) {
-      const double error = right ? 0 : std::fabs(found.real - expected.real);
-      const std::uint64_t launched =
-          report.stream ? report.stream->chunk_bytes / size_of(dtype) : result.n;
-      const double bound = findings.reference->rounding_bound(dtype, launched, *report.launch);
-      result.sum_error = error;
-      result.sum_error_bound = bound;
-      right = error <= bound || std::isinf(bound);
-    }
-    if (!right) {
-      report.mismatch = fmt::format("the {} is {}, and should be {}", name_of(reduction),
-                                    result.values.back().text, text_of(reduction, expected, dtype));
-    }
+    const auto verdict = findings.reference->judge(reduction, found, dtype, result.sum_error_bound);
+    if (result.sum_error_bound) result.sum_error = verdict.error;
+    if (!verdict.mismatch.empty()) report.mismatch = verdict.mismatch;
   }
   if (findings.reference) report.verified = report.mismatch.empty();
   report.vector = std::move(result);
@@ -127,9 +106,9 @@ void conclude(Run& run, const Findings& findings, DType dtype, const Reductions&
 }  // namespace
 
 Report reduce(Elements a, const Reductions& reductions, const Options& options) {
-  Run run("reduce", Family::reduce, options);
+  Run run(operation_of(Family::reduce), options);
   return run.perform([&] {
-    check_request(run, reductions);
+    gpu::check_reductions(run.rung(), reductions);
     require_values(a.size, reductions, "the array");
     const ReduceJob job{a.dtype, a.size, {a.data}, accumulators_for(reductions)};
     run.report().vector = {job.n, name_of(job.dtype), {job.n}};
@@ -141,11 +120,11 @@ Report reduce(Elements a, const Reductions& reductions, const Options& options) 
 }
 
 Report reduce(const VectorInput& input, const Reductions& reductions, const Options& options) {
-  Run run("reduce", Family::reduce, options);
+  Run run(operation_of(Family::reduce), options);
   return run.perform([&] {
-    check_request(run, reductions);
-    Operands::check("reduce", input, 1);
-    VectorRun vectors(run, input, 1);
+    gpu::check_reductions(run.rung(), reductions);
+    Operands::check(run.operation(), input);
+    VectorRun vectors(run, input);
     const Outline& outline = vectors.operands().outline();
     const std::string name = vectors.operands().sources()[0]->name();
     if (!outline.open_ended) require_values(outline.size(), reductions, name);

@@ -41,12 +41,13 @@ Preference preference_in_memory(std::uint64_t bytes) {
                      : "the CPU reads this data faster than it could be sent to a GPU"};
 }
 
-Run::Run(const char* command, Family family, const Options& options)
-    : options_(options),
-      rung_(gpu::choose_rung(family, options)),
+Run::Run(const Operation& operation, const Options& options)
+    : operation_(operation),
+      options_(options),
+      rung_(gpu::choose_rung(operation.family, options)),
       log_(options.log),
       pool_(options.threads != 0 ? options.threads : usable_cores()),
-      report_{.command = command, .dry_run = options.dry_run} {
+      report_{.command = operation.command, .dry_run = options.dry_run} {
   gpu::check_launch_options(options);
   if (options.threads > most_threads) {
     fail_usage("--threads {}: the most is {}", options.threads, most_threads);

@@ -32,7 +32,7 @@ Preference preference_in_memory(std::uint64_t bytes);
 
 class Run {
  public:
-  Run(const char* command, Family family, const Options& options);
+  Run(const Operation& operation, const Options& options);
 
   /// Runs `work`, and returns the finished report. An error leaves with the report so far.
   Report perform(const std::function<void()>& work);
@@ -43,6 +43,7 @@ class Run {
   /// Refuses a grid that is too small, GPU or not. In a dry run it also records the launch.
   void plan(const gpu::Problem& problem);
 
+  [[nodiscard]] const Operation& operation() const { return operation_; }
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const gpu::Rung& rung() const { return rung_; }
   /// Null on the CPU.
@@ -60,6 +61,7 @@ class Run {
   gpu::Winners saved_winners();
 
   Stopwatch watch_;
+  const Operation& operation_;
   const Options& options_;
   const gpu::Rung& rung_;
   Log log_;

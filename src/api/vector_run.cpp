@@ -4,9 +4,9 @@
 
 namespace cudakit {
 
-VectorRun::VectorRun(Run& run, const VectorInput& input, unsigned count)
+VectorRun::VectorRun(Run& run, const VectorInput& input)
     : run_(run), input_(input), operands_(timed("read", run.report().timing_ms.read, [&] {
-        return Operands(run.report().command, input, count, run.pool(), run.log());
+        return Operands(run.operation(), input, run.pool(), run.log());
       })) {
   if (run.options().dry_run) operands_.measure();
 }

@@ -9,7 +9,7 @@ namespace cudakit {
 class VectorRun {
  public:
   /// Opens the operands.
-  VectorRun(Run& run, const VectorInput& input, unsigned count);
+  VectorRun(Run& run, const VectorInput& input);
 
   Operands& operands() { return operands_; }
 

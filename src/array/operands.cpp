@@ -8,6 +8,7 @@
 #include "array/text/text_source.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "ops/commands.hpp"
 
 namespace cudakit {
 namespace {
@@ -67,37 +68,38 @@ std::unique_ptr<Source> open_file(InputFile file, VectorFormat format, const Vec
 
 }  // namespace
 
-void Operands::check(std::string_view command, const VectorInput& input, unsigned count) {
+void Operands::check(const Operation& operation, const VectorInput& input) {
+  const std::string_view command = operation.command;
   if (input.generated && !input.paths.empty()) {
     fail_usage("{}: give files or --n, not both", command);
   }
-  if (!input.generated && input.paths.size() != count) {
-    const char* files = count == 2 ? "two files" : "one file";
-    fail_usage("{} takes {} or --n N, and got {}", command,
-               command == "add" ? "two files, one file and --scalar," : files,
+  if (!input.generated && input.paths.size() != operation.operands) {
+    const auto forms = forms_of(command);
+    std::string files = forms[0].operands == 2 ? "two files" : "one file";
+    if (forms.size() > 1) files += fmt::format(", one file and --{},", forms[1].scalar.name);
+    fail_usage("{} takes {} or --n N, and got {}", command, files,
                counted(input.paths.size(), "file"));
   }
   if (std::ranges::count(input.paths, "-") > 1) {
     fail_usage("{}: stdin (-) can be read only once", command);
   }
-  if (input.skip_nan && command != "reduce") fail_usage("--skip-nan is for reduce");
+  if (input.skip_nan && operation.family != Family::reduce) fail_usage("--skip-nan is for reduce");
   if ((input.generated ? input.generated->dtype : input.dtype) == DType::boolean) {
     fail_usage("--dtype: booleans come only from .npy files; use u8");
   }
 }
 
-Operands::Operands(std::string_view command, const VectorInput& input, unsigned count,
-                   ThreadPool& pool, Log& log)
+Operands::Operands(const Operation& operation, const VectorInput& input, ThreadPool& pool, Log& log)
     : pool_(pool) {
   std::vector<InputFile> files;
   std::vector<VectorFormat> formats;
-  formats.reserve(count);
+  formats.reserve(operation.operands);
   for (const std::string& path : input.paths) {
     formats.push_back(format_of(files.emplace_back(path), path, input));
-    refuse_foreign(command, files.back(), path, formats.back(), input, log);
+    refuse_foreign(operation.command, files.back(), path, formats.back(), input, log);
   }
   refuse_idle_options(input, formats);
-  for (unsigned k = 0; k < count; ++k) {
+  for (unsigned k = 0; k < operation.operands; ++k) {
     sources_.push_back(input.generated
                            ? open_generated(*input.generated, k)
                            : open_file(std::move(files[k]), formats[k], input, pool, log));

@@ -5,17 +5,17 @@
 #include <vector>
 
 #include "array/source.hpp"
+#include "ops/operations.hpp"
 
 namespace cudakit {
 
 class Operands {
  public:
   /// Fails on a wrong request, before anything is opened.
-  static void check(std::string_view command, const VectorInput& input, unsigned count);
+  static void check(const Operation& operation, const VectorInput& input);
 
   /// Reads the headers, and the start of any text.
-  Operands(std::string_view command, const VectorInput& input, unsigned count, ThreadPool& pool,
-           Log& log);
+  Operands(const Operation& operation, const VectorInput& input, ThreadPool& pool, Log& log);
 
   /// Their common shape and promoted type. It is in Fortran order if they all are.
   [[nodiscard]] const Outline& outline() const { return outline_; }

@@ -126,7 +126,7 @@ void Launch::reduce(const Stream& stream, const void* in, void* scratch, Totals*
   if (!second_pass_) {
     stream.fill(totals, 0, sizeof(Totals));
     if (geometry_.launches == 0) return;
-    auto* places = static_cast<Places*>(scratch);
+    auto* places = problem_.keeps.has<Places>() ? static_cast<Places*>(scratch) : nullptr;
     enqueue<kernels::ExactKernel>(stream, in, problem_.elements, totals, places);
     if (problem_.keeps.has<Places>()) {
       const auto turn_elements = static_cast<unsigned>(

@@ -11,10 +11,6 @@ namespace {
 
 constexpr unsigned rgb = 3;
 
-const Operation& operation_named(std::string_view name) {
-  return *std::ranges::find(operations, name, &Operation::command);
-}
-
 void check_request(const SweepRequest& request, bool images, DType dtype) {
   const KernelOptions& kernel = request.kernel;
   if (!kernel.entry.empty() || !kernel.arguments.empty() || !kernel.defines.empty() ||
@@ -32,14 +28,6 @@ void check_request(const SweepRequest& request, bool images, DType dtype) {
 }
 
 }  // namespace
-
-std::vector<std::string> operation_names() {
-  std::vector<std::string> names;
-  for (const Operation& operation : operations) {
-    if (names.empty() || names.back() != operation.command) names.emplace_back(operation.command);
-  }
-  return names;
-}
 
 std::uint64_t default_array_bytes(const std::optional<gpu::Properties>& device) {
   constexpr std::uint64_t least = 64 << 20;
@@ -64,10 +52,11 @@ std::vector<Block> default_blocks(bool two_dimensional) {
 OperationPlan::OperationPlan(const SweepRequest& request, const Options& options)
     : request_(request),
       options_(options),
-      operation_(operation_named(request.subject)),
+      operation_(forms_of(request.subject).front()),
       dtype_(
           request.dtype.value_or(operation_.family == Family::brighten ? DType::u8 : DType::f32)) {
   check_request(request, operation_.family == Family::brighten, dtype_);
+  if (!request.reductions.empty()) reductions_ = request.reductions;
   const auto tiled =
       std::ranges::find_if(request.blocks, [](const Block& block) { return block.y.has_value(); });
   if (tiled != request.blocks.end() && operation_.family != Family::brighten)
@@ -81,9 +70,18 @@ OperationPlan::OperationPlan(const SweepRequest& request, const Options& options
     for (const gpu::Rung& rung : gpu::ladder(operation_.family)) {
       choice.kernel = name == "all" ? rung.name : name;
       const gpu::Rung* named = &gpu::choose_rung(operation_.family, choice);
+      if (name == "all" && rung.inexact_sum && !only_sums()) continue;
+      gpu::check_reductions(*named, reductions_);
       if (std::ranges::count(rungs_, named) == 0) rungs_.push_back(named);
     }
   }
+}
+
+std::string OperationPlan::subject() const {
+  std::vector<std::string> names;
+  names.reserve(reductions_.size());
+  for (const Reduction reduction : reductions_) names.emplace_back(name_of(reduction));
+  return only_sums() ? request_.subject : request_.subject + " " + join(names, ",");
 }
 
 gpu::Problem OperationPlan::problem_of(const Size& size) const {

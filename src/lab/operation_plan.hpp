@@ -3,11 +3,9 @@
 
 #include "gpu/gpu.hpp"
 #include "lab/sweep.hpp"
+#include "ops/commands.hpp"
 
 namespace cudakit::lab {
-
-/// What can be swept, beside a file.
-std::vector<std::string> operation_names();
 
 /// An array this long is several times the L2 cache. With no GPU, a large cache is assumed.
 std::uint64_t default_array_bytes(const std::optional<gpu::Properties>& device);
@@ -20,6 +18,8 @@ class OperationPlan {
   /// Fails on a wrong request.
   OperationPlan(const SweepRequest& request, const Options& options);
 
+  /// "add", "reduce", or for more than a sum "reduce min,max".
+  [[nodiscard]] std::string subject() const;
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] std::span<const Reduction> reductions() const { return reductions_; }
   [[nodiscard]] gpu::Problem problem_of(const Size& size) const;
@@ -29,6 +29,7 @@ class OperationPlan {
   [[nodiscard]] std::vector<Row> rows(const std::optional<gpu::Properties>& device) const;
 
  private:
+  [[nodiscard]] bool only_sums() const { return reductions_ == std::vector{Reduction::sum}; }
   [[nodiscard]] Row row_for(const Size& size, const gpu::Rung& rung, const Block& block) const;
 
   const SweepRequest& request_;

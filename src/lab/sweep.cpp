@@ -29,6 +29,8 @@ void check_request(const SweepRequest& request, const Options& options) {
     if (size.n == 0 || size.n > most_elements)
       fail_usage("a sweep's size must be from 1 to 2^48, not {}", size.n);
   }
+  if (!request.reductions.empty() && request.subject != operation_of(Family::reduce).command)
+    fail_usage("--op is for sweep reduce");
   if (request.save && options.grid)
     fail_usage("--save: a winner for one --grid would not hold for others");
   if (request.save && options.winners_file.empty())
@@ -47,6 +49,7 @@ class Sweep {
   SweepReport of_operation() {
     const OperationPlan plan(request_, options_);
     const auto device = find_device([&] { return gpu::find_gpu(options_.device.index); });
+    report_.subject = plan.subject();
     report_.dtype = name_of(plan.dtype());
     report_.rows = plan.rows(device);
     if (options_.dry_run || !device) return report_;

@@ -29,6 +29,12 @@ def test_every_rung_is_right_and_under_the_peak_or_marked():
         assert all(row["percent_of_peak"] < 100 or row["cache_warm"] for row in rows)
 
 
+@pytest.mark.parametrize("op", ["mean", "min,max", "argmin --dtype i8", "sum,max,argmax"])
+def test_every_reduction_is_checked_and_timed(op):
+    rows = report(f"sweep reduce --op {op} --n 1e3,1e7 --blocks 33,256 --max-time 0.1")["rows"]
+    assert [row["status"] for row in rows] == ["ok"] * 4 and all(row["median_ms"] for row in rows)
+
+
 def test_a_problem_too_large_is_invalid():
     rows = report("sweep add --n 1e12,1e6 --blocks 256")["rows"]
     assert [row["status"] for row in rows] == ["invalid", "ok"] and "memory" in rows[0]["reason"]

@@ -51,6 +51,13 @@ def test_every_kernel_and_size_and_a_grid_too_small():
     assert [row["status"] for row in rows] == ["ok"] * 4 + ["invalid"] * 2 + ["ok"] * 2
 
 
+@pytest.mark.parametrize("op", ["mean", "min", "max", "argmin", "argmax", "sum,argmax"])
+def test_every_reduction_is_swept_on_the_rungs_that_can_do_it(op):
+    assert planned(f"sweep reduce --op {op} --kernels all --blocks 64") == [("exact", [64, 1])]
+    assert report(f"sweep reduce --op {op} --dry-run")["subject"] == f"reduce {op}"
+    assert report("sweep reduce --op sum --dry-run")["subject"] == "reduce"
+
+
 @pytest.mark.parametrize(
     "job,naming",
     [
@@ -64,6 +71,8 @@ def test_every_kernel_and_size_and_a_grid_too_small():
         ("sweep add --size 8x8", "--n"),
         ("sweep add --n 0", "from 1"),
         ("sweep add -D A=1", "KERNEL.cu"),
+        ("sweep add --op min", "--op is for sweep reduce"),
+        ("sweep reduce --op sum,min --kernels shuffle", "can only sum"),
         ("sweep add --device cpu", "--dry-run"),
         ("sweep add --plot a.png", "SVG"),
         ("sweep a.cu -D 1x=2", "name"),

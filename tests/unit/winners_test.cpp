@@ -31,6 +31,19 @@ TEST_F(SavedWinners, AVersion1FileOpensWhole) {
   EXPECT_FALSE(file.winners.contains(key_of(1 << 28, "Another GPU")));
 }
 
+TEST(Winners, AReductionTakesItsOwnOrElseTheSums) {
+  const Rung& exact = ladder(Family::reduce).back();
+  const Problem argmin = problem_of(ReduceJob{.n = 9, .keeps = keeping<Places>});
+  const auto block_for = [&](const Winners& winners, const Problem& problem) {
+    return find_winner(winners, "G", exact, problem).value_or(Block{1}).x;
+  };
+  Winners winners{{"G\treduce\texact\tf32\tsmall", Block{64}}};
+  EXPECT_EQ(block_for(winners, argmin), 64);
+  winners[winner_key("G", exact, argmin)] = Block{128};
+  EXPECT_EQ(block_for(winners, argmin), 128);
+  EXPECT_EQ(block_for(winners, problem_of(ReduceJob{.n = 9})), 64);
+}
+
 TEST_F(SavedWinners, ProcessesThatSaveAtOnceLoseNothing) {
   std::vector<std::unique_ptr<ChildProcess>> children;
   for (const char* gpu : {"a", "b", "c", "d"}) {

@@ -5,8 +5,7 @@
 
 namespace cudakit::cli {
 
-int run_add(Request& request, Logger& logger);
-int run_scale(Request& request, Logger& logger);
+int run_elementwise(Request& request, Logger& logger);
 int run_reduce(Request& request, Logger& logger);
 int run_brighten(Request& request, Logger& logger);
 int run_sweep(Request& request, Logger& logger);

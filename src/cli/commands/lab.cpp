@@ -11,9 +11,9 @@
 #include "cli/console.hpp"
 #include "cli/environment.hpp"
 #include "cli/outcome.hpp"
-#include "lab/operation_plan.hpp"
 #include "lab/report_file.hpp"
 #include "lab/rows.hpp"
+#include "ops/commands.hpp"
 #include "report/plot/sweep_svg.hpp"
 #include "report/sweep_csv.hpp"
 #include "report/sweep_text.hpp"
@@ -93,7 +93,7 @@ void show(const lab::SweepReport& report, const Request& request, bool stdout_is
 
 int run_sweep(Request& request, Logger& logger) {
   if (request.inputs.size() != 1)
-    fail_usage("sweep takes one of {}, or a .cu file", join(lab::operation_names(), ", "));
+    fail_usage("sweep takes one of {}, or a .cu file", join(operation_names(), ", "));
   if (!request.csv.empty() && request.csv == request.plot)
     fail_usage("--csv and --plot name the same file");
   if (!request.plot.empty() && !extension_of(request.plot).empty() &&

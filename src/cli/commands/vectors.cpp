@@ -4,11 +4,13 @@
 #include <filesystem>
 #include <utility>
 
+#include "api/elementwise.hpp"
 #include "base/errors.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/environment.hpp"
 #include "cli/outcome.hpp"
 #include "cli/progress.hpp"
+#include "ops/commands.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -57,17 +59,16 @@ void prepare(Request& request, Logger& logger, const VectorOutput& output) {
 
 }  // namespace
 
-int run_add(Request& request, Logger& logger) {
+int run_elementwise(Request& request, Logger& logger) {
   const VectorOutput output = output_of(request);
   prepare(request, logger, output);
-  return present(request, add(request.vectors, request.scalar, output, request.options), logger);
-}
-
-int run_scale(Request& request, Logger& logger) {
-  const VectorOutput output = output_of(request);
-  prepare(request, logger, output);
-  if (!request.scalar) fail_usage("scale needs --factor K");
-  return present(request, scale(request.vectors, *request.scalar, output, request.options), logger);
+  const auto forms = forms_of(request.command);
+  const Operation& form = request.scalar ? forms.back() : forms.front();
+  if (!request.scalar && !form.scalar.name.empty())
+    fail_usage("{} needs --{} {}", form.command, form.scalar.name, form.scalar.symbol);
+  const Scalar scalar = request.scalar.value_or(Scalar{});
+  return present(request, elementwise(form.op, request.vectors, scalar, output, request.options),
+                 logger);
 }
 
 int run_reduce(Request& request, Logger& logger) {

@@ -85,9 +85,10 @@ std::vector<GroupSpec> image_groups() {
 }  // namespace
 
 CommandSpec image_command() {
-  return {"brighten-image",
+  const Operation& operation = operation_of(Family::brighten);
+  return {operation.command,
           run_brighten,
-          "Brighten images",
+          std::string(operation.summary),
           "INPUT...  -o FILE | --out-dir DIR | --in-place  [OPTIONS]",
           "Each INPUT is a PNG, JPEG, PNM, BMP or TGA image, or a folder of them; - is stdin.",
           image_groups(),

@@ -5,7 +5,7 @@
 #include "cli/spec/groups.hpp"
 #include "cli/sweep_values.hpp"
 #include "cli/values.hpp"
-#include "lab/operation_plan.hpp"
+#include "ops/commands.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -24,32 +24,34 @@ double parse_seconds(Text text) {
 }
 
 std::vector<std::string> every_rung_and_all() {
-  using enum Family;
   std::set<std::string> names{"all"};
-  for (const Family family : {elementwise, reduce, brighten}) {
-    for (const gpu::Rung& rung : gpu::ladder(family)) names.emplace(rung.name);
+  for (const Operation& operation : operations) {
+    for (const gpu::Rung& rung : gpu::ladder(operation.family)) names.emplace(rung.name);
   }
   return {names.begin(), names.end()};
 }
 
 GroupSpec axes_group() {
-  return {"What to try",
-          {
-              {"--blocks", "LIST",
-               "64,128 or 32..1024 (doubling; the default) or\n32..1024:32 or 16x16,32x8 or "
-               "8..64x4..32",
-               [](Request& r, Text v) { r.sweep.blocks = parse_blocks(v); }},
-              {"--kernels", "LIST|all", "Rungs of the ladder (default: the last)",
-               [](Request& r, Text v) { r.sweep.kernels = parse_names(v); }, every_rung_and_all()},
-              {"--n", "LIST", "Lengths (default: several times the L2 cache)",
-               [](Request& r, Text v) { set_sizes(r, parse_lengths(v)); }},
-              {"--size", "LIST", "WxH, for images and 2-D kernels",
-               [](Request& r, Text v) { set_sizes(r, parse_image_sizes(v)); }},
-              {"--dtype", "T", "The element type (default: f32; for images u8)",
-               [](Request& r, Text v) { r.sweep.dtype = parse_dtype(v); }, type_names()},
-              {"--grid", "N", "Blocks in every row's grid",
-               [](Request& r, Text v) { r.options.grid = parse_count(v); }},
-          }};
+  return {
+      "What to try",
+      {
+          {"--blocks", "LIST",
+           "64,128 or 32..1024 (doubling; the default) or\n32..1024:32 or 16x16,32x8 or "
+           "8..64x4..32",
+           [](Request& r, Text v) { r.sweep.blocks = parse_blocks(v); }},
+          {"--kernels", "LIST|all", "Rungs of the ladder (default: the last)",
+           [](Request& r, Text v) { r.sweep.kernels = parse_names(v); }, every_rung_and_all()},
+          {"--n", "LIST", "Lengths (default: several times the L2 cache)",
+           [](Request& r, Text v) { set_sizes(r, parse_lengths(v)); }},
+          {"--size", "LIST", "WxH, for images and 2-D kernels",
+           [](Request& r, Text v) { set_sizes(r, parse_image_sizes(v)); }},
+          {"--dtype", "T", "The element type (default: f32; for images u8)",
+           [](Request& r, Text v) { r.sweep.dtype = parse_dtype(v); }, type_names()},
+          {"--op", "LIST", "For reduce: what to compute (default: sum)",
+           [](Request& r, Text v) { r.sweep.reductions = parse_reductions(v); }, reduction_names()},
+          {"--grid", "N", "Blocks in every row's grid",
+           [](Request& r, Text v) { r.options.grid = parse_count(v); }},
+      }};
 }
 
 GroupSpec kernel_group() {
@@ -112,12 +114,12 @@ CommandSpec sweep_command() {
   return {"sweep",
           run_sweep,
           "Find the best block size, for a built-in kernel or your own",
-          join(lab::operation_names(), " | ") + " | KERNEL.cu  [OPTIONS]",
+          join(operation_names(), " | ") + " | KERNEL.cu  [OPTIONS]",
           "KERNEL.cu is any CUDA file; it needs no harness.",
           {axes_group(), results, kernel_group(), running, log_group()},
           {"sweep add", "sweep reduce --kernels all --plot reduce.svg",
            "sweep brighten-image --blocks 16x16,32x8,32x32", "sweep saxpy.cu --arg a=2"},
-          lab::operation_names()};
+          operation_names()};
 }
 
 CommandSpec compare_command() {

@@ -1,6 +1,10 @@
+#include <fmt/format.h>
+
+#include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/spec/groups.hpp"
 #include "cli/values.hpp"
+#include "ops/commands.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -77,75 +81,76 @@ GroupSpec streaming_group() {
       }};
 }
 
-std::vector<GroupSpec> elementwise_groups(const OptionSpec& number) {
-  const GroupSpec result{
-      "Result",
-      {
-          number,
-          {"-o,--output", "FILE", "Write .npy, raw (.bin, .raw) or text (default: stdout)",
-           [](Request& r, Text v) { r.output = parse_name(v); }},
-          choice("--out-format", "FORMAT", "npy, raw or text, whatever the extension",
-                 {"npy", "raw", "text"},
-                 [](Request& r, std::size_t k) { r.out_format = static_cast<VectorFormat>(k); }),
-          choice("--overflow", "HOW", "For integers: error (default), wrap or saturate",
-                 {"error", "wrap", "saturate"},
-                 [](Request& r, std::size_t k) { r.options.overflow = static_cast<Overflow>(k); }),
-      }};
-  return {result,
-          reading_group(),
-          generator_group(),
-          launch_group(Family::elementwise),
-          streaming_group(),
-          log_group()};
+CommandSpec vector_command(const Operation& operation, int (*run)(Request&, Logger&),
+                           std::string usage, std::vector<OptionSpec> result,
+                           std::vector<std::string> examples) {
+  return {operation.command,
+          run,
+          std::string(operation.summary),
+          std::move(usage) + " [OPTIONS]",
+          operation.operands == 2
+              ? "A and B are .npy, raw (.bin, .raw) or text (CSV, TSV) files; - is stdin."
+              : "A is a .npy, raw (.bin, .raw) or text (CSV, TSV) file; - is stdin.",
+          {{"Result", std::move(result)},
+           reading_group(),
+           generator_group(),
+           launch_group(operation.family),
+           streaming_group(),
+           log_group()},
+          std::move(examples)};
 }
 
-std::vector<GroupSpec> reduce_groups() {
-  const GroupSpec result{
-      "Result",
-      {
-          {"--op", "LIST", "Any of sum,mean,min,max,argmin,argmax (default: sum)",
-           [](Request& r, Text v) { r.reductions = parse_reductions(v); }, reduction_names()},
-          {"--skip-nan", "", "Pass over NaN and empty cells",
-           [](Request& r, Text) { r.vectors.skip_nan = true; }},
-      }};
-  return {result,
-          reading_group(),
-          generator_group(),
-          launch_group(Family::reduce),
-          streaming_group(),
-          log_group()};
+CommandSpec elementwise_command(std::span<const Operation> forms) {
+  const std::string name = forms[0].command;
+  std::vector<OptionSpec> result{
+      {"-o,--output", "FILE", "Write .npy, raw (.bin, .raw) or text (default: stdout)",
+       [](Request& r, Text v) { r.output = parse_name(v); }},
+      choice("--out-format", "FORMAT", "npy, raw or text, whatever the extension",
+             {"npy", "raw", "text"},
+             [](Request& r, std::size_t k) { r.out_format = static_cast<VectorFormat>(k); }),
+      choice("--overflow", "HOW", "For integers: error (default), wrap or saturate",
+             {"error", "wrap", "saturate"},
+             [](Request& r, std::size_t k) { r.options.overflow = static_cast<Overflow>(k); }),
+  };
+  std::string usage = "A B | --n N ";
+  std::vector examples{name + " --n 1000000 --block 256", name + " a.npy b.npy -o c.npy"};
+  if (const ScalarOperand& scalar = forms.back().scalar; !scalar.name.empty()) {
+    const bool required = forms.size() == 1;
+    const auto parse = scalar.name == "factor" ? parse_factor : parse_scalar;
+    const OptionSpec number{fmt::format("--{}", scalar.name), std::string(scalar.symbol),
+                            std::string(scalar.help) + (required ? " (required)" : ""),
+                            [parse](Request& r, Text v) { r.scalar = parse(v); }};
+    result.insert(result.begin(), number);
+    usage =
+        required ? "A | --n N  " + number.synopsis() : "A B | A " + number.synopsis() + " | --n N ";
+    if (required) examples = {name + " --n 64Mi " + number.names + " 2 --kernel simple"};
+    examples.push_back(name + " a.npy " + number.names + " 2.5 -o c.npy");
+  }
+  return vector_command(forms[0], run_elementwise, usage + " [-o OUT]", result, examples);
+}
+
+CommandSpec reduce_command(const Operation& operation) {
+  const OptionSpec op{"--op", "LIST", "Any of " + join(reduction_names(), ",") + " (default: sum)",
+                      [](Request& r, Text v) { r.reductions = parse_reductions(v); },
+                      reduction_names()};
+  const OptionSpec skip_nan{"--skip-nan", "", "Pass over NaN and empty cells",
+                            [](Request& r, Text) { r.vectors.skip_nan = true; }};
+  return vector_command(
+      operation, run_reduce, "A | --n N  [--op LIST]", {op, skip_nan},
+      {"reduce a.npy --op sum,min,argmin", "reduce sales.csv --column amount --skip-nan",
+       "reduce --n 2^28 --kernel shuffle"});
 }
 
 }  // namespace
 
 std::vector<CommandSpec> vector_commands() {
-  return {
-      {"add",
-       run_add,
-       "Add two vectors, or a number to one",
-       "A B | A --scalar X | --n N  [-o OUT] [OPTIONS]",
-       "A and B are .npy, raw (.bin, .raw) or text (CSV, TSV) files; - is stdin.",
-       elementwise_groups({"--scalar", "X", "Add X to every element",
-                           [](Request& r, Text v) { r.scalar = parse_scalar(v); }}),
-       {"add --n 1000000 --block 256", "add a.npy b.npy -o c.npy", "add a.npy --scalar 1"}},
-      {"scale",
-       run_scale,
-       "Multiply a vector by a number",
-       "A | --n N  --factor K [-o OUT] [OPTIONS]",
-       "A is a .npy, raw (.bin, .raw) or text (CSV, TSV) file; - is stdin.",
-       elementwise_groups({"--factor", "K",
-                           "Multiply every element by K: 2, 120% or 1/255 (required)",
-                           [](Request& r, Text v) { r.scalar = parse_factor(v); }}),
-       {"scale a.npy --factor 2.5 -o c.npy", "scale --n 64Mi --factor 2 --kernel simple"}},
-      {"reduce",
-       run_reduce,
-       "Take the exact sum or mean of a vector, or find its extremes",
-       "A | --n N  [--op LIST] [OPTIONS]",
-       "A is a .npy, raw (.bin, .raw) or text (CSV, TSV) file; - is stdin.",
-       reduce_groups(),
-       {"reduce a.npy --op sum,min,argmin", "reduce sales.csv --column amount --skip-nan",
-        "reduce --n 2^28 --kernel shuffle"}},
-  };
+  std::vector<CommandSpec> commands;
+  for (const std::string& name : operation_names()) {
+    const auto forms = forms_of(name);
+    if (forms[0].family == Family::elementwise) commands.push_back(elementwise_command(forms));
+    if (forms[0].family == Family::reduce) commands.push_back(reduce_command(forms[0]));
+  }
+  return commands;
 }
 
 }  // namespace cudakit::cli
