@@ -2,13 +2,10 @@
 
 #include <sys/mman.h>
 
-#include "base/input_file.hpp"
-
 namespace cudakit {
 
-FileContents::FileContents(const std::string& path, bool may_map) {
+FileContents::FileContents(InputFile& file, bool may_map) {
   constexpr std::size_t worth_mapping = 1 << 20;
-  InputFile file(path);
   if (const std::size_t size = file.remaining().value_or(0); may_map && size >= worth_mapping) {
     void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
     if (start != MAP_FAILED) {

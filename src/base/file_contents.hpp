@@ -1,9 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
-#include "base/buffer.hpp"
+#include "base/input_file.hpp"
 
 namespace cudakit {
 
@@ -11,7 +10,8 @@ namespace cudakit {
 class FileContents {
  public:
   /// Mapping spares a large file a copy, but the process dies if someone cuts the file meanwhile.
-  FileContents(const std::string& path, bool may_map);
+  FileContents(InputFile& file, bool may_map);
+  FileContents() = default;
 
   [[nodiscard]] Bytes bytes() const {
     return mapping_ ? Bytes(mapping_.get(), mapping_.get_deleter().size) : copy_.span();

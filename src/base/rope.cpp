@@ -12,4 +12,17 @@ Bytes Rope::flatten(Buffer& storage) const {
   return storage.span();
 }
 
+std::vector<Rope> Rope::cut(std::size_t size) const {
+  std::vector<Rope> pieces;
+  for (Bytes part : parts_) {
+    while (!part.empty()) {
+      if (pieces.empty() || pieces.back().size() == size) pieces.emplace_back();
+      const std::size_t count = std::min<std::size_t>(part.size(), size - pieces.back().size());
+      pieces.back().refer(part.first(count));
+      part = part.subspan(count);
+    }
+  }
+  return pieces;
+}
+
 }  // namespace cudakit

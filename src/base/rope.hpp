@@ -36,6 +36,8 @@ class Rope {
 
   /// The bytes in one piece: where they lie if they are that already, else copied to `storage`.
   Bytes flatten(Buffer& storage) const;
+  /// Views of the same bytes, `size` to each but the last.
+  [[nodiscard]] std::vector<Rope> cut(std::size_t size) const;
 
  private:
   std::vector<Bytes> parts_;

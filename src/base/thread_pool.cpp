@@ -9,8 +9,19 @@ namespace {
 
 /// How many loops this thread is inside.
 thread_local int nesting = 0;
+thread_local bool urgent = false;
 
 }  // namespace
+
+ThreadPool::Urgency::Urgency() {
+  ++nesting;
+  urgent = true;
+}
+
+ThreadPool::Urgency::~Urgency() {
+  --nesting;
+  urgent = false;
+}
 
 ThreadPool::~ThreadPool() {
   {
@@ -73,10 +84,11 @@ void ThreadPool::for_each(std::size_t count, const std::function<void(std::size_
     for (std::size_t index = 0; index < count; ++index) task(index);
     return;
   }
-  Loop loop{.task = &task, .count = count, .depth = nesting};
+  Loop loop{.task = &task, .count = count, .depth = nesting, .is_urgent = urgent};
   Lock lock(mutex_);
   start_workers(nesting == 0 ? count - 1 : threads_);
-  open_loops_.push_back(&loop);
+  open_loops_.insert(
+      urgent ? std::ranges::find(open_loops_, false, &Loop::is_urgent) : open_loops_.end(), &loop);
   changed_.notify_all();
   while (loop.next < loop.count) run_next(loop, lock);
   // Only deeper loops: an outer task could wait for something that this thread holds.

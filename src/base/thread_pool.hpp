@@ -30,6 +30,13 @@ class ThreadPool {
   void for_ranges(std::size_t total, std::size_t grain,
                   const std::function<void(std::size_t, std::size_t)>& task);
 
+  /// While it lasts, the loops of this thread, which is not the pool's, count as inner loops and go
+  /// before all others. So threads that wait in an outer loop for their results help with them.
+  struct Urgency {
+    Urgency();
+    ~Urgency();
+  };
+
   /// Works on inner loops until `ready`, which is tried under a lock and again after wake().
   void help_until(const std::function<bool()>& ready);
   void wake();
@@ -39,6 +46,7 @@ class ThreadPool {
     const std::function<void(std::size_t)>* task = nullptr;
     std::size_t count = 0;
     int depth = 0;
+    bool is_urgent = false;
     std::size_t next = 0;
     std::size_t running = 0;
     std::exception_ptr failure{};

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/png_filter.hpp"
+#include "codec/png/filter.hpp"
 
 namespace cudakit::cpu {
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "core/png/codec.hpp"
+#include "gpu/codec_device.hpp"
 #include "gpu/geometry.hpp"
 #include "gpu/winners.hpp"
 #include "ops/jobs.hpp"
@@ -57,7 +57,7 @@ class Gpu : public Backend {
   [[nodiscard]] virtual const Properties& properties() const = 0;
   /// The launch that run() would make.
   [[nodiscard]] virtual Geometry plan(const Problem& problem, LaunchReport& launch) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<png::Codec> open_png_codec() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<CodecDevice> open_codec_device() const = 0;
 
   /// A stream of its own, for one thread at a time. `alone` is for a job of one chunk.
   [[nodiscard]] virtual std::unique_ptr<VectorBackend> open_lane(bool alone) const = 0;
@@ -69,6 +69,9 @@ class Gpu : public Backend {
   /// Copies a part of such a result. Threads may call this at once.
   virtual void fetch(std::uint64_t offset, std::span<std::uint8_t> into) const = 0;
 };
+
+/// Its lanes share `budget` bytes of the GPU's memory.
+std::unique_ptr<CodecDevice> make_codec_device(const Properties& device, std::uint64_t budget);
 
 /// Creates the device's context. Jobs go through in pieces that fit `options.memory` and the GPU.
 std::unique_ptr<Gpu> open_gpu(int index, const Options& options, const Winners& winners = {});

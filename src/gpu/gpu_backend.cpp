@@ -5,7 +5,6 @@
 #include "base/stage.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/launch.hpp"
-#include "gpu/png_codec.hpp"
 #include "gpu/vector_lane.hpp"
 
 namespace cudakit::gpu {
@@ -29,10 +28,10 @@ class GpuBackend final : public Gpu {
     return planned.geometry();
   }
 
-  [[nodiscard]] std::unique_ptr<png::Codec> open_png_codec() const override {
+  [[nodiscard]] std::unique_ptr<CodecDevice> open_codec_device() const override {
     // More would not make it faster. Half is for the ladder's kernel, or for the GPU's other users.
     constexpr std::uint64_t enough = std::uint64_t{12} << 30;
-    return make_png_codec(properties_, std::min(memory_limit_ / 2, enough));
+    return make_codec_device(properties_, std::min(memory_limit_ / 2, enough));
   }
 
   [[nodiscard]] std::unique_ptr<VectorBackend> open_lane(bool alone) const override {

@@ -27,10 +27,7 @@ class PinnedRing::Lease {
     return ring_.memory_.data() + slot_ * slot_bytes;
   }
 
-  void copy(const Stream& stream, void* to, const void* from, std::size_t size) const {
-    stream.copy(to, from, size);
-    ring_.last_use_[slot_].record(stream);
-  }
+  void mark_use(const Stream& stream) const { ring_.last_use_[slot_].record(stream); }
 
  private:
   PinnedRing& ring_;
@@ -49,30 +46,33 @@ PinnedRing::~PinnedRing() {
 }
 
 void PinnedRing::upload(const Stream& stream, std::uint8_t* to, const Rope& from) {
-  auto next_part = from.parts().begin();
-  Bytes part;
-  for (std::size_t done = 0; done < from.size(); done += slot_bytes) {
-    const Lease lease(*this);
-    std::uint8_t* slot = lease.await();
-    const std::size_t size = std::min<std::size_t>(slot_bytes, from.size() - done);
-    for (std::size_t filled = 0; filled < size;) {
-      if (part.empty()) part = *next_part++;
-      const std::size_t count = std::min(part.size(), size - filled);
-      std::copy_n(part.data(), count, slot + filled);
-      part = part.subspan(count);
-      filled += count;
-    }
-    lease.copy(stream, to + done, slot, size);
-  }
+  const Lease lease(*this);
+  std::uint8_t* const slot = lease.await();
+  std::uint8_t* end = slot;
+  for (const Bytes part : from.parts()) end = std::ranges::copy(part, end).out;
+  stream.copy(to, slot, from.size());
+  lease.mark_use(stream);
 }
 
-void PinnedRing::download(const Stream& stream, std::span<std::uint8_t> to,
-                          const std::uint8_t* from) {
-  for (std::size_t done = 0; done < to.size(); done += slot_bytes) {
+void PinnedRing::download(const Stream& stream, std::span<const Download> parts) {
+  auto next = parts.begin();
+  for (std::size_t done = 0; next != parts.end();) {
     const Lease lease(*this);
-    const std::size_t size = std::min(slot_bytes, to.size() - done);
-    lease.copy(stream, lease.await(), from + done, size);
-    std::copy_n(lease.await(), size, to.data() + done);
+    std::uint8_t* const slot = lease.await();
+    std::vector<std::pair<Bytes, std::uint8_t*>> arrivals;
+    for (std::size_t filled = 0; next != parts.end() && filled < slot_bytes;) {
+      const std::size_t size = std::min(next->to.size() - done, slot_bytes - filled);
+      stream.copy(slot + filled, static_cast<const std::uint8_t*>(next->from) + done, size);
+      arrivals.emplace_back(Bytes(slot + filled, size), next->to.data() + done);
+      filled += size;
+      done += size;
+      if (done < next->to.size()) continue;
+      ++next;
+      done = 0;
+    }
+    lease.mark_use(stream);
+    std::ignore = lease.await();
+    for (const auto& [bytes, to] : arrivals) std::ranges::copy(bytes, to);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "base/rope.hpp"
+#include "gpu/codec_device.hpp"
 #include "gpu/runtime.hpp"
 
 namespace cudakit::gpu {
@@ -22,9 +22,10 @@ class PinnedRing {
   PinnedRing(const PinnedRing&) = delete;
   PinnedRing& operator=(const PinnedRing&) = delete;
 
-  /// Returns once the copies are queued. `from` is then no longer needed.
+  /// Of at most a slot. Returns once the copy is queued; `from` is then no longer needed.
   void upload(const Stream& stream, std::uint8_t* to, const Rope& from);
-  void download(const Stream& stream, std::span<std::uint8_t> to, const std::uint8_t* from);
+  /// Small parts share a slot, and so one wait.
+  void download(const Stream& stream, std::span<const Download> parts);
 
  private:
   class Lease;

@@ -79,21 +79,14 @@ class Stream {
     check(cudaGetLastError(), "launch a kernel");
   }
 
-  /// The arguments must have the size and order of the kernel's parameters.
-  template <class... Args>
-  void launch(const void* kernel, dim3 grid, dim3 block, std::size_t shared_bytes,
-              Args... args) const {
-    void* pointers[] = {static_cast<void*>(&args)...};
-    check(cudaLaunchKernel(kernel, grid, block, pointers, shared_bytes, get()), "launch a kernel");
-  }
-
  private:
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
 };
 
 class Event {
  public:
-  explicit Event(unsigned flags = cudaEventDefault);
+  Event() : Event(cudaEventDefault) {}
+  explicit Event(unsigned flags);
 
   [[nodiscard]] cudaEvent_t get() const { return event_.get(); }
   void record(const Stream& stream) const;

@@ -26,4 +26,21 @@ constexpr unsigned strided_run = 32;
 /// How long a stream is held so that a timed launch is queued before its turn: about 100 us.
 constexpr long long hold_cycles = 200'000;
 
+// ---- Batches of images, measured with `bench/run gpu-png auto` on 16 cores ----
+
+/// As many as CUDA has hardware queues by default.
+constexpr unsigned most_codec_lanes = 8;
+/// About 35 photos, so that the lanes together give every multiprocessor two to decode.
+constexpr unsigned long wave_device_bytes = 700 << 20;
+constexpr unsigned long wave_images = 2048;
+/// Results are fetched one pinned buffer at a time, and written by the thread that fetched them.
+constexpr unsigned long fetch_bytes = 2 << 20;
+constexpr unsigned long fetch_images = 32;
+/// With fewer cores than this gives, a head start holds its wave up for longer than it saves.
+constexpr unsigned multiprocessors_for_a_helping_core = 4;
+/// Starting CUDA, ending it, and the first wave's way through the stages.
+constexpr double gpu_overhead_seconds = 0.42;
+/// For how many cores one multiprocessor does a codec's work.
+constexpr double cores_per_multiprocessor = 2;
+
 }  // namespace cudakit::tuning

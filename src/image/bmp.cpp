@@ -132,9 +132,8 @@ Pixels decode_paletted(Bytes file, const Header& header, const RawSamples& palet
   return pixels;
 }
 
-Picture decode(Bytes file, const ImageJob& job) {
+Picture decode(Bytes file, const RawSamples& samples, const ImageJob& job) {
   const Header header = read_header(file);
-  const RawSamples samples = locate(file);
   if (header.bits <= 8) return {decode_paletted(file, header, samples, job)};
   Pixels pixels = Pixels::allocate(samples.shape, 8);
   for (std::size_t y = 0; y < header.height; ++y)
@@ -173,6 +172,6 @@ Metadata read_metadata(Bytes file) {
 }  // namespace
 
 const ImageFormat bmp_format =
-    raw_format<locate, bmp_format>("BMP", ".bmp", is_bmp, decode, read_metadata);
+    RawFile<bmp_format, locate, decode, read_metadata>::describe("BMP", ".bmp", is_bmp);
 
 }  // namespace cudakit

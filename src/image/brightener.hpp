@@ -18,6 +18,7 @@ class Brightener {
   Brightener(const Adjustment& adjustment, bool verify);
 
   [[nodiscard]] const Adjustment& adjustment() const { return adjustment_; }
+  [[nodiscard]] bool verifies() const { return verify_; }
   const ToneTable& table(unsigned depth);
 
   /// Adds the times, the counts and the verdict to `report`.

@@ -14,12 +14,12 @@ bool through_stb(const ImageJob& job) {
   return job.encoding.codec == Codec::stb;
 }
 
-Picture decode(Bytes file, const ImageFormat& source, const ImageInfo& info, const ImageJob& job) {
+Picture decode(const ImageFile& file, const ImageJob& job) {
   // stb_image misreads many files of the simple formats, so they keep their own readers.
-  if (!through_stb(job) || !source.holds_metadata) return source.decode(file, job);
-  if (info.lacks_end)
+  if (!through_stb(job) || !file.format.holds_metadata) return file.decode(job);
+  if (file.info().lacks_end)
     fail("it has no end marker, and stb_image cannot tell if it is whole; use --codec auto");
-  return stb_decode(file, job);
+  return stb_decode(file.bytes, job);
 }
 
 Pixels in_grey(const Pixels& colours, const ImageFormat& target, const ImageJob& job) {
@@ -89,23 +89,22 @@ void fit_metadata(Picture& picture, Metadata metadata, const ImageFormat& target
 
 }  // namespace
 
-Rope convert(Bytes file, const ImageFormat& source, const ImageFormat& target,
-             const ImageJob& job) {
-  const ImageInfo info = source.probe(file);
+Rope convert(const ImageFile& file, const ImageFormat& target, const ImageJob& job) {
+  const ImageInfo info = file.info();
   if (info.animated) {
     fail("it is animated, and would lose its frames; write a .png{}",
          through_stb(job) ? ", with --codec auto" : "");
   }
   Timing& ms = job.report.timing_ms;
-  Picture picture = timed("decode", ms.read, [&] { return decode(file, source, info, job); });
-  const bool keeps_bytes = &target == &source && info.depth == picture.pixels.depth &&
+  Picture picture = timed("decode", ms.read, [&] { return decode(file, job); });
+  const bool keeps_bytes = &target == &file.format && info.depth == picture.pixels.depth &&
                            !job.encoding.quality && !needs_encoding(picture.pixels, job);
   job.brighten(picture.pixels);
-  if (keeps_bytes) return as_it_is(file);
+  if (keeps_bytes) return as_it_is(file.bytes);
 
   const Stage stage("encode", ms.write);
   fit_pixels(picture.pixels, info.depth, target, job);
-  fit_metadata(picture, source.read_metadata(file), target, job);
+  fit_metadata(picture, file.metadata(), target, job);
   return through_stb(job) ? stb_encode(target, std::move(picture), job)
                           : target.encode(std::move(picture), job);
 }

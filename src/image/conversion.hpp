@@ -5,6 +5,6 @@
 
 namespace cudakit {
 
-Rope convert(Bytes file, const ImageFormat& source, const ImageFormat& target, const ImageJob& job);
+Rope convert(const ImageFile& file, const ImageFormat& target, const ImageJob& job);
 
 }  // namespace cudakit

@@ -4,9 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "image/conversion.hpp"
 #include "image/foreign_formats.hpp"
-#include "image/transfer_curve.hpp"
 
 namespace cudakit {
 namespace {
@@ -43,26 +41,13 @@ const ImageFormat& format_of(Bytes file) {
   fail("not an image ({}), or its first bytes are damaged", join(names, ", "));
 }
 
-ImageInfo probe_image(Bytes file, std::uint64_t max_pixels) {
-  const ImageInfo info = format_of(file).probe(file);
-  if (info.pixels() > static_cast<double>(max_pixels)) {
+std::unique_ptr<ImageFile> parse_image(Bytes file, std::uint64_t max_pixels) {
+  std::unique_ptr<ImageFile> image = format_of(file).parse(file);
+  if (const ImageInfo info = image->info(); info.pixels() > static_cast<double>(max_pixels)) {
     fail("{}x{} is over the limit of {} pixels; raise --max-pixels", info.shape.width,
          info.shape.height, max_pixels);
   }
-  return info;
-}
-
-Rope transcode(Bytes file, const ImageFormat* target, const ImageJob& job) {
-  const ImageFormat& source = format_of(file);
-  const bool is_pgm_already =
-      target == &pgm_format && &source == &pnm_format && source.probe(file).shape.channels == 1;
-  if (target == nullptr || is_pgm_already) target = &source;
-  if (const Adjustment& adjustment = job.brightener.adjustment(); adjustment.exposure != 0) {
-    if (const auto warning = exposure_warning(source.read_metadata(file), adjustment))
-      job.warn(*warning);
-  }
-  if (target == &source && job.encoding.codec != Codec::stb) return source.brighten(file, job);
-  return convert(file, source, *target, job);
+  return image;
 }
 
 }  // namespace cudakit

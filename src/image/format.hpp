@@ -1,11 +1,11 @@
-// The table of image formats, and the way from an input file's bytes to an output's.
+// The table of image formats, and what a parsed file of any of them can do.
 #pragma once
 
 #include <array>
 #include <string_view>
 
 #include "base/rope.hpp"
-#include "image/job.hpp"
+#include "image/device_codec.hpp"
 #include "image/metadata.hpp"
 
 namespace cudakit {
@@ -24,6 +24,26 @@ struct ImageInfo {
   }
 };
 
+struct ImageFormat;
+
+/// A file whose structure has been parsed, and none of its pixels. It refers to the file's bytes.
+class ImageFile {
+ public:
+  ImageFile(const ImageFormat& its_format, Bytes contents) : format(its_format), bytes(contents) {}
+  virtual ~ImageFile() = default;
+
+  [[nodiscard]] virtual ImageInfo info() const = 0;
+  [[nodiscard]] virtual Metadata metadata() const = 0;
+  /// To the same format, keeping all else. The result may refer to the file's bytes.
+  [[nodiscard]] virtual Rope brighten(const ImageJob& job) const = 0;
+  [[nodiscard]] virtual Picture decode(const ImageJob& job) const = 0;
+  /// Only asked if the format has a device codec.
+  [[nodiscard]] virtual DeviceOffer offer(const ImageJob& /*job*/) const { return {}; }
+
+  const ImageFormat& format;
+  const Bytes bytes;
+};
+
 struct ImageFormat {
   std::string_view name;
   std::array<std::string_view, 4> extensions;
@@ -37,13 +57,15 @@ struct ImageFormat {
   /// Looks at no more than `recognition_bytes`.
   bool (*recognises)(Bytes file);
   /// Fails if the header claims more than the file could hold. Allocates nothing large.
-  ImageInfo (*probe)(Bytes file);
-  /// From this format to the same, keeping all else. The result may refer to `file`.
-  Rope (*brighten)(Bytes file, const ImageJob& job);
-  Picture (*decode)(Bytes file, const ImageJob& job);
+  std::unique_ptr<ImageFile> (*parse)(Bytes file);
   Rope (*encode)(Picture picture, const ImageJob& job);
-  Metadata (*read_metadata)(Bytes file);
+  const DeviceCodec* device_codec = nullptr;
 };
+
+template <class File>
+std::unique_ptr<ImageFile> parse_as(Bytes file) {
+  return std::make_unique<File>(file);
+}
 
 extern const ImageFormat png_format;
 extern const ImageFormat jpeg_format;
@@ -64,10 +86,7 @@ constexpr std::size_t recognition_bytes = 4096;
 /// format's.
 const ImageFormat& format_of(Bytes file);
 
-/// The header's claims, held to `max_pixels`.
-ImageInfo probe_image(Bytes file, std::uint64_t max_pixels);
-
-/// Brightens a file that has been probed. A null `target` keeps its format.
-Rope transcode(Bytes file, const ImageFormat* target, const ImageJob& job);
+/// Holds the header's claims to `max_pixels`.
+std::unique_ptr<ImageFile> parse_image(Bytes file, std::uint64_t max_pixels);
 
 }  // namespace cudakit

@@ -9,8 +9,8 @@
 
 namespace cudakit {
 
-namespace png {
-class BandEncoder;
+namespace gpu {
+class SharedLane;
 }
 
 /// What a codec needs while it works on one file. Its errors leave the file's name to the caller.
@@ -24,7 +24,7 @@ struct ImageJob {
   Report& report;  ///< Of this file alone.
   bool in_place = false;
   bool has_cores_to_spare = true;
-  png::BandEncoder* gpu_encoder = nullptr;
+  gpu::SharedLane* gpu = nullptr;  ///< For a format that can encode there what it has decoded here.
 
   /// About this file, whose name the batch puts in front.
   void warn(std::string message) const { report.warnings.push_back(std::move(message)); }

@@ -82,32 +82,45 @@ void append_samples(Rope& rope, Pixels pixels) {
   rope.append(std::move(pixels.samples));
 }
 
-ImageInfo probe(Bytes file) {
-  return read_layout(file).info;
-}
+class File final : public ImageFile {
+ public:
+  explicit File(Bytes file) : ImageFile(pnm_format, file), layout_(read_layout(file)) {}
 
-Rope brighten(Bytes file, const ImageJob& job) {
-  const Layout layout = read_layout(file);
-  Pixels pixels = read_samples(layout);
-  job.brighten(pixels);
-  Rope rope;
-  rope.refer(layout.header);
-  append_samples(rope, std::move(pixels));
-  rope.refer(layout.rest);
-  return rope;
-}
+  [[nodiscard]] ImageInfo info() const override { return layout_.info; }
 
-Picture decode(Bytes file, const ImageJob& /*job*/) {
-  Pixels pixels = read_samples(read_layout(file));
-  if (pixels.depth < 8) return {pixels.with_8_bits()};
-  for (std::size_t i = 0; pixels.depth % 8 != 0 && i < pixels.count() * pixels.shape.channels;
-       ++i) {
-    pixels.set_sample(i,
-                      (pixels.sample(i) * 0xffffU + pixels.max_sample() / 2) / pixels.max_sample());
+  [[nodiscard]] Rope brighten(const ImageJob& job) const override {
+    Pixels pixels = read_samples(layout_);
+    job.brighten(pixels);
+    Rope rope;
+    rope.refer(layout_.header);
+    append_samples(rope, std::move(pixels));
+    rope.refer(layout_.rest);
+    return rope;
   }
-  pixels.depth = pixels.depth > 8 ? 16 : 8;
-  return {std::move(pixels)};
-}
+
+  [[nodiscard]] Picture decode(const ImageJob& /*job*/) const override {
+    Pixels pixels = read_samples(layout_);
+    if (pixels.depth < 8) return {pixels.with_8_bits()};
+    for (std::size_t i = 0; pixels.depth % 8 != 0 && i < pixels.count() * pixels.shape.channels;
+         ++i) {
+      pixels.set_sample(
+          i, (pixels.sample(i) * 0xffffU + pixels.max_sample() / 2) / pixels.max_sample());
+    }
+    pixels.depth = pixels.depth > 8 ? 16 : 8;
+    return {std::move(pixels)};
+  }
+
+  [[nodiscard]] Metadata metadata() const override {
+    Metadata metadata;
+    if (std::ranges::count(layout_.header, '#') > 0) metadata.others.emplace_back("the comments");
+    if (text_of(layout_.rest).find_first_not_of(spaces) != std::string_view::npos)
+      metadata.others.emplace_back("the data after the image");
+    return metadata;
+  }
+
+ private:
+  Layout layout_;
+};
 
 Rope encode(Picture picture, const ImageJob& /*job*/) {
   const ImageShape shape = picture.pixels.shape;
@@ -118,26 +131,14 @@ Rope encode(Picture picture, const ImageJob& /*job*/) {
   return rope;
 }
 
-Metadata read_metadata(Bytes file) {
-  const Layout layout = read_layout(file);
-  Metadata metadata;
-  if (std::ranges::count(layout.header, '#') > 0) metadata.others.emplace_back("the comments");
-  if (text_of(layout.rest).find_first_not_of(spaces) != std::string_view::npos)
-    metadata.others.emplace_back("the data after the image");
-  return metadata;
-}
-
 }  // namespace
 
 const ImageFormat pnm_format{.name = "PNM",
                              .extensions = {".pnm", ".ppm", ".pgm"},
                              .holds_16_bits = true,
                              .recognises = is_pnm,
-                             .probe = probe,
-                             .brighten = brighten,
-                             .decode = decode,
-                             .encode = encode,
-                             .read_metadata = read_metadata};
+                             .parse = parse_as<File>,
+                             .encode = encode};
 
 const ImageFormat pgm_format = [] {
   ImageFormat format = pnm_format;

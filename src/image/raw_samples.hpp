@@ -33,23 +33,35 @@ void swap_red_and_blue(const Pixels& pixels);
 /// Whether the last byte of every pixel has that value.
 bool last_channel_is(const Pixels& pixels, std::uint8_t value);
 
-/// The row of the table of formats, for a format whose samples `Locate` finds.
-template <RawSamples (*Locate)(Bytes), const ImageFormat& Format>
-constexpr ImageFormat raw_format(std::string_view name, std::string_view extension,
-                                 bool (*recognises)(Bytes),
-                                 Picture (*decode)(Bytes, const ImageJob&),
-                                 Metadata (*read_metadata)(Bytes)) {
-  return {.name = name,
-          .extensions = {extension},
-          .holds_alpha = true,
-          .recognises = recognises,
-          .probe = [](Bytes file) { return ImageInfo{Locate(file).shape}; },
-          .brighten = [](Bytes file,
-                         const ImageJob& job) { return brighten_raw(file, Locate(file), job); },
-          .decode = decode,
-          .encode = [](Picture picture,
-                       const ImageJob& job) { return stb_encode(Format, std::move(picture), job); },
-          .read_metadata = read_metadata};
-}
+/// A file of a format whose samples `Locate` finds.
+template <const ImageFormat& Format, auto Locate, auto Decode, auto ReadMetadata>
+class RawFile final : public ImageFile {
+ public:
+  explicit RawFile(Bytes file) : ImageFile(Format, file), samples_(Locate(file)) {}
+
+  static constexpr ImageFormat describe(std::string_view name, std::string_view extension,
+                                        bool (*recognises)(Bytes)) {
+    return {.name = name,
+            .extensions = {extension},
+            .holds_alpha = true,
+            .recognises = recognises,
+            .parse = parse_as<RawFile>,
+            .encode = [](Picture picture, const ImageJob& job) {
+              return stb_encode(Format, std::move(picture), job);
+            }};
+  }
+
+  [[nodiscard]] ImageInfo info() const override { return {samples_.shape}; }
+  [[nodiscard]] Metadata metadata() const override { return ReadMetadata(bytes); }
+  [[nodiscard]] Rope brighten(const ImageJob& job) const override {
+    return brighten_raw(bytes, samples_, job);
+  }
+  [[nodiscard]] Picture decode(const ImageJob& job) const override {
+    return Decode(bytes, samples_, job);
+  }
+
+ private:
+  RawSamples samples_;
+};
 
 }  // namespace cudakit

@@ -66,8 +66,7 @@ void for_each_stored(Bytes file, std::size_t at, std::uint64_t pixels, const Tak
   }
 }
 
-Picture decode(Bytes file, const ImageJob& /*job*/) {
-  const RawSamples samples = locate(file);
+Picture decode(Bytes file, const RawSamples& samples, const ImageJob& /*job*/) {
   const ImageShape shape = samples.shape;
   const unsigned descriptor = file[17];
   if (descriptor >> 6 != 0) fail("a TGA with interleaved rows cannot be converted; write a .tga");
@@ -112,6 +111,6 @@ Metadata read_metadata(Bytes file) {
 }  // namespace
 
 const ImageFormat tga_format =
-    raw_format<locate, tga_format>("TGA", ".tga", is_tga, decode, read_metadata);
+    RawFile<tga_format, locate, decode, read_metadata>::describe("TGA", ".tga", is_tga);
 
 }  // namespace cudakit

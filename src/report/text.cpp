@@ -77,7 +77,7 @@ void add_times(Lines& lines, const Report& report) {
   stages.clear();
   for (const KernelTime& kernel : ms.kernels)
     stages.push_back(fmt::format("{} {}", kernel.name, format_ms(kernel.ms)));
-  if (!stages.empty()) add_line(lines, "", "PNG kernels: {}", join(stages, ", "));
+  if (!stages.empty()) add_line(lines, "", "codec kernels: {}", join(stages, ", "));
 
   const auto bandwidth = bandwidth_gbs(report);
   if (!bandwidth) return;

@@ -1,6 +1,7 @@
 """Batches through the GPU's PNG codec: the CPU's pixels, chunks and verdicts."""
 
 import os
+import re
 import subprocess
 import zlib
 from pathlib import Path
@@ -66,6 +67,18 @@ def test_a_batch_ten_times_the_budget_keeps_to_it_and_to_its_bytes():
     cuda_itself = peak_memory(f"brighten-image in/0.png in/1.png {job} two")
     assert peak_memory(f"brighten-image in {job} out") < cuda_itself + budget
     assert {path.read_bytes() for path in Path("out").iterdir()} == {Path("two/0.png").read_bytes()}
+
+
+def test_the_gpu_itself_inflates():
+    """The cores inflate what they can while CUDA starts, so there must be more than that."""
+    os.mkdir("in")
+    samples = pngs.noise(1, 300, 300) // 4
+    for k in range(400):
+        Path(f"in/{k}.png").write_bytes(pngs.build(samples) if k == 0 else Path("in/0.png").read_bytes())
+    log = cudakit("brighten-image in --out-dir out --device gpu --memory 32Mi -v").log
+    inflated = re.findall(r"^gpu +in/(\d+\.png)$", log, re.MULTILINE)
+    assert len(inflated) > 200
+    assert np.array_equal(Image.open(f"out/{inflated[0]}"), pngs.adjusted(samples, 8, factor=1.2))
 
 
 def test_an_image_larger_than_the_budget_goes_in_bands():

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/byte_order.hpp"
-#include "core/deflate/deflater.hpp"
-#include "core/deflate/inflater.hpp"
+#include "codec/deflate/deflater.hpp"
+#include "codec/deflate/inflater.hpp"
 
 namespace cudakit {
 namespace {
@@ -22,10 +22,10 @@ void require(bool holds) {
 /// In an allocation of its own, so that ASan sees a read past the padding.
 struct Padded {
   std::vector<std::uint32_t> storage;
-  Words words;
+  ByteStream words;
 
   explicit Padded(Bytes bytes)
-      : storage((bytes.size() + Words::padding) / 4, ~0U),
+      : storage((bytes.size() + ByteStream::padding) / 4, ~0U),
         words{storage.data(), static_cast<unsigned>(bytes.size())} {
     std::ranges::copy(bytes, reinterpret_cast<std::uint8_t*>(storage.data()));
   }
@@ -48,7 +48,7 @@ void check_inflate(ByteVector raw) {
   const std::string stream = "\x78\x01" + std::string(text_of(raw)) +
                              big_endian(adler32_z(1, expected.data(), expected.size()), 4);
   static deflate::Inflater inflater;
-  ByteVector found(expected.size() + Words::padding);
+  ByteVector found(expected.size() + ByteStream::padding);
   std::vector<deflate::Inflater::Listed> list(
       deflate::Inflater::most_listed(stream.size(), expected.size()));
   const bool accepted =

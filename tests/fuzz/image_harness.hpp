@@ -4,7 +4,7 @@
 
 #include "cpu/cpu_backend.hpp"
 #include "cudakit/error.hpp"
-#include "image/format.hpp"
+#include "image/routes.hpp"
 
 namespace cudakit::test {
 
@@ -16,10 +16,10 @@ inline Buffer transcode_small(Bytes file, const ImageFormat* target) {
   const std::string name;
   const ImageEncoding encoding{.max_pixels = 1 << 16};
   Report report;
-  probe_image(file, encoding.max_pixels);
+  const auto image = parse_image(file, encoding.max_pixels);
   Buffer storage;
   return Buffer::copy_of(
-      transcode(file, target, {name, encoding, brightener, backend, pool, log, report})
+      brighten_on_cpu(*image, target, {name, encoding, brightener, backend, pool, log, report})
           .flatten(storage));
 }
 

@@ -10,7 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const jpeg::Structure file({data, size});
     jpeg::format_metadata(file.exif(), file.icc_profile());
     orientation_in(bytes_of(file.exif()));
-    jpeg_format.read_metadata({data, size});
+    std::ignore = jpeg_format.parse({data, size})->metadata();
     jpeg::move_metadata(file, size);
   } catch (const Error&) {
     return 0;

@@ -1,5 +1,4 @@
 #include "gpu/device_array.hpp"
-#include "gpu/png_codec.hpp"
 #include "support/codec_checks.hpp"
 
 namespace cudakit::test {
@@ -8,17 +7,21 @@ namespace {
 constexpr std::uint64_t plenty = std::uint64_t{2} << 30;
 
 TEST(Png, SoundStreams) {
-  check_sound_streams(*gpu::make_png_codec(device(), plenty), small_inputs() ? 50 : 1000,
+  check_sound_streams(*gpu::make_codec_device(device(), plenty), small_inputs() ? 50 : 1000,
                       small_inputs() ? 90 : 400);
 }
 
 TEST(Png, DamagedStreams) {
-  check_damaged_streams(*gpu::make_png_codec(device(), plenty), small_inputs() ? 50 : 1000,
+  check_damaged_streams(*gpu::make_codec_device(device(), plenty), small_inputs() ? 50 : 1000,
                         small_inputs() ? 40 : 200);
 }
 
+TEST(Png, EachImageOfAWaveHasItsOwnTone) {
+  check_own_tones(*gpu::make_codec_device(device(), plenty));
+}
+
 TEST(Png, AnImageInBands) {
-  check_bands(*gpu::make_png_codec(device(), 2 << 20));
+  check_bands(*gpu::make_codec_device(device(), 2 << 20));
 }
 
 }  // namespace

@@ -9,39 +9,41 @@
 #include "cudakit/error.hpp"
 #include "image/png/band_encoder.hpp"
 #include "image/png/frames.hpp"
+#include "image/png/wave_layout.hpp"
 #include "support/oracle.hpp"
 #include "support/png_samples.hpp"
 
 namespace cudakit::test {
 namespace {
 
-constexpr Adjustment adjustment = adjustments[1];
+constexpr Adjustment usual_tone = adjustments[1];
 
 struct Result {
   png::ImageOutcome outcome{};
   ByteVector stream;
 };
 
-std::vector<Result> run_all(png::Codec& codec, const std::vector<PngSample>& samples) {
-  const std::array tables{ToneTable(adjustment, 8), ToneTable(adjustment, 16)};
-  std::vector<png::Work> works(samples.size());
-  std::ranges::transform(samples, works.begin(), [&](const PngSample& sample) {
-    return png::Work{sample.layout.shape, sample.layout.depth, png::Entry::stream,
-                     sample.stream.size(), &tables[sample.layout.depth / 16]};
-  });
+/// Sample k gets tone k, in turn.
+std::vector<Result> run_all(gpu::CodecDevice& codec, const std::vector<PngSample>& samples,
+                            std::span<const Adjustment> tones = {&usual_tone, 1}) {
+  std::vector<std::array<ToneTable, 2>> tables;
+  for (const Adjustment& tone : tones) tables.push_back({ToneTable(tone, 8), ToneTable(tone, 16)});
+  std::vector<Rope> streams(samples.size());
+  std::vector<png::Work> works;
+  for (std::size_t k = 0; k < samples.size(); ++k) {
+    const png::Layout& layout = samples[k].layout;
+    streams[k].refer(samples[k].stream);
+    works.push_back({layout.shape, layout.depth, png::Entry::stream, streams[k].size(),
+                     &tables[k % tones.size()][layout.depth / 16], &streams[k]});
+  }
   const auto lane = codec.open_lane(1);
-  lane->start(works);
-  pool().for_each(samples.size(), [&](std::size_t k) {
-    Rope stream;
-    stream.refer(samples[k].stream);
-    lane->upload(k, stream);
-  });
   Report report;
-  const auto outcomes = lane->run(report);
+  const std::vector<png::Deflated> deflated = png::run_wave(works, *lane, pool(), report);
   std::vector<Result> results(samples.size());
   pool().for_each(samples.size(), [&](std::size_t k) {
-    const Buffer stream = fetch_stream(*lane, k, works[k], outcomes[k].size, outcomes[k].adler);
-    results[k] = {outcomes[k], {stream.data(), stream.data() + stream.size()}};
+    const png::StreamPart stream(works[k], deflated[k], deflated[k].outcome.adler);
+    lane->download({&stream.middle, 1});
+    results[k] = {deflated[k].outcome, {stream.bytes.span().begin(), stream.bytes.span().end()}};
   });
   return results;
 }
@@ -72,7 +74,8 @@ ByteVector read_back(const png::Layout& layout, const ByteVector& stream) {
   return rows;
 }
 
-void expect_brightened(const PngSample& sample, const Result& result) {
+void expect_brightened(const PngSample& sample, const Result& result,
+                       const Adjustment& adjustment = usual_tone) {
   ASSERT_EQ(result.outcome.declined, 0);
   const png::Layout& layout = sample.layout;
   ByteVector before = sample.rows;
@@ -82,7 +85,7 @@ void expect_brightened(const PngSample& sample, const Result& result) {
   EXPECT_EQ(find_mismatch({before.data(), after.data(), layout.shape}, layout.depth, adjustment),
             "");
   with_sample(layout.depth / 8, [&]<class Sample>(Sample) {
-    EXPECT_EQ(result.outcome.clipped,
+    EXPECT_EQ(result.outcome.effect.clipped,
               count_clipped(reinterpret_cast<const Sample*>(before.data()),
                             before.size() / sizeof(Sample), layout.shape.channels, adjustment));
   });
@@ -112,7 +115,7 @@ std::vector<PngSample> random_samples(unsigned count, unsigned longest_side) {
 
 }  // namespace
 
-void check_sound_streams(png::Codec& codec, unsigned count, unsigned longest_side) {
+void check_sound_streams(gpu::CodecDevice& codec, unsigned count, unsigned longest_side) {
   std::vector<PngSample> samples = random_samples(count, longest_side);
   samples.push_back(sample_with_decoy_headers());
   std::ranges::move(samples_of_long_runs(), std::back_inserter(samples));
@@ -127,7 +130,7 @@ void check_sound_streams(png::Codec& codec, unsigned count, unsigned longest_sid
   });
 }
 
-void check_damaged_streams(png::Codec& codec, unsigned count, unsigned longest_side) {
+void check_damaged_streams(gpu::CodecDevice& codec, unsigned count, unsigned longest_side) {
   // Every eleventh is left sound.
   std::vector<PngSample> samples = random_samples(count + count / 10, longest_side);
   for (std::size_t seed = 0; seed < samples.size(); ++seed) {
@@ -146,13 +149,23 @@ void check_damaged_streams(png::Codec& codec, unsigned count, unsigned longest_s
   EXPECT_GT(declined, count * 8 / 10);
 }
 
-void check_bands(png::Codec& codec) {
+void check_own_tones(gpu::CodecDevice& codec) {
+  const std::vector<PngSample> samples = random_samples(30, 40);
+  const std::vector<Result> results = run_all(codec, samples, adjustments);
+  for (std::size_t k = 0; k < samples.size(); ++k) {
+    SCOPED_TRACE(k);
+    expect_brightened(samples[k], results[k], adjustments[k % std::size(adjustments)]);
+  }
+}
+
+void check_bands(gpu::CodecDevice& codec) {
   const png::Layout layout{{501, 900, 3}, 16};
   ByteVector rows(layout.packed_size());
   for (std::size_t i = 0; i < rows.size(); ++i)
     rows[i] = static_cast<std::uint8_t>(random_bits(0, i % 3006) + i / 3006);
   Report report;
-  const auto stream = png::BandEncoder(codec).encode(Buffer::copy_of(rows), layout, pool(), report);
+  const auto stream =
+      png::encode_in_bands(Buffer::copy_of(rows), layout, *codec.open_lane(1), pool(), report);
   if (!stream) FAIL() << "the image was not taken";
   EXPECT_GT(stream->parts().size(), 3);
   Buffer storage;

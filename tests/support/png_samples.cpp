@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "core/png_filter.hpp"
+#include "codec/png/filter.hpp"
 #include "image/png/document.hpp"
 
 namespace cudakit::test {

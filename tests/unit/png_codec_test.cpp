@@ -5,8 +5,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/deflate/huffman_code.hpp"
-#include "core/deflate/inflater.hpp"
+#include "codec/deflate/inflater.hpp"
+#include "codec/deflate/piece.hpp"
+#include "codec/huffman/code_builder.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cudakit/error.hpp"
 #include "image/batch/gpu_pipeline.hpp"
@@ -29,6 +30,11 @@ TEST(SerialPng, DamagedStreams) {
   check_damaged_streams(codec, 1000, 80);
 }
 
+TEST(SerialPng, EachImageOfAWaveHasItsOwnTone) {
+  SerialCodec codec(1 << 30);
+  check_own_tones(codec);
+}
+
 TEST(SerialPng, AnImageInBands) {
   SerialCodec codec(2 << 20);
   check_bands(codec);
@@ -37,8 +43,8 @@ TEST(SerialPng, AnImageInBands) {
 TEST(SerialPng, AStreamThatWouldBeSlowIsDeclined) {
   PngSample sample = sample_of_empty_blocks();
   const auto size = static_cast<unsigned>(sample.stream.size());
-  sample.stream.resize(size + Words::padding);
-  ByteVector out(sample.layout.filtered_size() + Words::padding);
+  sample.stream.resize(size + ByteStream::padding);
+  ByteVector out(sample.layout.filtered_size() + ByteStream::padding);
   std::vector<deflate::Inflater::Listed> list(deflate::Inflater::most_listed(size, out.size()));
   EXPECT_FALSE(std::make_unique<deflate::Inflater>()->run(
       SerialTeam<deflate::Inflater::threads>(),
@@ -50,7 +56,7 @@ TEST(HuffmanCode, StaysCompleteWhenItsLengthIsLimited) {
   std::array<unsigned, 19> fibonacci{1, 1};
   for (std::size_t k = 2; k < fibonacci.size(); ++k)
     fibonacci[k] = fibonacci[k - 1] + fibonacci[k - 2];
-  deflate::HuffmanCode<19, 7> code{};
+  huffman::CodeBuilder<19, 7> code{};
   code.build(SerialTeam<19>(), fibonacci.data());
   unsigned space = 0;
   for (unsigned symbol = 0; symbol < 19; ++symbol) {
@@ -76,30 +82,31 @@ class Pipeline : public testing::Test {
   }
   void TearDown() override { fs::remove_all(root); }
 
-  /// Runs both passes, with --verify. Returns how many files the first one left.
-  std::size_t run(png::Codec* codec, std::uint64_t memory, bool expect_failure = false) {
+  /// Runs the batch with --verify. Returns how many files the GPU left to the cores.
+  std::size_t run(gpu::CodecDevice* codec, std::uint64_t memory, bool expect_failure = false) {
     const ImageFiles request{.inputs = {root / "in"}, .out_dir = root / "out"};
     const Options options{.verify = true, .memory = memory};
     Brightener brightener({.factor = 1.3}, true);
     ThreadPool threads(4);
-    Log log(nullptr);
+    std::size_t left = files;
+    Log log([&](LogLevel /*level*/, std::string_view line) {
+      if (line.starts_with("gpu ") && !line.ends_with("decoded on the CPU")) --left;
+    });
     Report report;
     batch::Batch batch({request, options, brightener, threads, log, report},
                        batch::make_plan(request));
     // Late, so that the cores inflate some files while they wait.
-    const batch::FutureCodec starting = std::async(std::launch::async, [&] {
+    const gpu::FutureDevice starting = std::async(std::launch::async, [&] {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
       return codec;
     });
-    if (expect_failure) {
-      EXPECT_THROW(batch::run_gpu_pipeline(batch, starting), Error);
-    } else {
-      batch::run_gpu_pipeline(batch, starting);
-    }
-    const auto left =
-        static_cast<std::size_t>(std::ranges::count(batch.items(), true, &batch::Item::pending));
     cpu::CpuBackend cpu(threads);
-    batch.run(cpu, nullptr);
+    if (expect_failure) {
+      EXPECT_THROW(batch::run_gpu_pipeline(batch, cpu, starting), Error);
+      batch.run({cpu});
+    } else {
+      batch::run_gpu_pipeline(batch, cpu, starting);
+    }
     batch.finish();
     EXPECT_EQ(report.verified, true);
     EXPECT_EQ(std::ranges::count(report.files, FileStatus::ok, &FileReport::status), files - 1);
@@ -116,7 +123,7 @@ TEST_F(Pipeline, LeavesOnlyTheDamagedFileToTheCpu) {
 }
 
 TEST_F(Pipeline, KeepsToSmallBudgetsAndLeavesWhatCannotFit) {
-  SerialCodec codec(png::wave_overhead(2) + 100'000);
+  SerialCodec codec(2 * (sizeof(deflate::Cells) + 250'000));  // For a lane, and the shared one.
   const std::size_t left = run(&codec, 100'000);
   EXPECT_GT(left, 1);
   EXPECT_LT(left, files / 2);

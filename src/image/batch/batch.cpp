@@ -11,7 +11,7 @@
 #include "base/stage.hpp"
 #include "base/text.hpp"
 #include "cpu/cpu_backend.hpp"
-#include "image/batch/totals.hpp"
+#include "image/routes.hpp"
 
 namespace cudakit::batch {
 namespace {
@@ -24,24 +24,14 @@ std::uint64_t memory_budget(const Options& options, unsigned threads) {
                              : std::min(usable_memory() / 2, threads * for_each_thread);
 }
 
-/// The copies of the pixels that a codec holds at once, and one of the stream.
-double working_bytes(const ImageInfo& info, std::size_t file_size, const Options& options) {
-  return (info.working_copies + (options.verify.value_or(false) ? 1 : 0)) * info.decoded_bytes() +
-         static_cast<double>(file_size);
-}
-
-std::string_view display_name(std::string_view input) {
-  return input == "-" ? "stdin" : input;
-}
-
 /// Codecs do not know the file's name.
 template <class Work>
-auto in_the_name_of(const std::string& input, const Work& work) {
+auto in_the_name_of(const Item& item, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::data) throw;
-    fail("{}: {}", display_name(input), error.what());
+    fail("{}: {}", item.name(), error.what());
   }
 }
 
@@ -59,72 +49,118 @@ void make_folder(const fs::path& folder) {
 
 }  // namespace
 
-Batch::Batch(const Workshop& shop, Plan plan)
-    : shop_(shop),
+Batch::Batch(const Context& context, Plan plan)
+    : context_(context),
       plan_(std::move(plan)),
-      resumption_(shop.request, shop.brightener.adjustment(), plan_, shop.options.dry_run,
-                  shop.log),
-      memory_(memory_budget(shop.options, shop.pool.threads())),
-      budget_(memory_, shop.pool) {
-  shop_.report.image = ImageResult{.passed_over = plan_.passed_over};
-  if (plan_.items.empty() && shop_.request.shard.count == 1) shop_.log.warn("found no images");
+      resumption_(context.request, context.brightener.adjustment(), plan_, context.options.dry_run,
+                  context.log),
+      budget_(memory_budget(context.options, context.pool.threads()), context.pool),
+      tally_(context.options, context.log, context.report) {
+  context.report.image = ImageResult{.passed_over = plan_.passed_over};
+  if (plan_.items.empty() && context.request.shard.count == 1) context.log.warn("found no images");
   if (plan_.subfolders_left > 0) {
-    shop_.log.write(LogLevel::warning, "left out {}; -r looks in subfolders too",
-                    counted(plan_.subfolders_left, "subfolder"));
+    context.log.write(LogLevel::warning, "left out {}; -r looks in subfolders too",
+                      counted(plan_.subfolders_left, "subfolder"));
   }
   for (Item& item : plan_.items) {
-    if (item.pending && shop_.request.skip_existing && has_contents(item.file.output)) {
+    if (item.pending && context.request.skip_existing && has_contents(item.file.output))
       item.settle(FileStatus::skipped, "the output exists");
-    }
-    if (item.pending) {
-      ++progress_.total;
-    } else {
-      log_outcome(item.file, shop_.log);
-    }
+    tally_.expect(item);
   }
 }
 
-void Batch::attempt(Item& item, const Report& part, const std::function<void()>& work, bool alone) {
-  if (!item.pending || shop_.options.stop.stop_requested()) return;
+std::optional<ImageInfo> Batch::rehearse() {
+  is_last_try_ = true;
+  std::vector<std::optional<ImageInfo>> headers(plan_.items.size());
+  context_.pool.for_each(plan_.items.size(), [&](std::size_t index) {
+    Item& item = plan_.items[index];
+    const Budget::Share share(budget_, item.size);
+    const std::unique_ptr<OpenFile> file = open(item, false);
+    if (!file) return;
+    headers[index] = file->image->info();
+    attempt(*file, [&] {
+      check_writable(item.file.output, !context_.request.out_dir.empty());
+      item.settle(FileStatus::skipped, "dry run");
+    });
+  });
+  const auto first =
+      std::ranges::find_if(headers, [](const auto& header) { return header.has_value(); });
+  return first == headers.end() ? std::nullopt : *first;
+}
+
+void Batch::run(const Means& means) {
+  run_once(means, nullptr);
+  // What ran out of memory beside other files may fit alone.
+  is_last_try_ = true;
+  for (Item& item : plan_.items) {
+    if (item.pending) release_idle_blocks();
+    if (const std::unique_ptr<OpenFile> file = open(item, false)) brighten_on_cpu(*file, means);
+  }
+}
+
+void Batch::run_once(const Means& means,
+                     const std::function<void(std::unique_ptr<OpenFile>&)>& divert) {
+  if (!context_.request.out_dir.empty() && tally_.expects_any())
+    make_folder(context_.request.out_dir);
+  std::vector<Item*> pending;
+  for (Item& item : plan_.items) {
+    if (item.pending) pending.push_back(&item);
+  }
+  context_.pool.for_each(pending.size(), [&](std::size_t index) {
+    Budget::Share share(budget_, pending[index]->size);
+    // A mapped file that is cut short kills the process, which in place is never worth the speed.
+    std::unique_ptr<OpenFile> file = open(*pending[index], divert && !context_.request.in_place);
+    if (file && divert) divert(file);
+    if (file) brighten_within(share, *file, means);
+  });
+}
+
+void Batch::finish() {
+  if (!context_.options.dry_run) {
+    resumption_.finish(plan_.items, context_.options.stop.stop_requested() ||
+                                        std::ranges::any_of(plan_.items, &Item::pending));
+  }
+  tally_.finish(plan_.items);
+}
+
+void Batch::attempt(OpenFile& file, const std::function<void()>& work) {
+  Item& item = file.item;
+  if (!item.pending || context_.options.stop.stop_requested()) return;
   try {
     work();
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::data) throw;
     item.settle(FileStatus::failed, error.what());
   } catch (const std::bad_alloc&) {
-    if (alone) {
-      item.settle(FileStatus::failed,
-                  item.file.input +
-                      ": out of memory, even with no other image "
-                      "in hand; it needs a higher limit (ulimit -v) or a larger machine");
-    }
+    if (!is_last_try_ && item.size > 0) return;  // A pipe could not be read again.
+    item.settle(FileStatus::failed,
+                fmt::format("{}: out of memory, even with no other image in hand; it needs a "
+                            "higher limit (ulimit -v) or a larger machine",
+                            item.name()));
   }
-  if (!item.pending) account(item, part);
+  if (!item.pending) tally_.add(item, file.part);
 }
 
-void Batch::account(Item& item, const Report& part) {
-  // A warning that many files share is logged for the first few, and counted in finish().
-  constexpr std::uint64_t most_logged = 3;
-  const std::scoped_lock lock(mutex_);
-  if (item.file.status == FileStatus::ok) {
-    for (const std::string& warning : part.warnings) {
-      item.file.warnings.push_back(fmt::format("{}: {}", display_name(item.file.input), warning));
-      shop_.log.warn(item.file.warnings.back(), ++files_warned_[warning] <= most_logged
-                                                    ? LogLevel::warning
-                                                    : LogLevel::detail);
-      unlogged_warnings_ += files_warned_[warning] > most_logged ? 1U : 0U;
+std::unique_ptr<OpenFile> Batch::open(Item& item, bool may_map) {
+  constexpr std::size_t worth_a_look = 1 << 20;
+  if (!item.pending) return nullptr;
+  std::unique_ptr<OpenFile> file(new OpenFile{item, context_.brightener});
+  attempt(*file, [&] {
+    const Stage stage("read", file->part.timing_ms.read);
+    InputFile input(item.file.input);
+    // What is no image is refused by its first bytes, however long it is.
+    if (input.remaining().value_or(worth_a_look) >= worth_a_look) {
+      const Bytes start = input.peek(recognition_bytes);
+      in_the_name_of(item, [&] { format_of(start); });
     }
-  }
-  add_to_totals(shop_.report, part, item.file.status == FileStatus::ok);
-  log_outcome(item.file, shop_.log);
-  ++progress_.done;
-  progress_.pixels = shop_.report.image.value_or(ImageResult{}).pixels;
-  if (shop_.options.progress) shop_.options.progress(progress_);
-}
-
-void Batch::account(const Report& part) {
-  const std::scoped_lock lock(mutex_);
-  add_to_totals(shop_.report, part, false);
+    file->contents = FileContents(input, may_map && item.file.input != "-");
+    if (already_done(item, file->contents.bytes())) return;
+    file->image = in_the_name_of(item, [&] {
+      return parse_image(file->contents.bytes(), context_.request.encoding.max_pixels);
+    });
+  });
+  if (!file->image) file.reset();
+  return file;
 }
 
 bool Batch::already_done(Item& item, Bytes file) {
@@ -133,7 +169,7 @@ bool Batch::already_done(Item& item, Bytes file) {
   if (earlier == Earlier::done) {
     item.settle(FileStatus::skipped, "the journal shows it done");
   } else if (earlier == Earlier::changed_since &&
-             (shop_.request.in_place || is_whole(item.real_output))) {
+             (context_.request.in_place || is_whole(item.real_output))) {
     item.settle(FileStatus::skipped, "the journal shows it done, and it has changed since");
   }
   return !item.pending;
@@ -142,98 +178,64 @@ bool Batch::already_done(Item& item, Bytes file) {
 /// Tells an output that someone has edited from one that a crash has damaged.
 bool Batch::is_whole(const std::string& output) const try {
   const Buffer file = InputFile(output).read_rest();
-  probe_image(file.span(), shop_.request.encoding.max_pixels);
-  cpu::CpuBackend backend(shop_.pool);
-  Log unheard({});
+  cpu::CpuBackend backend(context_.pool);
   Report unused;
-  transcode(file.span(), nullptr,
-            {output, {}, shop_.brightener, backend, shop_.pool, unheard, unused});
+  const ImageEncoding& encoding = context_.request.encoding;
+  std::ignore = parse_image(file.span(), encoding.max_pixels)
+                    ->decode({output, encoding, context_.brightener, backend, context_.pool,
+                              context_.log, unused});
   return true;
 } catch (const Error&) {
   return false;
 }
 
-/// What is no image is refused by its first bytes, however long it is.
-Buffer Batch::read(const Item& item) const {
-  constexpr std::size_t worth_a_look = 1 << 20;
-  InputFile file(item.file.input);
-  if (file.remaining().value_or(worth_a_look) >= worth_a_look) {
-    const Bytes start = file.peek(recognition_bytes);
-    in_the_name_of(item.file.input, [&] { format_of(start); });
-  }
-  return file.read_rest();
+ImageJob Batch::job_for(OpenFile& file, const Means& means) const {
+  const unsigned threads = context_.pool.threads();
+  return {file.item.file.input,
+          context_.request.encoding,
+          file.brightener,
+          means.backend,
+          context_.pool,
+          context_.log,
+          file.part,
+          context_.request.in_place,
+          threads > 1 && plan_.items.size() < std::size_t{2} * threads,
+          means.gpu};
 }
 
-std::optional<ImageInfo> Batch::rehearse() {
-  std::vector<std::optional<ImageInfo>> headers(plan_.items.size());
-  shop_.pool.for_each(plan_.items.size(), [&](std::size_t index) {
-    Item& item = plan_.items[index];
-    attempt(
-        item, {},
-        [&] {
-          const Budget::Share share(budget_, item.size);
-          const Buffer file = read(item);
-          if (already_done(item, file.span())) return;
-          headers[index] = in_the_name_of(item.file.input, [&] {
-            return probe_image(file.span(), shop_.request.encoding.max_pixels);
-          });
-          check_writable(item.file.output, !shop_.request.out_dir.empty());
-          item.settle(FileStatus::skipped, "dry run");
-        },
-        true);
+/// The copies of the pixels that a codec holds at once, and one of the stream.
+std::uint64_t Batch::working_bytes(const OpenFile& file) const {
+  const ImageInfo info = file.image->info();
+  const double bytes =
+      (info.working_copies + (file.brightener.verifies() ? 1 : 0)) * info.decoded_bytes();
+  return static_cast<std::uint64_t>(std::min(bytes, 1e18)) + file.contents.bytes().size();
+}
+
+void Batch::brighten_on_cpu(OpenFile& file, const Means& means) {
+  Budget::Share share(budget_, 0);
+  brighten_within(share, file, means);
+}
+
+void Batch::brighten_within(Budget::Share& share, OpenFile& file, const Means& means) {
+  share.start_work(working_bytes(file));
+  complete(file, means, [&](const ImageJob& job) {
+    require_memory(static_cast<double>(working_bytes(file)), "the image");
+    return cudakit::brighten_on_cpu(*file.image, plan_.target, job);
   });
-  const auto first =
-      std::ranges::find_if(headers, [](const auto& header) { return header.has_value(); });
-  return first == headers.end() ? std::nullopt : *first;
 }
 
-void Batch::make_out_dir() const {
-  if (!shop_.request.out_dir.empty() && progress_.total > 0) make_folder(shop_.request.out_dir);
+void Batch::complete(OpenFile& file, const Means& means,
+                     const std::function<Rope(const ImageJob&)>& produce) {
+  attempt(file, [&] {
+    publish(file, in_the_name_of(file.item, [&] { return produce(job_for(file, means)); }));
+  });
 }
 
-void Batch::run(Backend& backend, png::BandEncoder* gpu_encoder) {
-  const ImageFiles& request = shop_.request;
-  make_out_dir();
-  const unsigned threads = shop_.pool.threads();
-  const bool cores_to_spare = threads > 1 && plan_.items.size() < std::size_t{2} * threads;
-  const auto take = [&](Item& item, bool alone) {
-    Report part;
-    attempt(
-        item, part,
-        [&] {
-          process(item, {item.file.input, request.encoding, shop_.brightener, backend, shop_.pool,
-                         shop_.log, part, request.in_place, cores_to_spare, gpu_encoder});
-        },
-        alone || item.size == 0);  // A pipe cannot be read again.
-  };
-  shop_.pool.for_each(plan_.items.size(), [&](std::size_t k) { take(plan_.items[k], false); });
-  for (Item& item : plan_.items) {
-    if (item.pending) release_idle_blocks();
-    take(item, true);
-  }
-}
-
-void Batch::process(Item& item, const ImageJob& job) {
-  Report& part = job.report;
-  const ImageFiles& request = shop_.request;
-  const std::string& input = item.file.input;
-  Budget::Share share(budget_, item.size);
-  const Buffer file = timed("read", part.timing_ms.read, [&] { return read(item); });
-  if (already_done(item, file.span())) return;
-  const ImageInfo info =
-      in_the_name_of(input, [&] { return probe_image(file.span(), request.encoding.max_pixels); });
-  const double needed = working_bytes(info, file.size(), shop_.options);
-  require_memory(needed, input);
-  share.start_work(static_cast<std::uint64_t>(needed));
-  if (shop_.options.stop.stop_requested()) return;
-
-  const Rope output =
-      in_the_name_of(input, [&] { return transcode(file.span(), plan_.target, job); });
-  publish(item, file.span(), output, part);
-}
-
-void Batch::publish(Item& item, Bytes input, const Rope& output, Report& part) {
-  const ImageFiles& request = shop_.request;
+void Batch::publish(OpenFile& open_file, const Rope& output) {
+  const ImageFiles& request = context_.request;
+  Item& item = open_file.item;
+  Report& part = open_file.part;
+  const Bytes input = open_file.contents.bytes();
   if (!part.verified.value_or(true)) {
     part.mismatch = fmt::format("{}: {}", item.file.input, part.mismatch);
     fail("{}; nothing was written", part.mismatch);
@@ -260,21 +262,6 @@ void Batch::publish(Item& item, Bytes input, const Rope& output, Report& part) {
     part.image->bytes_out = output.size();
   }
   item.settle(FileStatus::ok, "");
-}
-
-void Batch::finish() {
-  if (unlogged_warnings_ > 0) {
-    shop_.log.write(LogLevel::info, "{} like those above; -v or --json lists them",
-                    counted(unlogged_warnings_, "more warning"));
-  }
-  if (!shop_.options.dry_run) {
-    resumption_.finish(plan_.items, shop_.options.stop.stop_requested() ||
-                                        std::ranges::any_of(plan_.items, &Item::pending));
-  }
-  for (Item& item : plan_.items) {
-    if (item.pending) item.settle(FileStatus::skipped, "the batch stopped before it");
-    shop_.report.files.push_back(std::move(item.file));
-  }
 }
 
 }  // namespace cudakit::batch

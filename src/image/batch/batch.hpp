@@ -1,17 +1,18 @@
-// Carries out a plan: the steps that each file goes through, and the books that are kept of them.
+// Carries out a plan. Whatever brightens a file, it is opened, checked, written and counted here.
 #pragma once
 
 #include <functional>
 #include <mutex>
-#include <unordered_map>
 
+#include "base/file_contents.hpp"
 #include "image/batch/budget.hpp"
 #include "image/batch/plan.hpp"
 #include "image/batch/resumption.hpp"
+#include "image/batch/tally.hpp"
 
 namespace cudakit::batch {
 
-struct Workshop {
+struct Context {
   const ImageFiles& request;
   const Options& options;
   Brightener& brightener;
@@ -20,54 +21,67 @@ struct Workshop {
   Report& report;
 };
 
+/// What the files that are decoded on a core can use.
+struct Means {
+  Backend& backend;  ///< Applies the tone.
+  gpu::SharedLane* gpu = nullptr;
+};
+
+/// A file that has been read and parsed, and is within the limits.
+struct OpenFile {
+  Item& item;
+  Brightener& brightener;  ///< Its own tone.
+  FileContents contents{};
+  std::unique_ptr<ImageFile> image{};
+  Report part{};
+};
+
 class Batch {
  public:
   /// Settles the files that are to be skipped without being read.
-  Batch(const Workshop& shop, Plan plan);
+  Batch(const Context& context, Plan plan);
 
-  [[nodiscard]] const Workshop& shop() const { return shop_; }
-  [[nodiscard]] std::vector<Item>& items() { return plan_.items; }
+  [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] const std::vector<Item>& items() const { return plan_.items; }
   [[nodiscard]] const ImageFormat* target() const { return plan_.target; }
-  /// The budget for host memory.
-  [[nodiscard]] std::uint64_t memory() const { return memory_; }
+  [[nodiscard]] Budget& budget() { return budget_; }
+  [[nodiscard]] Tally& tally() { return tally_; }
 
   /// Checks each file's header. Returns the first sound one.
   std::optional<ImageInfo> rehearse();
-  /// Fails at once where every file would.
-  void make_out_dir() const;
-  /// The CPU's pass: each pending file on one thread, with `backend` for the pixels.
-  void run(Backend& backend, png::BandEncoder* gpu_encoder);
+  /// Brightens the pending files on the cores.
+  void run(const Means& means);
+  /// As run(), but `divert` may take an open file away, and one that runs out of memory stays
+  /// pending.
+  void run_once(const Means& means, const std::function<void(std::unique_ptr<OpenFile>&)>& divert);
   /// Moves the outcomes into the report, and says how to resume if that needs care.
   void finish();
 
-  // The steps, for any thread.
+  // The steps for a file that was taken away, from any thread.
 
-  /// Runs `work` on a pending item. An error that is the file's own fails only that file. One that
-  /// runs out of memory stays pending, unless it was `alone`.
-  void attempt(Item& item, const Report& part, const std::function<void()>& work,
-               bool alone = false);
-  /// Settles the item if the journal shows it done.
-  bool already_done(Item& item, Bytes file);
-  void publish(Item& item, Bytes input, const Rope& output, Report& part);
-  /// For an item that has been settled.
-  void account(Item& item, const Report& part);
-  /// For work that belongs to no one file.
-  void account(const Report& part);
+  [[nodiscard]] ImageJob job_for(OpenFile& file, const Means& means) const;
+  [[nodiscard]] std::uint64_t working_bytes(const OpenFile& file) const;
+  void brighten_on_cpu(OpenFile& file, const Means& means);
+  /// Writes what `produce` makes of the file, and settles it.
+  void complete(OpenFile& file, const Means& means,
+                const std::function<Rope(const ImageJob&)>& produce);
 
  private:
-  void process(Item& item, const ImageJob& job);
-  Buffer read(const Item& item) const;
+  /// An error that is the file's own fails only that file.
+  void attempt(OpenFile& file, const std::function<void()>& work);
+  /// Null if that settles it.
+  std::unique_ptr<OpenFile> open(Item& item, bool may_map);
+  bool already_done(Item& item, Bytes file);
   [[nodiscard]] bool is_whole(const std::string& output) const;
+  void brighten_within(Budget::Share& share, OpenFile& file, const Means& means);
+  void publish(OpenFile& file, const Rope& output);
 
-  Workshop shop_;
+  Context context_;
   Plan plan_;
   Resumption resumption_;
-  std::uint64_t memory_;
   Budget budget_;
-  std::mutex mutex_;
-  Progress progress_;
-  std::unordered_map<std::string, std::uint64_t> files_warned_;  ///< By the warning's text.
-  std::uint64_t unlogged_warnings_ = 0;
+  Tally tally_;
+  bool is_last_try_ = false;  ///< Then running out of memory fails a file.
 };
 
 }  // namespace cudakit::batch

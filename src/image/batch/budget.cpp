@@ -5,7 +5,7 @@
 namespace cudakit::batch {
 
 Budget::Share::Share(Budget& budget, std::uint64_t file_bytes) : budget_(budget) {
-  take(file_bytes, false);
+  if (file_bytes > 0) take(file_bytes, false);
 }
 
 void Budget::Share::start_work(std::uint64_t more_bytes) {
@@ -17,7 +17,7 @@ void Budget::Share::take(std::uint64_t bytes, bool for_work) {
   const auto granted = [&] {
     const std::scoped_lock lock(budget_.mutex_);
     const bool alone = for_work ? budget_.working_ == 0 : budget_.held_ == 0;
-    if (!alone && budget_.held_ + bytes > budget_.limit_) {
+    if (!alone && budget_.aside_ + budget_.held_ + bytes > budget_.limit_) {
       if (!std::exchange(waiting, true)) ++budget_.waiting_;
       return false;
     }

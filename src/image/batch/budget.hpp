@@ -14,6 +14,14 @@ class Budget {
  public:
   Budget(std::uint64_t limit, ThreadPool& pool) : limit_(limit), pool_(pool) {}
 
+  [[nodiscard]] std::uint64_t limit() const { return limit_; }
+
+  /// For bytes that are held apart from any share, and must not stop one from working alone.
+  void set_aside(std::uint64_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    aside_ = bytes;
+  }
+
   class Share {
    public:
     Share(Budget& budget, std::uint64_t file_bytes);
@@ -37,6 +45,7 @@ class Budget {
   ThreadPool& pool_;
   std::mutex mutex_;
   std::uint64_t held_ = 0;
+  std::uint64_t aside_ = 0;
   unsigned working_ = 0;
   unsigned waiting_ = 0;
 };

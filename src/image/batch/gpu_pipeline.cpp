@@ -3,240 +3,185 @@
 #include <algorithm>
 #include <atomic>
 
-#include "base/errors.hpp"
 #include "base/stage.hpp"
-#include "image/batch/flight.hpp"
-#include "image/png/band_encoder.hpp"
+#include "gpu/tuning.hpp"
+#include "image/batch/load_queue.hpp"
+#include "image/routes.hpp"
 
 namespace cudakit::batch {
 namespace {
 
-/// As many as CUDA has hardware queues by default.
-constexpr unsigned most_lanes = 8;
-/// Enough images that the lanes together give every multiprocessor one to decode.
-constexpr std::size_t wave_device_bytes = 700 << 20;
-constexpr std::size_t wave_images = 2048;
-
-/// The files that a lane holds.
-struct Load {
-  std::vector<Flight> flights;
-  std::size_t host_bytes = 0;
-  std::size_t device_bytes = 0;
-};
-
 /// Each needs room for a few files, and under --memory for a large photo's pixels on the device.
-unsigned count_lanes(const Batch& batch) {
-  const std::uint64_t each = batch.shop().options.memory != 0 ? 256 << 20 : 64 << 20;
+unsigned count_lanes(Batch& batch) {
+  const std::uint64_t each = batch.context().options.memory != 0 ? 256 << 20 : 64 << 20;
   return static_cast<unsigned>(std::clamp<std::uint64_t>(
-      batch.memory() / each, 1, std::min(most_lanes, batch.shop().pool.threads())));
+      batch.budget().limit() / each, 1,
+      std::min(tuning::most_codec_lanes, batch.context().pool.threads())));
 }
 
 class Pipeline {
  public:
-  Pipeline(Batch& batch, const FutureCodec& codec)
-      : batch_(batch),
-        shop_(batch.shop()),
-        codec_(codec),
-        lanes_(count_lanes(batch)),
-        // Half of the memory is for files on their way in, and half for those on their way out.
-        lane_host_bytes_(batch.memory() / 2 / lanes_),
-        outputs_(batch.memory() / 2, shop_.pool) {}
+  Pipeline(Batch& batch, Backend& cpu, const gpu::FutureDevice& device)
+      : batch_(batch), device_(device), means_{cpu, &shared_lane_} {}
 
   void run() {
     std::vector<std::future<void>> lanes(lanes_);
-    for (auto& lane : lanes) lane = std::async(std::launch::async, [this] { run_lane(); });
+    try {
+      for (auto& lane : lanes) lane = std::async(std::launch::async, [this] { run_lane(); });
+      batch_.run_once(means_, [this](std::unique_ptr<OpenFile>& file) { divert(file); });
+    } catch (...) {
+      queue_.abandon();
+      throw;
+    }
+    queue_.close();
     for (auto& lane : lanes) lane.get();
+    device_.get();
+    batch_.run(means_);
   }
 
  private:
+  [[nodiscard]] bool is_started() const {
+    return device_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  }
+
+  void say_why_on_cpu(const OpenFile& file, std::string_view reason) const {
+    context_.log.write(LogLevel::detail, "cpu      {}: {}", file.item.file.input, reason);
+  }
+
+  void divert(std::unique_ptr<OpenFile>& file) {
+    DeviceOffer offer =
+        offer_to_device(*file->image, batch_.target(), batch_.job_for(*file, means_));
+    if (file->item.size == 0) offer = {.why_not = "it could not be read again"};
+    if (!queue_.could_hold(*file)) offer = {.why_not = "it is too large for the memory budget"};
+    if (offer.image) return queue_.add({std::move(file), std::move(offer.image)});
+    // If the GPU was required and is missing, no file may have been written.
+    if (context_.options.device.kind == DeviceKind::gpu) device_.get();
+    say_why_on_cpu(*file, offer.why_not);
+  }
+
   void run_lane() try {
-    std::unique_ptr<png::Lane> lane;
-    for (Load load; gather(load); load = {}) {
-      help_to_decode(load);
-      if (codec_.get() == nullptr) return;
-      if (!lane) lane = codec_.get()->open_lane(lanes_);
-      run_load(*lane, load.flights);
+    const ThreadPool::Urgency urgency;
+    std::unique_ptr<gpu::CodecLane> lane;
+    while (std::optional<Load> load = queue_.take()) {
+      give_head_starts(*load);
+      if (device_.get() == nullptr) return queue_.abandon();
+      if (!lane) lane = device_.get()->open_lane(lanes_ + 1);
+      run_load(*lane, *load);
+      queue_.release(std::move(*load));
     }
   } catch (const std::bad_alloc&) {
-    // The CPU's pass holds fewer files at once, and names any that is still too large.
-    shop_.log.write(LogLevel::detail, "cpu      a wave of files: the host is short of memory");
+    context_.log.write(LogLevel::detail, "cpu      the other files: the host is short of memory");
+    queue_.abandon();
   } catch (...) {
-    failed_ = true;
+    queue_.abandon();
     throw;
-  }
-
-  void leave_to_cpu(const Item& item, std::string_view reason) const {
-    shop_.log.write(LogLevel::detail, "cpu      {}: {}", item.file.input, reason);
-  }
-
-  /// The next file for this load; null if it is full, or there is none.
-  Item* claim(Load& load) {
-    const std::scoped_lock lock(mutex_);
-    std::vector<Item>& items = batch_.items();
-    for (; next_ < items.size() && !failed_ && !shop_.options.stop.stop_requested(); ++next_) {
-      Item& item = items[next_];
-      if (!item.pending) continue;
-      const ImageFormat* named = format_named_by(item.file.input);
-      if (item.size == 0 || item.file.input == "-" || (named != nullptr && named != &png_format)) {
-        leave_to_cpu(item, "it is not a PNG file");
-      } else if (Buffer::footprint(item.size) > lane_host_bytes_) {
-        leave_to_cpu(item, "it is too large for the memory budget");
-      } else {
-        if (load.host_bytes + Buffer::footprint(item.size) > lane_host_bytes_ ||
-            load.device_bytes >= wave_device_bytes || load.flights.size() >= wave_images) {
-          break;
-        }
-        load.host_bytes += Buffer::footprint(item.size);
-        return &items[next_++];
-      }
-    }
-    return nullptr;
-  }
-
-  /// False once there is nothing left to claim.
-  bool gather(Load& load) {
-    shop_.pool.for_each(shop_.pool.threads(), [&](std::size_t) {
-      while (Item* item = claim(load)) {
-        std::optional<Flight> flight = board(*item);
-        const std::scoped_lock lock(mutex_);
-        if (!flight) continue;
-        load.device_bytes += flight->work.device_bytes();
-        load.flights.push_back(std::move(*flight));
-      }
-    });
-    return load.host_bytes > 0;
-  }
-
-  std::optional<Flight> board(Item& item) {
-    const Stopwatch watch;
-    std::string reason;
-    try {
-      // In place, dying would lose the record of what is done.
-      FileContents file(item.file.input, !shop_.request.in_place);
-      if (batch_.already_done(item, file.bytes())) {
-        batch_.account(item, {});
-        return std::nullopt;
-      }
-      if (!png_format.recognises(file.bytes())) fail("it is not a PNG file");
-      Flight flight(item, std::move(file), shop_.brightener);
-      flight.part.timing_ms.read = watch.milliseconds();
-      const ImageShape shape = flight.work.shape;
-      const bool allowed =
-          std::uint64_t{shape.width} * shape.height <= shop_.request.encoding.max_pixels;
-      reason = allowed ? flight.why_not_on_gpu() : "it is over --max-pixels";
-      if (reason.empty()) return flight;
-    } catch (const Error& error) {
-      reason = error.what();
-    }
-    leave_to_cpu(item, reason);
-    return std::nullopt;
   }
 
   /// While CUDA starts, or the GPU has every other lane's wave to do first, the cores would be
   /// idle.
-  void help_to_decode(Load& load) {
+  void give_head_starts(Load& load) {
     const auto gpu_is_behind = [&] {
-      if (codec_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return true;
-      // Few cores beside a large GPU would hold their wave up for longer than they save it.
+      if (!is_started()) return true;
       const bool cores_count =
-          codec_.get() != nullptr && 4 * shop_.pool.threads() >= codec_.get()->multiprocessors();
-
+          device_.get() != nullptr &&
+          tuning::multiprocessors_for_a_helping_core * context_.pool.threads() >=
+              device_.get()->multiprocessors();
       return cores_count && lanes_ > 1 && waves_on_gpu_ + 1 == lanes_;
     };
-    shop_.pool.for_each(load.flights.size(), [&](std::size_t k) {
-      if (!gpu_is_behind()) return;
-      Flight& flight = load.flights[k];
-      const std::size_t bytes = Buffer::footprint(flight.work.filtered_size());
-      {
-        const std::scoped_lock lock(mutex_);
-        if (load.host_bytes + bytes > lane_host_bytes_) return;
-        load.host_bytes += bytes;
-      }
-      flight.inflate_on_cpu();
+    if (load.files[0].image->head_start_bytes() == 0) return;
+    context_.pool.for_each(load.files.size(), [&](std::size_t k) {
+      const auto& [file, image] = load.files[k];
+      if (gpu_is_behind() && queue_.grow(load, image->head_start_bytes()))
+        image->take_head_start(file->part);
     });
   }
 
   /// A small or shared GPU takes a load in several waves.
-  void run_load(png::Lane& lane, std::span<Flight> flights) {
-    std::vector<png::Work> works(flights.size());
-    std::ranges::transform(flights, works.begin(), &Flight::work);
-    for (std::size_t first = 0; first < works.size() && !shop_.options.stop.stop_requested();) {
-      const std::size_t count = png::count_fitting(std::span(works).subspan(first), lane);
-      if (count == 0)
-        leave_to_cpu(*flights[first].item, "it is too large for the GPU's memory budget");
-      if (count > 0)
-        run_wave(lane, flights.subspan(first, count), std::span(works).subspan(first, count));
-      first += std::max<std::size_t>(count, 1);
+  void run_load(gpu::CodecLane& lane, Load& load) {
+    std::span<DeviceFile> rest = load.files;
+    while (!rest.empty() && !context_.options.stop.stop_requested()) {
+      std::size_t count = 0;
+      for (std::size_t bytes = load.codec->wave_overhead(lane); count < rest.size(); ++count) {
+        bytes += rest[count].image->device_bytes();
+        if (bytes > lane.capacity()) break;
+      }
+      if (count == 0) rest[0].image->why_declined = "it is too large for the GPU's memory budget";
+      if (count > 0) run_wave(lane, *load.codec, rest.first(count));
+      rest = rest.subspan(std::max<std::size_t>(count, 1));
     }
+    std::erase_if(load.files, [](const DeviceFile& each) {
+      return !each.file || each.image->why_declined == nullptr;
+    });
+    context_.pool.for_each(load.files.size(), [&](std::size_t k) {
+      say_why_on_cpu(*load.files[k].file, load.files[k].image->why_declined);
+      batch_.brighten_on_cpu(*load.files[k].file, means_);
+    });
   }
 
-  void run_wave(png::Lane& lane, std::span<Flight> flights, std::span<const png::Work> works) {
+  void run_wave(gpu::CodecLane& lane, const DeviceCodec& codec, std::span<DeviceFile> files) {
+    std::vector<DeviceImage*> images;
+    for (const DeviceFile& each : files) images.push_back(each.image.get());
     Report of_wave;
-    timed("allocate", of_wave.timing_ms.upload, [&] { lane.start(works); });
-    shop_.pool.for_each(flights.size(), [&](std::size_t k) {
-      const Stage stage("upload", flights[k].part.timing_ms.upload);
-      lane.upload(k, flights[k].input());
-      flights[k].inflated = {};
-    });
     ++waves_on_gpu_;
-    const std::vector<png::ImageOutcome> outcomes = lane.run(of_wave);
+    codec.run(images, lane, context_.pool, of_wave);
     --waves_on_gpu_;
-    batch_.account(of_wave);
-    shop_.pool.for_each(flights.size(), [&](std::size_t k) {
-      if (outcomes[k].declined != 0) return;
-      Flight flight = std::move(flights[k]);
-      batch_.attempt(*flight.item, flight.part, [&] { land(lane, k, flight, outcomes[k]); });
-    });
-    for (std::size_t k = 0; k < flights.size(); ++k) {
-      if (outcomes[k].declined != 0) retry(lane, flights[k]);
+    batch_.tally().add(of_wave);
+
+    // Small files are fetched together, since each fetch ends in a wait.
+    std::vector<std::vector<DeviceFile*>> groups;
+    std::size_t bytes = 0;
+    for (DeviceFile& each : files) {
+      if (each.image->why_declined != nullptr) continue;
+      bytes += each.image->coded_size;
+      if (groups.empty() || bytes > tuning::fetch_bytes ||
+          groups.back().size() == tuning::fetch_images) {
+        groups.emplace_back();
+        bytes = each.image->coded_size;
+      }
+      groups.back().push_back(&each);
+    }
+    context_.pool.for_each(groups.size(), [&](std::size_t k) { write_out(lane, groups[k]); });
+
+    // One that was declined must end as the same bytes as if a core had got to it first.
+    for (DeviceFile& each : files) {
+      if (each.file && each.image->take_head_start(each.file->part))
+        run_wave(lane, codec, {&each, 1});
     }
   }
 
-  /// A sound stream that was declined must end as the same bytes as if a core had got to it first.
-  void retry(png::Lane& lane, Flight& flight) {
-    if (flight.work.entry == png::Entry::stream) flight.inflate_on_cpu();
-    if (flight.inflated.size() == 0) return leave_to_cpu(*flight.item, "its stream is damaged");
-    run_wave(lane, {&flight, 1}, {&flight.work, 1});
-  }
+  void write_out(gpu::CodecLane& lane, const std::vector<DeviceFile*>& group) {
+    std::size_t bytes = 0;
+    for (const DeviceFile* each : group) bytes += Buffer::footprint(each->image->coded_size);
+    Budget::Share share(batch_.budget(), 0);
+    share.start_work(bytes + (context_.options.verify.value_or(false)
+                                  ? batch_.working_bytes(*group[0]->file)
+                                  : 0));
+    std::vector<gpu::Download> parts;
+    for (const DeviceFile* each : group) parts.push_back(each->image->prepare_download());
+    timed("download", group[0]->file->part.timing_ms.download, [&] { lane.download(parts); });
 
-  void land(png::Lane& lane, std::size_t image, Flight& flight, const png::ImageOutcome& outcome) {
-    const bool verify = shop_.options.verify.value_or(false);
-    const Budget::Share share(
-        outputs_, Buffer::footprint(outcome.size) + (verify ? 2 * flight.work.filtered_size() : 0));
-    shop_.log.write(LogLevel::detail, "gpu      {}{}", flight.item->file.input,
-                    flight.work.entry == png::Entry::stream ? "" : ", inflated on the CPU");
-    Report& part = flight.part;
-    Buffer stream = timed("download", part.timing_ms.download, [&] {
-      return fetch_stream(lane, image, flight.work, outcome.size, outcome.adler);
-    });
-    if (verify) flight.verify(stream, shop_.brightener.adjustment());
-
-    const ImageShape shape = flight.work.shape;
-    const std::uint64_t pixels = std::uint64_t{shape.width} * shape.height;
-    part.image = {pixels, pixels * colour_channels(shape.channels), outcome.clipped};
-    png::Changes changes;
-    changes.streams.emplace_back().append(std::move(stream));
-    const Rope output = timed("assemble", part.timing_ms.write,
-                              [&] { return png::rewrite(flight.document, std::move(changes)); });
-    batch_.publish(*flight.item, flight.file.bytes(), output, part);
+    for (DeviceFile* each : group) {
+      const DeviceFile done = std::move(*each);
+      batch_.complete(*done.file, means_, [&](const ImageJob& job) {
+        return finish_from_device(*done.file->image, *done.image, job);
+      });
+    }
   }
 
   Batch& batch_;
-  const Workshop& shop_;
-  const FutureCodec& codec_;
-  unsigned lanes_;
-  std::size_t lane_host_bytes_;
-  Budget outputs_;
-  std::mutex mutex_;
-  std::size_t next_ = 0;
+  const Context& context_ = batch_.context();
+  const gpu::FutureDevice& device_;
+  unsigned lanes_ = count_lanes(batch_);
+  gpu::SharedLane shared_lane_{device_, lanes_ + 1};
+  Means means_;
+  LoadQueue queue_{batch_, lanes_};
   std::atomic<unsigned> waves_on_gpu_ = 0;
-  std::atomic<bool> failed_ = false;
 };
 
 }  // namespace
 
-void run_gpu_pipeline(Batch& batch, const FutureCodec& codec) {
-  Pipeline(batch, codec).run();
+void run_gpu_pipeline(Batch& batch, Backend& cpu, const gpu::FutureDevice& device) {
+  Pipeline(batch, cpu, device).run();
 }
 
 }  // namespace cudakit::batch

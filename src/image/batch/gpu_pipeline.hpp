@@ -1,20 +1,13 @@
-// Takes a batch's PNG files through the GPU's codec. A few lanes each gather a wave of files,
-// upload it, run it, and write it out, so that all of those steps overlap. A file that the GPU does
-// not take, for any reason, is simply left pending: the CPU's pass comes next, and has the last
-// word.
+// Runs a batch with a GPU beside the cores. The pool's threads read each file, and either brighten
+// it or, if its format's device codec takes it, hand it on. A few lanes each upload a wave of such
+// files, run it and have it written, so that all of those steps overlap.
 #pragma once
 
-#include <future>
-
-#include "core/png/codec.hpp"
 #include "image/batch/batch.hpp"
 
 namespace cudakit::batch {
 
-/// Ready once CUDA has started; null if there turns out to be no GPU.
-using FutureCodec = std::shared_future<png::Codec*>;
-
-/// Throws if CUDA fails. What was done by then stays done.
-void run_gpu_pipeline(Batch& batch, const FutureCodec& codec);
+/// Throws if CUDA fails. What was done by then stays done, and the rest stays pending.
+void run_gpu_pipeline(Batch& batch, Backend& cpu, const gpu::FutureDevice& device);
 
 }  // namespace cudakit::batch

@@ -15,6 +15,10 @@ struct Item {
   std::uint64_t size = 0;     ///< Of the input; 0 for a pipe.
   bool pending = true;        ///< Otherwise `file` says what came of it.
 
+  [[nodiscard]] std::string_view name() const {
+    return file.input == "-" ? std::string_view("stdin") : file.input;
+  }
+
   void settle(FileStatus status, std::string message) {
     file.status = status;
     file.message = std::move(message);

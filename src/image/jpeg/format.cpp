@@ -15,16 +15,7 @@ bool is_jpeg(Bytes file) {
   return text_of(file).starts_with("\xff\xd8\xff");
 }
 
-ImageInfo probe(Bytes file) {
-  // Several scans, or optimised tables, keep 16-bit coefficients of the whole image on that side.
-  const Structure structure(file);
-  return {.shape = structure.shape,
-          .working_copies = structure.scans > 1 ? 6U : 4U,
-          .lacks_end = structure.lacks_end};
-}
-
-Rope brighten(Bytes file, const ImageJob& job) {
-  const Structure structure(file);
+Rope brighten(Bytes file, const Structure& structure, const ImageJob& job) {
   Decoded image =
       timed("decode", job.report.timing_ms.read, [&] { return decode(structure.image, job); });
   const bool keeps_bytes = !job.encoding.quality && !needs_encoding(image.pixels, job);
@@ -46,16 +37,31 @@ Rope brighten(Bytes file, const ImageJob& job) {
   return rope;
 }
 
-Picture decode_picture(Bytes file, const ImageJob& job) {
-  return {decode(Structure(file).image, job).pixels};
-}
+class File final : public ImageFile {
+ public:
+  explicit File(Bytes file) : ImageFile(jpeg_format, file), structure_(file) {}
 
-Metadata read_metadata(Bytes file) {
-  const Structure structure(file);
-  Metadata metadata{structure.exif(), structure.icc_profile(), structure.other_metadata()};
-  metadata.other_curve = other_curve_of_profile(bytes_of(metadata.icc_profile));
-  return metadata;
-}
+  [[nodiscard]] ImageInfo info() const override {
+    // Several scans, or optimised tables, keep 16-bit coefficients of the whole image on that side.
+    return {.shape = structure_.shape,
+            .working_copies = structure_.scans > 1 ? 6U : 4U,
+            .lacks_end = structure_.lacks_end};
+  }
+  [[nodiscard]] Metadata metadata() const override {
+    Metadata metadata{structure_.exif(), structure_.icc_profile(), structure_.other_metadata()};
+    metadata.other_curve = other_curve_of_profile(bytes_of(metadata.icc_profile));
+    return metadata;
+  }
+  [[nodiscard]] Rope brighten(const ImageJob& job) const override {
+    return jpeg::brighten(bytes, structure_, job);
+  }
+  [[nodiscard]] Picture decode(const ImageJob& job) const override {
+    return {jpeg::decode(structure_.image, job).pixels};
+  }
+
+ private:
+  Structure structure_;
+};
 
 Rope encode_picture(Picture picture, const ImageJob& job) {
   constexpr std::size_t jfif_size = 18;  // It must stay first.
@@ -79,8 +85,5 @@ const cudakit::ImageFormat cudakit::jpeg_format{.name = "JPEG",
                                                 .largest_exif = jpeg::largest_exif,
                                                 .largest_icc_profile = jpeg::largest_icc_profile,
                                                 .recognises = jpeg::is_jpeg,
-                                                .probe = jpeg::probe,
-                                                .brighten = jpeg::brighten,
-                                                .decode = jpeg::decode_picture,
-                                                .encode = jpeg::encode_picture,
-                                                .read_metadata = jpeg::read_metadata};
+                                                .parse = parse_as<jpeg::File>,
+                                                .encode = jpeg::encode_picture};

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "base/byte_order.hpp"
-#include "core/adler32.hpp"
-#include "image/png/zlib_stream.hpp"
+#include "codec/deflate/adler32.hpp"
+#include "image/png/wave_layout.hpp"
 
 namespace cudakit::png {
 namespace {
@@ -29,58 +28,32 @@ bool suits_gpu(const Layout& layout) {
          layout.shape.width * layout.pixel_bytes() < largest_work;
 }
 
-Buffer fetch_stream(Lane& lane, std::size_t image, const Work& work, std::size_t size,
-                    std::uint32_t adler) {
-  const std::string_view header = work.continues ? "" : zlib_header;
-  const std::string checksum = work.is_last ? big_endian(adler, adler_bytes) : "";
-  Buffer stream(header.size() + size + checksum.size());
-  std::ranges::copy(header, stream.data());
-  lane.download(image, stream.span().subspan(header.size(), size));
-  std::ranges::copy(checksum, stream.data() + header.size() + size);
-  return stream;
-}
-
-std::size_t count_fitting(std::span<const Work> images, const Lane& lane) {
-  std::size_t count = 0;
-  for (std::size_t bytes = 0; count < images.size(); ++count) {
-    bytes += images[count].device_bytes();
-    if (bytes > lane.capacity()) break;
-  }
-  return count;
-}
-
-std::optional<Rope> BandEncoder::encode(const Buffer& packed, const Layout& layout,
-                                        ThreadPool& pool, Report& report) {
+std::optional<Rope> encode_in_bands(const Buffer& packed, const Layout& layout,
+                                    gpu::CodecLane& lane, ThreadPool& pool, Report& report) {
   constexpr std::size_t usual_band = 8 << 20;
-  if (!suits_gpu(layout)) return std::nullopt;
-  const std::vector<Work> bands =
-      cut_into_bands(layout, std::min(usual_band, lane_->capacity() / 3));
-  if (count_fitting(bands, *lane_) == 0) return std::nullopt;
-  const std::size_t band_bytes = bands[0].row_bytes() * bands[0].shape.height;
+  const std::size_t room = lane.capacity() - std::min(lane.capacity(), wave_overhead(lane));
+  std::vector<Work> bands = cut_into_bands(layout, std::min(usual_band, room / 3));
+  const std::size_t bands_in_wave = room / bands[0].device_bytes();
+  if (bands_in_wave == 0) return std::nullopt;
+  Rope rows;
+  rows.refer(packed.span().first(layout.packed_size()));
+  const std::vector<Rope> inputs = rows.cut(bands[0].row_bytes() * bands[0].shape.height);
+  for (std::size_t k = 0; k < bands.size(); ++k) bands[k].input = &inputs[k];
 
-  const std::scoped_lock lock(mutex_);
-  std::vector<Buffer> parts(bands.size());
-  std::uint32_t adler = 1;
-  for (std::size_t first = 0; first < bands.size();) {
-    const auto wave =
-        std::span(bands).subspan(first, count_fitting(std::span(bands).subspan(first), *lane_));
-    lane_->start(wave);
-    pool.for_each(wave.size(), [&](std::size_t k) {
-      Rope rows;
-      rows.refer(packed.span().subspan((first + k) * band_bytes,
-                                       wave[k].row_bytes() * wave[k].shape.height));
-      lane_->upload(k, rows);
-    });
-    const std::vector<ImageOutcome> outcomes = lane_->run(report);
-    for (std::size_t k = 0; k < wave.size(); ++k)
-      adler = join_adler32(adler, outcomes[k].adler, wave[k].filtered_size());
-    pool.for_each(wave.size(), [&](std::size_t k) {
-      parts[first + k] = fetch_stream(*lane_, k, wave[k], outcomes[k].size, adler);
-    });
-    first += wave.size();
-  }
   Rope stream;
-  for (Buffer& part : parts) stream.append(std::move(part));
+  std::uint32_t adler = 1;
+  for (std::size_t first = 0; first < bands.size(); first += bands_in_wave) {
+    const auto wave =
+        std::span(bands).subspan(first, std::min(bands_in_wave, bands.size() - first));
+    const std::vector<Deflated> results = run_wave(wave, lane, pool, report);
+    std::vector<StreamPart> parts;
+    for (std::size_t k = 0; k < wave.size(); ++k) {
+      adler = join_adler32(adler, results[k].outcome.adler, wave[k].filtered_size());
+      parts.emplace_back(wave[k], results[k], adler);
+    }
+    pool.for_each(parts.size(), [&](std::size_t k) { lane.download({&parts[k].middle, 1}); });
+    for (StreamPart& part : parts) stream.append(std::move(part.bytes));
+  }
   return stream;
 }
 

@@ -40,8 +40,7 @@ Pixels with_alpha(const Pixels& colours, const std::vector<bool>& transparent) {
 
 }  // namespace
 
-Picture decode_picture(Bytes file, const ImageJob& job) {
-  const Document document(file);
+Picture decode_picture(const Document& document, const ImageJob& job) {
   check_crcs(document.chunks);
   for (const std::string& warning : document.warnings) job.warn(warning);
 

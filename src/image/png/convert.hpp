@@ -1,8 +1,8 @@
 // PNG to and from other formats.
 #pragma once
 
-#include "base/rope.hpp"
 #include "image/job.hpp"
+#include "image/png/document.hpp"
 
 namespace cudakit::png {
 
@@ -10,7 +10,7 @@ constexpr const char* beyond_palette_warning =
     "some pixels are not in its palette, and count as black";
 
 /// Palettes, colour keys and depths under 8 bits are expanded.
-Picture decode_picture(Bytes file, const ImageJob& job);
+Picture decode_picture(const Document& document, const ImageJob& job);
 Rope encode_picture(Picture picture, const ImageJob& job);
 
 }  // namespace cudakit::png

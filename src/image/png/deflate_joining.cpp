@@ -4,8 +4,8 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "core/deflate/block_decoder.hpp"
-#include "core/team.hpp"
+#include "block/team.hpp"
+#include "codec/deflate/block_decoder.hpp"
 
 namespace cudakit::png {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/byte_order.hpp"
 #include "base/errors.hpp"
-#include "core/deflate/format.hpp"
+#include "codec/deflate/format.hpp"
 #include "image/png/ancillary.hpp"
 
 namespace cudakit::png {

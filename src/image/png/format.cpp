@@ -8,6 +8,7 @@
 #include "image/png/colour_key.hpp"
 #include "image/png/convert.hpp"
 #include "image/png/frames.hpp"
+#include "image/png/on_device.hpp"
 #include "image/unchanged.hpp"
 
 namespace cudakit::png {
@@ -15,13 +16,6 @@ namespace {
 
 bool is_png(Bytes file) {
   return text_of(file).starts_with(signature);
-}
-
-ImageInfo probe(Bytes file) {
-  const Document document(file);
-  return {.shape = document.layout().shape,
-          .depth = document.layout().depth,
-          .animated = document.frames.size() > 1};
 }
 
 Pixels decode(const Frame& frame, const ImageJob& job) {
@@ -86,21 +80,37 @@ std::optional<Changes> brighten_frames(const Document& document, const ImageJob&
   return changes;
 }
 
-Rope brighten(Bytes file, const ImageJob& job) {
-  const Document document(file);
-  timed("check", job.report.timing_ms.read, [&] { check_crcs(document.chunks); });
-  std::optional<Changes> changes =
-      document.has_palette ? brighten_palette(document, job) : brighten_frames(document, job);
-  for (const std::string& warning : changes ? warnings_of_rewrite(document) : document.warnings)
-    job.warn(warning);
-  if (!changes) return as_it_is(file);
-  const Stage stage("assemble", job.report.timing_ms.write);
-  return rewrite(document, std::move(*changes));
-}
+class File final : public ImageFile {
+ public:
+  explicit File(Bytes file) : ImageFile(png_format, file), document_(file) {}
 
-Metadata metadata_of(Bytes file) {
-  return read_metadata(Document(file));
-}
+  [[nodiscard]] ImageInfo info() const override {
+    return {.shape = document_.layout().shape,
+            .depth = document_.layout().depth,
+            .animated = document_.frames.size() > 1};
+  }
+  [[nodiscard]] Metadata metadata() const override { return read_metadata(document_); }
+  [[nodiscard]] Picture decode(const ImageJob& job) const override {
+    return decode_picture(document_, job);
+  }
+  [[nodiscard]] DeviceOffer offer(const ImageJob& job) const override {
+    return png::offer(bytes, document_, job);
+  }
+
+  [[nodiscard]] Rope brighten(const ImageJob& job) const override {
+    timed("check", job.report.timing_ms.read, [&] { check_crcs(document_.chunks); });
+    std::optional<Changes> changes =
+        document_.has_palette ? brighten_palette(document_, job) : brighten_frames(document_, job);
+    for (const std::string& warning : changes ? warnings_of_rewrite(document_) : document_.warnings)
+      job.warn(warning);
+    if (!changes) return as_it_is(bytes);
+    const Stage stage("assemble", job.report.timing_ms.write);
+    return rewrite(document_, std::move(*changes));
+  }
+
+ private:
+  Document document_;
+};
 
 }  // namespace
 }  // namespace cudakit::png
@@ -111,8 +121,6 @@ const cudakit::ImageFormat cudakit::png_format{.name = "PNG",
                                                .holds_16_bits = true,
                                                .holds_metadata = true,
                                                .recognises = png::is_png,
-                                               .probe = png::probe,
-                                               .brighten = png::brighten,
-                                               .decode = png::decode_picture,
+                                               .parse = parse_as<png::File>,
                                                .encode = png::encode_picture,
-                                               .read_metadata = png::metadata_of};
+                                               .device_codec = &png::device_codec};

@@ -5,6 +5,7 @@
 #include "cpu/png_filters.hpp"
 #include "image/png/band_encoder.hpp"
 #include "image/png/filtering.hpp"
+#include "image/png/on_device.hpp"
 #include "image/png/packing.hpp"
 #include "image/png/zlib_stream.hpp"
 
@@ -27,11 +28,10 @@ Pixels decode_frame(const Frame& frame) {
 }
 
 Pixels decode_frame(const Frame& frame, const ImageJob& job) {
-  constexpr const char* warning = "it has extra image data after the last row, which is ignored";
   return decode(frame.layout, [&](auto rows) {
     if (inflate_with_surplus(frame.stream, rows) &&
-        std::ranges::count(job.report.warnings, warning) == 0)
-      job.warn(warning);
+        std::ranges::count(job.report.warnings, surplus_warning) == 0)
+      job.warn(surplus_warning);
   });
 }
 
@@ -40,11 +40,15 @@ Rope encode_frame(Pixels pixels, const Layout& layout, const ImageJob& job) {
   constexpr std::size_t always_in_pieces = 64 << 20;
   const Compression effort = job.encoding.compression;
   Buffer packed = pack(std::move(pixels), layout);
-  if (job.gpu_encoder != nullptr) {
-    if (auto stream = job.gpu_encoder->encode(packed, layout, job.pool, job.report)) {
-      job.log.write(LogLevel::detail, "gpu      {}, decoded on the CPU", job.name);
-      return std::move(*stream);
-    }
+  std::optional<Rope> stream;
+  if (job.gpu != nullptr && device_codec.can_write(job.encoding) && suits_gpu(layout)) {
+    job.gpu->use([&](gpu::CodecLane& lane) {
+      stream = encode_in_bands(packed, layout, lane, job.pool, job.report);
+    });
+  }
+  if (stream) {
+    job.log.write(LogLevel::detail, "gpu      {}, decoded on the CPU", job.name);
+    return std::move(*stream);
   }
   const Buffer filtered = filter(packed, layout, effort, job.pool);
   packed = {};

@@ -6,6 +6,9 @@
 
 namespace cudakit::png {
 
+constexpr const char* surplus_warning =
+    "it has extra image data after the last row, which is ignored";
+
 /// Takes what the GPU's decoder takes: a stream that holds the rows and no more.
 Pixels decode_frame(const Frame& frame);
 /// Takes more data than the rows too, with a warning.

@@ -8,8 +8,8 @@
 
 #include "base/byte_order.hpp"
 #include "base/errors.hpp"
-#include "core/adler32.hpp"
-#include "core/deflate/format.hpp"
+#include "codec/deflate/adler32.hpp"
+#include "codec/deflate/format.hpp"
 #include "image/png/deflate_joining.hpp"
 
 namespace cudakit::png {

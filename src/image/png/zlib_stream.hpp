@@ -6,7 +6,7 @@
 
 #include "base/rope.hpp"
 #include "base/thread_pool.hpp"
-#include "core/adler32.hpp"
+#include "codec/deflate/adler32.hpp"
 #include "cudakit/image.hpp"
 
 namespace cudakit::png {

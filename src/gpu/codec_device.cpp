@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/stage.hpp"
+#include "core/tally.hpp"
+#include "gpu/launch.hpp"
+#include "gpu/pinned_ring.hpp"
+
+namespace cudakit::gpu {
+namespace {
+
+class CudaLane final : public CodecLane {
+ public:
+  CudaLane(const Properties& device, PinnedRing& ring, std::size_t capacity)
+      : device_(device), ring_(ring), capacity_(capacity) {}
+
+  [[nodiscard]] unsigned multiprocessors() const override {
+    return static_cast<unsigned>(device_.multiprocessors);
+  }
+  [[nodiscard]] std::size_t capacity() const override { return capacity_; }
+
+  std::uint8_t* reserve(std::size_t bytes) override {
+    select_device(device_.index);
+    if (bytes > memory_.size()) {
+      // With room to spare, because freeing waits for every other lane's kernels.
+      memory_.reserve(std::min(capacity_, 2 * bytes));
+      stream_.fill(memory_.data(), 0, memory_.size());  // Kernels read a little past each buffer.
+    }
+    return memory_.data();
+  }
+
+  void upload(std::uint8_t* to, const Rope& from, ThreadPool& pool) override {
+    const std::vector<Rope> pieces = from.cut(PinnedRing::slot_bytes);
+    pool.for_each(pieces.size(), [&](std::size_t k) {
+      select_device(device_.index);
+      ring_.upload(stream_, to + k * PinnedRing::slot_bytes, pieces[k]);
+    });
+  }
+
+  void download(std::span<const Download> parts) override {
+    select_device(device_.index);
+    ring_.download(stream_, parts);
+  }
+
+ private:
+  void run_stages(std::string_view codec, std::span<const kernels::StageKernel> stages,
+                  const void* wave, Report& report) override {
+    double host_ms = 0;  // The range is for profilers; the time that counts is the events'.
+    const Stage range("codec kernels", host_ms);
+    std::vector<kernels::StageKernel> needed;
+    std::ranges::copy_if(stages, std::back_inserter(needed),
+                         [&](const kernels::StageKernel& stage) { return stage.teams(wave) > 0; });
+    LaunchReport first{.kernel = fmt::format("{}-{}", codec, needed[0].name),
+                       .grid = {needed[0].teams(wave), 1, 1},
+                       .block = {needed[0].threads, 1, 1},
+                       .count = needed.size()};
+    load_kernel(device_, needed[0].entry, 0, first);
+    add_launch(report, first);
+
+    marks_.resize(std::max(marks_.size(), needed.size()));
+    for (std::size_t k = 0; k < needed.size(); ++k) {
+      void* arguments[] = {const_cast<void*>(wave)};
+      marks_[k].record(stream_);
+      check(cudaLaunchKernel(needed[k].entry, needed[k].teams(wave), needed[k].threads, arguments,
+                             0, stream_.get()),
+            "launch a kernel");
+    }
+    done_.record(stream_);
+    done_.wait();
+    for (std::size_t k = 0; k < needed.size(); ++k) {
+      const double ms =
+          (k + 1 < needed.size() ? marks_[k + 1] : done_).milliseconds_since(marks_[k]);
+      report.timing_ms.kernel += ms;
+      add_kernel_time(report.timing_ms, needed[k].name, ms);
+    }
+  }
+
+  const Properties& device_;
+  PinnedRing& ring_;
+  std::size_t capacity_;
+  Stream stream_;
+  std::vector<Event> marks_;
+  Event done_{cudaEventBlockingSync};  ///< Sleeps: the cores have other waves' files to work on.
+  DeviceBuffer memory_;
+};
+
+class CudaDevice final : public CodecDevice {
+ public:
+  CudaDevice(Properties device, std::uint64_t budget)
+      : device_(std::move(device)),
+        budget_(budget),
+        ring_(std::clamp<std::size_t>(budget / 8 / PinnedRing::slot_bytes, 2, 16)) {}
+
+  [[nodiscard]] unsigned multiprocessors() const override {
+    return static_cast<unsigned>(device_.multiprocessors);
+  }
+
+  std::unique_ptr<CodecLane> open_lane(unsigned lanes) override {
+    select_device(device_.index);
+    return std::make_unique<CudaLane>(device_, ring_, budget_ / lanes);
+  }
+
+ private:
+  Properties device_;
+  std::uint64_t budget_;
+  PinnedRing ring_;
+};
+
+}  // namespace
+
+std::unique_ptr<CodecDevice> make_codec_device(const Properties& device, std::uint64_t budget) {
+  select_device(device.index);
+  return std::make_unique<CudaDevice>(device, budget);
+}
+
+}  // namespace cudakit::gpu

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+
+#include "base/stage.hpp"
+#include "block/byte_stream.hpp"
+#include "codec/tone/tone.hpp"
+#include "gpu/codec_device.hpp"
+
+namespace cudakit::gpu {
+
+/// Lays a wave out in a lane's memory. What the host sends lies together at the start, so that it
+/// goes in a few large copies however small the images are. Scratch is taken from the end.
+class WaveMemory {
+ public:
+  static constexpr std::size_t alignment = 32;  ///< The unit in which a GPU moves memory.
+
+  /// What a buffer takes up: each is aligned, and readable a little past its end.
+  static constexpr std::size_t padded(std::size_t bytes) {
+    return divide_up(bytes + ByteStream::padding, alignment) * alignment;
+  }
+  static constexpr std::size_t tone_bytes(unsigned depth) {
+    return padded(depth > 8 ? 2 << 16 : 1 << 8);
+  }
+
+  /// `bytes` is at least the sum of the padded sizes.
+  WaveMemory(CodecLane& lane, std::size_t bytes, Report& report)
+      : lane_(lane),
+        report_(report),
+        start_(timed("allocate", report.timing_ms.upload, [&] { return lane.reserve(bytes); })),
+        scratch_(start_ + bytes / alignment * alignment) {}
+
+  template <class T>
+  T* scratch(std::size_t count) {
+    scratch_ -= padded(count * sizeof(T));
+    return reinterpret_cast<T*>(scratch_);
+  }
+
+  /// The contents must last until upload(). Zeros fill the rest of the `room`.
+  std::uint8_t* send(const Rope& contents, std::size_t room) {
+    static constexpr std::uint8_t zeros[4096] = {};
+    const std::size_t at = sent_.size();
+    for (const Bytes part : contents.parts()) sent_.refer(part);
+    while (const std::size_t gap = at + padded(room) - sent_.size())
+      sent_.refer({zeros, std::min(gap, sizeof zeros)});
+    return start_ + at;
+  }
+
+  template <class T>
+  T* send(std::span<const T> values) {
+    Rope contents;
+    contents.refer({reinterpret_cast<const std::uint8_t*>(values.data()), values.size_bytes()});
+    return reinterpret_cast<T*>(send(contents, contents.size()));
+  }
+
+  template <class T>
+  T* zeros(std::size_t count) {
+    return reinterpret_cast<T*>(send({}, count * sizeof(T)));
+  }
+
+  /// Images with the same table share one copy.
+  kernels::ImageTone send(const ToneTable& table) {
+    const void*& sent = tables_[&table];
+    const unsigned size = table.sample_bytes();
+    if (sent == nullptr)
+      sent = send(Bytes(static_cast<const std::uint8_t*>(table.entries()), size << 8 * size));
+    return {sent, table.kept()};
+  }
+
+  void upload(ThreadPool& pool) {
+    if (start_ + sent_.size() > scratch_) throw std::logic_error("a wave has outgrown its memory");
+    const Stage stage("upload", report_.timing_ms.upload);
+    lane_.upload(start_, sent_, pool);
+  }
+
+ private:
+  CodecLane& lane_;
+  Report& report_;
+  std::uint8_t* start_;
+  std::uint8_t* scratch_;
+  Rope sent_;
+  std::map<const ToneTable*, const void*> tables_;
+};
+
+}  // namespace cudakit::gpu

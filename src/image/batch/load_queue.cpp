@@ -1,0 +1,105 @@
+#include "image/batch/load_queue.hpp"
+
+#include "gpu/tuning.hpp"
+
+namespace cudakit::batch {
+namespace {
+
+std::size_t host_bytes_of(const OpenFile& file) {
+  return Buffer::footprint(file.contents.bytes().size());
+}
+
+}  // namespace
+
+bool LoadQueue::could_hold(const OpenFile& file) const {
+  return host_bytes_of(file) <= limit_;
+}
+
+void LoadQueue::add(DeviceFile file) {
+  if (!try_add(file)) batch_.context().pool.help_until([&] { return try_add(file); });
+}
+
+bool LoadQueue::try_add(DeviceFile& file) {
+  const std::scoped_lock lock(mutex_);
+  if (abandoned_) return true;
+  const std::size_t host_bytes = host_bytes_of(*file.file);
+  const std::size_t device_bytes = file.image->device_bytes();
+  if (held_ + host_bytes > limit_) {
+    // Full loads will give memory back. If there is none, the others must go as they are.
+    std::size_t forming = 0;
+    for (const auto& [codec, load] : forming_) forming += load.host_bytes;
+    for (auto& [codec, load] : forming_) {
+      if (forming + host_bytes > limit_) send_off(load);
+    }
+    return false;
+  }
+  Load& load = forming_[file.file->image->format.device_codec];
+  if (load.host_bytes + host_bytes > limit_ / (lanes_ + 1) ||
+      load.device_bytes + device_bytes > tuning::wave_device_bytes ||
+      load.files.size() >= tuning::wave_images) {
+    if (!ready_.empty()) return false;
+    send_off(load);
+  }
+  load.codec = file.file->image->format.device_codec;
+  load.host_bytes += host_bytes;
+  load.device_bytes += device_bytes;
+  load.files.push_back(std::move(file));
+  batch_.budget().set_aside(held_ += host_bytes);
+  return true;
+}
+
+void LoadQueue::send_off(Load& load) {
+  if (load.files.empty()) return;
+  ready_.push_back(std::exchange(load, {}));
+  changed_.notify_one();
+}
+
+void LoadQueue::close() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [codec, load] : forming_) send_off(load);
+  closed_ = true;
+  changed_.notify_all();
+}
+
+void LoadQueue::abandon() {
+  {
+    const std::scoped_lock lock(mutex_);
+    abandoned_ = true;
+    forming_.clear();
+    ready_.clear();
+    batch_.budget().set_aside(0);
+    changed_.notify_all();
+  }
+  batch_.context().pool.wake();
+}
+
+std::optional<Load> LoadQueue::take() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !ready_.empty() || closed_ || abandoned_; });
+  if (ready_.empty()) return std::nullopt;
+  Load load = std::move(ready_.front());
+  ready_.pop_front();
+  lock.unlock();
+  batch_.context().pool.wake();
+  return load;
+}
+
+bool LoadQueue::grow(Load& load, std::size_t host_bytes) {
+  const std::scoped_lock lock(mutex_);
+  if (load.host_bytes + host_bytes > limit_ / lanes_ || held_ + host_bytes > limit_) return false;
+  load.host_bytes += host_bytes;
+  held_ += host_bytes;
+  return true;
+}
+
+void LoadQueue::release(Load load) {
+  load.files.clear();
+  {
+    const std::scoped_lock lock(mutex_);
+    held_ -= load.host_bytes;
+    batch_.budget().set_aside(abandoned_ ? 0 : held_);
+  }
+  batch_.context().pool.wake();
+}
+
+}  // namespace cudakit::batch

@@ -1,0 +1,83 @@
+#include "image/routes.hpp"
+
+#include <algorithm>
+
+#include "base/stage.hpp"
+#include "cudakit/error.hpp"
+#include "image/conversion.hpp"
+#include "image/reference.hpp"
+#include "image/transfer_curve.hpp"
+
+namespace cudakit {
+namespace {
+
+void warn_of_curve(const ImageFile& file, const ImageJob& job) {
+  const Adjustment& adjustment = job.brightener.adjustment();
+  if (adjustment.exposure == 0) return;
+  if (const auto warning = exposure_warning(file.metadata(), adjustment)) job.warn(*warning);
+}
+
+bool can_write(const ImageFormat& format, const ImageEncoding& encoding) {
+  return format.device_codec != nullptr && format.device_codec->can_write(encoding);
+}
+
+/// Decodes the input and the output on the CPU, and holds them to the scalar reference.
+std::string find_device_mismatch(const ImageFile& file, const Rope& output,
+                                 const ImageJob& job) try {
+  Report unused;
+  const ImageJob check{job.name, job.encoding, job.brightener, job.backend,
+                       job.pool, job.log,      unused};
+  Buffer storage;
+  const Pixels after = file.format.parse(output.flatten(storage))->decode(check).pixels;
+  const Pixels before = file.decode(check).pixels;
+  return find_mismatch({before.row(0), after.row(0), before.shape}, before.depth,
+                       job.brightener.adjustment());
+} catch (const Error& error) {
+  return error.what();
+}
+
+}  // namespace
+
+Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const ImageJob& job) {
+  const bool is_pgm_already =
+      target == &pgm_format && &file.format == &pnm_format && file.info().shape.channels == 1;
+  if (target == nullptr || is_pgm_already) target = &file.format;
+  warn_of_curve(file, job);
+  if (target == &file.format && job.encoding.codec != Codec::stb) return file.brighten(job);
+  return convert(file, *target, job);
+}
+
+bool device_can_write(const ImageFormat* target, const ImageEncoding& encoding) {
+  return std::ranges::any_of(image_formats(), [&](const ImageFormat* format) {
+    return (target == nullptr || target == format) && can_write(*format, encoding);
+  });
+}
+
+DeviceOffer offer_to_device(const ImageFile& file, const ImageFormat* target,
+                            const ImageJob& job) try {
+  if (target != nullptr && target != &file.format) return {.why_not = "it is being converted"};
+  if (can_write(file.format, job.encoding)) return file.offer(job);
+  return {.why_not = fmt::format("the GPU has no codec for {}{}", file.format.name,
+                                 file.format.device_codec != nullptr ? " with these options" : "")};
+} catch (const Error& error) {
+  return {.why_not = error.what()};
+}
+
+Rope finish_from_device(const ImageFile& file, DeviceImage& image, const ImageJob& job) {
+  job.log.write(LogLevel::detail, "gpu      {}{}", job.name,
+                image.had_head_start ? ", begun on the CPU" : "");
+  warn_of_curve(file, job);
+  Report& report = job.report;
+  const ImageShape shape = file.info().shape;
+  const std::uint64_t pixels = std::uint64_t{shape.width} * shape.height;
+  report.image = {pixels, pixels * colour_channels(shape.channels), image.effect.clipped};
+  Rope output = timed("assemble", report.timing_ms.write, [&] { return image.assemble(job); });
+  if (job.brightener.verifies()) {
+    const Stage stage("verify", report.timing_ms.verify);
+    report.mismatch = find_device_mismatch(file, output, job);
+    report.verified = report.mismatch.empty();
+  }
+  return output;
+}
+
+}  // namespace cudakit

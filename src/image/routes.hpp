@@ -1,0 +1,19 @@
+// The two ways from a parsed file to its output: on a core, or through its format's device codec.
+// A null `target` keeps the file's format.
+#pragma once
+
+#include "image/format.hpp"
+
+namespace cudakit {
+
+Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const ImageJob& job);
+
+/// Whether any file could go through a device codec on its way to that format and encoding.
+bool device_can_write(const ImageFormat* target, const ImageEncoding& encoding);
+
+DeviceOffer offer_to_device(const ImageFile& file, const ImageFormat* target, const ImageJob& job);
+
+/// After the image's wave and its download.
+Rope finish_from_device(const ImageFile& file, DeviceImage& image, const ImageJob& job);
+
+}  // namespace cudakit
