@@ -52,12 +52,20 @@ class ImageRun {
       return {false, "this encoding runs only on the CPU, and is nearly all of the work"};
     if (run_.options().device.kind != DeviceKind::automatic) return {};
     const double threads = run_.pool().threads();
-    if (batch::seconds_saved_by_gpu(batch_.items(), request_.encoding) / threads <
+    if (batch::seconds_saved_by_gpu(batch_.items(), request_.encoding, run_.pool().threads()) <
         tuning::gpu_overhead_seconds) {
       return {false, "too little work for the GPU's codecs to repay starting CUDA"};
     }
     return {true, "there is enough work to repay starting CUDA",
             static_cast<int>(std::ceil(threads / tuning::cores_per_multiprocessor))};
+  }
+
+  [[nodiscard]] bool suits_pipeline() const {
+    if (batch_.items().size() != 1) return !batch_.items().empty();
+    const ImageFormat* named = format_named_by(batch_.items()[0].file.input);
+    return named != nullptr && named->device_codec != nullptr &&
+           named->device_codec->suits_one_file &&
+           (batch_.target() == nullptr || batch_.target() == named);
   }
 
   gpu::CodecDevice* start(const Preference& preference) {
@@ -73,9 +81,9 @@ class ImageRun {
     const Preference preferred = preference();
     const bool explicitly = run_.options().device.kind == DeviceKind::gpu;
     const bool has_launch_options = !launch_options(run_.options()).empty();
-    // A launch option asks for the ladder's kernel, and one file is decoded sooner by a core.
+    // A launch option asks for the ladder's kernel.
     const bool as_pipeline = (preferred.gpu || explicitly) && wants_gpu_codec() &&
-                             !has_launch_options && batch_.items().size() > 1;
+                             !has_launch_options && suits_pipeline();
     const gpu::FutureDevice device = std::async(
         as_pipeline ? std::launch::async : std::launch::deferred, [&] { return start(preferred); });
     // Where there is no driver, the answer comes at once.
@@ -89,7 +97,8 @@ class ImageRun {
     if (run_.gpu() == nullptr) return false;
     gpu::SharedLane lane(device, 1);
     // Pixels that are on the host anyway go to the GPU's table only when that was asked for.
-    batch_.run({explicitly || has_launch_options ? run_.backend() : run_.cpu(), &lane});
+    const bool tones_on_gpu = has_launch_options || (explicitly && batch_.items().size() == 1);
+    batch_.run({tones_on_gpu ? run_.backend() : run_.cpu(), &lane, tones_on_gpu});
     return true;
   }
 

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "base/input_file.hpp"
 #include "codec/tone/tone.hpp"
 #include "gpu/codec_device.hpp"
 #include "image/job.hpp"
@@ -41,10 +42,17 @@ struct DeviceOffer {
   std::string why_not{};
 };
 
+/// The seconds of a core that a codec would take over.
+struct Saving {
+  double seconds = 0;
+  double serial_seconds = 0;  ///< The part of those that more cores would not shorten.
+};
+
 struct DeviceCodec {
+  bool suits_one_file;  ///< Otherwise a core decodes a lone file sooner.
   bool (*can_write)(const ImageEncoding& encoding);
-  /// The time of one core that it would save on a file of `size` bytes, which starts so.
-  double (*seconds_saved)(Bytes start, std::uint64_t size, bool is_only_file);
+  /// Looks at a file's header, and leaves its position alone.
+  Saving (*estimate)(const InputFile& file, bool is_only_file);
   /// What a wave needs beside its images.
   std::size_t (*wave_overhead)(const gpu::CodecLane& lane);
   /// Takes a wave of its own images through its stages.

@@ -14,7 +14,6 @@ namespace cudakit {
 struct ImageInfo {
   ImageShape shape{};
   unsigned depth = 8;
-  unsigned working_copies = 2;  ///< How many times `decoded_bytes()` its codec needs.
   bool animated = false;
   bool lacks_end = false;  ///< Only decoding it shows whether it is whole.
 
@@ -33,6 +32,8 @@ class ImageFile {
   virtual ~ImageFile() = default;
 
   [[nodiscard]] virtual ImageInfo info() const = 0;
+  /// How many times `decoded_bytes()` brighten() holds at once.
+  [[nodiscard]] virtual double working_copies(const ImageJob& /*job*/) const { return 2; }
   [[nodiscard]] virtual Metadata metadata() const = 0;
   /// To the same format, keeping all else. The result may refer to the file's bytes.
   [[nodiscard]] virtual Rope brighten(const ImageJob& job) const = 0;
@@ -51,6 +52,7 @@ struct ImageFormat {
   bool holds_16_bits = false;
   bool holds_metadata = false;
   bool holds_colour = true;
+  bool is_lossy = false;
   std::size_t largest_exif = INT32_MAX;
   std::size_t largest_icc_profile = INT32_MAX;
 

@@ -25,6 +25,12 @@ struct ImageJob {
   bool in_place = false;
   bool has_cores_to_spare = true;
   gpu::SharedLane* gpu = nullptr;  ///< For a format that can encode there what it has decoded here.
+  bool tones_on_gpu = false;
+
+  /// Otherwise the whole image is wanted at once: for a launch, for --verify, or for idle cores.
+  [[nodiscard]] bool may_work_in_strips() const {
+    return !tones_on_gpu && !brightener.verifies() && !has_cores_to_spare;
+  }
 
   /// About this file, whose name the batch puts in front.
   void warn(std::string message) const { report.warnings.push_back(std::move(message)); }

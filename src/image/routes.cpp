@@ -21,22 +21,38 @@ bool can_write(const ImageFormat& format, const ImageEncoding& encoding) {
   return format.device_codec != nullptr && format.device_codec->can_write(encoding);
 }
 
-/// Decodes the input and the output on the CPU, and holds them to the scalar reference.
+/// Decodes the output on the CPU, and holds it to the scalar reference. For a lossy format the
+/// reference checks the CPU's pixels before they are encoded, and the two outputs must then agree.
 std::string find_device_mismatch(const ImageFile& file, const Rope& output,
                                  const ImageJob& job) try {
-  Report unused;
+  Report of_cpu;
   const ImageJob check{job.name, job.encoding, job.brightener, job.backend,
-                       job.pool, job.log,      unused};
-  Buffer storage;
-  const Pixels after = file.format.parse(output.flatten(storage))->decode(check).pixels;
-  const Pixels before = file.decode(check).pixels;
-  return find_mismatch({before.row(0), after.row(0), before.shape}, before.depth,
-                       job.brightener.adjustment());
+                       job.pool, job.log,      of_cpu};
+  const auto decoded = [&](const Rope& rope) {
+    Buffer storage;
+    return file.format.parse(rope.flatten(storage))->decode(check).pixels;
+  };
+  const Pixels found = decoded(output);
+  const bool lossy = file.format.is_lossy;
+  const Pixels given = lossy ? decoded(file.brighten(check)) : file.decode(check).pixels;
+  if (!of_cpu.mismatch.empty()) return of_cpu.mismatch;
+  if (found.shape != given.shape) return "the output has another shape";
+  return find_mismatch({given.row(0), found.row(0), given.shape}, given.depth,
+                       lossy ? Adjustment{} : job.brightener.adjustment());
 } catch (const Error& error) {
   return error.what();
 }
 
 }  // namespace
+
+std::uint64_t working_bytes(const ImageFile& file, const ImageFormat* target, const ImageJob& job) {
+  const bool converts =
+      (target != nullptr && target != &file.format) || job.encoding.codec == Codec::stb;
+  const double copies =
+      file.working_copies(job) + (converts ? 2 : 0) + (job.brightener.verifies() ? 1 : 0);
+  return static_cast<std::uint64_t>(std::min(copies * file.info().decoded_bytes(), 1e18)) +
+         file.bytes.size();
+}
 
 Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const ImageJob& job) {
   const bool is_pgm_already =

@@ -17,3 +17,5 @@ foreach(source ${targets})
     "rm -rf $1 && mkdir $1 && exec $0 -seed=1 -runs=5000 -max_len=4096 -verbosity=0 $1 $2"
     $<TARGET_FILE:fuzz_${name}> found_${name} ${PROJECT_BINARY_DIR}/seeds/${name})
 endforeach()
+target_sources(fuzz_jpeg_stages PRIVATE ../support/both_routes.cpp ../support/serial_codec.cpp)
+target_include_directories(fuzz_jpeg_stages PRIVATE ..)

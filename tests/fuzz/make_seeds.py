@@ -32,6 +32,8 @@ def npy(shape, dtype):
 SEEDS = {
     "png": [image("PNG", mode) for mode in ["1", "L", "P", "RGB", "RGBA"]],
     "jpeg": [image("JPEG", mode, progressive=p) for mode in ["L", "RGB"] for p in [False, True]],
+    "jpeg_stages": [image("JPEG", "L")]
+    + [image("JPEG", "RGB", subsampling=s, optimize=s == 1) for s in range(3)],
     "simple_images": [image(kind, mode) for kind in ["BMP", "TGA", "PPM"] for mode in ["L", "RGB"]],
     "deflate": [zlib.compress(PIXELS.tobytes() * 3, level) for level in [0, 1, 9]],
     "npy": [npy((), "f8"), npy((3, 4), ">i2"), npy((2, 3, 4), "?"), npy((40, 3), "f2")],

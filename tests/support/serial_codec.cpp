@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codec/jpeg/stages.hpp"
 #include "codec/png/stages.hpp"
 #include "cudakit/error.hpp"
 
@@ -47,6 +48,7 @@ class SerialLane final : public gpu::CodecLane {
   void run_stages(std::string_view codec, std::span<const kernels::StageKernel> /*stages*/,
                   const void* wave, Report& /*report*/) override {
     if (--codec_.waves_before_failing < 0) throw Error(ErrorKind::gpu, "the stand-in GPU failed");
+    run_if_named<jpeg::Wave>(codec, wave, jpeg::Stages{});
     run_if_named<png::Wave>(codec, wave, png::Stages{});
   }
 

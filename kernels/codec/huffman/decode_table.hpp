@@ -27,12 +27,27 @@ class DecodeTable {
         count += lengths[symbol] == length ? 1 : 0;
       count_[length] = length == 0 ? 0 : count;
     });
-    team.range(Longest + 1, [&](unsigned length) { place_codes_of(length, lengths, symbols); });
-    team.range(1U << FastBits, [&](unsigned bits) {
-      const Decoded found = search(bits, 1, FastBits);
-      fast_[bits] = static_cast<std::uint16_t>(
-          found.symbol == no_symbol ? 0 : found.symbol << 4 | found.length);
+    team.range(Longest + 1, [&](unsigned length) {
+      unsigned rank = place_codes_of(length);
+      for (unsigned symbol = symbols, left = count_[length]; left > 0;) {
+        if (lengths[--symbol] != length) continue;
+        by_rank_[--rank] = static_cast<std::uint16_t>(symbol);
+        --left;
+      }
     });
+    fill_fast(team);
+  }
+
+  /// From how many codes there are of each length from 1, and their symbols in order.
+  template <class Team>
+  CUDAKIT_HOST_DEVICE void build_ranked(const Team& team, const std::uint8_t* counts,
+                                        const std::uint8_t* symbols) {
+    team.range(Symbols, [&](unsigned k) {
+      by_rank_[k] = symbols[k];
+      if (k <= Longest) count_[k] = k == 0 ? 0 : counts[k - 1];
+    });
+    team.range(Longest + 1, [&](unsigned length) { place_codes_of(length); });
+    fill_fast(team);
   }
 
   /// Whether every bit pattern is exactly one code.
@@ -52,8 +67,8 @@ class DecodeTable {
   }
 
  private:
-  CUDAKIT_HOST_DEVICE void place_codes_of(unsigned length, const std::uint8_t* lengths,
-                                          unsigned symbols) {
+  /// Returns how many codes are no longer.
+  CUDAKIT_HOST_DEVICE unsigned place_codes_of(unsigned length) {
     unsigned end = 0;
     unsigned rank = 0;
     for (unsigned shorter = 1; shorter <= length; ++shorter) {
@@ -62,11 +77,16 @@ class DecodeTable {
     }
     end_[length] = end;
     rank_minus_code_[length] = rank - (end >> (Longest - length));
-    for (unsigned symbol = symbols, left = count_[length]; left > 0;) {
-      if (lengths[--symbol] != length) continue;
-      by_rank_[--rank] = static_cast<std::uint16_t>(symbol);
-      --left;
-    }
+    return rank;
+  }
+
+  template <class Team>
+  CUDAKIT_HOST_DEVICE void fill_fast(const Team& team) {
+    team.range(1U << FastBits, [&](unsigned bits) {
+      const Decoded found = search(bits, 1, FastBits);
+      fast_[bits] = static_cast<std::uint16_t>(
+          found.symbol == no_symbol ? 0 : found.symbol << 4 | found.length);
+    });
   }
 
   [[nodiscard]] CUDAKIT_HOST_DEVICE Decoded search(unsigned bits, unsigned shortest,

@@ -200,15 +200,8 @@ ImageJob Batch::job_for(OpenFile& file, const Means& means) const {
           file.part,
           context_.request.in_place,
           threads > 1 && plan_.items.size() < std::size_t{2} * threads,
-          means.gpu};
-}
-
-/// The copies of the pixels that a codec holds at once, and one of the stream.
-std::uint64_t Batch::working_bytes(const OpenFile& file) const {
-  const ImageInfo info = file.image->info();
-  const double bytes =
-      (info.working_copies + (file.brightener.verifies() ? 1 : 0)) * info.decoded_bytes();
-  return static_cast<std::uint64_t>(std::min(bytes, 1e18)) + file.contents.bytes().size();
+          means.gpu,
+          means.tones_on_gpu};
 }
 
 void Batch::brighten_on_cpu(OpenFile& file, const Means& means) {
@@ -217,9 +210,10 @@ void Batch::brighten_on_cpu(OpenFile& file, const Means& means) {
 }
 
 void Batch::brighten_within(Budget::Share& share, OpenFile& file, const Means& means) {
-  share.start_work(working_bytes(file));
+  const std::uint64_t needed = working_bytes(*file.image, plan_.target, job_for(file, means));
+  share.start_work(needed);
   complete(file, means, [&](const ImageJob& job) {
-    require_memory(static_cast<double>(working_bytes(file)), "the image");
+    require_memory(static_cast<double>(needed), "the image");
     return cudakit::brighten_on_cpu(*file.image, plan_.target, job);
   });
 }

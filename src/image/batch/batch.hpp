@@ -25,6 +25,7 @@ struct Context {
 struct Means {
   Backend& backend;  ///< Applies the tone.
   gpu::SharedLane* gpu = nullptr;
+  bool tones_on_gpu = false;
 };
 
 /// A file that has been read and parsed, and is within the limits.
@@ -60,7 +61,6 @@ class Batch {
   // The steps for a file that was taken away, from any thread.
 
   [[nodiscard]] ImageJob job_for(OpenFile& file, const Means& means) const;
-  [[nodiscard]] std::uint64_t working_bytes(const OpenFile& file) const;
   void brighten_on_cpu(OpenFile& file, const Means& means);
   /// Writes what `produce` makes of the file, and settles it.
   void complete(OpenFile& file, const Means& means,

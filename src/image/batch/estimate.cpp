@@ -8,20 +8,19 @@
 namespace cudakit::batch {
 namespace {
 
-double seconds_saved_on(const Item& item, const ImageEncoding& encoding, bool is_only_file) try {
+Saving saving_on(const Item& item, const ImageEncoding& encoding, bool is_only_file) try {
   InputFile file(item.file.input);
-  const Bytes start = file.peek(recognition_bytes);
-  const DeviceCodec* codec = format_of(start).device_codec;
-  return codec != nullptr && codec->can_write(encoding)
-             ? codec->seconds_saved(start, item.size, is_only_file)
-             : 0;
+  const DeviceCodec* codec = format_of(file.peek(recognition_bytes)).device_codec;
+  return codec != nullptr && codec->can_write(encoding) ? codec->estimate(file, is_only_file)
+                                                        : Saving{};
 } catch (const Error&) {
-  return 0;
+  return {};
 }
 
 }  // namespace
 
-double seconds_saved_by_gpu(const std::vector<Item>& items, const ImageEncoding& encoding) {
+double seconds_saved_by_gpu(const std::vector<Item>& items, const ImageEncoding& encoding,
+                            unsigned threads) {
   constexpr std::size_t most_samples = 61;
   std::vector<const Item*> files;
   for (const Item& item : items) {
@@ -31,12 +30,14 @@ double seconds_saved_by_gpu(const std::vector<Item>& items, const ImageEncoding&
   std::ranges::sort(files, {}, [](const Item* item) { return std::pair(item->size, item); });
   const std::size_t samples = std::min(files.size(), most_samples);
   double seconds = 0;
+  double longest = 0;
   for (std::size_t k = 0; k < samples; ++k) {
-    seconds += seconds_saved_on(*files[(2 * k + 1) * files.size() / (2 * samples)], encoding,
-                                items.size() == 1) *
-               static_cast<double>(files.size()) / static_cast<double>(samples);
+    const Saving saving =
+        saving_on(*files[(2 * k + 1) * files.size() / (2 * samples)], encoding, items.size() == 1);
+    seconds += saving.seconds * static_cast<double>(files.size()) / static_cast<double>(samples);
+    longest = std::max(longest, saving.serial_seconds);
   }
-  return seconds;
+  return std::max(seconds / threads, longest);
 }
 
 }  // namespace cudakit::batch

@@ -6,9 +6,10 @@
 
 namespace cudakit::batch {
 
-/// The seconds of one core that the GPU's codecs would take over, from the files' sizes and a few
-/// of their headers. It uses no clock, so that one command always chooses the same device, and so
-/// writes the same bytes.
-double seconds_saved_by_gpu(const std::vector<Item>& items, const ImageEncoding& encoding);
+/// The seconds of so many cores that the GPU's codecs would take over, from the files' sizes and a
+/// few of their headers. It uses no clock, so that one command always chooses the same device, and
+/// so writes the same bytes.
+double seconds_saved_by_gpu(const std::vector<Item>& items, const ImageEncoding& encoding,
+                            unsigned threads);
 
 }  // namespace cudakit::batch

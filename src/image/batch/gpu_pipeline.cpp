@@ -154,7 +154,8 @@ class Pipeline {
     for (const DeviceFile* each : group) bytes += Buffer::footprint(each->image->coded_size);
     Budget::Share share(batch_.budget(), 0);
     share.start_work(bytes + (context_.options.verify.value_or(false)
-                                  ? batch_.working_bytes(*group[0]->file)
+                                  ? working_bytes(*group[0]->file->image, nullptr,
+                                                  batch_.job_for(*group[0]->file, means_))
                                   : 0));
     std::vector<gpu::Download> parts;
     for (const DeviceFile* each : group) parts.push_back(each->image->prepare_download());

@@ -1,10 +1,10 @@
 // Brightening a JPEG so that its coding, its metadata and its trailer stay.
 #include "image/format.hpp"
 
-#include "base/errors.hpp"
 #include "base/stage.hpp"
-#include "image/jpeg/libjpeg.hpp"
-#include "image/jpeg/trailer.hpp"
+#include "image/jpeg/encoder.hpp"
+#include "image/jpeg/on_device.hpp"
+#include "image/jpeg/rewrite.hpp"
 #include "image/transfer_curve.hpp"
 #include "image/unchanged.hpp"
 
@@ -15,26 +15,37 @@ bool is_jpeg(Bytes file) {
   return text_of(file).starts_with("\xff\xd8\xff");
 }
 
-Rope brighten(Bytes file, const Structure& structure, const ImageJob& job) {
-  Decoded image =
-      timed("decode", job.report.timing_ms.read, [&] { return decode(structure.image, job); });
-  const bool keeps_bytes = !job.encoding.quality && !needs_encoding(image.pixels, job);
-  job.brighten(image.pixels);
-  if (keeps_bytes) return as_it_is(file);
-  const Stage stage("encode", job.report.timing_ms.write);
-  Rope coded = encode(image.pixels, image.coding.get(), job);
+// Each of these gives nothing if the file is to keep its bytes.
 
-  const MovedMetadata metadata = move_metadata(structure, coded.size());
-  if (!metadata.problem.empty()) {
-    if (job.in_place) fail("{}, so --in-place could lose that; use --out-dir", metadata.problem);
-    job.warn(metadata.problem + "; it is copied, but the offsets to it may be wrong");
+std::optional<Rope> recode_whole(Decoder& decoder, const ImageJob& job) {
+  Pixels pixels = timed("decode", job.report.timing_ms.read, [&] { return decoder.read_all(job); });
+  const bool changes = is_asked_to_recode(job.encoding) || needs_encoding(pixels, job);
+  job.brighten(pixels);
+  if (!changes) return std::nullopt;
+  return timed("encode", job.report.timing_ms.write, [&] { return encode(pixels, &decoder, job); });
+}
+
+/// A strip stays in the core's cache from the decoder to the encoder.
+std::optional<Rope> recode_in_strips(Decoder& decoder, std::size_t old_size, const ImageJob& job) {
+  constexpr std::uint32_t strip_rows = 16;  // The usual unit's.
+  const ImageShape shape = decoder.shape();
+  Timing& ms = job.report.timing_ms;
+  Pixels strip = Pixels::allocate({shape.width, strip_rows, shape.channels}, 8);
+  std::optional<Encoder> encoder;
+  bool changes = is_asked_to_recode(job.encoding);
+  for (std::uint32_t y = 0; y < shape.height; y += strip_rows) {
+    strip.shape.height = std::min(strip_rows, shape.height - y);
+    timed("decode", ms.read, [&] { decoder.read(strip, job); });
+    changes = changes || needs_encoding(strip, job);
+    job.brighten(strip);
+    const Stage stage("encode", ms.write);
+    // Only now are the tables of every scan known.
+    if (!encoder)
+      encoder.emplace(shape, &decoder, job.encoding).start(shape.height, old_size + old_size / 2);
+    encoder->write(strip, 0, strip.shape.height);
   }
-  Rope rope;
-  rope.refer(bytes_of(start_of_image));
-  rope.append(metadata.segments);
-  rope.append(std::move(coded));
-  rope.refer(structure.trailer);
-  return rope;
+  if (!changes || !encoder) return std::nullopt;
+  return without_start_marker(timed("encode", ms.write, [&] { return encoder->finish(); }));
 }
 
 class File final : public ImageFile {
@@ -42,10 +53,13 @@ class File final : public ImageFile {
   explicit File(Bytes file) : ImageFile(jpeg_format, file), structure_(file) {}
 
   [[nodiscard]] ImageInfo info() const override {
+    return {.shape = structure_.shape, .lacks_end = structure_.lacks_end};
+  }
+  [[nodiscard]] double working_copies(const ImageJob& job) const override {
     // Several scans, or optimised tables, keep 16-bit coefficients of the whole image on that side.
-    return {.shape = structure_.shape,
-            .working_copies = structure_.scans > 1 ? 6U : 4U,
-            .lacks_end = structure_.lacks_end};
+    const double coefficients =
+        structure_.scans > 1 ? 4 : (job.encoding.compression == Compression::small ? 2 : 0);
+    return coefficients + (job.may_work_in_strips() ? 0.25 : 2);
   }
   [[nodiscard]] Metadata metadata() const override {
     Metadata metadata{structure_.exif(), structure_.icc_profile(), structure_.other_metadata()};
@@ -53,10 +67,17 @@ class File final : public ImageFile {
     return metadata;
   }
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
-    return jpeg::brighten(bytes, structure_, job);
+    Decoder decoder(structure_.image);
+    std::optional<Rope> coded = job.may_work_in_strips()
+                                    ? recode_in_strips(decoder, structure_.image.size(), job)
+                                    : recode_whole(decoder, job);
+    return coded ? rewrite(structure_, std::move(*coded), job) : as_it_is(bytes);
   }
   [[nodiscard]] Picture decode(const ImageJob& job) const override {
-    return {jpeg::decode(structure_.image, job).pixels};
+    return {Decoder(structure_.image).read_all(job)};
+  }
+  [[nodiscard]] DeviceOffer offer(const ImageJob& job) const override {
+    return jpeg::offer(bytes, structure_, job);
   }
 
  private:
@@ -65,6 +86,7 @@ class File final : public ImageFile {
 
 Rope encode_picture(Picture picture, const ImageJob& job) {
   constexpr std::size_t jfif_size = 18;  // It must stay first.
+  job.log.warn(loss_warning);
   Rope coded = encode(picture.pixels, nullptr, job);
   Rope rope;
   rope.refer(bytes_of(start_of_image));
@@ -82,8 +104,10 @@ Rope encode_picture(Picture picture, const ImageJob& job) {
 const cudakit::ImageFormat cudakit::jpeg_format{.name = "JPEG",
                                                 .extensions = {".jpg", ".jpeg", ".jpe", ".jfif"},
                                                 .holds_metadata = true,
+                                                .is_lossy = true,
                                                 .largest_exif = jpeg::largest_exif,
                                                 .largest_icc_profile = jpeg::largest_icc_profile,
                                                 .recognises = jpeg::is_jpeg,
                                                 .parse = parse_as<jpeg::File>,
-                                                .encode = jpeg::encode_picture};
+                                                .encode = jpeg::encode_picture,
+                                                .device_codec = &jpeg::device_codec};

@@ -1,30 +1,40 @@
-// JPEG's pixels, through libjpeg-turbo.
+// libjpeg-turbo's state, with its errors as exceptions and its warnings collected.
 #pragma once
 
-#include <memory>
+#include <cstdio>  // jpeglib.h needs it first.
+#include <map>
+#include <string>
 
-#include "base/rope.hpp"
-#include "image/job.hpp"
+// clang-format off
+#include <jpeglib.h>
+#include <jerror.h>
+// clang-format on
+
+#include "image/pixels.hpp"
 
 namespace cudakit::jpeg {
 
-constexpr int default_quality = 95;
-constexpr const char* loss_warning =
-    "JPEG is encoded again, which loses a little quality each time";
+/// A warning of blocks that libjpeg had to make up is an error.
+struct Messages : jpeg_error_mgr {
+  std::map<int, std::string> warnings;  ///< The first with each code.
 
-/// How an image was coded: its tables, subsampling, colour space, kind of scans and restart
-/// interval.
-class Coding;
-
-struct Decoded {
-  Pixels pixels;
-  std::shared_ptr<Coding> coding;
+  Messages();
+  [[nodiscard]] bool ran_out() const { return warnings.contains(JWRN_JPEG_EOF); }
 };
 
-/// Passes on libjpeg's warnings, but those of blocks that it had to make up are errors.
-Decoded decode(Bytes image, const ImageJob& job);
+[[noreturn]] void fail_as_cut_short();
 
-/// Everything after SOI, with no metadata. With no `coding`: JFIF, and no subsampling.
-Rope encode(const Pixels& pixels, Coding* coding, const ImageJob& job);
+template <class State>
+struct Handle {
+  Messages messages;
+  State state{};
+
+  Handle() { state.err = &messages; }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  ~Handle() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&state)); }
+};
+
+std::vector<JSAMPROW> row_pointers(const Pixels& pixels, std::size_t first, std::size_t count);
 
 }  // namespace cudakit::jpeg

@@ -27,10 +27,6 @@ bool is_restart(std::uint8_t marker) {
   return marker >= 0xd0 && marker <= 0xd7;
 }
 
-bool is_frame_header(std::uint8_t marker) {
-  return marker >> 4 == 0xc && marker != 0xc4 && marker != 0xc8 && marker != 0xcc;
-}
-
 bool is_metadata(std::uint8_t marker) {
   return marker >> 4 == 0xe || marker == 0xfe;
 }
@@ -86,6 +82,10 @@ Bytes without_zero_fill(Bytes file) {
 }
 
 }  // namespace
+
+bool is_frame_header(std::uint8_t marker) {
+  return marker >> 4 == 0xc && marker != 0xc4 && marker != 0xc8 && marker != 0xcc;
+}
 
 Structure::Structure(Bytes file) {
   std::size_t at = next_marker(file, start_of_image.size());

@@ -20,6 +20,8 @@ constexpr std::size_t largest_exif = 0xffff - 8;
 constexpr std::size_t icc_part = 0xffff - 16;
 constexpr std::size_t largest_icc_profile = 255 * icc_part;
 
+bool is_frame_header(std::uint8_t marker);
+
 /// A view of an APPn or COM segment in its file.
 struct Segment {
   Bytes whole;

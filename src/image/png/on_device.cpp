@@ -94,33 +94,35 @@ const char* why_not_on_gpu(const Document& document, const Work& work) {
   return nullptr;
 }
 
-double seconds_saved(Bytes start, std::uint64_t size, bool is_only_file) {
+Saving estimate(const InputFile& file, bool is_only_file) {
   // Fitted to photos and screenshots on a server core of 2023; bench/run auto shows the fit.
   constexpr double seconds_per_raw_byte = 5.5e-9;
   constexpr double seconds_per_file_byte = 34e-9;
   constexpr double seconds_per_transfer = 50e-6;
   constexpr double encoding_share = 0.6;
-  constexpr std::size_t header_size = 25;
-  if (start.size() < signature.size() + header_size) return 0;
-  const Chunk header{start.subspan(signature.size(), header_size)};
+  std::array<std::uint8_t, 25> chunk{};
+  if (file.read_ahead(signature.size(), chunk) < chunk.size()) return {};
+  const Chunk header{chunk};
+  const std::uint64_t size = file.remaining().value_or(0);
   const Layout layout = read_header(header);
-  if (is_paletted(header) || !suits_gpu(layout)) return 0;
+  if (is_paletted(header) || !suits_gpu(layout)) return {};
   const double raw =
       1.0 * layout.shape.width * layout.shape.height * static_cast<double>(layout.pixel_bytes());
-  if (raw > static_cast<double>(size) * deflate::greatest_ratio) return 0;  // It is damaged.
+  if (raw > static_cast<double>(size) * deflate::greatest_ratio) return {};  // It is damaged.
   const double seconds =
       raw * seconds_per_raw_byte + static_cast<double>(size) * seconds_per_file_byte;
-  return (is_only_file || raw > largest_work ? encoding_share * seconds : seconds) -
-         seconds_per_transfer;
+  return {(is_only_file || raw > largest_work ? encoding_share * seconds : seconds) -
+          seconds_per_transfer};
 }
 
 }  // namespace
 
-const DeviceCodec device_codec{[](const ImageEncoding& encoding) {
+const DeviceCodec device_codec{false,
+                               [](const ImageEncoding& encoding) {
                                  return encoding.compression == Compression::fast &&
                                         encoding.codec == Codec::automatic;
                                },
-                               seconds_saved, wave_overhead, Image::run};
+                               estimate, wave_overhead, Image::run};
 
 DeviceOffer offer(Bytes file, const Document& document, const ImageJob& job) {
   const Frame& frame = document.frames[0];

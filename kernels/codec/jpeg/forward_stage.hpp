@@ -1,0 +1,240 @@
+// A team for each tile takes the planes to RGB, through the tone and back, into shared memory. Then
+// a thread for each block transforms and quantises it. RGB never goes to device memory.
+#pragma once
+
+#include "block/team.hpp"
+#include "codec/jpeg/colour.hpp"
+#include "codec/jpeg/dct.hpp"
+
+namespace cudakit::jpeg {
+
+class ForwardStage {
+ public:
+  static constexpr const char* name = "tone-dct";
+  static constexpr unsigned threads = tile_blocks;
+  static constexpr unsigned resident = 5;
+  static unsigned teams(const Wave& wave) { return wave.tiles; }
+
+  template <class Team>
+  CUDAKIT_HOST_DEVICE void run(const Team& team, const Wave& wave, unsigned number) {
+    const Tile tile = wave.tile(number);
+    if (tile.outcome.verdict != 0) return;
+    const ImageTask& task = tile.task;
+    prepare(team, tile);
+    const Component& luma = task.components[0];
+    const Component& chroma = task.components[1];
+    if (task.component_count == 1) {
+      tone_tile<1, 1, 1>(team, tile);
+    } else if (luma.across == chroma.across) {
+      luma.down == chroma.down ? tone_tile<3, 1, 1>(team, tile) : tone_tile<3, 1, 2>(team, tile);
+    } else {
+      luma.down == chroma.down ? tone_tile<3, 2, 1>(team, tile) : tone_tile<3, 2, 2>(team, tile);
+    }
+    team.range(tile.units * task.slots, [&](unsigned k) {
+      transform(task, k / task.slots, k % task.slots,
+                task.blocks[tile.first_unit * task.slots + k]);
+    });
+  }
+
+ private:
+  struct Place {
+    unsigned x;
+    unsigned y;
+  };
+
+  /// Division by eight times a step, as a multiplication. It is exact below 2^16.
+  struct alignas(8) Divisor {
+    unsigned half;
+    unsigned reciprocal;
+  };
+
+  /// How a component's samples lie in a unit's blocks.
+  struct Slots {
+    unsigned first;
+    unsigned across;
+  };
+
+  template <class Team>
+  CUDAKIT_HOST_DEVICE void prepare(const Team& team, const Tile& tile) {
+    const ImageTask& task = tile.task;
+    team.each([&](unsigned thread) {
+      for (unsigned k = thread; k < task.component_count * block_samples; k += threads) {
+        const unsigned divisor =
+            8U * task.components[k / block_samples].new_steps[k % block_samples];
+        divisors_[k / block_samples][k % block_samples] = {divisor / 2, ~0U / divisor + 1};
+      }
+      for (unsigned k = thread; k < sizeof table_; k += threads)
+        table_[k] = static_cast<const std::uint8_t*>(task.tone.table)[k];
+      const unsigned unit = tile.first_unit + thread;
+      corners_[thread] = {unit % task.units_across * task.components[0].across * block_side,
+                          unit / task.units_across * task.components[0].down * block_side};
+    });
+  }
+
+  template <unsigned Channels, unsigned Across, unsigned Down, class Team>
+  CUDAKIT_HOST_DEVICE void tone_tile(const Team& team, const Tile& tile) {
+    const ImageTask& task = tile.task;
+    Plane planes[Channels];
+    Slots slots[Channels];
+    CUDAKIT_UNROLL
+    for (unsigned c = 0; c < Channels; ++c) {
+      const Component& component = task.components[c];
+      planes[c] = {component.plane, component.pitch, component.width, component.height};
+      slots[c] = {component.first_slot, component.across};
+    }
+    const kernels::ImageTone tone{table_, task.tone.kept};
+    const unsigned unit_slots = task.slots;
+    // A unit is 4 or 8 squares each way.
+    const unsigned across_bits = 1 + task.components[0].across;
+    const unsigned down_bits = 1 + task.components[0].down;
+    const unsigned squares = tile.units << (across_bits + down_bits);
+
+    typename Team::template Private<kernels::ToneEffect> effects{};
+    const unsigned clipped = team.sum([&](unsigned thread) {
+      for (unsigned k = thread; k < squares; k += threads) {
+        const unsigned unit = k >> (across_bits + down_bits);
+        const Place within{2 * (k & ((1U << across_bits) - 1)),
+                           2 * (k >> across_bits & ((1U << down_bits) - 1))};
+        const Place place{corners_[unit].x + within.x, corners_[unit].y + within.y};
+        Square square[Channels];
+        tone_square<Channels, Across, Down>(planes, place, tone, effects[thread], square);
+        const bool is_below = place.y >= planes[0].height;
+        put<1, 1>(square[0], is_below, unit * unit_slots, slots[0], within);
+        CUDAKIT_UNROLL
+        for (unsigned c = 1; c < Channels; ++c)
+          put<Across, Down>(square[c], is_below, unit * unit_slots, slots[c], within);
+      }
+      return effects[thread].clipped;
+    });
+    const bool changed = team.any([&](unsigned thread) { return effects[thread].changed != 0; });
+    team.each([&](unsigned thread) {
+      if (thread == 0 && clipped != 0) atomic_add(tile.outcome.effect.clipped, clipped);
+      if (thread == 0 && changed) atomic_or(tile.outcome.effect.changed, 1);
+    });
+  }
+
+  /// To the right of the image its last column repeats. Below it, its last square does.
+  template <unsigned Channels, unsigned Across, unsigned Down>
+  CUDAKIT_HOST_DEVICE static void tone_square(const Plane* planes, Place place,
+                                              const kernels::ImageTone& tone,
+                                              kernels::ToneEffect& effect, Square* square) {
+    const unsigned width = planes[0].width;
+    const unsigned height = planes[0].height;
+    const Place real{lesser(place.x, (width - 1) & ~1U), lesser(place.y, (height - 1) & ~1U)};
+    square[0] = upsample<1, 1>(planes[0], real.x, real.y);
+    CUDAKIT_UNROLL
+    for (unsigned c = 1; c < Channels; ++c)
+      square[c] = upsample<Across, Down>(planes[c], real.x, real.y);
+    CUDAKIT_UNROLL
+    for (unsigned k = 0; k < 4; ++k) {
+      const bool counts = place.x + k % 2 < width && place.y + k / 2 < height;
+      const auto sample = [&](unsigned c) -> int& { return square[c % Channels].at[k / 2][k % 2]; };
+      Colour colour =
+          Channels == 1 ? Colour{{sample(0), 0, 0}} : to_rgb(sample(0), sample(1), sample(2));
+      CUDAKIT_UNROLL
+      for (unsigned c = 0; c < Channels; ++c) {
+        colour.of[c] = static_cast<int>(
+            tone.apply<std::uint8_t>(static_cast<unsigned>(colour.of[c]), counts, effect));
+      }
+      if (Channels > 1) colour = to_ycbcr(colour);
+      CUDAKIT_UNROLL
+      for (unsigned c = 0; c < Channels; ++c) sample(c) = colour.of[c];
+    }
+    if (place.x + 1 < width && place.y + 1 < height) return;
+    CUDAKIT_UNROLL
+    for (unsigned c = 0; c < Channels; ++c)
+      repeat_edges(square[c], real.x + 1 == width, place.x > real.x, real.y + 1 == height);
+  }
+
+  CUDAKIT_HOST_DEVICE static void repeat_edges(Square& square, bool lacks_right, bool is_beyond,
+                                               bool lacks_bottom) {
+    CUDAKIT_UNROLL
+    for (auto& row : square.at) {
+      if (lacks_right) row[1] = row[0];
+      if (is_beyond) row[0] = row[1];
+    }
+    if (!lacks_bottom) return;
+    square.at[1][0] = square.at[0][0];
+    square.at[1][1] = square.at[0][1];
+  }
+
+  /// Below the image, what repeats is the last row of samples, after downsampling.
+  template <unsigned Across, unsigned Down>
+  CUDAKIT_HOST_DEVICE void put(Square square, bool is_below, unsigned first_block, Slots slots,
+                               Place within) {
+    if (Down == 1 && is_below) {
+      square.at[0][0] = square.at[1][0];
+      square.at[0][1] = square.at[1][1];
+    }
+    const unsigned x = within.x / Across;
+    const unsigned y = within.y / Down;
+    const unsigned block =
+        first_block + slots.first + y / block_side * slots.across + x / block_side;
+    auto* to = reinterpret_cast<std::uint8_t*>(samples_[block]) + y % block_side * block_side +
+               x % block_side;
+    CUDAKIT_UNROLL
+    for (unsigned dy = 0; dy < 2 / Down; ++dy) {
+      CUDAKIT_UNROLL
+      for (unsigned dx = 0; dx < 2 / Across; ++dx) {
+        to[dy * block_side + dx] =
+            static_cast<std::uint8_t>(downsample<Across, Down>(square, within.x, dx, dy));
+      }
+    }
+  }
+
+  /// A block that lies wholly outside the image has only the DC of the one before.
+  CUDAKIT_HOST_DEVICE void transform(const ImageTask& task, unsigned unit, unsigned slot,
+                                     Block& out) const {
+    const unsigned c = task.component_of(slot);
+    const unsigned source = last_inside(task, c, corners_[unit], slot);
+    Matrix values;
+    CUDAKIT_UNROLL
+    for (unsigned k = 0; k < block_samples; ++k) {
+      values[k] =
+          static_cast<int>(samples_[unit * task.slots + source][k / 4] >> k % 4 * 8 & 0xff) -
+          middle_sample;
+    }
+    forward_dct(values);
+    CUDAKIT_UNROLL
+    for (unsigned g = 0; g < block_samples / 8; ++g) {
+      Block::Group group{};
+      CUDAKIT_UNROLL
+      for (unsigned k = 0; k < 8; ++k) {
+        const unsigned at = unzigzag(8 * g + k);
+        group.pairs[k / 2] |= quantise(values[at], divisors_[c][at]) << k % 2 * 16;
+      }
+      if (source != slot) group = {{g == 0 ? group.pairs[0] & 0xffff : 0, 0, 0, 0}};
+      out.groups[g] = group;
+    }
+  }
+
+  CUDAKIT_HOST_DEVICE static unsigned last_inside(const ImageTask& task, unsigned c, Place corner,
+                                                  unsigned slot) {
+    const Component& component = task.components[c];
+    const unsigned x = corner.x * component.across >> (task.components[0].across - 1);
+    const unsigned y = corner.y * component.down >> (task.components[0].down - 1);
+    const unsigned columns = x + block_side < component.width ? component.across : 1;
+    const unsigned rows = y + block_side < component.height ? component.down : 1;
+    const unsigned own = slot - component.first_slot;
+    const unsigned row = own >> (component.across - 1);
+    return component.first_slot +
+           (row < rows ? row * component.across + lesser(own & (component.across - 1), columns - 1)
+                       : columns - 1);
+  }
+
+  /// To the nearest, and halves away from zero; as 16 bits.
+  CUDAKIT_HOST_DEVICE static unsigned quantise(int value, Divisor divisor) {
+    const auto magnitude = static_cast<unsigned>(value < 0 ? -value : value);
+    const auto steps =
+        static_cast<unsigned>(std::uint64_t{magnitude + divisor.half} * divisor.reciprocal >> 32);
+    return (value < 0 ? 0 - steps : steps) & 0xffff;
+  }
+
+  /// With a word to spare, so that the threads' blocks start in different banks.
+  std::uint32_t samples_[tile_blocks][block_samples / 4 + 1];
+  Divisor divisors_[most_components][block_samples + 1];
+  Place corners_[tile_blocks];
+  std::uint8_t table_[256];
+};
+
+}  // namespace cudakit::jpeg

@@ -1,0 +1,13 @@
+// JPEG's device codec.
+#pragma once
+
+#include "image/device_codec.hpp"
+#include "image/jpeg/segments.hpp"
+
+namespace cudakit::jpeg {
+
+extern const DeviceCodec device_codec;
+
+DeviceOffer offer(Bytes file, const Structure& structure, const ImageJob& job);
+
+}  // namespace cudakit::jpeg

@@ -1,0 +1,18 @@
+// A JPEG file with its image coded anew, by either device.
+#pragma once
+
+#include "base/rope.hpp"
+#include "image/job.hpp"
+#include "image/jpeg/segments.hpp"
+
+namespace cudakit::jpeg {
+
+/// Whether it is to be coded anew even if no sample changes.
+inline bool is_asked_to_recode(const ImageEncoding& encoding) {
+  return encoding.quality || encoding.compression == Compression::small;
+}
+
+/// `coded` is everything after SOI, with no metadata. The file's metadata and trailer stay.
+Rope rewrite(const Structure& file, Rope coded, const ImageJob& job);
+
+}  // namespace cudakit::jpeg

@@ -1,0 +1,32 @@
+#include "gpu/device_array.hpp"
+#include "support/jpeg_checks.hpp"
+
+namespace cudakit::test {
+namespace {
+
+class Jpeg : public testing::Test {
+ protected:
+  std::unique_ptr<gpu::CodecDevice> codec =
+      gpu::make_codec_device(device(), std::uint64_t{4} << 30);
+  unsigned count = small_inputs() ? 50 : 1000;
+};
+
+TEST_F(Jpeg, SoundFiles) {
+  check_sound_jpegs(*codec, count, small_inputs() ? 90 : 500);
+}
+
+TEST_F(Jpeg, OptimalTables) {
+  check_optimal_jpegs(*codec, count, small_inputs() ? 40 : 200);
+}
+
+TEST_F(Jpeg, DamagedFiles) {
+  check_damaged_jpegs(*codec, count, small_inputs() ? 40 : 200);
+}
+
+TEST_F(Jpeg, ALargeFile) {
+  if (small_inputs()) GTEST_SKIP() << "too slow under racecheck";
+  check_large_jpeg(*codec);
+}
+
+}  // namespace
+}  // namespace cudakit::test

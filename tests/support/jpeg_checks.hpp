@@ -1,0 +1,21 @@
+// What the JPEG codec must do, whether a GPU runs it or the serial stand-in. The judge is the CPU's
+// route, which is libjpeg-turbo.
+#pragma once
+
+#include "gpu/codec_device.hpp"
+
+namespace cudakit::test {
+
+/// Sound files, each with its own tone, give the CPU's bytes; also at another quality.
+void check_sound_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
+
+/// With optimal tables they give the CPU's pixels, in about as few bytes.
+void check_optimal_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
+
+/// A damaged file is declined, or gives the CPU's bytes with no warning there.
+void check_damaged_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
+
+/// One that is large enough for the CPU to code in bands.
+void check_large_jpeg(gpu::CodecDevice& device);
+
+}  // namespace cudakit::test

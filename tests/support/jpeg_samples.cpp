@@ -1,0 +1,118 @@
+#include "support/jpeg_samples.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "image/jpeg/encoder.hpp"
+#include "image/jpeg/segments.hpp"
+
+namespace cudakit::test {
+namespace {
+
+using Random = std::mt19937_64;
+
+unsigned below(Random& random, std::size_t end) {
+  return static_cast<unsigned>(random() % end);
+}
+
+/// Slopes, with grain; or, in patches, flat colours at their extremes.
+Pixels paint(ImageShape shape, unsigned grain, unsigned patch, Random& random) {
+  Pixels pixels = Pixels::allocate(shape, 8);
+  for (std::size_t i = 0; i < pixels.samples.size(); ++i) {
+    const std::size_t channel = i % shape.channels;
+    const std::size_t x = i / shape.channels % shape.width;
+    const std::size_t y = i / shape.channels / shape.width;
+    const std::size_t value =
+        patch > 0 ? ((x / patch * 5 + y / patch * 3) >> channel & 1) * 255
+                  : x * (channel + 1) / 2 + y / (channel + 1) + below(random, grain);
+    pixels.set_sample(i, static_cast<unsigned>(value % 256));
+  }
+  return pixels;
+}
+
+void choose_sampling(jpeg_compress_struct& state, Random& random) {
+  // Luma's blocks across and down, then chroma's. The last three are as video encoders write them.
+  constexpr std::array<std::array<int, 4>, 9> samplings{{{1, 1, 1, 1},
+                                                         {2, 1, 1, 1},
+                                                         {1, 2, 1, 1},
+                                                         {2, 2, 1, 1},
+                                                         {2, 2, 1, 1},
+                                                         {2, 1, 1, 1},
+                                                         {2, 2, 1, 2},
+                                                         {2, 2, 2, 1},
+                                                         {1, 2, 1, 2}}};
+  const auto& sampling = samplings[below(random, samplings.size())];
+  for (int k = 0; k < state.num_components; ++k) {
+    state.comp_info[k].h_samp_factor = sampling[k == 0 ? 0 : 2];
+    state.comp_info[k].v_samp_factor = sampling[k == 0 ? 1 : 3];
+  }
+}
+
+void choose_tables(jpeg_compress_struct& state, Random& random) {
+  jpeg_set_quality(&state, static_cast<int>(1 + below(random, 100)),
+                   below(random, 2) == 0 ? TRUE : FALSE);
+  if (below(random, 5) == 0) {
+    for (UINT16& step : state.quant_tbl_ptrs[0]->quantval)
+      step = static_cast<UINT16>(1 + below(random, 40));
+  }
+  const unsigned kind = below(random, 5);
+  state.optimize_coding = kind < 2 ? TRUE : FALSE;
+  if (kind == 2) {  // The common symbols get long codes.
+    constexpr std::size_t standard_symbols = 162;
+    std::shuffle(state.ac_huff_tbl_ptrs[0]->huffval,
+                 state.ac_huff_tbl_ptrs[0]->huffval + standard_symbols, random);
+  }
+  for (int k = 0; k < state.num_components && below(random, 4) == 0; ++k) {
+    state.comp_info[k].dc_tbl_no = state.comp_info[k].ac_tbl_no =
+        static_cast<int>(below(random, 2));
+  }
+}
+
+std::vector<std::uint8_t> finish(jpeg::Encoder& encoder, const Pixels& pixels) {
+  encoder.start(pixels.shape.height, 0);
+  encoder.write(pixels, 0, pixels.shape.height);
+  const Buffer file = encoder.finish();
+  return {file.span().begin(), file.span().end()};
+}
+
+}  // namespace
+
+std::vector<std::uint8_t> random_jpeg(std::uint64_t seed, unsigned longest_side) {
+  Random random(seed);
+  const auto side = [&] { return 1 + below(random, below(random, 4) == 0 ? 18 : longest_side); };
+  const ImageShape shape{side(), side(), seed % 6 == 0 ? 1U : 3U};
+  const unsigned grain = 1U << below(random, 9);
+  const Pixels pixels =
+      paint(shape, grain, below(random, 4) == 0 ? 1 + below(random, 60) : 0, random);
+  jpeg::Encoder encoder(shape, nullptr, {});
+  choose_sampling(encoder.state, random);
+  choose_tables(encoder.state, random);
+  if (below(random, 3) == 0)
+    encoder.state.restart_interval = 1 + below(random, 1U << below(random, 8));
+  return finish(encoder, pixels);
+}
+
+std::vector<std::uint8_t> plain_jpeg(unsigned width, unsigned height) {
+  Random random(1);
+  const Pixels pixels = paint({width, height, 3}, 12, 0, random);
+  jpeg::Encoder encoder(pixels.shape, nullptr, {.quality = 90});
+  encoder.state.comp_info[0].h_samp_factor = encoder.state.comp_info[0].v_samp_factor = 2;
+  encoder.state.restart_interval = 0;
+  return finish(encoder, pixels);
+}
+
+void damage_jpeg(std::vector<std::uint8_t>& file, std::uint64_t seed) {
+  Random random(seed);
+  const std::size_t first = seed % 4 == 0 ? 2 : jpeg::Structure(file).first_scan_at;
+  const auto at =
+      file.begin() + static_cast<std::ptrdiff_t>(first + below(random, file.size() - 2 - first));
+  switch (below(random, 6)) {
+    case 0: file.erase(at, file.end() - (seed % 3 == 0 ? 0 : 2)); break;
+    case 1: file.erase(at); break;
+    case 2: file.insert(at, {0xff, static_cast<std::uint8_t>(0xd0 + below(random, 10))}); break;
+    case 3: *at = static_cast<std::uint8_t>(random()); break;
+    default: *at ^= static_cast<std::uint8_t>(1U << below(random, 8));
+  }
+}
+
+}  // namespace cudakit::test

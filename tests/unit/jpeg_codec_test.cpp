@@ -1,0 +1,32 @@
+// The GPU's JPEG codec, with no GPU.
+#include <gtest/gtest.h>
+
+#include "support/jpeg_checks.hpp"
+#include "support/serial_codec.hpp"
+
+namespace cudakit::test {
+namespace {
+
+class SerialJpeg : public testing::Test {
+ protected:
+  SerialCodec device{1 << 30};
+};
+
+TEST_F(SerialJpeg, SoundFiles) {
+  check_sound_jpegs(device, 400, 150);
+}
+
+TEST_F(SerialJpeg, OptimalTables) {
+  check_optimal_jpegs(device, 100, 150);
+}
+
+TEST_F(SerialJpeg, DamagedFiles) {
+  check_damaged_jpegs(device, 1000, 60);
+}
+
+TEST_F(SerialJpeg, ALargeFile) {
+  check_large_jpeg(device);
+}
+
+}  // namespace
+}  // namespace cudakit::test
