@@ -115,7 +115,7 @@ Report brighten(const ImageFiles& files, const Adjustment& adjustment, const Opt
   return run.perform([&] {
     Brightener brightener(adjustment, options.verify.value_or(false));
     batch::Batch batch({files, options, brightener, run.pool(), run.log(), run.report()},
-                       batch::make_plan(files));
+                       batch::make_plan(files, run.pool()));
     if (const std::string excess = describe_excess(adjustment); !excess.empty())
       run.log().warn(excess);
     try {

@@ -23,6 +23,11 @@ std::optional<int> descriptor_at(const std::filesystem::path& link) {
   return static_cast<int>(std::strtol(link.filename().c_str(), nullptr, 10));
 }
 
+/// With its slash; empty for the current one.
+std::string folder_of(const std::string& path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
+
 bool is_allowed(const std::filesystem::path& path, int access) {
   return faccessat(AT_FDCWD, path.c_str(), access, AT_EACCESS) == 0;
 }
@@ -50,6 +55,8 @@ std::optional<int> descriptor_named_by(const std::string& path) {
 
 OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "stdout" : path) {
   struct stat existing{};
+  if (path != "-" && lstat(path.c_str(), &existing) != 0 && errno == ENOENT && create_nameless())
+    return;
   const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
   const std::optional<int> open_already = descriptor_named_by(path);
   if (open_already || (exists && !S_ISREG(existing.st_mode))) {
@@ -61,20 +68,43 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "stdout" :
   // A rename would succeed where cp is refused.
   if (exists && !is_allowed(path, W_OK)) fail_system(name_, "write");
   target_ = follow_symlinks(path);
-  create_temporary();
+  name_temporary([&](const char* name) {
+    file_ = Descriptor(open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
+    return static_cast<bool>(file_);
+  });
   if (exists) copy_permissions(target_, existing, file_.get());
 }
 
-void OutputFile::create_temporary() {
+// Threads that write to one folder take turns at its lock. A named temporary takes it twice, and
+// for far longer than the one link that a nameless file needs. NFS has no such files.
+bool OutputFile::create_nameless() {
+  static const bool can_link = access("/proc/self/fd", X_OK) == 0;
+  if (!can_link) return false;
+  file_ = Descriptor(
+      open((folder_of(name_) + ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, DEFFILEMODE));
+  if (file_) target_ = name_;
+  return static_cast<bool>(file_);
+}
+
+bool OutputFile::link_as(const char* path) const {
+  // The shorter way needs a privilege before Linux 6.10.
+  return linkat(file_.get(), "", AT_FDCWD, path, AT_EMPTY_PATH) == 0 ||
+         linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file_.get()).c_str(), AT_FDCWD, path,
+                AT_SYMLINK_FOLLOW) == 0;
+}
+
+void OutputFile::name_temporary(const std::function<bool(const char*)>& make) {
   static std::atomic<unsigned> serial;
-  const std::string folder = target_.substr(0, target_.rfind('/') + 1);
   const auto alive = postpone_removal();
-  while (!file_) {
+  while (temporary_.empty()) {
     // Not named after the target, whose name may be as long as a name can be.
-    temporary_ = fmt::format("{}.cudakit-{}-{}.tmp", folder, getpid(), serial++);
-    const int fd = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-    if (fd < 0 && errno != EEXIST) fail_system(name_, "write in its folder");
-    file_ = Descriptor(fd);
+    const std::string name =
+        fmt::format("{}.cudakit-{}-{}.tmp", folder_of(target_), getpid(), serial++);
+    if (make(name.c_str())) {
+      temporary_ = name;
+    } else if (errno != EEXIST) {
+      fail_system(name_, "write in its folder");
+    }
   }
   note_temporary(temporary_);
 }
@@ -105,7 +135,7 @@ void OutputFile::write(const Rope& rope) {
 
 void OutputFile::require_room(std::uint64_t bytes) const {
   struct statvfs system{};
-  if (temporary_.empty() || fstatvfs(file_.get(), &system) != 0 || system.f_blocks == 0) return;
+  if (target_.empty() || fstatvfs(file_.get(), &system) != 0 || system.f_blocks == 0) return;
   if (const std::uint64_t room = system.f_bfree * system.f_frsize; bytes > room) {
     fail("{}: cannot write: it needs {}, and its file system has {} free", name_,
          format_bytes(static_cast<double>(bytes)), format_bytes(static_cast<double>(room)));
@@ -118,12 +148,20 @@ void OutputFile::rewrite_start(Bytes bytes) {
 }
 
 void OutputFile::sync() {
-  if (!temporary_.empty() && fsync(file_.get()) != 0) fail_system(name_, "write");
+  if (!target_.empty() && fsync(file_.get()) != 0) fail_system(name_, "write");
 }
 
 void OutputFile::commit() {
+  const bool is_nameless = !target_.empty() && temporary_.empty();
+  const bool is_linked = is_nameless && link_as(target_.c_str());
+  // A file of that name may have appeared meanwhile, and only a rename replaces it.
+  if (is_nameless && !is_linked) name_temporary([&](const char* name) { return link_as(name); });
   // A network file system reports a full disk only here.
-  if (close(file_.release()) != 0) fail_system(name_, "write");
+  if (close(file_.release()) != 0) {
+    const int cause = errno;
+    if (is_linked) unlink(target_.c_str());
+    fail_system(name_, "write", cause);
+  }
   if (temporary_.empty()) return;
   const auto alive = postpone_removal();
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail_system(name_, "write");

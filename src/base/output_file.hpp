@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -22,7 +23,7 @@ class OutputFile {
   void write(const Rope& rope);
   /// Fails now, not after hours, if the file system cannot take that much.
   void require_room(std::uint64_t bytes) const;
-  [[nodiscard]] bool can_go_back() const { return !temporary_.empty(); }
+  [[nodiscard]] bool can_go_back() const { return !target_.empty(); }
   /// Of a file that can go back.
   void rewrite_start(Bytes bytes);
   /// Waits until what was written is on the disk.
@@ -30,11 +31,14 @@ class OutputFile {
   void commit();
 
  private:
-  void create_temporary();
+  bool create_nameless();
+  /// Tries names until `make` has put the file under one, or fails for another cause than EEXIST.
+  void name_temporary(const std::function<bool(const char*)>& make);
+  bool link_as(const char* path) const;
 
   std::string name_;
-  std::string target_;
-  std::string temporary_;
+  std::string target_;     ///< Empty if it is written directly.
+  std::string temporary_;  ///< Empty too while the file has no name.
   Descriptor file_;
 };
 

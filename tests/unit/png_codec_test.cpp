@@ -94,7 +94,7 @@ class Pipeline : public testing::Test {
     });
     Report report;
     batch::Batch batch({request, options, brightener, threads, log, report},
-                       batch::make_plan(request));
+                       batch::make_plan(request, threads));
     // Late, so that the cores inflate some files while they wait.
     const gpu::FutureDevice starting = std::async(std::launch::async, [&] {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));

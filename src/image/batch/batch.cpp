@@ -238,7 +238,9 @@ void Batch::publish(OpenFile& open_file, const Rope& output) {
   const bool unchanged = output.size() == input.size() && output.parts().size() == 1 &&
                          output.parts()[0].data() == input.data();
   if (!request.in_place || !unchanged) {
-    if (!request.out_dir.empty()) make_folder(fs::path(item.file.output).parent_path());
+    const std::size_t last_slash = item.file.output.rfind('/');
+    if (!request.out_dir.empty() && last_slash > request.out_dir.size())
+      make_folder(item.file.output.substr(0, last_slash));
     OutputFile file(item.file.output);
     file.write(output);
     if (request.in_place) {

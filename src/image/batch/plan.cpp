@@ -91,22 +91,56 @@ class Resolver {
   std::unordered_map<std::string, std::string> folders_;
 };
 
+/// What is known of a name after a look or two. Most are plain files, or not there at all.
+struct Look {
+  bool is_link = false;
+  bool is_other = false;  ///< It leads to something that is no regular file.
+  std::optional<FileIdentity> identity;
+  std::uint64_t size = 0;
+
+  Look() = default;
+  explicit Look(const std::string& path) {
+    struct stat status{};
+    if (lstat(path.c_str(), &status) != 0) return;
+    is_link = S_ISLNK(status.st_mode);
+    if (is_link && stat(path.c_str(), &status) != 0) return;
+    is_other = !S_ISREG(status.st_mode);
+    if (is_other) return;
+    identity = {status.st_dev, status.st_ino};
+    size = static_cast<std::uint64_t>(status.st_size);
+  }
+};
+
 class Planner {
  public:
   explicit Planner(const ImageFiles& request) : request_(request) {}
 
-  std::vector<Item> plan(const std::vector<Found>& files) {
-    for (const Found& found : files) add(found);
+  std::vector<Item> plan(const std::vector<Found>& files, ThreadPool& pool) {
+    constexpr std::size_t worth_a_thread = 256;
+    std::vector<std::array<Look, 2>> looks(files.size());
+    pool.for_ranges(files.size(), worth_a_thread, [&](std::size_t first, std::size_t count) {
+      for (std::size_t k = first; k < first + count; ++k) {
+        looks[k][0] = Look(files[k].path == "-" ? "/dev/stdin" : files[k].path);
+        if (const std::string output = output_for(files[k]); !request_.in_place && output != "-")
+          looks[k][1] = Look(output);
+      }
+    });
+    // The sets refer to the strings in these, which must not move.
+    items_.reserve(files.size());
+    inputs_.reserve(files.size());
+    for (std::size_t k = 0; k < files.size(); ++k) add(files[k], looks[k][0], looks[k][1]);
     // Of the names of one file, a real one is preferred to a symlink.
     for (const bool links : {false, true}) {
       for (std::size_t index = 0; index < items_.size(); ++index) {
-        if (inputs_[index].is_link == links) claim_input(index);
+        if (inputs_[index].target.empty() != links) claim_input(index);
       }
     }
     std::unordered_map<std::string_view, const Item*> writers;
-    for (const Item& item : items_) {
+    writers.reserve(items_.size());
+    for (std::size_t index = 0; index < items_.size(); ++index) {
+      const Item& item = items_[index];
       if (!item.pending) continue;
-      check_output(item);
+      check_output(item, inputs_[index].output_identity);
       if (const auto [first, is_new] = writers.try_emplace(item.real_output, &item); !is_new) {
         fail_usage(
             "{} and {} would both be written to {}; name their common folder with -r, or run them "
@@ -126,49 +160,51 @@ class Planner {
 
  private:
   struct Input {
-    std::string real_path;
+    std::string entry;
+    std::string target;  ///< Empty unless the entry is a link.
     std::optional<FileIdentity> identity;
-    bool is_link = false;
+    std::optional<FileIdentity> output_identity;
+
+    [[nodiscard]] const std::string& real_path() const { return target.empty() ? entry : target; }
   };
 
-  void add(const Found& found) {
-    const std::string entry = resolver_.entry(found.path);
-    if (!entries_.insert(entry).second) return;  // Only another spelling.
-    Item item{{found.path, request_.in_place ? found.path : request_.output}};
-    if (!request_.out_dir.empty()) {
-      item.file.output = request_.out_dir + (request_.out_dir.ends_with('/') ? "" : "/") +
-                         found.path.substr(found.name_start);
-    }
-    Input input{resolver_.target(found.path), std::nullopt};
-    input.is_link = input.real_path != entry;
-    item.real_output = request_.in_place ? input.real_path : resolver_.target(item.file.output);
+  [[nodiscard]] std::string output_for(const Found& found) const {
+    if (request_.out_dir.empty()) return request_.in_place ? found.path : request_.output;
+    return request_.out_dir + (request_.out_dir.ends_with('/') ? "" : "/") +
+           found.path.substr(found.name_start);
+  }
 
-    struct stat status{};
-    const bool exists = stat(found.path == "-" ? "/dev/stdin" : found.path.c_str(), &status) == 0;
+  void add(const Found& found, const Look& look, const Look& at_output) {
+    Input& input = inputs_.emplace_back(
+        Input{resolver_.entry(found.path), "", look.identity, at_output.identity});
+    if (!entries_.insert(input.entry).second) return inputs_.pop_back();  // Only another spelling.
+    if (look.is_link) input.target = resolver_.target(found.path);
+    Item& item =
+        items_.emplace_back(Item{.file = {found.path, output_for(found)}, .size = look.size});
+    if (request_.in_place) {
+      item.real_output = input.real_path();
+    } else {
+      item.real_output = at_output.is_link ? resolver_.target(item.file.output)
+                                           : resolver_.entry(item.file.output);
+    }
     if (!found.error.empty()) {
       item.settle(FileStatus::failed, found.error);
-    } else if (exists && S_ISREG(status.st_mode)) {
-      input.identity = {status.st_dev, status.st_ino};
-      item.size = static_cast<std::uint64_t>(status.st_size);
-    } else if (exists && request_.in_place) {
+    } else if (look.is_other && request_.in_place) {
       item.settle(FileStatus::failed, found.path + ": only a regular file can be changed in place");
     }
-    inputs_.push_back(std::move(input));
-    items_.push_back(std::move(item));
   }
 
   void claim_input(std::size_t index) {
     const Input& input = inputs_[index];
-    std::size_t first = by_path_.try_emplace(input.real_path, index).first->second;
+    std::size_t first = by_path_.try_emplace(input.real_path(), index).first->second;
     if (first == index && input.identity)
       first = by_identity_.try_emplace(*input.identity, index).first->second;
     if (first != index)
       items_[index].settle(FileStatus::skipped, "the same file as " + items_[first].file.input);
   }
 
-  void check_output(const Item& item) const {
+  void check_output(const Item& item, const std::optional<FileIdentity>& identity) const {
     if (request_.in_place || item.file.output == "-") return;
-    const auto identity = identify_file(item.file.output);
     const Item* replaced = nullptr;
     if (const auto found = by_path_.find(item.real_output); found != by_path_.end())
       replaced = &items_[found->second];
@@ -184,14 +220,14 @@ class Planner {
   Resolver resolver_;
   std::vector<Item> items_;
   std::vector<Input> inputs_;
-  std::unordered_set<std::string> entries_;
+  std::unordered_set<std::string_view> entries_;
   std::unordered_map<std::string_view, std::size_t> by_path_;
   std::map<FileIdentity, std::size_t> by_identity_;
 };
 
 }  // namespace
 
-Plan make_plan(const ImageFiles& request) {
+Plan make_plan(const ImageFiles& request, ThreadPool& pool) {
   check_destination(request);
   check_options(request);
   Plan plan{.items = {}, .target = target_format(request.output)};
@@ -203,11 +239,11 @@ Plan make_plan(const ImageFiles& request) {
   plan.passed_over = found.passed_over;
   plan.subfolders_left = found.subfolders_left;
   // A file's shard depends on names alone, which other shards' work does not change.
-  std::vector<Item> all = Planner(request).plan(found.files);
-  for (std::size_t index = request.shard.index - 1; index < all.size();
-       index += request.shard.count) {
-    plan.items.push_back(std::move(all[index]));
-  }
+  plan.items = Planner(request).plan(found.files, pool);
+  std::size_t index = 0;
+  std::erase_if(plan.items, [&](const Item&) {
+    return index++ % request.shard.count != request.shard.index - 1;
+  });
   return plan;
 }
 

@@ -34,6 +34,6 @@ struct Plan {
 };
 
 /// Throws a usage error where outputs would collide with each other or with inputs.
-Plan make_plan(const ImageFiles& request);
+Plan make_plan(const ImageFiles& request, ThreadPool& pool);
 
 }  // namespace cudakit::batch
