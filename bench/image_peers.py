@@ -36,8 +36,10 @@ def main() -> None:
     peer, source, target = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
     __import__("cv2" if peer == "opencv" else "PIL.Image")  # Once, before the fork.
     jobs = [(path, target / path.name) for path in sorted(source.iterdir())]
-    with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:
-        pool.map(with_opencv if peer == "opencv" else with_pillow, jobs, chunksize=1)
+    cores = len(os.sched_getaffinity(0))
+    share = max(len(jobs) // (128 * cores), 1)  # Small files would wait on the pool's queue.
+    with multiprocessing.get_context("fork").Pool(cores) as pool:
+        pool.map(with_opencv if peer == "opencv" else with_pillow, jobs, chunksize=share)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Whole processes on image files, on a RAM disk, beside OpenCV, Pillow and libvips."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -30,12 +31,11 @@ class Workload:
         self.source, self.target = root / "in", root / "out"
         self.originals, self.count = originals, count
         self.source.mkdir()
-        self.megapixels = 0.0
+        sizes = [math.prod(Image.open(original).size) / 1e6 for original in originals]
+        self.megapixels = sum(sizes[k % len(sizes)] for k in range(count))
         for k in range(count):
             original = originals[k % len(originals)]
             shutil.copyfile(original, self.source / f"{k:05}{original.suffix}")
-            with Image.open(original) as image:
-                self.megapixels += image.width * image.height / 1e6
 
     def cudakit(self, options: str) -> Command:
         return [CUDAKIT, "brighten-image", self.source, "--out-dir", self.target, *options.split()]
@@ -133,6 +133,14 @@ def on_gpu() -> None:
             print("      ms:", ", ".join(f"{name} {ms:.0f}" for name, ms in stages.items()))
 
 
+def compare_devices(title: str, originals: list[Path], count: int, devices: list[str]) -> None:
+    with workload(originals, count) as work:
+        commands = [work.cudakit(f"--device {each}") for each in devices]
+        seconds = work.seconds(commands, rounds=7 if count <= 16 else 3)  # Short is noisy.
+    times = ", ".join(f"{each} {took:.3f} s" for each, took in zip(devices, seconds))
+    print(f"{count:5} {title:<12} {seconds[0] / min(seconds[1:]):.2f}x the faster | {times}")
+
+
 def auto() -> None:
     """Beyond 256 files the CPU is many times slower, and is left out."""
     if not has_gpu():
@@ -142,8 +150,4 @@ def auto() -> None:
     for kind, counts in sizes.items():
         for count in counts:
             devices = ["auto", "gpu", "cpu"][: 3 if count <= 256 else 2]
-            with workload(samples(kind), count) as work:
-                commands = [work.cudakit(f"--device {each}") for each in devices]
-                seconds = work.seconds(commands, rounds=7 if count <= 16 else 3)  # Short is noisy.
-            times = ", ".join(f"{each} {took:.3f} s" for each, took in zip(devices, seconds))
-            print(f"{count:5} {kind:<12} {seconds[0] / min(seconds[1:]):.2f}x the faster | {times}")
+            compare_devices(kind, samples(kind), count, devices)

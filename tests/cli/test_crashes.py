@@ -109,7 +109,9 @@ def test_a_batch_with_a_bad_file_goes_on_once_that_is_dealt_with(versions, remed
 def test_a_part_of_an_unfinished_batch_does_not_end_it(versions):
     Path("in/bad.png").write_text("not an image")
     cudakit(IN_PLACE, code=1)
-    assert "2 skipped" in cudakit("brighten-image in/000.png in/001.png --in-place --factor 1.1").log
+    assert (
+        "2 skipped" in cudakit("brighten-image in/000.png in/001.png --in-place --factor 1.1").log
+    )
     assert "300 skipped" in cudakit(IN_PLACE, code=1).log
 
 
@@ -274,3 +276,13 @@ def test_in_place_keeps_permissions():
     os.chmod("a.png", 0o604)
     cudakit("brighten-image a.png --in-place")
     assert os.stat("a.png").st_mode & 0o777 == 0o604
+
+
+def test_an_output_that_appears_meanwhile_is_replaced_whole():
+    job = command("scale - --factor 2 -o out.bin --format raw --dtype u8 -q")
+    with subprocess.Popen(job, stdin=subprocess.PIPE) as process:
+        process.stdin.write(b"\1" * (32 << 20))  # More than it reads before it opens its output.
+        assert not Path("out.bin").exists()
+        Path("out.bin").write_text("another program's")
+    assert process.returncode == 0
+    assert files_here() == {"out.bin": b"\2" * (32 << 20)}

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pngs
 import pytest
-from harness import cudakit, refused, report
+from harness import cudakit, files_here, refused, report
 from PIL import Image
 
 
@@ -242,3 +242,16 @@ def test_public_files(data):
             assert_only_brightened(
                 Path(file["input"]).read_bytes(), Path(file["output"]).read_bytes(), 6
             )
+
+
+@pytest.mark.parametrize("options", ["", "--compression small", "--quality 60", "--factor 1"])
+def test_a_batch_in_strips_gives_the_bytes_of_whole_images(options):
+    Path("in").mkdir()
+    for k, size in enumerate([(97, 61), (33, 16), (5, 1), (64, 170)]):
+        file = encoded(
+            picture("L" if k == 1 else "RGB", size), subsampling=k % 3, progressive=k == 3
+        )
+        Path(f"in/{k}.jpg").write_bytes(file)
+    strips = report(f"brighten-image in --out-dir strips --threads 1 {options}")
+    whole = report(f"brighten-image in --out-dir whole --threads 8 {options}")
+    assert files_here("strips") == files_here("whole") and strips["result"] == whole["result"]

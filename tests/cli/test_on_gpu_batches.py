@@ -1,4 +1,4 @@
-"""Batches through the GPU's PNG codec: the CPU's pixels, chunks and verdicts."""
+"""Batches through the GPU's codecs: the CPU's pixels, chunks and verdicts."""
 
 import os
 import re
@@ -18,7 +18,9 @@ pytestmark = pytest.mark.usefixtures("gpu")
 def assert_same_images(first, second):
     """A further pass on the CPU turns equal pixels and chunks into equal bytes."""
     for folder in (first, second):
-        cudakit(f"brighten-image {folder} --out-dir {folder}-again --factor 1 --device cpu")
+        cudakit(
+            f"brighten-image {folder} --out-dir {folder}-again --compression small --factor 1 --device cpu"
+        )
     assert files_here(first + "-again") == files_here(second + "-again") != {}
 
 
@@ -74,7 +76,9 @@ def test_the_gpu_itself_inflates():
     os.mkdir("in")
     samples = pngs.noise(1, 300, 300) // 4
     for k in range(400):
-        Path(f"in/{k}.png").write_bytes(pngs.build(samples) if k == 0 else Path("in/0.png").read_bytes())
+        Path(f"in/{k}.png").write_bytes(
+            pngs.build(samples) if k == 0 else Path("in/0.png").read_bytes()
+        )
     log = cudakit("brighten-image in --out-dir out --device gpu --memory 32Mi -v").log
     inflated = re.findall(r"^gpu +in/(\d+\.png)$", log, re.MULTILINE)
     assert len(inflated) > 200

@@ -1,0 +1,110 @@
+"""JPEG through the GPU's codec: the CPU's bytes and verdicts."""
+
+import io
+import os
+import random
+import re
+from pathlib import Path
+
+import numpy as np
+import pngs
+import pytest
+from harness import cudakit, files_here, report
+from PIL import Image
+
+pytestmark = pytest.mark.usefixtures("gpu")
+
+
+def photo(seed, size, **options):
+    coarse = Image.fromarray(pngs.noise(seed, 9, 12).astype("u1")).resize(size, Image.BICUBIC)
+    grain = np.random.default_rng(seed).integers(0, 16, (size[1], size[0], 3), np.uint8)
+    image = Image.fromarray(np.asarray(coarse) // 2 + grain)
+    image.convert("L" if seed % 7 == 0 else "RGB").save(file := io.BytesIO(), "JPEG", **options)
+    return file.getvalue()
+
+
+def fill(count, change=lambda file, chance: file):
+    os.mkdir("in")
+    for seed in range(count):
+        chance = random.Random(seed)
+        size = chance.randint(1, 300), chance.randint(1, 300)
+        options = {"subsampling": seed % 3, "optimize": seed % 2 == 0}
+        file = photo(seed, size, quality=chance.randint(30, 98), **options)
+        Path(f"in/{seed}.jpg").write_bytes(change(file, chance))
+
+
+def on_both(*job, code=0):
+    """Returns the files that the GPU's codec did."""
+    cpu = report(*job, "--out-dir", "cpu", "--device", "cpu", code=code)
+    gpu = report(*job, "--out-dir", "gpu", "--device", "gpu", "-v", "--log-file", "log", code=code)
+    for ours, theirs in zip(gpu["files"], cpu["files"], strict=True):
+        assert ours | {"output": ""} == theirs | {"output": ""}
+    assert gpu["result"]["clipped"] == cpu["result"]["clipped"]
+    return {
+        Path(name).name for name in re.findall(r"\] gpu +(\S+)$", Path("log").read_text(), re.M)
+    }
+
+
+@pytest.mark.parametrize("options", ["", "--quality 70 --exposure 0.7 --verify", "--factor 1"])
+def test_generated_files_get_the_cpus_bytes(options):
+    fill(300)
+    assert len(on_both(f"brighten-image in {options}")) == 300
+    assert files_here("gpu") == files_here("cpu")
+
+
+def test_public_files_get_the_cpus_bytes(data):
+    done = on_both("brighten-image", data / "jpeg", code=1)
+    whole = {path.name: Image.open(path) for path in (data / "jpeg").glob("*.jpg")}
+    assert done == {
+        name
+        for name, image in whole.items()
+        if image.mode != "CMYK" and "progressive" not in image.info
+    }
+    assert files_here("gpu") == files_here("cpu")
+
+
+def test_optimal_tables_keep_the_pixels_and_save_bytes():
+    fill(60)
+    assert len(on_both("brighten-image in --compression small")) == 60
+    for name in os.listdir("in"):
+        assert np.array_equal(Image.open(f"gpu/{name}"), Image.open(f"cpu/{name}"))
+    size = {side: sum(map(len, files_here(side).values())) for side in ("cpu", "gpu")}
+    assert size["gpu"] <= 1.01 * size["cpu"]
+
+
+def test_damaged_files_get_the_cpus_verdicts():
+    def damage(file, chance):
+        at = chance.randrange(2, len(file))
+        return file[:at] + chance.randbytes(chance.randrange(3)) + file[at + chance.randint(1, 9) :]
+
+    fill(1000, damage)
+    assert 0 < len(on_both("brighten-image in", code=1)) < 1000
+    assert files_here("gpu") == files_here("cpu")
+
+
+def test_a_mixed_folder_is_one_run_and_the_log_says_why():
+    fill(4)
+    Path("in/large.jpg").write_bytes(photo(1, (4000, 3000), quality=92) + b"a trailer")
+    Path("in/progressive.jpg").write_bytes(photo(1, (90, 70), progressive=True))
+    Path("in/a.png").write_bytes(pngs.build(pngs.noise(1)))
+    Path("in/a.pgm").write_bytes(b"P5 1 1 255\n\x64")
+    assert on_both("brighten-image in") >= {"0.jpg", "3.jpg", "large.jpg"}
+    log = Path("log").read_text()
+    assert "in/progressive.jpg: it is progressive" in log and "no codec for PNM" in log
+    assert "gpu      in/a.png" in log
+    assert Path("gpu/large.jpg").read_bytes() == Path("cpu/large.jpg").read_bytes()
+
+
+def test_one_file_goes_through_the_codec_if_the_gpu_is_asked_for():
+    Path("a.jpg").write_bytes(photo(1, (640, 480)))
+    assert report("brighten-image a.jpg -o gpu.jpg --device gpu")["codec_ms"]["decode"] > 0
+    assert report("brighten-image a.jpg -o cpu.jpg")["device"]["kind"] == "cpu"
+    assert Path("gpu.jpg").read_bytes() == Path("cpu.jpg").read_bytes()
+
+
+def test_auto_takes_the_gpu_for_a_folder_of_photos():
+    os.mkdir("in")
+    file = photo(1, (2000, 1500), quality=90)
+    for k in range(100):
+        Path(f"in/{k}.jpg").write_bytes(file)
+    assert report("brighten-image in --out-dir out --threads 2")["device"]["kind"] == "gpu"
