@@ -166,7 +166,8 @@ int main(int count, char** arguments) {
   cpu_set_t cores;
   check(sched_getaffinity(0, sizeof cores, &cores));
   std::atomic<std::size_t> next = 0;
-  std::vector<std::jthread> threads;
+  std::vector<std::thread> threads;
   while (static_cast<int>(threads.size()) < CPU_COUNT(&cores))
     threads.emplace_back([&] { Worker(library, backend).run(files, next, arguments[3]); });
+  for (std::thread& thread : threads) thread.join();
 }

@@ -65,7 +65,7 @@ def build_nvjpeg_peer(folder: Path) -> Path | None:
         root = Path(os.environ.get("NVJPEG_ROOT", Path(nvcc).resolve().parents[1])).resolve()
         for library in sorted(root.glob("lib*/libnvjpeg.so*"))[:1]:
             source, program = Path(__file__).with_name("nvjpeg_peer.cu"), folder / "nvjpeg_peer"
-            command: list[str | Path] = [nvcc, "-std=c++20", "-O2", "-arch=native", source]
+            command: list[str | Path] = [nvcc, "-std=c++17", "-O2", "-arch=native", source]
             command += [f"-I{root}/include", f"-Xlinker={library},-rpath={library.parent}"]
             subprocess.run([*command, "-o", program], check=True)
             return program
