@@ -4,8 +4,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "base/machine.hpp"
-#include "base/stopwatch.hpp"
+#include "base/threads/machine.hpp"
+#include "base/threads/stopwatch.hpp"
 #include "contest.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cpu/dispatch.hpp"

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "base/buffer.hpp"
-#include "base/thread_pool.hpp"
+#include "base/threads/thread_pool.hpp"
 #include "core/generator.hpp"
 
 namespace cudakit::bench {

@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 
 #include "base/errors.hpp"
-#include "base/machine.hpp"
+#include "base/threads/machine.hpp"
 #include "contest.hpp"
 #include "cub_peer.hpp"
 #include "data.hpp"

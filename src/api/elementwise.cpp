@@ -6,8 +6,8 @@
 #include "array/reference.hpp"
 #include "array/sink.hpp"
 #include "base/errors.hpp"
-#include "base/output_file.hpp"
-#include "base/stage.hpp"
+#include "base/files/output_file.hpp"
+#include "base/threads/stage.hpp"
 
 namespace cudakit {
 namespace {

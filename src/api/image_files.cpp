@@ -3,7 +3,7 @@
 #include <system_error>
 
 #include "api/run.hpp"
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "cudakit/error.hpp"
 #include "cudakit/image.hpp"
 #include "gpu/tuning.hpp"

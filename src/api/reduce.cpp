@@ -7,7 +7,7 @@
 #include "array/reference.hpp"
 #include "array/skipping.hpp"
 #include "base/errors.hpp"
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "cudakit/vector.hpp"
 
 namespace cudakit {

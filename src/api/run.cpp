@@ -5,9 +5,9 @@
 
 #include "base/block_cache.hpp"
 #include "base/errors.hpp"
-#include "base/machine.hpp"
-#include "base/stage.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
+#include "base/threads/machine.hpp"
+#include "base/threads/stage.hpp"
 #include "cpu/dispatch.hpp"
 
 namespace cudakit {

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "base/log.hpp"
-#include "base/stopwatch.hpp"
-#include "base/thread_pool.hpp"
+#include "base/threads/stopwatch.hpp"
+#include "base/threads/thread_pool.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "gpu/gpu.hpp"
 

@@ -1,6 +1,6 @@
 #include "api/vector_run.hpp"
 
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 
 namespace cudakit {
 

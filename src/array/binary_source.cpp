@@ -6,8 +6,8 @@
 #include "array/source.hpp"
 #include "base/byte_order.hpp"
 #include "base/errors.hpp"
-#include "base/spool.hpp"
-#include "base/text.hpp"
+#include "base/files/spool.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "array/promotion.hpp"
 #include "base/errors.hpp"
-#include "base/machine.hpp"
-#include "base/pipeline.hpp"
-#include "base/stage.hpp"
+#include "base/threads/machine.hpp"
+#include "base/threads/pipeline.hpp"
+#include "base/threads/stage.hpp"
 #include "core/tally.hpp"
 #include "cpu/cpu_backend.hpp"
 

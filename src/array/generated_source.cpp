@@ -3,7 +3,7 @@
 #include "array/promotion.hpp"
 #include "array/source.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit {
 namespace {

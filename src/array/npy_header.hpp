@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "array/outline.hpp"
-#include "base/input_file.hpp"
+#include "base/files/input_file.hpp"
 
 namespace cudakit {
 

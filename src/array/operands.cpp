@@ -7,7 +7,7 @@
 #include "array/promotion.hpp"
 #include "array/text/text_source.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "ops/commands.hpp"
 
 namespace cudakit {

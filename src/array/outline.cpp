@@ -6,7 +6,7 @@
 #include <functional>
 #include <numeric>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit {
 

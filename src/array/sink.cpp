@@ -8,7 +8,7 @@
 #include "array/npy_header.hpp"
 #include "array/number_text.hpp"
 #include "array/source.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "array/outline.hpp"
-#include "base/output_file.hpp"
-#include "base/spool.hpp"
+#include "base/files/output_file.hpp"
+#include "base/files/spool.hpp"
 #include "cudakit/vector.hpp"
 
 namespace cudakit {

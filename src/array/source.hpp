@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "array/outline.hpp"
-#include "base/input_file.hpp"
+#include "base/files/input_file.hpp"
 #include "base/log.hpp"
-#include "base/thread_pool.hpp"
+#include "base/threads/thread_pool.hpp"
 #include "core/generator.hpp"
 #include "cudakit/vector.hpp"
 

@@ -3,8 +3,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/output_file.hpp"
-#include "base/text.hpp"
+#include "base/files/output_file.hpp"
+#include "base/text/text.hpp"
 #include "cli/environment.hpp"
 
 namespace cudakit::cli {

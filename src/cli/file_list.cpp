@@ -4,9 +4,9 @@
 #include <new>
 
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
-#include "base/machine.hpp"
-#include "base/text.hpp"
+#include "base/files/input_file.hpp"
+#include "base/text/text.hpp"
+#include "base/threads/machine.hpp"
 
 namespace cudakit::cli {
 namespace {

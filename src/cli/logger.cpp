@@ -10,10 +10,10 @@
 #include <filesystem>
 #include <utility>
 
-#include "base/descriptor.hpp"
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
-#include "base/text.hpp"
+#include "base/files/descriptor.hpp"
+#include "base/files/input_file.hpp"
+#include "base/text/text.hpp"
 #include "cli/console.hpp"
 #include "image/format.hpp"
 

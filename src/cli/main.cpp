@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/output_file.hpp"
+#include "base/files/output_file.hpp"
 #include "cli/console.hpp"
 #include "cli/environment.hpp"
 #include "cli/outcome.hpp"

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/errors.hpp"
-#include "base/spelling.hpp"
-#include "base/text.hpp"
+#include "base/text/spelling.hpp"
+#include "base/text/text.hpp"
 #include "cli/console.hpp"
 #include "cli/environment.hpp"
 #include "cli/help.hpp"

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/stopwatch.hpp"
+#include "base/threads/stopwatch.hpp"
 #include "cli/console.hpp"
 
 namespace cudakit::cli {

@@ -7,8 +7,8 @@
 #include <system_error>
 #include <thread>
 
-#include "base/stopwatch.hpp"
-#include "base/temporaries.hpp"
+#include "base/files/temporaries.hpp"
+#include "base/threads/stopwatch.hpp"
 
 namespace cudakit::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/number_syntax.hpp"
-#include "base/text.hpp"
+#include "base/text/number_syntax.hpp"
+#include "base/text/text.hpp"
 #include "cli/values.hpp"
 #include "core/host_device.hpp"
 #include "lab/kernel/tokens.hpp"

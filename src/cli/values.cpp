@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "base/number_syntax.hpp"
-#include "base/text.hpp"
+#include "base/text/number_syntax.hpp"
+#include "base/text/text.hpp"
 #include "ops/reductions.hpp"
 
 namespace cudakit::cli {

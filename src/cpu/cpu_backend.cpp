@@ -3,7 +3,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "cpu/simd.hpp"
 
 namespace cudakit::cpu {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/thread_pool.hpp"
+#include "base/threads/thread_pool.hpp"
 #include "ops/jobs.hpp"
 
 namespace cudakit::cpu {

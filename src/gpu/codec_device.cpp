@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "core/tally.hpp"
 #include "gpu/launch.hpp"
 #include "gpu/pinned_ring.hpp"

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "base/rope.hpp"
-#include "base/thread_pool.hpp"
+#include "base/threads/thread_pool.hpp"
 #include "codec/stages.hpp"
 #include "cudakit/report.hpp"
 

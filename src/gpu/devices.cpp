@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "cudakit/error.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/runtime.hpp"

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/launch.hpp"
 #include "gpu/vector_lane.hpp"

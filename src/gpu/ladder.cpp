@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "gpu/tuning.hpp"
 
 namespace cudakit::gpu {

@@ -1,6 +1,6 @@
 #include "gpu/vector_lane.hpp"
 
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 
 namespace cudakit::gpu {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "block/byte_stream.hpp"
 #include "codec/tone/tone.hpp"
 #include "gpu/codec_device.hpp"

@@ -6,9 +6,9 @@
 #include <filesystem>
 
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
-#include "base/output_file.hpp"
-#include "base/text.hpp"
+#include "base/files/input_file.hpp"
+#include "base/files/output_file.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit::gpu {
 namespace {

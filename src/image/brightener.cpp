@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "image/reference.hpp"
 
 namespace cudakit {

@@ -1,8 +1,8 @@
 #include "image/conversion.hpp"
 
 #include "base/errors.hpp"
-#include "base/stage.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
+#include "base/threads/stage.hpp"
 #include "image/orientation.hpp"
 #include "image/stb_codec.hpp"
 #include "image/unchanged.hpp"

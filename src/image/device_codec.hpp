@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "base/input_file.hpp"
+#include "base/files/input_file.hpp"
 #include "codec/tone/tone.hpp"
 #include "gpu/codec_device.hpp"
 #include "image/job.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "image/foreign_formats.hpp"
 
 namespace cudakit {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/log.hpp"
-#include "base/thread_pool.hpp"
+#include "base/threads/thread_pool.hpp"
 #include "image/brightener.hpp"
 #include "image/pixels.hpp"
 

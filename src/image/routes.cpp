@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "cudakit/error.hpp"
 #include "image/conversion.hpp"
 #include "image/reference.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/stopwatch.hpp"
+#include "base/threads/stopwatch.hpp"
 #include "lab/rows.hpp"
 #include "lab/sampler.hpp"
 

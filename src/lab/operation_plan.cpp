@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit::lab {
 namespace {

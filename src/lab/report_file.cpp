@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
-#include "base/report_json.hpp"
+#include "base/files/input_file.hpp"
+#include "base/text/report_json.hpp"
 #include "lab/rows.hpp"
 
 namespace cudakit::lab {

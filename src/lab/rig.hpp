@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "base/thread_pool.hpp"
+#include "base/threads/thread_pool.hpp"
 #include "lab/kernel/kernel_plan.hpp"
 #include "lab/operation_plan.hpp"
 

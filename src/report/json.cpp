@@ -1,7 +1,7 @@
 #include "report/json.hpp"
 
-#include "base/machine.hpp"
-#include "base/report_json.hpp"
+#include "base/text/report_json.hpp"
+#include "base/threads/machine.hpp"
 #include "cpu/dispatch.hpp"
 #include "report/text.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/machine.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
+#include "base/threads/machine.hpp"
 #include "core/tally.hpp"
 #include "cpu/dispatch.hpp"
 

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "array/source.hpp"
-#include "base/output_file.hpp"
+#include "base/files/output_file.hpp"
 
 namespace cudakit::test {
 

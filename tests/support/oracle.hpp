@@ -8,7 +8,7 @@
 
 #include "array/number_text.hpp"
 #include "array/reference.hpp"
-#include "base/machine.hpp"
+#include "base/threads/machine.hpp"
 #include "image/reference.hpp"
 
 namespace cudakit::test {

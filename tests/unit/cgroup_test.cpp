@@ -1,4 +1,4 @@
-#include "base/cgroup.hpp"
+#include "base/threads/cgroup.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "base/temporaries.hpp"
+#include "base/files/temporaries.hpp"
 
 namespace cudakit::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "array/promotion.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit::test {
 namespace {

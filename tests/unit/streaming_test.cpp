@@ -6,7 +6,7 @@
 
 #include "array/npy_header.hpp"
 #include "array/text/text_source.hpp"
-#include "base/pipeline.hpp"
+#include "base/threads/pipeline.hpp"
 #include "cudakit/error.hpp"
 #include "support/memory_file.hpp"
 #include "support/oracle.hpp"

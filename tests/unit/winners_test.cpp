@@ -4,8 +4,8 @@
 
 #include <fstream>
 
-#include "base/child_process.hpp"
-#include "base/temporaries.hpp"
+#include "base/files/child_process.hpp"
+#include "base/files/temporaries.hpp"
 #include "cudakit/error.hpp"
 
 namespace cudakit::gpu {

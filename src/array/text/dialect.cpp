@@ -7,7 +7,7 @@
 
 #include "array/text/money.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit::text {
 namespace {

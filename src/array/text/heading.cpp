@@ -6,7 +6,7 @@
 
 #include "array/text/encoding.hpp"
 #include "array/text/numbers.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit::text {
 namespace {

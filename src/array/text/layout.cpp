@@ -5,7 +5,7 @@
 #include "array/text/dialect.hpp"
 #include "array/text/encoding.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit::text {
 namespace {

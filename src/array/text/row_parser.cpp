@@ -8,7 +8,7 @@
 
 #include "array/text/numbers.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit::text {
 namespace {

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "base/errors.hpp"
-#include "base/temporaries.hpp"
-#include "base/text.hpp"
+#include "base/files/temporaries.hpp"
+#include "base/text/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/environment.hpp"
 #include "cli/file_list.hpp"

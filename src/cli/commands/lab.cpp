@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
-#include "base/output_file.hpp"
-#include "base/stopwatch.hpp"
-#include "base/text.hpp"
+#include "base/files/input_file.hpp"
+#include "base/files/output_file.hpp"
+#include "base/text/text.hpp"
+#include "base/threads/stopwatch.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/environment.hpp"

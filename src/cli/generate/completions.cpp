@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "cli/generate/formats.hpp"
 
 namespace cudakit::cli {

@@ -1,7 +1,7 @@
 // Run by the build. Usage: cudakit_generate FOLDER
 #include <filesystem>
 
-#include "base/output_file.hpp"
+#include "base/files/output_file.hpp"
 #include "cli/generate/formats.hpp"
 
 int main(int count, char** arguments) {

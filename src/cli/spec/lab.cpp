@@ -1,6 +1,6 @@
 #include <set>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/spec/groups.hpp"
 #include "cli/sweep_values.hpp"

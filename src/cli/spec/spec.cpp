@@ -1,6 +1,6 @@
 #include "cli/spec/spec.hpp"
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/spec/groups.hpp"
 

@@ -5,11 +5,11 @@
 
 #include "base/block_cache.hpp"
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
-#include "base/machine.hpp"
-#include "base/output_file.hpp"
-#include "base/stage.hpp"
-#include "base/text.hpp"
+#include "base/files/input_file.hpp"
+#include "base/files/output_file.hpp"
+#include "base/text/text.hpp"
+#include "base/threads/machine.hpp"
+#include "base/threads/stage.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "image/routes.hpp"
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-#include "base/file_contents.hpp"
+#include "base/files/file_contents.hpp"
 #include "image/batch/budget.hpp"
 #include "image/batch/plan.hpp"
 #include "image/batch/resumption.hpp"

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <mutex>
 
-#include "base/thread_pool.hpp"
+#include "base/threads/thread_pool.hpp"
 
 namespace cudakit::batch {
 

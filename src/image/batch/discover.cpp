@@ -8,8 +8,8 @@
 #include <set>
 #include <tuple>
 
-#include "base/input_file.hpp"
-#include "base/output_file.hpp"
+#include "base/files/input_file.hpp"
+#include "base/files/output_file.hpp"
 #include "cudakit/error.hpp"
 #include "image/format.hpp"
 

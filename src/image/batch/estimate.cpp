@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/input_file.hpp"
+#include "base/files/input_file.hpp"
 #include "cudakit/error.hpp"
 
 namespace cudakit::batch {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "gpu/tuning.hpp"
 #include "image/batch/load_queue.hpp"
 #include "image/routes.hpp"

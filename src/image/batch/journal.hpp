@@ -9,7 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "base/descriptor.hpp"
+#include "base/files/descriptor.hpp"
 #include "base/rope.hpp"
 #include "cudakit/image.hpp"
 

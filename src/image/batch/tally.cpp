@@ -1,6 +1,6 @@
 #include "image/batch/tally.hpp"
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "core/tally.hpp"
 
 namespace cudakit::batch {

@@ -1,7 +1,7 @@
 // Brightening a JPEG so that its coding, its metadata and its trailer stay.
 #include "image/format.hpp"
 
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "image/jpeg/encoder.hpp"
 #include "image/jpeg/on_device.hpp"
 #include "image/jpeg/rewrite.hpp"

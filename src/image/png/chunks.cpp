@@ -6,7 +6,7 @@
 
 #include "base/byte_order.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit::png {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "image/png/ancillary.hpp"
 #include "image/png/colour_key.hpp"
 #include "image/png/convert.hpp"

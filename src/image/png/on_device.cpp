@@ -1,6 +1,6 @@
 #include "image/png/on_device.hpp"
 
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 #include "cudakit/error.hpp"
 #include "image/png/band_encoder.hpp"
 #include "image/png/colour_key.hpp"

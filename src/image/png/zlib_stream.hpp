@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/rope.hpp"
-#include "base/thread_pool.hpp"
+#include "base/threads/thread_pool.hpp"
 #include "codec/deflate/adler32.hpp"
 #include "cudakit/image.hpp"
 

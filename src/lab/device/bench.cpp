@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 #include "lab/rig.hpp"
 
 namespace cudakit::lab {

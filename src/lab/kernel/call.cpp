@@ -5,8 +5,8 @@
 #include "array/number_text.hpp"
 #include "array/promotion.hpp"
 #include "base/errors.hpp"
-#include "base/number_syntax.hpp"
-#include "base/text.hpp"
+#include "base/text/number_syntax.hpp"
+#include "base/text/text.hpp"
 #include "lab/kernel/conventions.hpp"
 
 namespace cudakit::lab {

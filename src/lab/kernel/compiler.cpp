@@ -12,12 +12,12 @@
 #include <map>
 #include <set>
 
-#include "base/child_process.hpp"
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
-#include "base/output_file.hpp"
-#include "base/temporaries.hpp"
-#include "base/text.hpp"
+#include "base/files/child_process.hpp"
+#include "base/files/input_file.hpp"
+#include "base/files/output_file.hpp"
+#include "base/files/temporaries.hpp"
+#include "base/text/text.hpp"
 #include "core/element.hpp"
 
 namespace cudakit::lab {

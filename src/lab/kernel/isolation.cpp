@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 
-#include "base/child_process.hpp"
 #include "base/errors.hpp"
-#include "base/output_file.hpp"
-#include "base/text.hpp"
+#include "base/files/child_process.hpp"
+#include "base/files/output_file.hpp"
+#include "base/text/text.hpp"
 #include "lab/report_file.hpp"
 
 namespace cudakit::lab {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/input_file.hpp"
-#include "base/number_syntax.hpp"
-#include "base/text.hpp"
-#include "base/thread_pool.hpp"
+#include "base/files/input_file.hpp"
+#include "base/text/number_syntax.hpp"
+#include "base/text/text.hpp"
+#include "base/threads/thread_pool.hpp"
 #include "lab/operation_plan.hpp"
 #include "lab/rows.hpp"
 

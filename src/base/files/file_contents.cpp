@@ -1,4 +1,4 @@
-#include "base/file_contents.hpp"
+#include "base/files/file_contents.hpp"
 
 #include <sys/mman.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/stopwatch.hpp"
+#include "base/threads/stopwatch.hpp"
 
 namespace cudakit {
 

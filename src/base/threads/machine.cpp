@@ -1,4 +1,4 @@
-#include "base/machine.hpp"
+#include "base/threads/machine.hpp"
 
 #include <sched.h>
 #include <unistd.h>
@@ -8,9 +8,9 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "base/cgroup.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
+#include "base/threads/cgroup.hpp"
 
 namespace cudakit {
 

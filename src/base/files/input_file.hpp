@@ -7,7 +7,7 @@
 #include <string>
 
 #include "base/buffer.hpp"
-#include "base/descriptor.hpp"
+#include "base/files/descriptor.hpp"
 
 namespace cudakit {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "base/descriptor.hpp"
+#include "base/files/descriptor.hpp"
 
 namespace cudakit {
 

@@ -1,9 +1,9 @@
-#include "base/spelling.hpp"
+#include "base/text/spelling.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit {
 namespace {

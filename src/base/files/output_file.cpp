@@ -1,4 +1,4 @@
-#include "base/output_file.hpp"
+#include "base/files/output_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,9 +8,9 @@
 #include <filesystem>
 
 #include "base/errors.hpp"
-#include "base/permissions.hpp"
-#include "base/temporaries.hpp"
-#include "base/text.hpp"
+#include "base/files/permissions.hpp"
+#include "base/files/temporaries.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit {
 namespace {

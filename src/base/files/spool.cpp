@@ -1,12 +1,12 @@
-#include "base/spool.hpp"
+#include "base/files/spool.hpp"
 
 #include <fcntl.h>
 
 #include <cstdlib>
 
 #include "base/errors.hpp"
-#include "base/output_file.hpp"
-#include "base/temporaries.hpp"
+#include "base/files/output_file.hpp"
+#include "base/files/temporaries.hpp"
 
 namespace cudakit {
 

@@ -1,4 +1,4 @@
-#include "base/stage.hpp"
+#include "base/threads/stage.hpp"
 
 #ifdef CUDAKIT_WITH_CUDA
 #include <nvtx3/nvToolsExt.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/descriptor.hpp"
-#include "base/input_file.hpp"
+#include "base/files/descriptor.hpp"
+#include "base/files/input_file.hpp"
 
 namespace cudakit {
 

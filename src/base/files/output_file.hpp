@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/buffer.hpp"
-#include "base/descriptor.hpp"
+#include "base/files/descriptor.hpp"
 #include "base/rope.hpp"
 
 namespace cudakit {

@@ -1,4 +1,4 @@
-#include "base/pipeline.hpp"
+#include "base/threads/pipeline.hpp"
 
 #include <condition_variable>
 #include <cstdint>
@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "base/thread_pool.hpp"
+#include "base/threads/thread_pool.hpp"
 
 namespace cudakit {
 namespace {

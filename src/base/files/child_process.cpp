@@ -1,4 +1,4 @@
-#include "base/child_process.hpp"
+#include "base/files/child_process.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
-#include "base/stopwatch.hpp"
+#include "base/threads/stopwatch.hpp"
 
 namespace cudakit {
 

@@ -1,4 +1,4 @@
-#include "base/input_file.hpp"
+#include "base/files/input_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/machine.hpp"
+#include "base/threads/machine.hpp"
 
 namespace cudakit {
 

@@ -1,10 +1,10 @@
-#include "base/number_syntax.hpp"
+#include "base/text/number_syntax.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/input_file.hpp"
+#include "base/files/input_file.hpp"
 
 namespace cudakit {
 

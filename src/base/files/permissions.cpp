@@ -1,4 +1,4 @@
-#include "base/permissions.hpp"
+#include "base/files/permissions.hpp"
 
 #include <linux/limits.h>
 #include <sys/xattr.h>
@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "base/buffer.hpp"
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/temporaries.hpp"
+#include "base/files/temporaries.hpp"
 
 #include <cstdlib>
 #include <filesystem>

@@ -1,11 +1,11 @@
-#include "base/cgroup.hpp"
+#include "base/threads/cgroup.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <vector>
 
-#include "base/text.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit {
 namespace {
