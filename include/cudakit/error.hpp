@@ -3,6 +3,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace cudakit {
@@ -17,19 +18,23 @@ enum class ErrorKind {
 };
 
 /// What every operation throws. `what()` is one line: the file or option, the cause, the remedy.
-/// Options go by their names on the command line. A closed pipe throws only if SIGPIPE is ignored.
+/// It names an option as `max_pixels`. A closed pipe throws only if SIGPIPE is ignored.
 class Error : public std::runtime_error {
  public:
-  Error(ErrorKind kind, const std::string& message, std::shared_ptr<const Report> report = nullptr)
-      : std::runtime_error(message), kind_(kind), report_(std::move(report)) {}
+  Error(ErrorKind kind, const std::string& message, std::shared_ptr<const Report> report = nullptr,
+        std::string_view option = {})
+      : std::runtime_error(message), kind_(kind), report_(std::move(report)), option_(option) {}
 
   [[nodiscard]] ErrorKind kind() const noexcept { return kind_; }
   /// What the operation had established before it failed. May be null.
   [[nodiscard]] const Report* report() const noexcept { return report_.get(); }
+  /// The option that is wrong, or that would mend it, such as "max_pixels". May be empty.
+  [[nodiscard]] std::string_view option() const noexcept { return option_; }
 
  private:
   ErrorKind kind_;
   std::shared_ptr<const Report> report_;
+  std::string_view option_;  ///< Of a literal.
 };
 
 }  // namespace cudakit

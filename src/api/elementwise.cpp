@@ -21,7 +21,7 @@ void refuse_to_replace(const std::vector<std::string>& inputs, const std::string
   if (!target) return;
   for (const std::string& input : inputs) {
     if (identify_file(input == "-" ? "/dev/stdin" : input) == target) {
-      fail_usage("-o {}: that would replace the input {}; choose another name", output, input);
+      fail_usage("@output {}: that would replace the input {}; choose another name", output, input);
     }
   }
 }
@@ -29,10 +29,10 @@ void refuse_to_replace(const std::vector<std::string>& inputs, const std::string
 void refuse_misleading_name(const VectorOutput& output) {
   const ForeignFormat* named = output.format ? nullptr : foreign_format_named_by(output.path);
   if (named == nullptr) return;
-  fail_usage("-o {}: that names {}, which cudakit cannot write; {}", output.path, named->name,
+  fail_usage("@output {}: that names {}, which cudakit cannot write; {}", output.path, named->name,
              named->compressor.empty()
                  ? "name it .npy, .csv, .txt or .bin"
-                 : fmt::format("give -o - and pipe it into {}", named->compressor));
+                 : phrase("give @output - and pipe it into {}", named->compressor));
 }
 
 ElementwiseJob job_for(ElementOp op, DType operands, const Scalar& scalar, const Options& options) {
@@ -52,7 +52,7 @@ ElementwiseJob job_for(ElementOp op, DType operands, const Scalar& scalar, const
 void compute(VectorBackend& backend, const ElementwiseJob& job, std::uint64_t first,
              Report& report) {
   if (const std::uint64_t at = backend.run(job, report); at != no_overflow) {
-    fail("the result at index {} overflows {}; give --overflow wrap or saturate, or {}", first + at,
+    fail("the result at index {} overflows {}; give @overflow wrap or saturate, or {}", first + at,
          name_of(job.dtype),
          operand_count(job.op) == 2
              ? "make an input f64"

@@ -21,16 +21,16 @@ constexpr std::uint64_t most_listed_elements = 1024;
 
 std::vector<std::string> launch_options(const Options& options) {
   std::vector<std::string> given;
-  if (options.block) given.emplace_back("--block");
-  if (options.grid) given.emplace_back("--grid");
-  if (!options.kernel.empty()) given.emplace_back("--kernel");
+  if (options.block) given.emplace_back(phrase("@block"));
+  if (options.grid) given.emplace_back(phrase("@grid"));
+  if (!options.kernel.empty()) given.emplace_back(phrase("@kernel"));
   return given;
 }
 
 std::vector<std::string> stream_options(const Options& options) {
   std::vector<std::string> given;
-  if (options.streams != 0) given.emplace_back("--streams");
-  if (options.host_memory) given.emplace_back("--host-memory");
+  if (options.streams != 0) given.emplace_back(phrase("@streams"));
+  if (options.host_memory) given.emplace_back(phrase("@host_memory"));
   return given;
 }
 
@@ -50,10 +50,10 @@ Run::Run(const Operation& operation, const Options& options)
       report_{.command = operation.command, .dry_run = options.dry_run} {
   gpu::check_launch_options(options);
   if (options.threads > most_threads) {
-    fail_usage("--threads {}: the most is {}", options.threads, most_threads);
+    fail_usage("@threads {}: the most is {}", options.threads, most_threads);
   }
   if (options.streams > most_streams)
-    fail_usage("--streams {}: the most is {}", options.streams, most_streams);
+    fail_usage("@streams {}: the most is {}", options.streams, most_streams);
   cpu::simd_level();  // A wrong $CUDAKIT_SIMD is found before any work.
 }
 
@@ -67,7 +67,7 @@ Report Run::perform(const std::function<void()>& work) {
   try {
     work();
   } catch (const Error& error) {
-    throw Error(error.kind(), error.what(), std::make_shared<Report>(finished()));
+    throw Error(error.kind(), error.what(), std::make_shared<Report>(finished()), error.option());
   } catch (const std::bad_alloc&) {
     throw Error(ErrorKind::data, "out of memory: the job is larger than this process may hold",
                 std::make_shared<Report>(finished()));
@@ -85,9 +85,8 @@ void Run::choose_device(const Preference& preference) {
     const std::string why_not = try_gpu("asked for");
     if (why_not.empty()) return;
     if (!options_.dry_run) {
-      throw Error(
-          ErrorKind::gpu,
-          fmt::format("--device gpu: no usable GPU: {}; --device cpu works without one", why_not));
+      throw Error(ErrorKind::gpu,
+                  phrase("@device gpu: no usable GPU: {}; @device cpu works without one", why_not));
     }
     report_.device = {DeviceKind::gpu, "none", "asked for, but a real run would fail: " + why_not,
                       device.index, pool_.threads()};

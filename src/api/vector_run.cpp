@@ -1,5 +1,6 @@
 #include "api/vector_run.hpp"
 
+#include "base/text/phrase.hpp"
 #include "base/threads/stage.hpp"
 
 namespace cudakit {
@@ -22,7 +23,7 @@ void VectorRun::plan(gpu::Problem problem, const std::function<bool(const gpu::G
   outline_.dtype = problem.dtype;
   describe(outline_);
   const std::uint64_t n = outline_.open_ended ? UINT64_MAX : outline_.size();
-  run_.choose_device(input_.generated ? Preference{true, "--n was given"}
+  run_.choose_device(input_.generated ? Preference{true, phrase("@n was given")}
                                       : preference_in_memory(
                                             outline_.open_ended ? n : n * problem.element_bytes()));
 

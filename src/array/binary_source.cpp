@@ -19,7 +19,7 @@ namespace {
 
 void require_whole_values(const std::string& name, std::uint64_t bytes, DType dtype) {
   if (bytes % size_of(dtype) != 0) {
-    fail("{}: {} bytes are not a whole number of {} values; check --dtype", name, bytes,
+    fail("{}: {} bytes are not a whole number of {} values; check @dtype", name, bytes,
          name_of(dtype));
   }
 }

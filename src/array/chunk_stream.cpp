@@ -165,7 +165,7 @@ std::uint64_t stream_chunks(const Operands& operands, DType dtype, const StreamP
   const auto buffers = static_cast<double>(plan.lanes * (operands.sources().size() + 1));
   require_memory(
       buffers * static_cast<double>(plan.chunk_elements) * static_cast<double>(size_of(dtype)),
-      fmt::format("--chunk {}", options.chunk_bytes));
+      phrase("@chunk {}", options.chunk_bytes));
   ChunkStream stream = timed("allocate", report.timing_ms.startup,
                              [&] { return ChunkStream(operands, dtype, plan, gpu, log); });
   const Stopwatch watch;

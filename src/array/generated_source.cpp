@@ -14,7 +14,7 @@ constexpr std::uint64_t most_generated_bytes = std::uint64_t{1} << 40;
 class GeneratedSource final : public Source {
  public:
   GeneratedSource(const Generated& input, unsigned operand)
-      : Source(fmt::format("--n {}", input.n), {input.dtype, {input.n}}),
+      : Source(phrase("@n {}", input.n), {input.dtype, {input.n}}),
         generator_(generator_for(input, operand)) {}
 
   [[nodiscard]] bool is_sequential() const override { return false; }
@@ -35,13 +35,13 @@ class GeneratedSource final : public Source {
 
 Generator generator_for(const Generated& input, unsigned operand) {
   const std::optional<AnyElement> constant = element_of(input.constants[operand], input.dtype);
-  if (!constant) fail_usage("--fill: {}", describe_misfit(input.constants[operand], input.dtype));
+  if (!constant) fail_usage("@fill: {}", describe_misfit(input.constants[operand], input.dtype));
   return {input.fill, *constant, random_bits(input.seed, operand)};
 }
 
 std::unique_ptr<Source> open_generated(const Generated& input, unsigned operand) {
   if (input.n > most_generated_bytes / size_of(input.dtype)) {
-    fail("--n {}: that is {} of memory to go through, and the limit on generated input is 1 TiB",
+    fail("@n {}: that is {} of memory to go through, and the limit on generated input is 1 TiB",
          input.n,
          format_bytes(static_cast<double>(input.n) * static_cast<double>(size_of(input.dtype))));
   }

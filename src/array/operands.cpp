@@ -25,7 +25,7 @@ std::string how_to_unpack(std::string_view compressor, std::string_view command,
   const std::string unpack = fmt::format("{} -dc < {}", compressor, shell_quoted(path));
   // A pipe has no name to say that it is raw.
   const bool raw = format_named_by_extension(path.substr(0, path.rfind('.'))) == VectorFormat::raw;
-  const char* format = raw ? " --format raw" : "";
+  const std::string format = raw ? phrase(" @format raw") : "";
   if (input.paths.size() > 1) return fmt::format("in its place, give <({}){}", unpack, format);
   return fmt::format("unpack it into a pipe: {} | cudakit {} -{}", unpack, command, format);
 }
@@ -50,19 +50,19 @@ void refuse_foreign(std::string_view command, InputFile& file, const std::string
 
 void refuse_idle_options(const VectorInput& input, const std::vector<VectorFormat>& formats) {
   if (input.text != TextOptions{} && std::ranges::count(formats, VectorFormat::text) == 0) {
-    fail_usage("--column and the other table options are for text files, and no input is one");
+    fail_usage("@column and the other table options are for text files, and no input is one");
   }
   if (input.dtype && std::ranges::count(formats, VectorFormat::npy) == std::ssize(formats)) {
-    fail_usage("--dtype is for generated, raw and text input; a .npy file has its own type");
+    fail_usage("@dtype is for generated, raw and text input; a .npy file has its own type");
   }
-  if (input.generated && input.format) fail_usage("--format is for files, not --n");
+  if (input.generated && input.format) fail_usage("@format is for files, not @n");
 }
 
 std::unique_ptr<Source> open_file(InputFile file, VectorFormat format, const VectorInput& input,
                                   ThreadPool& pool, Log& log) {
   if (format == VectorFormat::npy) return open_npy(std::move(file), log);
   if (format == VectorFormat::text) return text::open_text(std::move(file), input, pool, log);
-  if (!input.dtype) fail_usage("{}: raw values do not say their type; give --dtype", file.name());
+  if (!input.dtype) fail_usage("{}: raw values do not say their type; give @dtype", file.name());
   return open_raw(std::move(file), *input.dtype, log);
 }
 
@@ -71,21 +71,21 @@ std::unique_ptr<Source> open_file(InputFile file, VectorFormat format, const Vec
 void Operands::check(const Operation& operation, const VectorInput& input) {
   const std::string_view command = operation.command;
   if (input.generated && !input.paths.empty()) {
-    fail_usage("{}: give files or --n, not both", command);
+    fail_usage("{}: give files or @n, not both", command);
   }
   if (!input.generated && input.paths.size() != operation.operands) {
     const auto forms = forms_of(command);
     std::string files = forms[0].operands == 2 ? "two files" : "one file";
     if (forms.size() > 1) files += fmt::format(", one file and --{},", forms[1].scalar.name);
-    fail_usage("{} takes {} or --n N, and got {}", command, files,
+    fail_usage("{} takes {} or @n N, and got {}", command, files,
                counted(input.paths.size(), "file"));
   }
   if (std::ranges::count(input.paths, "-") > 1) {
     fail_usage("{}: stdin (-) can be read only once", command);
   }
-  if (input.skip_nan && operation.family != Family::reduce) fail_usage("--skip-nan is for reduce");
+  if (input.skip_nan && operation.family != Family::reduce) fail_usage("@skip_nan is for reduce");
   if ((input.generated ? input.generated->dtype : input.dtype) == DType::boolean) {
-    fail_usage("--dtype: booleans come only from .npy files; use u8");
+    fail_usage("@dtype: booleans come only from .npy files; use u8");
   }
 }
 

@@ -1,11 +1,10 @@
 #include "array/outline.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <functional>
 #include <numeric>
 
+#include "base/text/phrase.hpp"
 #include "base/text/text.hpp"
 
 namespace cudakit {

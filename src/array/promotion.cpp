@@ -1,12 +1,12 @@
 #include "array/promotion.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
 #include <utility>
+
+#include "base/text/phrase.hpp"
 
 namespace cudakit {
 namespace {

@@ -1,7 +1,5 @@
 #include "array/reference.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -9,6 +7,7 @@
 #include <mutex>
 
 #include "array/number_text.hpp"
+#include "base/text/phrase.hpp"
 
 namespace cudakit {
 namespace {

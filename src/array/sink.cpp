@@ -1,13 +1,12 @@
 #include "array/sink.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "array/npy_header.hpp"
 #include "array/number_text.hpp"
 #include "array/source.hpp"
+#include "base/text/phrase.hpp"
 #include "base/text/text.hpp"
 
 namespace cudakit {

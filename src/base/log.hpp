@@ -1,13 +1,12 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <mutex>
 #include <string>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include "base/text/phrase.hpp"
 #include "cudakit/options.hpp"
 
 namespace cudakit {
@@ -19,9 +18,9 @@ class Log {
 
   template <class... Args>
   void write(LogLevel level, fmt::format_string<Args...> format, Args&&... args) {
-    if (level == LogLevel::warning) return warn(fmt::format(format, std::forward<Args>(args)...));
+    if (level == LogLevel::warning) return warn(phrase(format, std::forward<Args>(args)...));
     if (!sink_) return;
-    const std::string message = fmt::format(format, std::forward<Args>(args)...);
+    const std::string message = phrase(format, std::forward<Args>(args)...);
     const std::scoped_lock lock(mutex_);
     sink_(level, message);
   }

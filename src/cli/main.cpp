@@ -41,6 +41,7 @@ void connect_to_the_process(Request& request, Logger& logger) {
 int run(std::span<char*> arguments) {
   occupy_closed_streams();
   handle_signals();
+  spell_options_with(flag_for);
   Logger logger;
   Request request;
   try {

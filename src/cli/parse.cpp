@@ -58,6 +58,23 @@ void define(CLI::App& app, const CommandSpec& spec) {
              meant ? "did you mean " + *meant + "?" : "the commands are " + join(names, ", "));
 }
 
+/// Either a flag was given a value, or the last option lacks its own.
+[[noreturn]] void refuse_value(const std::vector<CommandSpec>& specs, std::span<char*> arguments) {
+  const auto spec = std::ranges::find(specs, std::string_view(arguments[0]), &CommandSpec::name);
+  const auto takes_value = [&](const std::string& name) {
+    return spec != specs.end() &&
+           std::ranges::any_of(spec->options(), [&](const OptionSpec* option) {
+             return option->long_name() == name && !option->value.empty();
+           });
+  };
+  for (const std::string argument : arguments) {
+    const std::string name = argument.substr(0, argument.find('='));
+    if (name.starts_with("--") && name != argument && !takes_value(name))
+      fail_usage("{}: it takes no value; see --help", name);
+  }
+  fail_usage("{}: it needs a value; see --help", arguments.back());
+}
+
 [[noreturn]] void refuse_option(const CommandSpec& spec, const std::string& word) {
   std::vector<std::string> names{"--help"};
   for (const OptionSpec* option : spec.options()) names.push_back(option->long_name());
@@ -123,6 +140,14 @@ void collect(const CLI::App& command, const CommandSpec& spec, Request& request)
 
 }  // namespace
 
+std::string flag_for(std::string_view option) {
+  if (option == "output" || option == "recursive") return fmt::format("-{}", option[0]);
+  if (option == "define") return "-D";
+  std::string flag = "--" + std::string(option);
+  std::ranges::replace(flag, '_', '-');
+  return flag;
+}
+
 std::string parse_arguments(const std::vector<CommandSpec>& commands, std::span<char*> arguments,
                             Request& request) {
   CLI::App app;
@@ -150,10 +175,8 @@ std::string parse_arguments(const std::vector<CommandSpec>& commands, std::span<
     if (const auto words = app.remaining(); !words.empty() && !words[0].starts_with('-'))
       refuse_command(commands, unshield(words[0]));
     return format_help(commands, style);
-  } catch (const CLI::ArgumentMismatch& error) {
-    const std::string_view message = error.what();
-    fail_usage("{}: {}; see --help", message.substr(0, message.find_first_of(": ")),
-               message.ends_with("missing") ? "it needs a value" : "it takes no value");
+  } catch (const CLI::ArgumentMismatch&) {
+    refuse_value(commands, arguments);
   } catch (const CLI::ParseError& error) {
     fail_usage("{}; see --help", error.what());
   }

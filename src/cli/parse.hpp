@@ -12,4 +12,7 @@ namespace cudakit::cli {
 std::string parse_arguments(const std::vector<CommandSpec>& commands, std::span<char*> arguments,
                             Request& request);
 
+/// The flag for an option that the library names.
+std::string flag_for(std::string_view option);
+
 }  // namespace cudakit::cli

@@ -1,7 +1,7 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "base/text/phrase.hpp"
 #include "base/threads/stage.hpp"
 #include "core/tally.hpp"
 #include "gpu/launch.hpp"

@@ -1,8 +1,8 @@
 // Finding GPUs, and saying why there are none.
-#include <fmt/format.h>
 
 #include <cstdlib>
 
+#include "base/text/phrase.hpp"
 #include "base/text/text.hpp"
 #include "cudakit/error.hpp"
 #include "gpu/gpu.hpp"

@@ -14,7 +14,7 @@ constexpr std::uint64_t typical_resident_threads = std::uint64_t{128} * 2048;
 
 [[noreturn]] void refuse_grid(const Rung& rung, std::uint64_t given, std::uint64_t needed) {
   fail_usage(
-      "--grid {}: the {} kernel does not loop, so this job needs {} blocks; raise --grid, or leave "
+      "@grid {}: the {} kernel does not loop, so this job needs {} blocks; raise @grid, or leave "
       "it out",
       given, rung.name, needed);
 }
@@ -96,12 +96,12 @@ void check_launch_options(const Options& options) {
     const Block block = *options.block;
     const std::uint64_t threads = std::uint64_t{block.x} * block.y.value_or(1);
     if (threads == 0 || threads > largest_block) {
-      fail_usage("--block {}{}: a block holds 1 to {} threads, not {}", block.x,
+      fail_usage("@block {}{}: a block holds 1 to {} threads, not {}", block.x,
                  block.y ? fmt::format("x{}", *block.y) : "", largest_block, threads);
     }
   }
   if (options.grid && (*options.grid == 0 || *options.grid > max_grid_x)) {
-    fail_usage("--grid {}: a grid holds 1 to {} blocks", *options.grid, max_grid_x);
+    fail_usage("@grid {}: a grid holds 1 to {} blocks", *options.grid, max_grid_x);
   }
 }
 
@@ -171,9 +171,9 @@ std::string advise(const LaunchReport& launch) {
   }
   if (const double occupancy = launch.occupancy.value_or(1);
       occupancy < 0.5 || (occupancy == 0.5 && threads == warp_threads)) {
-    return fmt::format(
+    return phrase(
         "blocks of {} fill only {:.0f}% of the GPU's thread slots, which hides little memory "
-        "latency; try --block 256",
+        "latency; try @block 256",
         threads, 100 * occupancy);
   }
   const std::uint64_t blocks = launch.grid[0] * launch.grid[1];

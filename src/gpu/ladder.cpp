@@ -53,23 +53,23 @@ const Rung& choose_rung(Family family, const Options& options) {
   const bool two_dimensional = options.block && options.block->y;
   const auto tiled = std::ranges::find(candidates, tiles, &Rung::coverage);
   if (two_dimensional && tiled == candidates.end()) {
-    fail_usage("--block {}x{}: a 2-D block is for images; give one number", options.block->x,
+    fail_usage("@block {}x{}: a 2-D block is for images; give one number", options.block->x,
                options.block->y.value_or(1));
   }
   if (options.kernel.empty()) return two_dimensional ? *tiled : candidates.back();
   const auto named = std::ranges::find(candidates, options.kernel, &Rung::name);
   if (named == candidates.end()) {
-    fail_usage("--kernel {}: no such kernel; choose from {}", options.kernel,
+    fail_usage("@kernel {}: no such kernel; choose from {}", options.kernel,
                join(rung_names(family), ", "));
   }
   return *named;
 }
 
 void check_reductions(const Rung& rung, std::span<const Reduction> reductions) {
-  if (reductions.empty()) fail_usage("--op: name at least one reduction");
+  if (reductions.empty()) fail_usage("@op: name at least one reduction");
   for (const Reduction reduction : reductions) {
     if (rung.inexact_sum && reduction != Reduction::sum) {
-      fail_usage("--kernel {} can only sum; use --kernel exact for --op {}", rung.name,
+      fail_usage("@kernel {} can only sum; use @kernel exact for @op {}", rung.name,
                  name_of(reduction));
     }
   }

@@ -1,6 +1,6 @@
 #include "gpu/occupancy.hpp"
 
-#include <fmt/format.h>
+#include "base/text/phrase.hpp"
 
 namespace cudakit::gpu {
 namespace {

@@ -1,7 +1,6 @@
 #include "gpu/runtime.hpp"
 
-#include <fmt/format.h>
-
+#include "base/text/phrase.hpp"
 #include "cudakit/error.hpp"
 #include "gpu/tuning.hpp"
 

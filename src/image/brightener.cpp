@@ -10,17 +10,19 @@ namespace cudakit {
 namespace {
 
 // Far past the point where every sample clips, and far short of overflowing a double.
-void require_between(const char* option, double value, double least, double most) {
+void require_between(fmt::format_string<> option, double value, double least, double most) {
   if (std::isnan(value) || value < least || value > most) {
-    fail_usage("{} {}: it must be from {:g} to {:g}", option, value, least, most);
+    throw Error(ErrorKind::usage,
+                phrase("{} {}: it must be from {:g} to {:g}", phrase(option), value, least, most),
+                nullptr, first_option_in(option));
   }
 }
 
 void check(const Adjustment& adjustment) {
-  require_between("--factor", adjustment.factor, 0, 1e100);
-  require_between("--offset", adjustment.offset, -1e100, 1e100);
-  require_between("--gamma", adjustment.gamma, 1e-100, 1e100);
-  require_between("--exposure", adjustment.exposure, -1000, 1000);
+  require_between("@factor", adjustment.factor, 0, 1e100);
+  require_between("@offset", adjustment.offset, -1e100, 1e100);
+  require_between("@gamma", adjustment.gamma, 1e-100, 1e100);
+  require_between("@exposure", adjustment.exposure, -1000, 1000);
 }
 
 }  // namespace
@@ -37,13 +39,12 @@ std::string describe_excess(const Adjustment& adjustment) {
   }
   if (2 * (white + black) <= values) return "";
   const bool looks_like_a_percentage = adjustment.factor >= 10 && adjustment.factor <= 1000;
-  return fmt::format("this adjustment turns {} of the {} sample values {}{}", white + black, values,
-                     black == 0   ? "white"
-                     : white == 0 ? "black"
-                                  : "white or black",
-                     looks_like_a_percentage
-                         ? fmt::format("; did you mean --factor {}%?", adjustment.factor)
-                         : "");
+  return fmt::format(
+      "this adjustment turns {} of the {} sample values {}{}", white + black, values,
+      black == 0   ? "white"
+      : white == 0 ? "black"
+                   : "white or black",
+      looks_like_a_percentage ? phrase("; did you mean @factor {}%?", adjustment.factor) : "");
 }
 
 Brightener::Brightener(const Adjustment& adjustment, bool verify)

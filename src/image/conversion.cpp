@@ -18,7 +18,7 @@ Picture decode(const ImageFile& file, const ImageJob& job) {
   // stb_image misreads many files of the simple formats, so they keep their own readers.
   if (!through_stb(job) || !file.format.holds_metadata) return file.decode(job);
   if (file.info().lacks_end)
-    fail("it has no end marker, and stb_image cannot tell if it is whole; use --codec auto");
+    fail("it has no end marker, and stb_image cannot tell if it is whole; use @codec auto");
   return stb_decode(file.bytes, job);
 }
 
@@ -51,7 +51,7 @@ void fit_pixels(Pixels& pixels, unsigned stored_depth, const ImageFormat& target
   if (pixels.shape.channels == 3 && !target.holds_colour) pixels = in_grey(pixels, target, job);
   if (stored_depth > 8 && (through_stb(job) || !target.holds_16_bits)) {
     job.warn(fmt::format("{} holds 8 bits a sample, so {} are rounded to 8",
-                         through_stb(job) ? "--codec stb" : target.name, stored_depth));
+                         through_stb(job) ? phrase("@codec stb") : target.name, stored_depth));
     if (pixels.depth > 8) pixels = pixels.with_8_bits();
   }
 }
@@ -76,8 +76,8 @@ void fit_metadata(Picture& picture, Metadata metadata, const ImageFormat& target
   dropped.insert(dropped.end(), metadata.others.begin(), metadata.others.end());
 
   if (through_stb(job)) {
-    job.warn(fmt::format("--codec stb expands palettes, and drops all metadata{}{}",
-                         dropped.empty() ? "" : ": ", join(dropped, ", ")));
+    job.warn(phrase("@codec stb expands palettes, and drops all metadata{}{}",
+                    dropped.empty() ? "" : ": ", join(dropped, ", ")));
   } else if (!dropped.empty()) {
     job.warn(fmt::format("converting to {} drops {}", target.name, join(dropped, ", ")));
   }
@@ -93,7 +93,7 @@ Rope convert(const ImageFile& file, const ImageFormat& target, const ImageJob& j
   const ImageInfo info = file.info();
   if (info.animated) {
     fail("it is animated, and would lose its frames; write a .png{}",
-         through_stb(job) ? ", with --codec auto" : "");
+         through_stb(job) ? phrase(", with @codec auto") : "");
   }
   Timing& ms = job.report.timing_ms;
   Picture picture = timed("decode", ms.read, [&] { return decode(file, job); });

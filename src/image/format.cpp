@@ -44,7 +44,7 @@ const ImageFormat& format_of(Bytes file) {
 std::unique_ptr<ImageFile> parse_image(Bytes file, std::uint64_t max_pixels) {
   std::unique_ptr<ImageFile> image = format_of(file).parse(file);
   if (const ImageInfo info = image->info(); info.pixels() > static_cast<double>(max_pixels)) {
-    fail("{}x{} is over the limit of {} pixels; raise --max-pixels", info.shape.width,
+    fail("{}x{} is over the limit of {} pixels; raise @max_pixels", info.shape.width,
          info.shape.height, max_pixels);
   }
   return image;

@@ -1,9 +1,9 @@
 #include "image/reference.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <vector>
+
+#include "base/text/phrase.hpp"
 
 namespace cudakit {
 namespace {

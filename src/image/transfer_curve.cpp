@@ -1,11 +1,10 @@
 #include "image/transfer_curve.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 #include <cmath>
 
 #include "base/byte_order.hpp"
+#include "base/text/phrase.hpp"
 
 namespace cudakit {
 namespace {
@@ -84,8 +83,8 @@ std::string other_curve_of_profile(Bytes icc_profile) {
 std::optional<std::string> exposure_warning(const Metadata& metadata,
                                             const Adjustment& adjustment) {
   if (adjustment.exposure == 0 || metadata.other_curve.empty()) return std::nullopt;
-  return fmt::format("--exposure took the samples for sRGB, but {}, so the stops are not true ones",
-                     metadata.other_curve);
+  return phrase("@exposure took the samples for sRGB, but {}, so the stops are not true ones",
+                metadata.other_curve);
 }
 
 }  // namespace cudakit

@@ -1,7 +1,6 @@
 #include "lab/measure.hpp"
 
-#include <fmt/format.h>
-
+#include "base/text/phrase.hpp"
 #include "base/threads/stopwatch.hpp"
 #include "lab/rows.hpp"
 #include "lab/sampler.hpp"

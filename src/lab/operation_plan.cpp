@@ -15,16 +15,16 @@ void check_request(const SweepRequest& request, bool images, DType dtype) {
   const KernelOptions& kernel = request.kernel;
   if (!kernel.entry.empty() || !kernel.arguments.empty() || !kernel.defines.empty() ||
       !kernel.block_macro.empty() || kernel.shared_per_thread || kernel.tolerance) {
-    fail_usage("--entry, --arg, -D and the other options for KERNEL.cu have no effect on {}",
+    fail_usage("@entry, @arg, @define and the other options for KERNEL.cu have no effect on {}",
                request.subject);
   }
   for (const Size& size : request.sizes) {
     if (images != (size.width > 0))
       fail_usage("sweep {} takes {}", request.subject,
-                 images ? "--size WxH, not --n" : "--n, not --size");
+                 images ? phrase("@size WxH, not @n") : phrase("@n, not @size"));
   }
   if (images && dtype != DType::u8 && dtype != DType::u16)
-    fail_usage("--dtype {}: an image's samples are u8 or u16", name_of(dtype));
+    fail_usage("@dtype {}: an image's samples are u8 or u16", name_of(dtype));
 }
 
 }  // namespace
@@ -60,13 +60,13 @@ OperationPlan::OperationPlan(const SweepRequest& request, const Options& options
   const auto tiled =
       std::ranges::find_if(request.blocks, [](const Block& block) { return block.y.has_value(); });
   if (tiled != request.blocks.end() && operation_.family != Family::brighten)
-    fail_usage("--blocks: 2-D blocks are for images");
+    fail_usage("@blocks: 2-D blocks are for images");
   Options choice{.block = tiled != request.blocks.end() ? *tiled : Block{}};
   const std::vector<std::string> names = gpu::rung_names(operation_.family);
   if (request.kernels.empty()) rungs_.push_back(&gpu::choose_rung(operation_.family, choice));
   for (const std::string& name : request.kernels) {
     if (name != "all" && std::ranges::count(names, name) == 0)
-      fail_usage("--kernels {}: no such kernel; choose from {}, or all", name, join(names, ", "));
+      fail_usage("@kernels {}: no such kernel; choose from {}, or all", name, join(names, ", "));
     for (const gpu::Rung& rung : gpu::ladder(operation_.family)) {
       choice.kernel = name == "all" ? rung.name : name;
       const gpu::Rung* named = &gpu::choose_rung(operation_.family, choice);

@@ -1,10 +1,9 @@
 #include "lab/ranking.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
+#include "base/text/phrase.hpp"
 #include "base/text/text.hpp"
 #include "core/host_device.hpp"
 #include "lab/rows.hpp"

@@ -151,7 +151,7 @@ SweepReport parse_report(std::string_view text, const std::string& name) {
   } catch (const std::exception& error) {
     std::string_view cause = error.what();
     if (cause.starts_with("[json")) cause.remove_prefix(cause.find("] ") + 2);
-    fail("{}: not a sweep's report: {}; make one with 'cudakit sweep ... --json'", name,
+    fail("{}: not a sweep's report: {}; make one with 'cudakit sweep ... @json'", name,
          cause.substr(0, 200));
   }
 }

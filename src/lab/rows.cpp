@@ -1,6 +1,6 @@
 #include "lab/rows.hpp"
 
-#include <fmt/format.h>
+#include "base/text/phrase.hpp"
 
 namespace cudakit::lab {
 

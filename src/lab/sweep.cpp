@@ -21,7 +21,7 @@ constexpr std::uint64_t most_elements = std::uint64_t{1} << 48;
 
 void check_request(const SweepRequest& request, const Options& options) {
   if (options.device.kind == DeviceKind::cpu && !options.dry_run) {
-    fail_usage("--device cpu: a sweep times a GPU's kernels; give --device gpu, or --dry-run");
+    fail_usage("@device cpu: a sweep times a GPU's kernels; give @device gpu, or @dry_run");
   }
   gpu::check_launch_options(options);
   for (const Block& block : request.blocks) gpu::check_launch_options({.block = block});
@@ -30,11 +30,11 @@ void check_request(const SweepRequest& request, const Options& options) {
       fail_usage("a sweep's size must be from 1 to 2^48, not {}", size.n);
   }
   if (!request.reductions.empty() && request.subject != operation_of(Family::reduce).command)
-    fail_usage("--op is for sweep reduce");
+    fail_usage("@op is for sweep reduce");
   if (request.save && options.grid)
-    fail_usage("--save: a winner for one --grid would not hold for others");
+    fail_usage("@save: a winner for one @grid would not hold for others");
   if (request.save && options.winners_file.empty())
-    fail_usage("--save: set $XDG_CACHE_HOME or $HOME");
+    fail_usage("@save: set $XDG_CACHE_HOME or $HOME");
 }
 
 class Sweep {
@@ -97,9 +97,9 @@ class Sweep {
       return device;
     } catch (const Error& error) {
       if (!options_.dry_run) {
-        throw Error(ErrorKind::gpu,
-                    fmt::format("sweep needs a GPU: {}; --dry-run lists the launches without one",
-                                error.what()));
+        throw Error(
+            ErrorKind::gpu,
+            phrase("sweep needs a GPU: {}; @dry_run lists the launches without one", error.what()));
       }
       report_.device = {DeviceKind::gpu, "none",
                         fmt::format("a real run would fail: {}", error.what()),
@@ -132,7 +132,7 @@ class Sweep {
       if (const std::string fault = gpu::save_winners(path, winners); !fault.empty()) {
         log_.write(LogLevel::warning, "{}: {}; the old file is now {}.damaged", path, fault, path);
       }
-      log_.write(LogLevel::info, "saved    {} for --block auto, in {}",
+      log_.write(LogLevel::info, "saved    {} for @block auto, in {}",
                  counted(winners.size(), "winner"), path);
     } catch (const Error& error) {
       report_.error = error.what();  // The measurements are still worth showing.

@@ -1,6 +1,7 @@
 #include "report/json.hpp"
 
 #include "base/text/report_json.hpp"
+#include "base/text/text.hpp"
 #include "base/threads/machine.hpp"
 #include "cpu/dispatch.hpp"
 #include "report/text.hpp"
@@ -47,16 +48,29 @@ void put_speed(Json& json, const Report& report) {
   json["cache_warm"] = report.fits_in_cache;
 }
 
-Json vector_json(const VectorResult& vector) {
+/// An object, with the values of some keys given as text.
+std::string object_text(const Json& object, const std::map<std::string, std::string>& given) {
+  std::vector<std::string> members;
+  for (const auto& [key, value] : object.items())
+    members.push_back(json_text(key) + ":" +
+                      (given.contains(key) ? given.at(key) : json_text(value)));
+  return "{" + join(members, ",") + "}";
+}
+
+/// A sum can be longer than the JSON library's integers.
+std::string vector_text(const VectorResult& vector) {
   Json json{{"n", vector.n}, {"dtype", vector.dtype}, {"shape", vector.shape}};
   if (!vector.inputs.empty()) json["inputs"] = vector.inputs;
   put(json, "output", vector.output);
-  for (const Value& value : vector.values)
-    json[value.name] = value.is_integer ? json_integer(value.text) : json_number(value.number);
+  for (const Value& value : vector.values) json[value.name] = json_number(value.number);
   put(json, "skipped", vector.skipped);
   put(json, "sum_error", vector.sum_error);
   put(json, "sum_error_bound", vector.sum_error_bound);
-  return json;
+  std::map<std::string, std::string> integers;
+  for (const Value& value : vector.values) {
+    if (value.is_integer) integers[value.name] = value.text;
+  }
+  return object_text(json, integers);
 }
 
 Json stream_json(const StreamReport& stream) {
@@ -97,13 +111,14 @@ std::string to_json(const Report& report, const std::string& error, bool verbose
     json["codec_ms"][kernel.name] = kernel.ms;
   put_speed(json, report);
   put(json, "verified", report.verified);
-  if (report.vector) json["result"] = vector_json(*report.vector);
+  if (report.vector) json["result"] = nullptr;
   if (report.image) json["result"] = image_json(*report.image);
   if (report.command == "brighten-image") json["files"] = Json::array();
   for (const FileReport& file : report.files) json["files"].push_back(file_json(file));
   json["warnings"] = report.warnings;
   put(json, "error", error);
-  return dump(json);
+  return report.vector ? object_text(json, {{"result", vector_text(*report.vector)}}) + "\n"
+                       : dump(json);
 }
 
 std::string to_json(const gpu::Census& census, const std::vector<gpu::Properties>& gpus,

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "base/text/phrase.hpp"
 #include "base/text/text.hpp"
+#include "cudakit/image.hpp"
 #include "report/text.hpp"
 
 namespace cudakit::test {
@@ -17,3 +19,18 @@ TEST(LogText, SaysSoWhereTheStagesExceedTheTotal) {
 
 }  // namespace
 }  // namespace cudakit::test
+
+TEST(Phrase, AnErrorCarriesItsOptionAndSpellsNoFlag) {
+  try {
+    cudakit::brighten(cudakit::ImageFiles{}, {}, {.threads = 5000});
+    FAIL() << "it was not refused";
+  } catch (const cudakit::Error& error) {
+    EXPECT_EQ(error.option(), "threads");
+    EXPECT_STREQ(error.what(), "`threads` 5000: the most is 4096");
+  }
+}
+
+TEST(Phrase, UsersTextIsNotSearchedForOptions) {
+  EXPECT_EQ(cudakit::phrase("{}: raise @max_pixels", "a@output.png"),
+            "a@output.png: raise `max_pixels`");
+}

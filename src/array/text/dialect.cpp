@@ -88,9 +88,9 @@ bool commas_part_cells(const Passage& text, Rows rows, const Fit& commas,
                           [&](std::string_view row) { return width_of(row, ',') != commas.width; }))
     return false;
   text.fail_at(commas.last_with_a_number,
-               fmt::format("is one number or several; give --delimiter ,{}{}",
-                           options.decimal ? "" : " or --decimal ,",
-                           options.thousands ? "" : " or --thousands ,"));
+               phrase("is one number or several; give @delimiter ,{}{}",
+                      options.decimal ? "" : phrase(" or @decimal ,"),
+                      options.thousands ? "" : phrase(" or @thousands ,")));
 }
 
 /// Commas and blanks are found inside numbers and names too, so they need a closer look.
@@ -119,7 +119,8 @@ char blanks_or_none(const Passage& text, Rows rows, const Fit& spaces, const Tex
   const bool settled =
       has_the_later_column(spaces, options) && spaced->find(',') == std::string_view::npos;
   if (!settled && (spaces.rows == 0 || !is_confirmed(rows, spaces))) {
-    text.fail_at(*spaced, "is one number or several; give --delimiter ' ' or --thousands ' '");
+    text.fail_at(*spaced,
+                 phrase("is one number or several; give @delimiter ' ' or @thousands ' '"));
   }
   return blanks;
 }
@@ -166,7 +167,7 @@ Notation find_notation(const Passage& text, const Cells& cells, char delimiter,
       if (notation.decimal != notation.thousands) fitting.push_back(notation);
     }
   }
-  if (fitting.empty()) fail_usage("--decimal and --thousands must differ");
+  if (fitting.empty()) fail_usage("@decimal and @thousands must differ");
   for (const std::string_view cell : cells) {
     const auto misreads = [&](Notation notation) { return !parse_number<double>(cell, notation); };
     // A cell that none can read is reported later, with the rest of the rows.
@@ -179,8 +180,7 @@ Notation find_notation(const Passage& text, const Cells& cells, char delimiter,
       const double first = parse_number<double>(cell, fitting[0]).value_or(0);
       const double second = parse_number<double>(cell, other).value_or(0);
       if (first < second || first > second) {
-        text.fail_at(cell,
-                     fmt::format("is {} or {}; give --decimal or --thousands", first, second));
+        text.fail_at(cell, phrase("is {} or {}; give @decimal or @thousands", first, second));
       }
     }
   }

@@ -11,7 +11,7 @@ namespace cudakit::text {
 namespace {
 
 [[noreturn]] void fail_binary() {
-  fail("it is neither .npy nor text; for bare binary values, give --format raw and --dtype");
+  fail("it is neither .npy nor text; for bare binary values, give @format raw and @dtype");
 }
 
 iconv_t open_iconv(const char* from, const char* to) {

@@ -1,11 +1,10 @@
 #include "array/text/heading.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "array/text/encoding.hpp"
 #include "array/text/numbers.hpp"
+#include "base/text/phrase.hpp"
 #include "base/text/text.hpp"
 
 namespace cudakit::text {
@@ -151,8 +150,7 @@ class Finder {
     const std::uint64_t lines =
         next != nullptr ? passage_.line_of(next->text) - 1 : passage_.line_of(row.text);
     passage_.fail_at(
-        row.text,
-        fmt::format("{}; mend it, or if it is a heading, give --skip-rows {}", problem, lines));
+        row.text, phrase("{}; mend it, or if it is a heading, give @skip_rows {}", problem, lines));
   }
 
   /// In the column that is asked for by number: a damaged value, or a word for a missing one.
@@ -176,13 +174,13 @@ class Finder {
           has_a_value_to_read(row)) {
         passage_.fail_at(
             row.text,
-            "is a header, or a row with no number to read; mend it, or give --header yes");
+            phrase("is a header, or a row with no number to read; mend it, or give @header yes"));
       }
       return false;
     }
     if (!sample_.is_full(row)) return std::ranges::all_of(row.cells, could_be_number);
     if (has_text_among_numbers(row) || has_numbers_for_names(row)) {
-      passage_.fail_at(row.text, "is a header or data; give --header yes or no");
+      passage_.fail_at(row.text, phrase("is a header or data; give @header yes or no"));
     }
     return true;
   }

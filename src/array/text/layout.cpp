@@ -37,7 +37,7 @@ std::size_t find_column(const Sample& sample, const Heading& heading, const std:
   if (matches == 0) number = parse_number<std::size_t>(wanted, {}).value_or(0);
   if (matches > 1 || number < 1 || number > names.size()) {
     names.resize(sample.filled_width);
-    fail("--column {}: {}; the columns are {}", wanted,
+    fail("@column {}: {}; the columns are {}", wanted,
          matches > 1 ? "several have that name, so give its number" : "there is no such column",
          listed(names));
   }
@@ -55,7 +55,7 @@ void select_columns(const Sample& sample, const Heading& heading, const std::str
   // A heading that does not line up with the columns is still no licence to sum them all.
   const bool has_heading = heading.names || (heading.rows > 0 && sample.delimiter == blanks);
   if (has_heading && layout.width > 1) {
-    fail("it has several columns ({}); choose one with --column",
+    fail("it has several columns ({}); choose one with @column",
          listed(column_names(heading, layout.width)));
   }
   layout.columns = layout.width;
@@ -70,12 +70,12 @@ void refuse_row_of_units(const Passage& passage, std::span<const Row> rows, cons
   const Cells& units = rows[0].cells;
   const std::size_t column = layout.first_column;
   if (column < units.size() && is_missing(units[column])) return;
-  const char* delimiter = layout.delimiter == blanks ? " --delimiter space" : "";
+  const std::string delimiter = layout.delimiter == blanks ? phrase(" @delimiter space") : "";
   passage.fail_at(rows[0].text,
-                  fmt::format("has no number; mend it, or if it is a row of units, give "
-                              "--skip-rows {} --column {} --header no{}",
-                              passage.line_of(data->text) - 1, column + 1,
-                              layout.delimiter == ',' ? " --delimiter ," : delimiter));
+                  phrase("has no number; mend it, or if it is a row of units, give "
+                         "@skip_rows {} @column {} @header no{}",
+                         passage.line_of(data->text) - 1, column + 1,
+                         layout.delimiter == ',' ? phrase(" @delimiter ,") : delimiter));
 }
 
 Cells cells_to_read(std::span<const Row> rows, const Layout& layout) {

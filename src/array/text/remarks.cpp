@@ -6,6 +6,7 @@
 
 #include "array/text/encoding.hpp"
 #include "array/text/money.hpp"
+#include "base/text/phrase.hpp"
 #include "base/text/text.hpp"
 
 namespace cudakit::text {
@@ -98,9 +99,9 @@ void Remarker::take(const Remarks& remarks, const Passage& passage, DType dtype)
                     decode_name(currency_)));
   }
   warn_once(said_rounded_, remarks.rounded_integer, passage,
-            fmt::format("is rounded to {}, as later ones may be; if all are 64-bit integers, "
-                        "--dtype i64 or u64 keeps every digit",
-                        name_of(dtype)));
+            phrase("is rounded to {}, as later ones may be; if all are 64-bit integers, "
+                   "@dtype i64 or u64 keeps every digit",
+                   name_of(dtype)));
   warn_once(said_out_of_range_, remarks.out_of_range, passage,
             fmt::format("is too large for {}, and is read as infinite", name_of(dtype)));
   warn_once(said_brackets_, remarks.bare_brackets, passage,

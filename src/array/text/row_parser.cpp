@@ -88,16 +88,17 @@ bool split_to_width(const Table& table, const Passage& passage, std::string_view
   if (cells.empty()) return false;
   while (cells.size() > layout.width && cells.back().empty()) cells.pop_back();
   if (row.starts_with("... ") && row.ends_with(" more")) {
-    passage.fail_at(row, "is from a preview; give -o - to the command that printed it");
+    passage.fail_at(row,
+                    phrase("is from a preview; give @output - to the command that printed it"));
   }
   const bool is_ragged = cells.size() < layout.least_width || cells.size() > layout.width;
   const bool spans_lines =
       row.find('\n') != std::string_view::npos || row.find('\r') != std::string_view::npos;
   if ((is_ragged || spans_lines) && has_unclosed_quote(row)) passage.fail_at(row, unclosed_quote);
   if (is_ragged) {
-    passage.fail_at(
-        row, fmt::format("has {}, and the other rows {}; mend it{}", counted(cells.size(), "cell"),
-                         layout.width, table.given.delimiter ? "" : ", or give --delimiter"));
+    passage.fail_at(row, fmt::format("has {}, and the other rows {}; mend it{}",
+                                     counted(cells.size(), "cell"), layout.width,
+                                     table.given.delimiter ? "" : phrase(", or give @delimiter")));
   }
   cells.resize(layout.width);
   return true;
@@ -113,14 +114,15 @@ void refuse_row_as_comment(const Layout& layout, const Passage& passage, std::st
     split_row(line, delimiter, cells);
     if (shape_is_known ? cells.size() == layout.width && could_be_number(cells[layout.first_column])
                        : std::ranges::any_of(cells, could_be_number)) {
-      passage.fail_at(line, "is a comment or a row; give --comments yes or no");
+      passage.fail_at(line, phrase("is a comment or a row; give @comments yes or no"));
     }
   }
 }
 
 void refuse_grouped(const Passage& passage, std::string_view cell) {
   if (cell.find('.') != std::string_view::npos && parse_number<double>(cell, {',', '.'})) {
-    passage.fail_at(cell, "has a decimal point or a thousands mark; give --decimal or --thousands");
+    passage.fail_at(cell,
+                    phrase("has a decimal point or a thousands mark; give @decimal or @thousands"));
   }
 }
 
@@ -129,13 +131,13 @@ std::vector<std::string> options_that_may_help(const Table& table, std::string_v
                                                bool is_number) {
   std::vector<std::string> options;
   if (is_number) {
-    if (!table.given.decimal) options.emplace_back("--decimal");
-    if (!table.given.thousands) options.emplace_back("--thousands");
+    if (!table.given.decimal) options.emplace_back(phrase("@decimal"));
+    if (!table.given.thousands) options.emplace_back(phrase("@thousands"));
     return options;
   }
-  if (table.layout.columns > 1) options.emplace_back("--column");
+  if (table.layout.columns > 1) options.emplace_back(phrase("@column"));
   if (!table.given.delimiter && cell.find_first_of(",;:|_ \t") != std::string_view::npos)
-    options.emplace_back("--delimiter");
+    options.emplace_back(phrase("@delimiter"));
   return options;
 }
 
@@ -145,13 +147,13 @@ void require_missing(const Table& table, const Passage& passage, std::string_vie
   const std::optional<double> real = parse_number<double>(cell, table.layout.notation);
   if (table.skip_nan && (is_missing(cell) || std::isnan(real.value_or(0)))) return;
   if (cell.empty()) {
-    passage.fail_at(row, "has an empty cell; reduce passes over those with --skip-nan");
+    passage.fail_at(row, phrase("has an empty cell; reduce passes over those with @skip_nan"));
   }
   if (is_missing(cell))
-    passage.fail_at(cell, "is a missing value; reduce passes over those with --skip-nan");
+    passage.fail_at(cell, phrase("is a missing value; reduce passes over those with @skip_nan"));
   if (real) {
-    passage.fail_at(cell, fmt::format("is not a value of {}; give another --dtype, such as f64",
-                                      name_of(table.dtype)));
+    passage.fail_at(cell, phrase("is not a value of {}; give another @dtype, such as f64",
+                                 name_of(table.dtype)));
   }
   if (has_unclosed_quote(row)) passage.fail_at(row, unclosed_quote);
   const bool is_number = could_be_number(cell);

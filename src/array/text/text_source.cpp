@@ -100,7 +100,7 @@ class TextSource final : public Source {
       while (rows < sampled_rows && !take_filled_row(rest, rules()).empty()) ++rows;
       if (rows == sampled_rows || (rows >= enough_rows && bytes >= enough_bytes)) return;
       if (bytes > longest_line && rows == 0)
-        fail("its first 64 MiB are all comments; give --skip-rows, or --comments no");
+        fail("its first 64 MiB are all comments; give @skip_rows, or @comments no");
       if (bytes > longest_line) return;
     }
   }

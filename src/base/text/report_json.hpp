@@ -18,12 +18,6 @@ inline Json json_number(double value) {
   return value;
 }
 
-/// A sum can be longer than the library's integers, so it travels as a string under a key that
-/// nothing else has, and dump() unwraps it.
-inline Json json_integer(const std::string& digits) {
-  return Json::object({{std::string(1, '\0'), digits}});
-}
-
 // Keys that do not apply are left out.
 template <class T>
 void put(Json& object, const char* key, const std::optional<T>& value) {
@@ -49,14 +43,13 @@ inline Json device_json(const DeviceReport& device) {
   return json;
 }
 
-inline std::string dump(const Json& json) {
+inline std::string json_text(const Json& json) {
   // A file name need not be UTF-8, but JSON must be.
-  std::string text = json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
-  constexpr std::string_view opening = R"({"\u0000":")";
-  for (std::size_t at = 0; (at = text.find(opening, at)) != std::string::npos;) {
-    text.erase(text.find('"', at + opening.size()), 2).erase(at, opening.size());
-  }
-  return text;
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+inline std::string dump(const Json& json) {
+  return json_text(json) + "\n";
 }
 
 }  // namespace cudakit

@@ -1,10 +1,10 @@
 #include "base/text/text.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
+
+#include "base/text/phrase.hpp"
 
 namespace cudakit {
 namespace {

@@ -59,7 +59,7 @@ Batch::Batch(const Context& context, Plan plan)
   context.report.image = ImageResult{.passed_over = plan_.passed_over};
   if (plan_.items.empty() && context.request.shard.count == 1) context.log.warn("found no images");
   if (plan_.subfolders_left > 0) {
-    context.log.write(LogLevel::warning, "left out {}; -r looks in subfolders too",
+    context.log.write(LogLevel::warning, "left out {}; @recursive looks in subfolders too",
                       counted(plan_.subfolders_left, "subfolder"));
   }
   for (Item& item : plan_.items) {

@@ -1,6 +1,5 @@
 #include "image/batch/discover.hpp"
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
+#include "base/text/phrase.hpp"
 #include "cudakit/error.hpp"
 #include "image/format.hpp"
 

@@ -117,7 +117,7 @@ Journal::Journal(std::string path, std::string heading, std::optional<Shard> cla
     if (!claim(file_, *claimed)) {
       fail("{}: another cudakit is using this journal for the same files; wait for it", path_);
     }
-    if (!identify_file(path_)) fail_usage("--journal {}: it must be a regular file", path_);
+    if (!identify_file(path_)) fail_usage("@journal {}: it must be a regular file", path_);
   }
   if (identify_file(path_)) load();
 }
@@ -130,10 +130,10 @@ void Journal::load() {
   if (!heading_.starts_with(text) && !text.starts_with(heading_)) {
     const std::string_view found = text.substr(0, text.find('\n'));
     if (!found.starts_with(magic))
-      fail_usage("--journal {}: that file is not a journal; choose another name", path_);
+      fail_usage("@journal {}: that file is not a journal; choose another name", path_);
     if (split(found, ' ')[1] != version)
       fail("{}: this journal is from a newer cudakit; upgrade to resume it", path_);
-    fail_usage("--journal {}: it belongs to another job ({}); use a new journal", path_, found);
+    fail_usage("@journal {}: it belongs to another job ({}); use a new journal", path_, found);
   }
   // A crash can cut the last line short. Its file had not been replaced yet.
   text = text.substr(0, text.rfind('\n') + 1);

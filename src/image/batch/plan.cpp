@@ -24,32 +24,33 @@ void check_destination(const ImageFiles& request) {
                            (request.in_place ? 1 : 0);
   if (destinations != 1) {
     fail_usage(
-        "brighten-image needs {}one of -o FILE, --out-dir DIR and --in-place; every bare name is "
+        "brighten-image needs {}one of @output FILE, @out_dir DIR and @in_place; every bare name "
+        "is "
         "an input",
         destinations > 1 ? "just " : "");
   }
   if (request.output.empty() && std::ranges::count(request.inputs, "-") > 0) {
-    fail_usage("stdin (-) has no name to write to; use -o FILE or -o -");
+    fail_usage("stdin (-) has no name to write to; use @output FILE or @output -");
   }
   std::error_code ignored;
   if (request.output.ends_with('/') ||
       (request.output != "-" && fs::is_directory(request.output, ignored))) {
-    fail_usage("-o {}: that is a folder; use --out-dir", request.output);
+    fail_usage("@output {}: that is a folder; use @out_dir", request.output);
   }
 }
 
 void check_options(const ImageFiles& request) {
   if (request.in_place && request.skip_existing) {
-    fail_usage("--skip-existing would skip every file of --in-place; resume with --journal FILE");
+    fail_usage("@skip_existing would skip every file of @in_place; resume with @journal FILE");
   }
   if (!request.journal.empty() && (request.output == "-" || request.journal == "-")) {
-    fail_usage("--journal needs files, not stdin or stdout");
+    fail_usage("@journal needs files, not stdin or stdout");
   }
   if (request.shard.index < 1 || request.shard.index > request.shard.count) {
-    fail_usage("--shard {}/{}: K counts from 1 to N", request.shard.index, request.shard.count);
+    fail_usage("@shard {}/{}: K counts from 1 to N", request.shard.index, request.shard.count);
   }
   if (const int quality = request.encoding.quality.value_or(1); quality < 1 || quality > 100) {
-    fail_usage("--quality {}: it must be from 1 to 100", quality);
+    fail_usage("@quality {}: it must be from 1 to 100", quality);
   }
 }
 
@@ -60,7 +61,8 @@ const ImageFormat* target_format(const std::string& output) {
   if (named != nullptr || std::ranges::count(others, extension_of(output)) == 0) return named;
   std::vector<std::string> known;
   for (const ImageFormat* format : image_formats()) known.emplace_back(format->extensions[0]);
-  fail_usage("-o {}: cudakit cannot write that format; use one of {}", output, join(known, ", "));
+  fail_usage("@output {}: cudakit cannot write that format; use one of {}", output,
+             join(known, ", "));
 }
 
 /// Gives every spelling of a path one form. Each folder is looked up once.
@@ -143,7 +145,8 @@ class Planner {
       check_output(item, inputs_[index].output_identity);
       if (const auto [first, is_new] = writers.try_emplace(item.real_output, &item); !is_new) {
         fail_usage(
-            "{} and {} would both be written to {}; name their common folder with -r, or run them "
+            "{} and {} would both be written to {}; name their common folder with @recursive, or "
+            "run them "
             "apart",
             first->second->file.input, item.file.input, item.file.output);
       }
@@ -151,8 +154,7 @@ class Planner {
     if (!request_.journal.empty()) {
       const std::string journal = resolver_.target(request_.journal);
       if (writers.contains(journal) || by_path_.contains(journal)) {
-        fail_usage("--journal {}: that is one of the images; choose another name",
-                   request_.journal);
+        fail_usage("@journal {}: that is one of the images; choose another name", request_.journal);
       }
     }
     return std::move(items_);
@@ -211,7 +213,7 @@ class Planner {
     if (identity && by_identity_.contains(*identity))
       replaced = &items_[by_identity_.at(*identity)];
     if (replaced != nullptr) {
-      fail_usage("writing {} would replace the input {}; choose another output, or use --in-place",
+      fail_usage("writing {} would replace the input {}; choose another output, or use @in_place",
                  item.file.output, replaced->file.input);
     }
   }
@@ -233,7 +235,7 @@ Plan make_plan(const ImageFiles& request, ThreadPool& pool) {
   Plan plan{.items = {}, .target = target_format(request.output)};
   const Discovery found = discover(request);
   if (!request.output.empty() && (found.has_folders || found.files.size() != 1)) {
-    fail_usage("-o takes one image, and got {}; use --out-dir DIR",
+    fail_usage("@output takes one image, and got {}; use @out_dir DIR",
                found.has_folders ? "a folder" : counted(found.files.size(), "file"));
   }
   plan.passed_over = found.passed_over;

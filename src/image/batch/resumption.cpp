@@ -55,7 +55,7 @@ void Resumption::open_automatic(const Plan& plan, const std::string& prefix, boo
     // With records in it, or in use, it stands between the files and a second brightening.
     if (std::error_code ignored; identify_file(path) && !fs::is_empty(path, ignored)) throw;
     log_.write(LogLevel::warning,
-               "{}; to be able to go on after a crash, name a journal with --journal FILE",
+               "{}; to be able to go on after a crash, name a journal with @journal FILE",
                error.what());
   }
 }
@@ -167,7 +167,7 @@ void Resumption::rescue(const std::vector<Item>& items, std::uint64_t done) {
     if (stopped && item.file.status == FileStatus::ok)
       log_.write(LogLevel::notice, "done: {}", item.file.input);
   }
-  std::string advice = "run it on the other files only, with --journal FILE";
+  std::string advice = phrase("run it on the other files only, with @journal FILE");
   try {
     if (!request_.rescue_journal.empty()) {
       make_folder_of(request_.rescue_journal);
@@ -175,7 +175,7 @@ void Resumption::rescue(const std::vector<Item>& items, std::uint64_t done) {
       file.write(bytes_of(heading_ + unsaved_));
       file.sync();
       file.commit();
-      advice = "to go on, add --journal " + shell_quoted(request_.rescue_journal);
+      advice = phrase("to go on, add @journal ") + shell_quoted(request_.rescue_journal);
     }
   } catch (const Error& error) {
     log_.warn(error.what());

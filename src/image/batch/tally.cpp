@@ -44,7 +44,7 @@ void Tally::add(Item& item, const Report& part) {
 
 void Tally::finish(std::vector<Item>& items) {
   if (unlogged_warnings_ > 0) {
-    log_.write(LogLevel::info, "{} like those above; -v or --json lists them",
+    log_.write(LogLevel::info, "{} like those above; the report lists them all (@json)",
                counted(unlogged_warnings_, "more warning"));
   }
   for (Item& item : items) {

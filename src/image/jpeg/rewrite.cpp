@@ -10,7 +10,7 @@ Rope rewrite(const Structure& file, Rope coded, const ImageJob& job) {
   job.log.warn(loss_warning);
   const MovedMetadata metadata = move_metadata(file, coded.size());
   if (!metadata.problem.empty()) {
-    if (job.in_place) fail("{}, so --in-place could lose that; use --out-dir", metadata.problem);
+    if (job.in_place) fail("{}, so @in_place could lose that; use @out_dir", metadata.problem);
     job.warn(metadata.problem + "; it is copied, but the offsets to it may be wrong");
   }
   Rope rope;

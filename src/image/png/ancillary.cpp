@@ -1,13 +1,12 @@
 #include "image/png/ancillary.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
 #include <set>
 
 #include "base/byte_order.hpp"
+#include "base/text/phrase.hpp"
 #include "image/png/zlib_stream.hpp"
 #include "image/transfer_curve.hpp"
 

@@ -1,9 +1,8 @@
 #include "lab/device/bench.hpp"
 
-#include <fmt/format.h>
-
 #include <atomic>
 
+#include "base/text/phrase.hpp"
 #include "base/text/text.hpp"
 #include "lab/rig.hpp"
 

@@ -1,9 +1,9 @@
 #include "lab/device/kernel_buffers.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "base/text/phrase.hpp"
 
 namespace cudakit::lab {
 namespace {
@@ -80,8 +80,8 @@ std::string KernelBuffers::find_stray_write(bool odd_guards) const {
           array.dtype, array.guard);
     };
     if (const auto after = changes_at(array.guard + array.count); after.any()) {
-      return fmt::format(
-          "it wrote past the end of {0}, at {0}[{1}]; check the bounds, or give --arg {0}=LENGTH",
+      return phrase(
+          "it wrote past the end of {0}, at {0}[{1}]; check the bounds, or give @arg {0}=LENGTH",
           array.name, (array.count + after.first) / array.fields);
     }
     if (changes_at(0).any()) {

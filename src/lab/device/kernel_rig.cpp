@@ -1,10 +1,10 @@
 // A rig for a user's kernel. There is no reference to hold it to, so it is held to the guard zones,
 // and to what it gives with other blocks.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <list>
 
+#include "base/text/phrase.hpp"
 #include "gpu/loaded_kernel.hpp"
 #include "gpu/occupancy.hpp"
 #include "lab/device/kernel_buffers.hpp"
@@ -182,10 +182,9 @@ class KernelRig final : public Rig {
   void reject_as_different(std::size_t k, const Trial& trial, const std::string& place,
                            const Camp& from) {
     if (rows_[k].status != RowStatus::ok) return;
-    rows_[k].reject(
-        RowStatus::wrong,
-        fmt::format("{}{} differs from what block {} gives (see --tolerance, --no-verify)",
-                    where(trial), place, format_extent(rows_[from.rows[0]].launch.block)));
+    rows_[k].reject(RowStatus::wrong,
+                    phrase("{}{} differs from what block {} gives (see @tolerance, @no_verify)",
+                           where(trial), place, format_extent(rows_[from.rows[0]].launch.block)));
   }
 
   /// The largest camp is taken to be right; of equals, the one nearest the usual 256 threads.

@@ -1,9 +1,9 @@
 // Rigs for cudakit's own operations, checked against the scalar references.
-#include <fmt/format.h>
 
 #include <mutex>
 
 #include "array/reference.hpp"
+#include "base/text/phrase.hpp"
 #include "gpu/occupancy.hpp"
 #include "image/reference.hpp"
 #include "lab/device/bench.hpp"

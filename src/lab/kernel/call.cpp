@@ -34,14 +34,14 @@ void set_from_text(Argument& argument, const std::string& text) {
   const std::optional<std::uint64_t> count = read_count(text);
   if (argument.type.indirections > 0) {
     if (!count && text != "null")
-      fail_usage("--arg {}={}: for a pointer, give a number of elements, or null", argument.name,
+      fail_usage("@arg {}={}: for a pointer, give a number of elements, or null", argument.name,
                  text);
     argument.elements = count.value_or(0);
     return;
   }
   std::optional<Scalar> number = count ? Scalar(*count) : read_scalar(text);
   if (text == "true" || text == "false") number = std::int64_t{text == "true" ? 1 : 0};
-  if (!number) fail_usage("--arg {}={}: expected a number", argument.name, text);
+  if (!number) fail_usage("@arg {}={}: expected a number", argument.name, text);
   set_number(argument, *number);
 }
 
@@ -105,7 +105,7 @@ Call infer_call(const ChosenKernel& chosen, const std::vector<ParameterType>& ty
       if (is_pointer || (!is_float(types[k].scalar.value_or(DType::f32)) && text != channels))
         call.follows_the_size = false;
     } else if (!guessed) {
-      wanted.push_back(fmt::format("--arg {}=VALUE", argument.name));
+      wanted.push_back(phrase("@arg {}=VALUE", argument.name));
     } else if (is_pointer) {
       argument.elements = *guessed;
     } else {

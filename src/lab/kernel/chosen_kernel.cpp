@@ -25,7 +25,7 @@ const KernelOutline& find_entry(const SourceOutline& source, const std::string& 
     if (entry.empty() || kernel.name.ends_with("::" + entry)) matches.push_back(&kernel);
   }
   if (matches.size() != 1) {
-    fail_usage("{}: {}; choose with --entry from {}", path,
+    fail_usage("{}: {}; choose with @entry from {}", path,
                matches.empty() ? "it has no kernel " + entry : "it has several kernels",
                join(names, ", "));
   }
@@ -39,7 +39,7 @@ void check_argument_names(const KernelOutline& kernel, const KernelOptions& opti
         std::ranges::count(kernel.parameters, argument.name) == 0 &&
         std::ranges::count(kernel.template_parameters, argument.name, &TemplateParameter::name) ==
             0) {
-      fail_usage("--arg {}: {} has no such parameter, only {}", argument.name, kernel.name,
+      fail_usage("@arg {}: {} has no such parameter, only {}", argument.name, kernel.name,
                  join(kernel.parameters, ", "));
     }
   }

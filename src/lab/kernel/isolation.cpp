@@ -56,7 +56,7 @@ bool try_in_child(std::vector<Row>& rows, const SweepRequest& request, const Mea
       if (child.timed_out()) {
         running->reject(
             RowStatus::invalid,
-            fmt::format("the time limit: a launch had not ended after {} s (--timeout)", limit));
+            phrase("the time limit: a launch had not ended after {} s (@timeout)", limit));
       } else {
         running->reject(RowStatus::wrong, line ? line->substr(1) : "the process that ran it died");
       }

@@ -25,9 +25,9 @@ std::vector<std::pair<std::string, std::vector<Setting>>> combine(const std::vec
   std::vector<std::pair<std::string, std::vector<Setting>>> combinations(1);
   for (const Axis& axis : axes) {
     if (std::ranges::count(axes, axis.name, &Axis::name) > 1)
-      fail_usage("-D {}: give its values together, as V1,V2", axis.name);
+      fail_usage("@define {}: give its values together, as V1,V2", axis.name);
     if (combinations.size() * axis.values.size() > most_combinations)
-      fail_usage("-D: the limit is {} combinations", most_combinations);
+      fail_usage("@define: the limit is {} combinations", most_combinations);
     decltype(combinations) wider;
     for (const auto& [name, settings] : combinations) {
       for (const std::string& value : axis.values) {
@@ -78,21 +78,21 @@ KernelPlan::KernelPlan(const SweepRequest& request, const Options& options)
       combinations_(combine(request.kernel.defines)) {
   const std::string& name = kernel_.outline.name;
   if (!request.kernels.empty())
-    fail_usage("--kernels is for cudakit's own; in a file, choose one with --entry");
-  if (request.save) fail_usage("--save is for cudakit's own operations, which --block auto serves");
+    fail_usage("@kernels is for cudakit's own; in a file, choose one with @entry");
+  if (request.save) fail_usage("@save is for cudakit's own operations, which @block auto serves");
   if (request.dtype &&
       std::ranges::none_of(kernel_.outline.template_parameters, &TemplateParameter::is_type)) {
-    fail_usage("--dtype: {} is no template, so its types are its own", name);
+    fail_usage("@dtype: {} is no template, so its types are its own", name);
   }
   if (options.grid && kernel_.two_dimensional())
-    fail_usage("--grid is for 1-D kernels, and {} is 2-D", name);
+    fail_usage("@grid is for 1-D kernels, and {} is 2-D", name);
   for (const Block& block : request.blocks) {
     if (block.y > 1 && !kernel_.two_dimensional())
-      fail_usage("--blocks: {} never reads threadIdx.y, so give 1-D blocks", name);
+      fail_usage("@blocks: {} never reads threadIdx.y, so give 1-D blocks", name);
   }
   for (const Size& size : request.sizes) {
     if (size.width == 0 && kernel_.has_sides && size.n >= 1 << 24)
-      fail_usage("--n {}: for {}, that is the side of a square; give --size WxH", size.n, name);
+      fail_usage("@n {}: for {}, that is the side of a square; give @size WxH", size.n, name);
   }
 }
 
@@ -180,7 +180,8 @@ std::string KernelPlan::instance_name(const Variant& variant) const {
   }
   values.resize(set);
   if (const auto missing = std::ranges::find(values, ""); missing != values.end()) {
-    fail_usage("{} has a template parameter that cannot be guessed; give -D {}=VALUE", kernel.name,
+    fail_usage("{} has a template parameter that cannot be guessed; give @define {}=VALUE",
+               kernel.name,
                kernel.template_parameters[static_cast<std::size_t>(missing - values.begin())].name);
   }
   return fmt::format("{}<{}>", kernel.name, join(values, ", "));
