@@ -26,7 +26,7 @@ constexpr unsigned strided_run = 32;
 /// How long a stream is held so that a timed launch is queued before its turn: about 100 us.
 constexpr long long hold_cycles = 200'000;
 
-// ---- Batches of images, measured with `bench/run gpu-png auto` on 16 cores ----
+// ---- Batches of images, on 16 cores ----
 
 /// As many as CUDA has hardware queues by default.
 constexpr unsigned most_codec_lanes = 8;

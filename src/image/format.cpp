@@ -27,6 +27,17 @@ const ImageFormat* format_named_by(std::string_view path) {
   return found == formats.end() ? nullptr : *found;
 }
 
+const ImageFormat* target_format(const std::string& output) {
+  constexpr std::array others{".avif", ".gif", ".heic", ".heif", ".jxl",
+                              ".pdf",  ".psd", ".tif",  ".tiff", ".webp"};
+  const ImageFormat* named = format_named_by(output);
+  if (named != nullptr || std::ranges::count(others, extension_of(output)) == 0) return named;
+  std::vector<std::string> known;
+  for (const ImageFormat* format : image_formats()) known.emplace_back(format->extensions[0]);
+  fail_usage("@output {}: cudakit cannot write that format; use one of {}", output,
+             join(known, ", "));
+}
+
 const ImageFormat& format_of(Bytes file) {
   if (file.empty()) fail("the file is empty");
   const Bytes start = file.first(std::min(file.size(), recognition_bytes));

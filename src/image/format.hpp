@@ -84,6 +84,9 @@ const ImageFormat* format_named_by(std::string_view path);
 
 constexpr std::size_t recognition_bytes = 4096;
 
+/// As format_named_by(), but it refuses the name of a format that cannot be written.
+const ImageFormat* target_format(const std::string& output);
+
 /// By the contents, of which the first `recognition_bytes` are enough. Fails if they are no
 /// format's.
 const ImageFormat& format_of(Bytes file);

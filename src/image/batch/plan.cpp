@@ -54,17 +54,6 @@ void check_options(const ImageFiles& request) {
   }
 }
 
-const ImageFormat* target_format(const std::string& output) {
-  constexpr std::array others{".avif", ".gif", ".heic", ".heif", ".jxl",
-                              ".pdf",  ".psd", ".tif",  ".tiff", ".webp"};
-  const ImageFormat* named = format_named_by(output);
-  if (named != nullptr || std::ranges::count(others, extension_of(output)) == 0) return named;
-  std::vector<std::string> known;
-  for (const ImageFormat* format : image_formats()) known.emplace_back(format->extensions[0]);
-  fail_usage("@output {}: cudakit cannot write that format; use one of {}", output,
-             join(known, ", "));
-}
-
 /// Gives every spelling of a path one form. Each folder is looked up once.
 class Resolver {
  public:
