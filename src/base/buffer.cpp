@@ -7,9 +7,15 @@
 #include "base/block_cache.hpp"
 
 namespace cudakit {
+namespace {
+
+/// malloc would keep a few such buffers for each thread, beyond any budget.
+constexpr std::size_t smallest_block = huge_page / 2;
+
+}  // namespace
 
 Buffer::Buffer(std::size_t size) : size_(size) {
-  if (size >= huge_page) {
+  if (size >= smallest_block) {
     const std::span block = take_block(size);
     data_ = {block.data(), Free{block.size()}};
   } else {
@@ -23,12 +29,12 @@ void Buffer::Free::operator()(std::uint8_t* data) const {
 }
 
 std::size_t Buffer::footprint(std::size_t size) {
-  return size < huge_page ? size : (size + huge_page - 1) / huge_page * huge_page;
+  return size < smallest_block ? size : (size + huge_page - 1) / huge_page * huge_page;
 }
 
 Buffer Buffer::copy_of(Bytes bytes) {
   Buffer copy(bytes.size());
-  std::ranges::copy(bytes, copy.data());
+  std::copy_n(bytes.data(), bytes.size(), copy.data());
   return copy;
 }
 

@@ -1,5 +1,6 @@
 
 #include <algorithm>
+#include <map>
 
 #include "base/text/phrase.hpp"
 #include "base/threads/stage.hpp"
@@ -10,10 +11,33 @@
 namespace cudakit::gpu {
 namespace {
 
+/// Loading a kernel waits for those that are running. So a codec's are all loaded before its first.
+class LoadedCodecs {
+ public:
+  /// Describes a launch of its first stage.
+  LaunchReport load(const Properties& device, std::string_view codec,
+                    std::span<const kernels::StageKernel> stages) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = first_stages_.find(codec); found != first_stages_.end())
+      return found->second;
+    for (const kernels::StageKernel& stage : stages) {
+      LaunchReport launch{.kernel = fmt::format("{}-{}", codec, stage.name),
+                          .block = {stage.threads, 1, 1}};
+      load_kernel(device, stage.entry, 0, launch);
+      first_stages_.try_emplace(codec, launch);
+    }
+    return first_stages_[codec];
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string_view, LaunchReport> first_stages_;
+};
+
 class CudaLane final : public CodecLane {
  public:
-  CudaLane(const Properties& device, PinnedRing& ring, std::size_t capacity)
-      : device_(device), ring_(ring), capacity_(capacity) {}
+  CudaLane(const Properties& device, PinnedRing& ring, LoadedCodecs& loaded, std::size_t capacity)
+      : device_(device), ring_(ring), loaded_(loaded), capacity_(capacity) {}
 
   [[nodiscard]] unsigned multiprocessors() const override {
     return static_cast<unsigned>(device_.multiprocessors);
@@ -51,11 +75,9 @@ class CudaLane final : public CodecLane {
     std::vector<kernels::StageKernel> needed;
     std::ranges::copy_if(stages, std::back_inserter(needed),
                          [&](const kernels::StageKernel& stage) { return stage.teams(wave) > 0; });
-    LaunchReport first{.kernel = fmt::format("{}-{}", codec, needed[0].name),
-                       .grid = {needed[0].teams(wave), 1, 1},
-                       .block = {needed[0].threads, 1, 1},
-                       .count = needed.size()};
-    load_kernel(device_, needed[0].entry, 0, first);
+    LaunchReport first = loaded_.load(device_, codec, stages);
+    first.grid = {stages[0].teams(wave), 1, 1};
+    first.count = needed.size();
     add_launch(report, first);
 
     marks_.resize(std::max(marks_.size(), needed.size()));
@@ -78,6 +100,7 @@ class CudaLane final : public CodecLane {
 
   const Properties& device_;
   PinnedRing& ring_;
+  LoadedCodecs& loaded_;
   std::size_t capacity_;
   Stream stream_;
   std::vector<Event> marks_;
@@ -98,13 +121,14 @@ class CudaDevice final : public CodecDevice {
 
   std::unique_ptr<CodecLane> open_lane(unsigned lanes) override {
     select_device(device_.index);
-    return std::make_unique<CudaLane>(device_, ring_, budget_ / lanes);
+    return std::make_unique<CudaLane>(device_, ring_, loaded_, budget_ / lanes);
   }
 
  private:
   Properties device_;
   std::uint64_t budget_;
   PinnedRing ring_;
+  LoadedCodecs loaded_;
 };
 
 }  // namespace

@@ -49,7 +49,8 @@ void PinnedRing::upload(const Stream& stream, std::uint8_t* to, const Rope& from
   const Lease lease(*this);
   std::uint8_t* const slot = lease.await();
   std::uint8_t* end = slot;
-  for (const Bytes part : from.parts()) end = std::ranges::copy(part, end).out;
+  // Unlike ranges::copy in g++ 12, copy_n becomes memmove.
+  for (const Bytes part : from.parts()) end = std::copy_n(part.data(), part.size(), end);
   stream.copy(to, slot, from.size());
   lease.mark_use(stream);
 }
@@ -72,7 +73,7 @@ void PinnedRing::download(const Stream& stream, std::span<const Download> parts)
     }
     lease.mark_use(stream);
     std::ignore = lease.await();
-    for (const auto& [bytes, to] : arrivals) std::ranges::copy(bytes, to);
+    for (const auto& [bytes, to] : arrivals) std::copy_n(bytes.data(), bytes.size(), to);
   }
 }
 

@@ -53,9 +53,11 @@ std::optional<int> descriptor_named_by(const std::string& path) {
   return std::filesystem::is_symlink(target, ignored) ? descriptor_at(target) : std::nullopt;
 }
 
-OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "stdout" : path) {
+OutputFile::OutputFile(const std::string& path, bool seen_absent)
+    : name_(path == "-" ? "stdout" : path) {
   struct stat existing{};
-  if (path != "-" && lstat(path.c_str(), &existing) != 0 && errno == ENOENT && create_nameless())
+  if (path != "-" && (seen_absent || (lstat(path.c_str(), &existing) != 0 && errno == ENOENT)) &&
+      create_nameless())
     return;
   const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
   const std::optional<int> open_already = descriptor_named_by(path);

@@ -14,7 +14,8 @@ namespace cudakit {
 /// written directly. An existing file keeps its permissions, and a symlink is written through.
 class OutputFile {
  public:
-  explicit OutputFile(const std::string& path);
+  /// With `seen_absent`, the caller has looked: a second look would wait for the folder's lock.
+  explicit OutputFile(const std::string& path, bool seen_absent = false);
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;

@@ -241,7 +241,7 @@ void Batch::publish(OpenFile& open_file, const Rope& output) {
     const std::size_t last_slash = item.file.output.rfind('/');
     if (!request.out_dir.empty() && last_slash > request.out_dir.size())
       make_folder(item.file.output.substr(0, last_slash));
-    OutputFile file(item.file.output);
+    OutputFile file(item.file.output, item.output_is_new);
     file.write(output);
     if (request.in_place) {
       // Both are on the disk before the original goes, so no crash can lose it or hide that it

@@ -17,12 +17,15 @@ void Budget::Share::take(std::uint64_t bytes, bool for_work) {
   const auto granted = [&] {
     const std::scoped_lock lock(budget_.mutex_);
     const bool alone = for_work ? budget_.working_ == 0 : budget_.held_ == 0;
-    if (!alone && budget_.aside_ + budget_.held_ + bytes > budget_.limit_) {
+    const bool too_far_ahead = !for_work && budget_.aside_ > 0 && budget_.unstarted_ > 0 &&
+                               budget_.aside_ + budget_.unstarted_ + bytes > budget_.limit_ / 2;
+    if (too_far_ahead || (!alone && budget_.aside_ + budget_.held_ + bytes > budget_.limit_)) {
       if (!std::exchange(waiting, true)) ++budget_.waiting_;
       return false;
     }
     budget_.waiting_ -= waiting ? 1 : 0;
     budget_.held_ += bytes;
+    budget_.unstarted_ += for_work ? 0 - bytes_ : bytes;
     budget_.working_ += for_work ? 1 : 0;
     return true;
   };
@@ -34,6 +37,7 @@ void Budget::Share::take(std::uint64_t bytes, bool for_work) {
 Budget::Share::~Share() {
   std::unique_lock lock(budget_.mutex_);
   budget_.held_ -= bytes_;
+  budget_.unstarted_ -= working_ ? 0 : bytes_;
   budget_.working_ -= working_ ? 1 : 0;
   const bool others_wait = budget_.waiting_ > 0;
   lock.unlock();

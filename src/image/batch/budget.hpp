@@ -17,6 +17,7 @@ class Budget {
   [[nodiscard]] std::uint64_t limit() const { return limit_; }
 
   /// For bytes that are held apart from any share, and must not stop one from working alone.
+  /// With the files that may be about to join them, they get half of the budget.
   void set_aside(std::uint64_t bytes) {
     const std::scoped_lock lock(mutex_);
     aside_ = bytes;
@@ -46,6 +47,7 @@ class Budget {
   std::mutex mutex_;
   std::uint64_t held_ = 0;
   std::uint64_t aside_ = 0;
+  std::uint64_t unstarted_ = 0;  ///< Of `held_`, the files on which no work has begun.
   unsigned working_ = 0;
   unsigned waiting_ = 0;
 };

@@ -84,6 +84,7 @@ class Resolver {
 
 /// What is known of a name after a look or two. Most are plain files, or not there at all.
 struct Look {
+  bool is_absent = false;
   bool is_link = false;
   bool is_other = false;  ///< It leads to something that is no regular file.
   std::optional<FileIdentity> identity;
@@ -92,7 +93,10 @@ struct Look {
   Look() = default;
   explicit Look(const std::string& path) {
     struct stat status{};
-    if (lstat(path.c_str(), &status) != 0) return;
+    if (lstat(path.c_str(), &status) != 0) {
+      is_absent = errno == ENOENT;
+      return;
+    }
     is_link = S_ISLNK(status.st_mode);
     if (is_link && stat(path.c_str(), &status) != 0) return;
     is_other = !S_ISREG(status.st_mode);
@@ -170,8 +174,9 @@ class Planner {
         Input{resolver_.entry(found.path), "", look.identity, at_output.identity});
     if (!entries_.insert(input.entry).second) return inputs_.pop_back();  // Only another spelling.
     if (look.is_link) input.target = resolver_.target(found.path);
-    Item& item =
-        items_.emplace_back(Item{.file = {found.path, output_for(found)}, .size = look.size});
+    Item& item = items_.emplace_back(Item{.file = {found.path, output_for(found)},
+                                          .size = look.size,
+                                          .output_is_new = at_output.is_absent});
     if (request_.in_place) {
       item.real_output = input.real_path();
     } else {

@@ -11,9 +11,10 @@ namespace cudakit::batch {
 
 struct Item {
   FileReport file;
-  std::string real_output{};  ///< Absolute, with no links: one spelling for one file.
-  std::uint64_t size = 0;     ///< Of the input; 0 for a pipe.
-  bool pending = true;        ///< Otherwise `file` says what came of it.
+  std::string real_output{};   ///< Absolute, with no links: one spelling for one file.
+  std::uint64_t size = 0;      ///< Of the input; 0 for a pipe.
+  bool output_is_new = false;  ///< Nothing had its name when the plan was made.
+  bool pending = true;         ///< Otherwise `file` says what came of it.
 
   [[nodiscard]] std::string_view name() const {
     return file.input == "-" ? std::string_view("stdin") : file.input;
