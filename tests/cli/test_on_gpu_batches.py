@@ -18,9 +18,8 @@ pytestmark = pytest.mark.usefixtures("gpu")
 def assert_same_images(first, second):
     """A further pass on the CPU turns equal pixels and chunks into equal bytes."""
     for folder in (first, second):
-        cudakit(
-            f"brighten-image {folder} --out-dir {folder}-again --compression small --factor 1 --device cpu"
-        )
+        options = "--compression small --factor 1 --device cpu"
+        cudakit(f"brighten-image {folder} --out-dir {folder}-again {options}")
     assert files_here(first + "-again") == files_here(second + "-again") != {}
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pngs
 import pytest
-from harness import cudakit, files_here, report
+from harness import files_here, report
 from PIL import Image
 
 pytestmark = pytest.mark.usefixtures("gpu")

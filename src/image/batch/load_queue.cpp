@@ -37,7 +37,7 @@ bool LoadQueue::try_add(DeviceFile& file) {
   if (load.host_bytes + host_bytes > limit_ / (lanes_ + 1) ||
       load.device_bytes + device_bytes > tuning::wave_device_bytes ||
       load.files.size() >= tuning::wave_images) {
-    if (!ready_.empty()) return false;
+    if (ready_.size() > lanes_ / 2) return false;
     send_off(load);
   }
   load.codec = file.file->image->format.device_codec;

@@ -113,11 +113,17 @@ class Planner {
   std::vector<Item> plan(const std::vector<Found>& files, ThreadPool& pool) {
     constexpr std::size_t worth_a_thread = 256;
     std::vector<std::array<Look, 2>> looks(files.size());
+    // Looking for a name that is not there is slow, and takes the folder's lock.
+    std::error_code error;
+    const bool all_are_new =
+        !request_.out_dir.empty() &&
+        (fs::is_empty(request_.out_dir, error) || error == std::errc::no_such_file_or_directory);
     pool.for_ranges(files.size(), worth_a_thread, [&](std::size_t first, std::size_t count) {
       for (std::size_t k = first; k < first + count; ++k) {
         looks[k][0] = Look(files[k].path == "-" ? "/dev/stdin" : files[k].path);
-        if (const std::string output = output_for(files[k]); !request_.in_place && output != "-")
-          looks[k][1] = Look(output);
+        looks[k][1].is_absent = all_are_new;
+        if (!all_are_new && !request_.in_place && request_.output != "-")
+          looks[k][1] = Look(output_for(files[k]));
       }
     });
     // The sets refer to the strings in these, which must not move.

@@ -143,9 +143,9 @@ class Image final : public DeviceImage {
 };
 
 Saving estimate(const InputFile& file, bool /*is_only_file*/) {
-  // Fitted to photos on a server core of 2023; bench/run auto shows the fit.
-  constexpr double seconds_per_pixel = 4e-9;
-  constexpr double seconds_per_file_byte = 25e-9;
+  // Fitted to photos of 0.2 to 12 MP on a server core of 2023; bench/run auto-shapes shows the fit.
+  constexpr double seconds_per_pixel = 6.5e-9;
+  constexpr double seconds_per_file_byte = 38e-9;
   constexpr double seconds_per_transfer = 50e-6;
   constexpr double decoding_share = 0.6;
   constexpr unsigned most_segments = 256;
