@@ -65,7 +65,7 @@ def growth(title: str, prepare: Callable[[Path, int], Command], code: int = 0) -
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as ten:
         commands = prepare(Path(one), 1), prepare(Path(ten), 10)
         rounds = [[cpu_seconds(command, code) for command in commands] for _ in range(9)]
-    small, large = (statistics.median(seconds) for seconds in zip(*rounds))
+    small, large = (float(statistics.median(seconds)) for seconds in zip(*rounds))
     print(f"{title:<40} {1000 * small:5.0f} ms, 10x: {1000 * large:5.0f} ms | {large / small:.1f}x")
     return large / small
 

@@ -21,7 +21,7 @@ std::string workload_of(const Problem& problem) {
   // Only the traffic matters: a + x, like scale, has one array in and one out.
   if (problem.family == Family::elementwise)
     return operand_count(problem.op) == 2 ? "add" : "scale";
-  const std::string command = operation_of(problem.family).command;
+  std::string command = operation_of(problem.family).command;
   if (problem.keeps == keeping<ExactSum>) return command;
   return command + " " + join(reduction_names(problem.keeps), ",");
 }

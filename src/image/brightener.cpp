@@ -29,18 +29,19 @@ void check(const Adjustment& adjustment) {
 
 std::string describe_excess(const Adjustment& adjustment) {
   constexpr unsigned values = 256;
+  constexpr unsigned nearly = 8;
   check(adjustment);
   const ToneTable table(adjustment, 8);
   unsigned white = 0;
   unsigned black = 0;
   for (unsigned value = 0; value < values; ++value) {
-    white += table[value] == values - 1 && value != values - 1 ? 1 : 0;
-    black += table[value] == 0 && value != 0 ? 1 : 0;
+    white += table[value] >= values - nearly && value < values - nearly ? 1 : 0;
+    black += table[value] < nearly && value >= nearly ? 1 : 0;
   }
   if (2 * (white + black) <= values) return "";
   const bool looks_like_a_percentage = adjustment.factor >= 10 && adjustment.factor <= 1000;
   return fmt::format(
-      "this adjustment turns {} of the {} sample values {}{}", white + black, values,
+      "this adjustment turns {} of the {} sample values {}, or nearly{}", white + black, values,
       black == 0   ? "white"
       : white == 0 ? "black"
                    : "white or black",

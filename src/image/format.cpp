@@ -28,8 +28,8 @@ const ImageFormat* format_named_by(std::string_view path) {
 }
 
 const ImageFormat* target_format(const std::string& output) {
-  constexpr std::array others{".avif", ".gif", ".heic", ".heif", ".jxl",
-                              ".pdf",  ".psd", ".tif",  ".tiff", ".webp"};
+  constexpr std::array others{".avif", ".gif", ".heic", ".heif", ".jxl",  ".pam",
+                              ".pbm",  ".pdf", ".psd",  ".tif",  ".tiff", ".webp"};
   const ImageFormat* named = format_named_by(output);
   if (named != nullptr || std::ranges::count(others, extension_of(output)) == 0) return named;
   std::vector<std::string> known;

@@ -235,7 +235,13 @@ def test_a_list_that_is_too_long_or_no_list_is_refused_with_a_remedy():
 
 @pytest.mark.parametrize(
     "adjustment, said",
-    [("--factor 120", "--factor 120%"), ("--offset -200", "black"), ("--factor 2", None)],
+    [
+        ("--factor 120", "--factor 120%"),
+        ("--offset -200", "black"),
+        ("--factor 1.2%", "black"),
+        ("--gamma 120", "white"),
+        ("--factor 2", None),
+    ],
 )
 def test_a_script_is_warned_of_an_extreme_adjustment(adjustment, said):
     make("a.png")

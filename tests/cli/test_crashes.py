@@ -286,3 +286,27 @@ def test_an_output_that_appears_meanwhile_is_replaced_whole():
         Path("out.bin").write_text("another program's")
     assert process.returncode == 0
     assert files_here() == {"out.bin": b"\2" * (32 << 20)}
+
+
+@pytest.mark.parametrize("between", ["in/001.png", "in/000.png in/002.png", "in --journal j"])
+def test_another_command_on_an_unfinished_batchs_files_brightens_none_twice(between):
+    os.mkdir("in")
+    image = pngs.build(pngs.noise(1) // 2)
+    for name, contents in ("000", image), ("001", b"not an image"), ("002", image):
+        Path(f"in/{name}.png").write_bytes(contents)
+    cudakit(IN_PLACE, code=1)
+    Path("in/001.png").write_bytes(image)
+    cudakit(f"brighten-image {between} --in-place --factor 1.1")
+    cudakit(IN_PLACE + (" --journal j" if "journal" in between else ""))
+    for result in files_here("in").values():
+        pngs.assert_only_brightened(image, result, factor=1.1)
+    assert os.listdir("state/cudakit") == []
+
+
+def test_a_finished_file_that_was_edited_is_left_alone_when_the_list_changes(versions):
+    Path("in/bad.png").write_text("not an image")
+    cudakit(IN_PLACE, code=1)
+    Path("in/000.png").write_bytes(edited := versions[1]["000.png"] + b"a tag")
+    os.remove("in/bad.png")
+    cudakit(IN_PLACE)
+    assert Path("in/000.png").read_bytes() == edited

@@ -255,3 +255,19 @@ def test_a_batch_in_strips_gives_the_bytes_of_whole_images(options):
     strips = report(f"brighten-image in --out-dir strips --threads 1 {options}")
     whole = report(f"brighten-image in --out-dir whole --threads 8 {options}")
     assert files_here("strips") == files_here("whole") and strips["result"] == whole["result"]
+
+
+@pytest.mark.parametrize("lost", [2048, None])
+def test_zeros_in_the_place_of_image_data_are_no_padding(lost):
+    file = bytearray(encoded(Image.fromarray(pngs.noise(1, 200, 200).astype("u1")), quality=90))
+    middle = len(file) // 2
+    end = middle + lost if lost else len(file) - 2
+    file[middle:end] = bytes(end - middle)
+    Path("a.jpg").write_bytes(file)
+    refused("brighten-image a.jpg --in-place", code=1, naming="JPEG")
+
+
+def test_data_after_a_missing_end_marker_is_not_lost_in_place():
+    Path("a.jpg").write_bytes(encoded(picture())[:-2] + b"precious" * 50)
+    refused("brighten-image a.jpg --in-place", code=1, naming="use --out-dir")
+    assert "is dropped" in str(report("brighten-image a.jpg --out-dir out")["warnings"])

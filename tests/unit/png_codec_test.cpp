@@ -132,7 +132,7 @@ TEST_F(Pipeline, KeepsToSmallBudgetsAndLeavesWhatCannotFit) {
 TEST_F(Pipeline, TheCpuFinishesWhenTheGpuFails) {
   SerialCodec codec(1 << 30);
   codec.waves_before_failing = 4;  // Three could be for the two files that are declined.
-  const std::size_t left = run(&codec, 200'000, true);
+  const std::size_t left = run(&codec, 50'000, true);
   EXPECT_GT(left, 1);
   EXPECT_LT(left, files);
 }

@@ -210,7 +210,8 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     }
   }
   share.stopped_at = at;
-  share.remarks.note_totals({share.text.data(), at}, layout.delimiter);
+  share.remarks.note_totals(share.text.substr(0, static_cast<std::size_t>(at - share.text.data())),
+                            layout.delimiter);
   share.count = static_cast<std::size_t>(next - share.values.as<T>());
 }
 

@@ -178,7 +178,8 @@ class TextSource final : public Source {
     const std::string_view rest(at, passage.text.data() + passage.text.size());
     if (rest.size() > longest_line)
       passage.fail_at(rest, "has a quote that is open for over 64 MiB");
-    remarker_.take_last_of({passage.text.data(), at}, passage, table_.layout.delimiter);
+    remarker_.take_last_of(passage.text.substr(0, passage.text.size() - rest.size()), passage,
+                           table_.layout.delimiter);
     window_.advance_to(rest);
     finished_ = window_.reaches_the_end();
     if (finished_) remarker_.finish();

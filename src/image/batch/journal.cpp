@@ -187,9 +187,13 @@ void Journal::sync() const {
   if (fdatasync(file_.get()) != 0) fail_system(path_, "write");
 }
 
-void Journal::remove() const {
-  const Descriptor opened(file_ ? -1 : open(path_.c_str(), O_RDWR | O_CLOEXEC));
-  if (file_ || claim(opened, Shard{})) unlink(path_.c_str());
+void Journal::open_for_appending() {
+  file_ = Descriptor(open(path_.c_str(), O_RDWR | O_APPEND | O_CLOEXEC));
+  if (!file_) fail_system(path_, "open the journal");
+}
+
+bool Journal::remove() const {
+  return claim(file_, Shard{}) && unlink(path_.c_str()) == 0;
 }
 
 void Journal::drop_half_line() const {

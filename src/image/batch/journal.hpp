@@ -54,11 +54,14 @@ class Journal {
   /// The file may have been renamed, or its folder moved or copied, between the runs.
   bool has_result(const std::string& real_output, const Fingerprint& contents);
 
+  /// Lets a journal that was only read be added to, beside whoever has claimed it.
+  void open_for_appending();
+  [[nodiscard]] bool is_writable() const { return static_cast<bool>(file_); }
   void append(const std::string& record);
   /// Waits until the records are on the disk.
   void sync() const;
-  /// Deletes the file, unless another process is writing it.
-  void remove() const;
+  /// Deletes the file, unless another process has claimed it. False if it stays.
+  [[nodiscard]] bool remove() const;
 
  private:
   /// The records whose results have the same contents.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <unordered_set>
 
 #include "base/errors.hpp"
 #include "base/files/input_file.hpp"
@@ -16,9 +15,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string digest(std::string_view text) {
-  const Fingerprint print(bytes_of(text));
-  return fmt::format("{:08x}{:08x}", print.crc32, print.adler32);
+using Earlier = Resumption::Earlier;
+
+/// A record is made just before its file is replaced, so only the file shows whether it was.
+Earlier verdict_in_place(Journal& journal, const Item& item, const Fingerprint& now) {
+  const auto found = journal.records().find(item.real_output);
+  if (found == journal.records().end())
+    return journal.has_result(item.real_output, now) ? Earlier::done : Earlier::not_done;
+  if (now == found->second.after) return Earlier::done;
+  return now == found->second.before ? Earlier::not_done : Earlier::changed_since;
 }
 
 void make_folder_of(const std::string& path) {
@@ -34,94 +39,99 @@ Resumption::Resumption(const ImageFiles& request, const Adjustment& adjustment, 
   if (!request.journal.empty()) {
     // A journal is appended to, so one that exists needs no right to its folder.
     if (dry_run && access(request.journal.c_str(), W_OK) != 0) check_writable(request.journal);
-    journal_.emplace(request.journal, heading_,
-                     dry_run ? std::nullopt : std::optional(request.shard));
+    named_.emplace(request.journal, heading_,
+                   dry_run ? std::nullopt : std::optional(request.shard));
   }
-  if (!request.in_place || request.state_folder.empty()) return;
-  const std::string prefix = fmt::format("unfinished-{}-", digest(heading_));
-  // One file is replaced whole or not at all, so it needs no record.
-  if (!journal_ && plan.items.size() > 1) open_automatic(plan, prefix, dry_run);
-  read_unfinished(prefix);
-}
-
-void Resumption::open_automatic(const Plan& plan, const std::string& prefix, bool dry_run) {
-  std::string files;
-  for (const Item& item : plan.items) files += item.real_output + '\0';
-  const std::string path = fs::path(request_.state_folder) / (prefix + digest(files) + ".journal");
-  if (!dry_run) make_folder_of(path);
-  try {
-    journal_.emplace(path, heading_, dry_run ? std::nullopt : std::optional(Shard{}));
-  } catch (const Error& error) {
-    // With records in it, or in use, it stands between the files and a second brightening.
-    if (std::error_code ignored; identify_file(path) && !fs::is_empty(path, ignored)) throw;
-    log_.write(LogLevel::warning,
-               "{}; to be able to go on after a crash, name a journal with @journal FILE",
-               error.what());
+  if (request.in_place && !request.state_folder.empty()) open_unfinished(plan, dry_run);
+  if (request.in_place && !named_ && request.shard.count > 1) {
+    log.write(LogLevel::warning,
+              "if these shards are run again, files can be brightened twice; give them all one "
+              "@journal FILE");
   }
 }
 
-// The same command need not have the same files: one that failed may since have been removed.
-void Resumption::read_unfinished(const std::string& prefix) {
+void Resumption::open_unfinished(const Plan& plan, bool dry_run) {
+  const std::string& folder = request_.state_folder;
   std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(request_.state_folder, ignored)) {
-    if (!entry.path().filename().native().starts_with(prefix)) continue;
-    if (journal_ && fs::equivalent(entry.path(), journal_->path(), ignored)) continue;
+  // One file is replaced whole or not at all, so it needs no record.
+  if (!named_ && plan.items.size() > 1) {
+    const std::string path = UnfinishedBatch::path_for(folder, heading_, plan.items);
+    // With records in it, or in use, it stands between the files and a second brightening.
+    const bool is_needed = identify_file(path).has_value();
+    if (!dry_run) make_folder_of(path);
     try {
-      unfinished_.emplace_back(entry.path(), heading_);
+      own_ = &unfinished_.emplace_back(folder, heading_, plan.items, dry_run);
     } catch (const Error& error) {
-      if (fs::exists(entry.path(), ignored)) log_.warn(error.what());
+      if (is_needed) throw;
+      log_.write(LogLevel::warning,
+                 "{}; to be able to go on after a crash, name a journal with @journal FILE",
+                 error.what());
+    }
+  }
+  for (const std::string& path : UnfinishedBatch::paths_in(folder, heading_)) {
+    if ((own_ != nullptr && path == own_->journal.path()) ||
+        fs::equivalent(path, request_.journal, ignored))
+      continue;
+    try {
+      unfinished_.emplace_back(path, heading_, dry_run);
+    } catch (const Error& error) {
+      if (fs::exists(path, ignored)) log_.warn(error.what());
     }
   }
 }
 
-void Resumption::announce(const Journal& journal, std::atomic<bool>& announced) {
-  if (announced.exchange(true)) return;
-  log_.warn(fmt::format("going on with an in-place batch that did not finish, so the files that it "
-                        "did are skipped; to start afresh, first delete {}",
-                        shell_quoted(journal.path())),
-            LogLevel::notice);
+Earlier Resumption::look_up(const Item& item, Bytes input) {
+  const auto has_records = [](const UnfinishedBatch& batch) {
+    return !batch.journal.records().empty();
+  };
+  if ((!named_ || named_->records().empty()) && std::ranges::none_of(unfinished_, has_records))
+    return Earlier::not_done;
+  const Fingerprint now(input);
+  if (request_.in_place || !named_) return look_up_in_place(item, now);
+  const auto found = named_->records().find(item.real_output);
+  if (found == named_->records().end() || found->second.before != now ||
+      !identify_file(item.real_output))
+    return Earlier::not_done;
+  const Buffer output = InputFile(item.real_output).read_rest();
+  return Fingerprint(output.span()) == found->second.after ? Earlier::done : Earlier::changed_since;
 }
 
-Resumption::Earlier Resumption::look_up(const Item& item, Bytes input) {
-  if ((!journal_ || journal_->records().empty()) && unfinished_.empty()) return Earlier::not_done;
-  const Fingerprint now(input);
-  const Journal::Versions* versions = nullptr;
-  if (journal_) {
-    const auto found = journal_->records().find(item.real_output);
-    if (found != journal_->records().end()) versions = &found->second;
+Earlier Resumption::look_up_in_place(const Item& item, const Fingerprint& now) {
+  if (const Earlier earlier = named_ ? verdict_in_place(*named_, item, now) : Earlier::not_done;
+      earlier != Earlier::not_done)
+    return earlier;
+  Earlier earlier = Earlier::not_done;
+  for (UnfinishedBatch& batch : unfinished_) {
+    const Earlier verdict = verdict_in_place(batch.journal, item, now);
+    if (verdict == Earlier::not_done) continue;
+    earlier = verdict;
+    if (batch.was_heeded.exchange(true)) continue;
+    log_.warn(fmt::format("going on with an in-place batch that did not finish, so the files that "
+                          "it did are skipped; to start afresh, first delete {}",
+                          shell_quoted(batch.journal.path())),
+              LogLevel::notice);
   }
-  if (!request_.in_place) {
-    if (versions == nullptr || versions->before != now || !identify_file(item.real_output))
-      return Earlier::not_done;
-    const Buffer output = InputFile(item.real_output).read_rest();
-    return Fingerprint(output.span()) == versions->after ? Earlier::done : Earlier::changed_since;
-  }
-  // A record is made just before its file is replaced, so only the file shows whether it was.
-  if (versions != nullptr && now == versions->before && now != versions->after)
-    return Earlier::not_done;
-  if (journal_ && (versions != nullptr || journal_->has_result(item.real_output, now))) {
-    if (request_.journal.empty()) announce(*journal_, journal_used_);
-    return versions == nullptr || now == versions->after ? Earlier::done : Earlier::changed_since;
-  }
-  for (Unfinished& other : unfinished_) {
-    if (!other.journal.has_result(item.real_output, now)) continue;
-    announce(other.journal, other.used);
-    return Earlier::done;
-  }
-  return Earlier::not_done;
+  // A named journal outlasts the others, so it must know too.
+  if (earlier != Earlier::not_done && named_ && named_->is_writable())
+    named_->append(journal_record(item.real_output, {now, now}));
+  return earlier;
 }
 
 void Resumption::record(const Item& item, Bytes input, const Rope& output) {
-  if (!journal_ && !request_.in_place) return;
+  if (!named_ && !request_.in_place) return;
   const std::string line =
       journal_record(item.real_output, {Fingerprint(input), Fingerprint(output)});
-  if (journal_) {
-    journal_->append(line);
-    if (request_.in_place) journal_->sync();
-  } else {
-    const std::scoped_lock lock(mutex_);
-    unsaved_ += line;
+  const auto add_to = [&](Journal& journal) {
+    journal.append(line);
+    if (request_.in_place) journal.sync();
+  };
+  if (named_) add_to(*named_);
+  for (UnfinishedBatch& batch : unfinished_) {
+    if (batch.includes(item)) add_to(batch.journal);
   }
+  if (named_ || own_ != nullptr) return;
+  const std::scoped_lock lock(mutex_);
+  unsaved_ += line;
 }
 
 void Resumption::finish(const std::vector<Item>& items, bool interrupted) {
@@ -131,32 +141,21 @@ void Resumption::finish(const std::vector<Item>& items, bool interrupted) {
         std::ranges::count(items, status, [](const Item& item) { return item.file.status; }));
   };
   const std::uint64_t done = count(FileStatus::ok);
-  const bool automatic = request_.journal.empty();
   if (!interrupted && count(FileStatus::failed) == 0) {
-    if (automatic) retire(items);
+    for (const UnfinishedBatch& batch : unfinished_) {
+      const auto is_its = [&](const Item& item) { return batch.includes(item); };
+      if ((batch.was_heeded || std::ranges::any_of(items, is_its)) && batch.is_within(items))
+        batch.forget();
+    }
   } else if (done == 0) {
-    if (automatic && journal_ && journal_->records().empty()) journal_->remove();
-  } else if (journal_) {
+    if (own_ != nullptr && own_->journal.records().empty()) own_->forget();
+  } else if (named_ || own_ != nullptr) {
     log_.write(
-        automatic && interrupted ? LogLevel::notice : LogLevel::info,
+        !named_ && interrupted ? LogLevel::notice : LogLevel::info,
         "{} brightened; to finish the batch, run the same command again: {} shows what is done",
-        counted(done, "file"), journal_->path());
+        counted(done, "file"), named_ ? named_->path() : own_->journal.path());
   } else if (items.size() > 1) {
     rescue(items, done);
-  }
-}
-
-void Resumption::retire(const std::vector<Item>& items) {
-  if (journal_) journal_->remove();
-  if (unfinished_.empty()) return;
-  std::unordered_set<std::string_view> finished;
-  for (const Item& item : items) finished.insert(item.real_output);
-  const auto is_settled = [&](const auto& record) {
-    return finished.contains(record.first) || !identify_file(record.first);
-  };
-  for (const Unfinished& other : unfinished_) {
-    if (other.used && std::ranges::all_of(other.journal.records(), is_settled))
-      other.journal.remove();
   }
 }
 

@@ -1,14 +1,12 @@
 // Lets a batch go on from where it stopped, with no file brightened twice.
 #pragma once
 
-#include <atomic>
 #include <list>
 #include <mutex>
 #include <optional>
 
 #include "base/log.hpp"
-#include "image/batch/journal.hpp"
-#include "image/batch/plan.hpp"
+#include "image/batch/unfinished.hpp"
 
 namespace cudakit::batch {
 
@@ -34,27 +32,17 @@ class Resumption {
   void finish(const std::vector<Item>& items, bool interrupted);
 
  private:
-  /// Of an in-place batch with the same adjustment that did not finish.
-  struct Unfinished {
-    Unfinished(std::string path, std::string heading)
-        : journal(std::move(path), std::move(heading), std::nullopt) {}
-
-    Journal journal;
-    std::atomic<bool> used = false;
-  };
-
-  void open_automatic(const Plan& plan, const std::string& prefix, bool dry_run);
-  void read_unfinished(const std::string& prefix);
-  void announce(const Journal& journal, std::atomic<bool>& announced);
-  void retire(const std::vector<Item>& items);
+  void open_unfinished(const Plan& plan, bool dry_run);
+  Earlier look_up_in_place(const Item& item, const Fingerprint& now);
   void rescue(const std::vector<Item>& items, std::uint64_t done);
 
   const ImageFiles& request_;
   Log& log_;
   std::string heading_;
-  std::optional<Journal> journal_;
-  std::atomic<bool> journal_used_ = false;
-  std::list<Unfinished> unfinished_;
+  std::optional<Journal> named_;
+  /// With this adjustment. Unless the request names a journal, its own is among them.
+  std::list<UnfinishedBatch> unfinished_;
+  UnfinishedBatch* own_ = nullptr;
   std::mutex mutex_;
   std::string unsaved_;  ///< The records, where there is no journal to take them.
 };

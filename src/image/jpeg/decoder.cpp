@@ -9,6 +9,8 @@ Decoder::Decoder(Bytes image) {
   jpeg_mem_src(&state, image.data(), image.size());
   jpeg_read_header(&state, TRUE);
   restart_interval_ = state.restart_interval;
+  scans_ = image.last(std::min(state.src->bytes_in_buffer, image.size()));
+  messages.skipped_bytes = 0;
 }
 
 void Decoder::read(const Pixels& rows, const ImageJob& job) {
@@ -46,8 +48,24 @@ void Decoder::finish(const ImageJob& job) {
   // takes zeros for missing data without a warning, so there too only the end marker can tell.
   if (messages.ran_out() && (lacks_bits || state.arith_code != 0)) fail_as_cut_short();
   if (lacks_coefficients) job.warn("its progressive scans leave out some of the fine detail");
+  if (messages.skipped_bytes > 0) check_skipped_bytes(job);
   for (const auto& [code, message] : messages.warnings)
     job.warn(fmt::format("libjpeg-turbo decodes every block, but warns: {}", message));
+}
+
+/// Padding is harmless. But zeros in the place of lost data decode as short blocks, and so end the
+/// image early, with bytes to spare.
+void Decoder::check_skipped_bytes(const ImageJob& job) const {
+  constexpr std::size_t lost_run = 128;
+  const std::size_t used = scans_.size() - std::min(scans_.size(), messages.skipped_bytes);
+  if (text_of(scans_.first(used)).find(std::string(lost_run, '\0')) != std::string_view::npos)
+    fail("the JPEG is corrupt: a part of its image data has been replaced by zeros");
+  if (!messages.ran_out()) return;
+  if (job.in_place)
+    fail(
+        "it has data after its image but no end marker, so @in_place would lose that; use "
+        "@out_dir");
+  job.warn("it has no end marker, so the data after its image is dropped");
 }
 
 }  // namespace cudakit::jpeg

@@ -23,7 +23,9 @@ class Decoder : public Handle<jpeg_decompress_struct> {
 
  private:
   void finish(const ImageJob& job);
+  void check_skipped_bytes(const ImageJob& job) const;
 
+  Bytes scans_;  ///< From the first one to the end of the image.
   unsigned restart_interval_ = 0;
 };
 

@@ -45,6 +45,8 @@ void on_message(j_common_ptr state, int level) {
   if (level >= 0) return;
   auto& messages = *static_cast<Messages*>(state->err);
   if (!loses_no_block(messages)) throw_message(state);
+  if (messages.msg_code == JWRN_EXTRANEOUS_DATA)
+    messages.skipped_bytes += static_cast<unsigned>(messages.msg_parm.i[0]);
   messages.warnings.try_emplace(messages.msg_code, message_of(state));
 }
 

@@ -17,6 +17,7 @@ namespace cudakit::jpeg {
 /// A warning of blocks that libjpeg had to make up is an error.
 struct Messages : jpeg_error_mgr {
   std::map<int, std::string> warnings;  ///< The first with each code.
+  std::size_t skipped_bytes = 0;        ///< That lay before a marker, and belong to nothing.
 
   Messages();
   [[nodiscard]] bool ran_out() const { return warnings.contains(JWRN_JPEG_EOF); }
