@@ -2,6 +2,7 @@
 # Installing and building, for the scripts beside this folder. Nothing here writes to stdout.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root} # Checkouts in different places then share a cache.
 build_dir=$root/build
 python=$root/build/python/bin/python
 
