@@ -11,7 +11,7 @@ namespace {
 template <ElementOp Op, bool Saturate, class T>
 __device__ Outcome<Pack<T>> combine_bytes(Pack<T> left, Pack<T> right, T scalar) {
   using Wide = Widened<T>;
-  constexpr Wide least = least_of<T>;
+  constexpr Wide least = least_of<T>;  // NOLINT(bugprone-signed-char-misuse): it is a number.
   Pack<unsigned> words;
   unsigned above_least = 0;
   for (unsigned word = 0; word < words.size; ++word) {
