@@ -29,7 +29,7 @@ install(FILES ${generated}/cudakit.fish DESTINATION ${data}/fish/vendor_completi
 install(FILES CONTRIBUTING.md LICENSE NOTICE.md README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 # The tutorial sends its reader to these.
-install(DIRECTORY kernels/ladder DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernels)
+install(DIRECTORY kernels/array kernels/block kernels/ladder DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernels)
 install(DIRECTORY docs assets examples TYPE DOC PATTERN .clang-tidy EXCLUDE)
 foreach(package libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev libhwy-dev
                 libjpeg62-turbo-dev libspdlog-dev libstb-dev nlohmann-json3-dev)
