@@ -1,0 +1,81 @@
+#include "image/preview/histogram.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace cudakit::preview {
+namespace {
+
+constexpr std::array<Colour, 3> channel_colours{
+    {{0xf0, 0x4e, 0x4e}, {0x35, 0xb5, 0x6a}, {0x3f, 0x83, 0xf0}}};
+constexpr Colour common_colour{0x9a, 0x9e, 0xa6};
+constexpr Colour axis_colour{0xc4, 0xc7, 0xcc};
+constexpr double channel_opacity = 0.55;
+/// Several to a pixel, so that steep slopes are smooth too.
+constexpr int strips = 4;
+
+using Curve = std::vector<double>;
+
+/// Smooth enough to close the gaps that brightening leaves between levels.
+Curve curve_of(const std::array<double, 256>& shares, int points) {
+  constexpr double blur = 3;
+  Curve curve;
+  for (int point = 0; point < points; ++point) {
+    const double centre = 255.0 * point / (points - 1);
+    const int last = std::min(255, static_cast<int>(centre + 5 * blur));
+    double sum = 0;
+    double weights = 0;
+    for (int level = std::max(0, static_cast<int>(centre - 5 * blur)); level <= last; ++level) {
+      const double weight = std::exp(-0.5 * std::pow((level - centre) / blur, 2));
+      sum += weight * shares[level];
+      weights += weight;
+    }
+    // The root keeps a few highlights visible beside a mass of shadow.
+    curve.push_back(std::sqrt(sum / weights));
+  }
+  return curve;
+}
+
+/// A spike at black or white is cut off where it would flatten the rest.
+double ceiling_of(const std::array<Curve, 3>& curves) {
+  constexpr double lowest = 0.05;
+  double peak = 0;
+  double inner_peak = 0;
+  for (const Curve& curve : curves) {
+    const std::ptrdiff_t end_zone = std::ssize(curve) / 20;
+    peak = std::max(peak, std::ranges::max(curve));
+    inner_peak =
+        std::max(inner_peak, *std::max_element(curve.begin() + end_zone, curve.end() - end_zone));
+  }
+  return std::max(lowest, std::min(peak, 1.3 * inner_peak));
+}
+
+}  // namespace
+
+void draw_histogram(Canvas& canvas, Box box, const std::array<std::array<double, 256>, 3>& shares) {
+  std::array<Curve, 3> curves;
+  for (std::size_t c = 0; c < 3; ++c) curves[c] = curve_of(shares[c], box.width * strips);
+  const double scale = box.height / ceiling_of(curves);
+  const auto cover = [&](const Curve& curve, int x, int y) {
+    double sum = 0;
+    for (int strip = x * strips; strip < (x + 1) * strips; ++strip) {
+      sum += std::clamp(curve[strip] * scale - (box.height - 1 - y), 0.0, 1.0);
+    }
+    return sum / strips;
+  };
+  const auto common = [&](int x, int y) {
+    return std::min({cover(curves[0], x, y), cover(curves[1], x, y), cover(curves[2], x, y)});
+  };
+  for (std::size_t c = 0; c < 3; ++c) {
+    canvas.paint(box, channel_colours[c], [&](int x, int y) {
+      // Only of what the grey will leave, or a grey image's curve would get a coloured fringe.
+      const double grey = common(x, y);
+      return grey < 1 ? channel_opacity * (cover(curves[c], x, y) - grey) / (1 - grey) : 0;
+    });
+  }
+  canvas.paint(box, common_colour, common);
+  canvas.fill({box.left, box.bottom(), box.width, 1}, axis_colour);
+}
+
+}  // namespace cudakit::preview

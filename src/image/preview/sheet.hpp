@@ -1,0 +1,32 @@
+// A sheet of images before and after their adjustment.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "image/pixels.hpp"
+
+namespace cudakit::preview {
+
+struct View {
+  Pixels thumbnail;
+  /// Of red, green and blue (all alike for grey) at each level. Each sums to 1 or 0.
+  std::array<std::array<double, 256>, 3> shares{};
+  double brightness = 0;  ///< 0 to 255.
+};
+
+struct Pair {
+  std::string name;        ///< Any bytes, of any length.
+  std::string adjustment;  ///< Such as "exposure +0.75, lift +0.13".
+  View before;
+  View after;
+};
+
+constexpr std::size_t most_pairs = 12;
+
+/// 8-bit RGB, of 1 to `most_pairs` pairs. An empty title or subtitle takes no room.
+Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<const Pair> pairs);
+
+}  // namespace cudakit::preview

@@ -1,0 +1,98 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "image/preview/sheet.hpp"
+#include "image/preview/thumbnail.hpp"
+#include "image/preview/type.hpp"
+
+namespace cudakit::preview {
+namespace {
+
+Pixels flat(ImageShape shape, unsigned depth, const std::vector<unsigned>& pixel) {
+  Pixels image = Pixels::allocate(shape, depth);
+  for (std::size_t i = 0; i < image.count() * shape.channels; ++i) {
+    image.set_sample(i, pixel[i % shape.channels]);
+  }
+  return image;
+}
+
+std::size_t count_of(Colour colour, const Pixels& image) {
+  std::size_t count = 0;
+  const auto [red, green, blue] = colour;
+  for (const std::uint8_t *at = image.row(0), *end = image.row(image.shape.height); at != end;
+       at += 3) {
+    count += at[0] == red && at[1] == green && at[2] == blue ? 1 : 0;
+  }
+  return count;
+}
+
+Pixels written(std::string_view text, int room) {
+  Canvas canvas({400, 30}, {255, 255, 255});
+  Type(Weight::regular, 20, {0, 0, 0}).write(canvas, text, 0, 22, room);
+  return std::move(canvas).finish();
+}
+
+bool same(const Pixels& a, const Pixels& b) {
+  return std::ranges::equal(a.samples.span(), b.samples.span());
+}
+
+TEST(Preview, AThumbnailKeepsTheColourOfAnyKindOfImage) {
+  const auto is_all = [](Colour colour, const Pixels& image) {
+    const Pixels thumbnail = thumbnail_of(image, most_pairs);
+    return thumbnail.count() > 0 && count_of(colour, thumbnail) == thumbnail.count();
+  };
+  EXPECT_TRUE(is_all({9, 9, 9}, flat({1, 1, 1}, 8, {9})));
+  EXPECT_TRUE(is_all({9, 9, 9}, flat({60000, 2, 2}, 16, {9 * 257, 65535})));
+  EXPECT_TRUE(is_all({1, 2, 3}, flat({2, 60000, 3}, 16, {257, 2 * 257, 3 * 257})));
+  EXPECT_TRUE(is_all({1, 2, 3}, flat({701, 467, 4}, 8, {1, 2, 3, 255})));
+}
+
+TEST(Preview, TransparencyShowsAChequerboardAndNoHiddenColour) {
+  const Pixels thumbnail = thumbnail_of(flat({30, 20, 4}, 8, {255, 0, 0, 0}), most_pairs);
+  const auto [darkest, lightest] = std::ranges::minmax(thumbnail.samples.span());
+  EXPECT_GT(darkest, 200);
+  EXPECT_GT(lightest - darkest, 10);
+}
+
+TEST(Preview, EveryThumbnailLandsOnTheSheet) {
+  const std::vector<ImageShape> shapes{{30, 20, 3}, {20, 30, 3},   {1, 1, 3},
+                                       {50, 10, 3}, {60000, 2, 3}, {1, 9000, 3}};
+  for (const std::size_t count : {1, 7}) {
+    std::vector<Pair> pairs;
+    for (unsigned i = 0; i < count; ++i) {
+      const auto view = [&](unsigned red) {
+        return View{thumbnail_of(flat(shapes[i % shapes.size()], 8, {red, i, 200}), count)};
+      };
+      pairs.push_back({std::string(300 * i, '\xff'), "unchanged", view(0), view(255)});
+      pairs.back().after.shares[0][255] = 1;
+    }
+    const Pixels sheet = draw_sheet("Title", "", pairs);
+    for (std::uint8_t i = 0; i < count; ++i) {
+      const std::size_t area = count_of({0, i, 200}, sheet);
+      EXPECT_GT(area, 100U) << +i << " of " << count;
+      EXPECT_EQ(count_of({255, i, 200}, sheet), area) << +i << " of " << count;
+    }
+  }
+}
+
+TEST(Preview, WhatCannotBeShownIsEscaped) {
+  EXPECT_TRUE(same(written("a\n\x1b\xff", 400), written(R"(a\n\x1b\xff)", 400)));
+  EXPECT_TRUE(same(written("写", 400), written(R"(\u{5199})", 400)));
+  EXPECT_LT(Type(Weight::medium, 20, {}).width_of("éλж"), 60);
+}
+
+TEST(Preview, ALongNameLosesItsMiddle) {
+  const std::string half(5000, 'x');
+  const Pixels line = written("a" + half + "1" + half + "z", 200);
+  EXPECT_TRUE(same(line, written("a" + half + "2" + half + "z", 200)));
+  EXPECT_FALSE(same(line, written("b" + half + "1" + half + "z", 200)));
+  EXPECT_FALSE(same(line, written("a" + half + "1" + half + "s", 200)));
+  for (std::size_t y = 0; y < line.shape.height; ++y) {
+    EXPECT_EQ(*std::min_element(line.row(y) + 3 * 201, line.row(y + 1)), 255);
+  }
+}
+
+}  // namespace
+}  // namespace cudakit::preview
