@@ -9,7 +9,7 @@ namespace {
 
 constexpr int frame_gap = 10;
 /// Any narrower, and the words and histograms would not fit.
-constexpr int narrowest_pair = 380;
+constexpr int narrowest_pair = 350;
 
 struct Format {
   int width;
@@ -19,9 +19,9 @@ struct Format {
 
 Format format_for(std::size_t pairs) {
   if (pairs == 1) return {1600, 520, 800};
-  if (pairs <= 3) return {1600, 480, 640};
-  if (pairs <= 8) return {2000, 320, 520};
-  return {2400, 250, 440};
+  if (pairs <= 3) return {1600, 480, 760};
+  if (pairs <= 8) return {2000, 320, 660};
+  return {2400, 250, 600};
 }
 
 double aspect_of(Size shape) {
@@ -77,15 +77,17 @@ Frames frames_in(Size room, Size shape) {
   return {{0, 0, width, room.height}, {room.width - width, 0, width, room.height}};
 }
 
-Row row_of(std::span<const Size> shapes, const Format& format) {
-  const double height = std::min<double>(filling_height(shapes, format), format.greatest_height);
+/// A row that would be too high is narrower if it is `alone`, and otherwise has roomy frames.
+Row row_of(std::span<const Size> shapes, const Format& format, bool alone) {
+  const double filling = filling_height(shapes, format);
+  const double height = std::min<double>(filling, format.greatest_height);
   const auto whole = [](double length) { return static_cast<int>(std::lround(length)); };
   Row row;
   // Rounding the edges and not the widths makes every row end at the same place.
   double edge = 0;
   for (const Size shape : shapes) {
     const int left = whole(edge);
-    edge += pair_width(shape, height);
+    edge += pair_width(shape, alone ? height : filling);
     row.push_back(frames_in({whole(edge) - left, whole(height)}, shape));
   }
   return row;
@@ -111,13 +113,14 @@ std::vector<Row> rows_for(std::span<const Size> shapes) {
   }
   std::vector<Row> rows;
   for (std::size_t first = 0; first < shapes.size(); first += counts[first]) {
-    rows.push_back(row_of(shapes.subspan(first, counts[first]), format));
+    rows.push_back(
+        row_of(shapes.subspan(first, counts[first]), format, counts[first] == shapes.size()));
   }
   return rows;
 }
 
 Size largest_frame(Size shape, std::size_t pairs) {
-  const Box alone = row_of({&shape, 1}, format_for(pairs)).front().before;
+  const Box alone = row_of({&shape, 1}, format_for(pairs), true).front().before;
   return {alone.width, alone.height};
 }
 
