@@ -59,7 +59,7 @@ TEST(Preview, TransparencyShowsAChequerboardAndNoHiddenColour) {
 TEST(Preview, EveryThumbnailLandsOnTheSheet) {
   const std::vector<ImageShape> shapes{{30, 20, 3}, {20, 30, 3},   {1, 1, 3},
                                        {50, 10, 3}, {60000, 2, 3}, {1, 9000, 3}};
-  for (const std::size_t count : {1, 7}) {
+  for (const std::uint8_t count : std::array<std::uint8_t, 2>{1, 7}) {
     std::vector<Pair> pairs;
     for (unsigned i = 0; i < count; ++i) {
       const auto view = [&](unsigned red) {
@@ -71,8 +71,8 @@ TEST(Preview, EveryThumbnailLandsOnTheSheet) {
     const Pixels sheet = draw_sheet("Title", "", pairs);
     for (std::uint8_t i = 0; i < count; ++i) {
       const std::size_t area = count_of({0, i, 200}, sheet);
-      EXPECT_GT(area, 100U) << +i << " of " << count;
-      EXPECT_EQ(count_of({255, i, 200}, sheet), area) << +i << " of " << count;
+      EXPECT_GT(area, 100U) << +i << " of " << +count;
+      EXPECT_EQ(count_of({255, i, 200}, sheet), area) << +i << " of " << +count;
     }
   }
 }
