@@ -67,6 +67,7 @@ using Count = std::size_t;
 using ElementwiseKernel = Kernel<Input, Input, ElementwiseSettings, Output, Count>;
 using BlockSumKernel = Kernel<Input, Count, Output>;
 using BrightenKernel = Kernel<Input, Output, ImageShape, DeviceTone>;
+using HistogramKernel = Kernel<Input, ImageShape, unsigned long long*>;
 using ExactKernel = Kernel<Input, Count, Totals*, Places*>;
 using MergeKernel = Kernel<Input, Count, unsigned, const Places*, Count, Totals*>;
 using GenerateKernel = Kernel<Output, Count, Generator>;
@@ -75,10 +76,12 @@ using GenerateKernel = Kernel<Output, Count, Generator>;
 ElementwiseKernel elementwise_rung(std::string_view name, ElementOp op, DType dtype);
 BlockSumKernel sum_rung(std::string_view name, DType dtype);
 BrightenKernel brighten_rung(std::string_view name, DType samples);
+HistogramKernel histogram_rung(std::string_view name, DType samples);
 
 // array/
 ElementwiseKernel vector_elementwise(ElementOp op, DType dtype);
 BrightenKernel vector_brighten(DType samples);
+HistogramKernel histogram_in_copies(DType samples);
 ExactKernel exact_reduction(AccumulatorSet keeps, DType dtype);
 MergeKernel merge_places(DType dtype);
 GenerateKernel generate(DType dtype);

@@ -10,16 +10,9 @@
 #include "cudakit/error.hpp"
 #include "cudakit/options.hpp"
 #include "cudakit/report.hpp"
+#include "cudakit/tone.hpp"
 
 namespace cudakit {
-
-/// Applied to each colour sample in the order of the fields. The defaults change nothing.
-struct Adjustment {
-  double exposure = 0;  ///< In stops, applied in linear light to sRGB samples.
-  double gamma = 1;     ///< Above 1 lifts the shadows.
-  double factor = 1;
-  double offset = 0;  ///< In 8-bit steps, whatever the depth.
-};
 
 /// Rows without padding. With 2 or 4 channels the last is alpha, which never changes.
 struct ImageShape {
@@ -37,6 +30,12 @@ Report brighten(std::span<const std::uint8_t> in, std::span<std::uint8_t> out, I
 Report brighten(std::span<const std::uint16_t> in, std::span<std::uint16_t> out, ImageShape shape,
                 const Adjustment& adjustment, const Options& options = {});
 
+/// Gives `Report::image->tone`, whose adjustment brighten() takes. A Deflicker is refused.
+Report measure(std::span<const std::uint8_t> in, ImageShape shape,
+               const Correction& correction = {}, const Options& options = {});
+Report measure(std::span<const std::uint16_t> in, ImageShape shape,
+               const Correction& correction = {}, const Options& options = {});
+
 // ---- On files. The path "-" is stdin or stdout. ----
 
 enum class Compression { fast, small };
@@ -44,7 +43,7 @@ enum class Codec { automatic, stb };
 
 struct ImageEncoding {
   Compression compression = Compression::fast;
-  std::optional<int> quality{};  ///< Of JPEG, 1 to 100. Unset: the input's own tables.
+  std::optional<int> quality{};  ///< Of JPEG and WebP, 1 to 100. Unset: as the input's.
   Codec codec = Codec::automatic;
   std::uint64_t max_pixels = std::uint64_t{1} << 30;  ///< Larger images are refused.
 };
@@ -60,7 +59,7 @@ struct ImageFiles {
   bool recursive = false;
   Shard shard{};
 
-  // Exactly one of these three.
+  // Exactly one of these three; or none, with a `suffix`, to write beside each input.
   std::string output{};
   std::string out_dir{};
   bool in_place = false;
@@ -73,9 +72,26 @@ struct ImageFiles {
   /// An in-place batch with no `journal` keeps one here until it has finished, so that the same
   /// request goes on from where it stopped. Empty keeps none.
   std::string state_folder{};
+
+  /// The formats that a folder stands for, by name or extension, or "all". Empty: PNG, JPEG, PNM,
+  /// BMP and TGA, or all for a folder that has none of those.
+  std::vector<std::string> types{};
+  std::string out_format{};  ///< "png", "jpeg", "tiff" or "webp". Empty: each file keeps its own.
+  std::string suffix{};      ///< Goes before each output's extension.
+  bool preserve_times = false;  ///< Each output gets its input's modification time.
+  std::string backup{};  ///< In place: the folder that gets each original before it is replaced.
 };
 
-/// A file that fails is recorded in `Report::files`, not thrown.
+// A file that fails is recorded in `Report::files`, not thrown.
+
 Report brighten(const ImageFiles& files, const Adjustment& adjustment, const Options& options = {});
+/// As brighten(), but it can choose each file's adjustment.
+Report correct(const ImageFiles& files, const Correction& correction, const Options& options = {});
+/// Reports each file's `tone`, as correct() would leave it, and writes nothing.
+Report measure(const ImageFiles& files, const Correction& correction = {},
+               const Options& options = {});
+/// Writes only `path`: a sheet of up to 12 of the files, evenly spaced, before and after.
+Report preview(const ImageFiles& files, const Correction& correction, const std::string& path,
+               const Options& options = {});
 
 }  // namespace cudakit

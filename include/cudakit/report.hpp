@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cudakit/options.hpp"
+#include "cudakit/tone.hpp"
 
 namespace cudakit {
 
@@ -102,6 +103,9 @@ struct FileReport {
   FileStatus status = FileStatus::skipped;
   std::string message{};  ///< Why it failed or was skipped.
   std::vector<std::string> warnings{};
+  std::uint32_t width = 0;  ///< As stored; 0 if the file was not opened.
+  std::uint32_t height = 0;
+  ToneReport tone{};
 };
 
 /// Totals over the images that were brightened.
@@ -112,6 +116,7 @@ struct ImageResult {
   std::uint64_t bytes_in = 0;
   std::uint64_t bytes_out = 0;
   std::uint64_t passed_over = 0;  ///< Files in the folders that are not images by their extension.
+  std::optional<ToneReport> tone{};  ///< Of an image that was measured in memory.
 };
 
 /// What an operation did. Parts that do not apply are empty.

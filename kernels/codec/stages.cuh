@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(Stage::threads,
 
 template <class Stage, class Wave>
 unsigned count_teams(const void* wave) {
-  return Stage::teams(*static_cast<const Wave*>(wave));
+  return teams_in_pass<Stage>(*static_cast<const Wave*>(wave));
 }
 
 template <class Wave, class... Stages>

@@ -138,13 +138,15 @@ void Run::use_cpu(std::string reason) {
 
 void Run::plan(const gpu::Problem& problem) {
   if (options_.device.kind == DeviceKind::cpu) return;
-  gpu::Geometry geometry = gpu::plan_launch(rung_, problem, options_, 0);
+  const Options options = gpu::options_for(problem.family, options_);
+  const gpu::Rung& rung = gpu::choose_rung(problem.family, options);
+  gpu::Geometry geometry = gpu::plan_launch(rung, problem, options, 0);
   if (!options_.dry_run) return;
-  LaunchReport launch = gpu::describe_launch(rung_, geometry);
+  LaunchReport launch = gpu::describe_launch(rung, geometry);
   if (gpu_) geometry = gpu_->plan(problem, launch);
   launch.advice = gpu::advise(launch);
   if (problem.elements <= most_listed_elements) {
-    launch.assignments = gpu::list_assignments(rung_, problem, geometry);
+    launch.assignments = gpu::list_assignments(rung, problem, geometry);
   }
   report_.launch = std::move(launch);
 }

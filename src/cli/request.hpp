@@ -29,7 +29,10 @@ struct Request {
   std::optional<VectorFormat> out_format;
   std::vector<Reduction> reductions{Reduction::sum};
 
-  std::optional<Adjustment> adjustment;
+  std::optional<Correction> correction;
+  std::string correction_option;  ///< The first that gave it.
+  bool stats = false;
+  std::string preview;
   ImageFiles images;
   std::string files_from;
   bool nul_separated = false;

@@ -1,7 +1,9 @@
 #include "core/tone.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <mutex>
 
 namespace cudakit {
 namespace {
@@ -14,17 +16,20 @@ double linear_to_srgb(double linear) {
   return linear <= 0.0031308 ? 12.92 * linear : 1.055 * std::pow(linear, 1 / 2.4) - 0.055;
 }
 
-double unclamped(double value, double max, const Adjustment& adjustment) {
-  if (adjustment.exposure != 0) {
-    value = linear_to_srgb(srgb_to_linear(value / max) * std::pow(2.0, adjustment.exposure)) * max;
-  }
-  if (adjustment.gamma != 1) value = max * std::pow(value / max, 1 / adjustment.gamma);
-  // An extreme gamma can reach infinity, and that times zero is not a number.
-  const double scaled = adjustment.factor == 0 ? 0 : value * adjustment.factor;
-  return std::floor(scaled + adjustment.offset * max / 255 + 0.5);
-}
-
 }  // namespace
+
+const SampleLights& lights_of(unsigned depth) {
+  static std::array<SampleLights, 17> all;
+  static std::array<std::once_flag, 17> made;
+  std::call_once(made.at(depth), [depth] {
+    const unsigned max = (1U << depth) - 1;
+    for (unsigned sample = 0; sample <= max; ++sample) {
+      all[depth].of.push_back(srgb_to_linear(1.0 * sample / max));
+      all[depth].limits.push_back(srgb_to_linear((sample + 0.5) / max));
+    }
+  });
+  return all[depth];
+}
 
 ToneTable::ToneTable(const Adjustment& adjustment, unsigned depth) {
   const unsigned max = (1U << depth) - 1;
@@ -33,10 +38,24 @@ ToneTable::ToneTable(const Adjustment& adjustment, unsigned depth) {
   } else {
     wide_.resize(1 << 16);
   }
+  const SampleLights* lights = has_stops(adjustment) ? &lights_of(depth) : nullptr;
+  const double exposure_gain = std::pow(2.0, adjustment.exposure);
+  const double lift_gain = std::pow(2.0, adjustment.lift);
   for (unsigned sample = 0; sample <= max; ++sample) {
-    const double value = unclamped(sample, max, adjustment);
+    double value = sample;
+    bool was_held = false;
+    if (lights != nullptr) {
+      double light = lights->of[sample] * exposure_gain;
+      was_held = adjustment.lift != 0 && light >= lights->limits[max];
+      if (adjustment.lift != 0) light = lifted(std::min(light, 1.0), lift_gain);
+      value = linear_to_srgb(light) * max;
+    }
+    if (adjustment.gamma != 1) value = max * std::pow(value / max, 1 / adjustment.gamma);
+    // An extreme gamma can reach infinity, and that times zero is not a number.
+    const double scaled = adjustment.factor == 0 ? 0 : value * adjustment.factor;
+    value = std::floor(scaled + adjustment.offset * max / 255 + 0.5);
     if (value < 0) kept_.first = sample + 1;
-    if (value <= max) kept_.end = sample + 1;
+    if (value <= max && !was_held) kept_.end = sample + 1;
     const double clamped = std::clamp<double>(value, 0, max);
     if (depth <= 8) {
       narrow_[sample] = static_cast<std::uint8_t>(clamped);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 #include <vector>
 
 #include "core/host_device.hpp"
@@ -32,6 +33,22 @@ CUDAKIT_HOST_DEVICE constexpr bool is_alpha(std::uint64_t sample_index, unsigned
   return has_alpha(channels) && (sample_index & (channels - 1)) == channels - 1;
 }
 
+/// sRGB's linear light, from 0 to 1, for each sample value of one depth.
+struct SampleLights {
+  std::vector<double> of;
+  std::vector<double> limits;  ///< The least light that rounds to a greater value.
+};
+const SampleLights& lights_of(unsigned depth);
+
+inline bool has_stops(const Adjustment& adjustment) {
+  return adjustment.exposure != 0 || adjustment.lift != 0;
+}
+
+/// Light from 0 to 1 stays there.
+inline double lifted(double light, double gain) {
+  return gain * light / (1 - light + gain * light);
+}
+
 class ToneTable {
  public:
   /// `depth` is from 1 to 16 bits.
@@ -53,6 +70,17 @@ class ToneTable {
   std::vector<std::uint16_t> wide_;
   KeptRange kept_;
 };
+
+/// Calls `work` with the number of channels as a compile-time constant.
+template <class Work>
+CUDAKIT_HOST_DEVICE void with_channels(unsigned channels, const Work& work) {
+  switch (channels) {
+    case 1: return work(std::integral_constant<unsigned, 1>{});
+    case 2: return work(std::integral_constant<unsigned, 2>{});
+    case 3: return work(std::integral_constant<unsigned, 3>{});
+    default: return work(std::integral_constant<unsigned, 4>{});
+  }
+}
 
 /// Calls `work` with a value of the sample type that is `sample_bytes` wide.
 template <class Work>

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/threads/stage.hpp"
+#include "cpu/counting.hpp"
 #include "cpu/simd.hpp"
 
 namespace cudakit::cpu {
@@ -54,6 +55,24 @@ std::uint64_t CpuBackend::run(const ToneJob& job, Report& report) {
   });
   report.kernel_bytes += job.bytes_moved();
   return clipped;
+}
+
+Histogram CpuBackend::run(const HistogramJob& job, Report& report) {
+  const Stage stage("kernel", report.timing_ms.kernel);
+  const std::size_t pixel_bytes = std::size_t{job.shape.channels} * job.sample_bytes();
+  Histogram whole(job.depth, job.shape.channels);
+  std::mutex mutex;
+  // A share must also repay clearing and adding its counts.
+  pool_.for_ranges(job.pixels(), std::max(grain, 64 * whole.levels()),
+                   [&](std::size_t first, std::size_t count) {
+                     Histogram part(job.depth, job.shape.channels);
+                     count_values(static_cast<const std::uint8_t*>(job.in) + first * pixel_bytes,
+                                  count, job.shape.channels, part);
+                     const std::scoped_lock lock(mutex);
+                     whole.merge(std::move(part));
+                   });
+  report.kernel_bytes += job.bytes_moved();
+  return whole;
 }
 
 }  // namespace cudakit::cpu

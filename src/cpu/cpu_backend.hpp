@@ -13,6 +13,7 @@ class CpuBackend final : public Backend {
   std::uint64_t run(const ElementwiseJob& job, Report& report) override;
   Totals run(const ReduceJob& job, Report& report) override;
   std::uint64_t run(const ToneJob& job, Report& report) override;
+  Histogram run(const HistogramJob& job, Report& report) override;
 
  private:
   ThreadPool& pool_;

@@ -56,10 +56,11 @@ void plan_loop(const Rung& rung, const Problem& problem, const Options& options,
   const std::uint64_t per_block = block * (runs ? tuning::strided_run : rung.loads_per_turn);
 
   std::uint64_t grid = std::clamp<std::uint64_t>(divide_up(accesses, per_block), 1, max_grid_x);
-  if (rung.coverage == Coverage::gpu_sized) {
+  if (rung.coverage == Coverage::gpu_sized || rung.coverage == Coverage::resident) {
     if (resident_blocks == 0)
       resident_blocks = typical_resident_threads / std::max(block, std::uint64_t{64});
-    grid = std::min(grid, resident_blocks * tuning::oversubscription);
+    grid = std::min(grid, resident_blocks *
+                              (rung.coverage == Coverage::resident ? 1 : tuning::oversubscription));
   }
   geometry.grid[0] = options.grid.value_or(grid);
   geometry.reach = problem.elements;

@@ -28,7 +28,8 @@ struct Problem {
   /// Read plus written.
   [[nodiscard]] std::uint64_t bytes_moved() const {
     const unsigned read = family == Family::elementwise ? operand_count(op) : 1;
-    return array_bytes() * (family == Family::reduce ? read : read + 1);
+    return array_bytes() *
+           (family == Family::reduce || family == Family::histogram ? read : read + 1);
   }
   bool operator==(const Problem&) const = default;
 };
@@ -45,6 +46,13 @@ inline Problem problem_of(const ToneJob& job) {
   const DType samples = job.table->sample_bytes() == 1 ? DType::u8 : DType::u16;
   return {
       .family = Family::brighten, .dtype = samples, .elements = job.samples(), .shape = job.shape};
+}
+
+inline Problem problem_of(const HistogramJob& job) {
+  return {.family = Family::histogram,
+          .dtype = job.sample_bytes() == 1 ? DType::u8 : DType::u16,
+          .elements = job.pixels() * job.shape.channels,
+          .shape = job.shape};
 }
 
 using Extent = std::array<std::uint64_t, 2>;

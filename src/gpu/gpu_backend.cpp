@@ -23,7 +23,7 @@ class GpuBackend final : public Gpu {
   [[nodiscard]] const Properties& properties() const override { return properties_; }
 
   [[nodiscard]] Geometry plan(const Problem& problem, LaunchReport& launch) const override {
-    const Launch planned(properties_, problem, options_, winners_);
+    const Launch planned(properties_, problem, options_for(problem.family, options_), winners_);
     launch = planned.report();
     return planned.geometry();
   }
@@ -88,22 +88,30 @@ class GpuBackend final : public Gpu {
                                    clipped_.as<unsigned long long>()};
     stream_.fill(tone.clipped, 0, sizeof clipped);
 
-    // Each row counts twice, since half of the memory is the codec's.
-    const std::size_t row = std::size_t{sample_bytes} * job.shape.width * job.shape.channels;
-    for_each_piece(job.shape.height, 2 * row, [&](std::uint64_t first, std::uint64_t rows) {
-      ToneJob piece = job;
-      piece.shape.height = static_cast<std::uint32_t>(rows);
-      const Launch launch = timed("load kernel", report.timing_ms.startup, [&] {
-        return Launch(properties_, problem_of(piece), options_, winners_);
-      });
-      launch.add_to(report);
-      upload(samples_, static_cast<const std::uint8_t*>(job.in) + first * row, rows * row, report);
-      brighten(launch, tone, report);
-      download(static_cast<std::uint8_t*>(job.out) + first * row, samples_.data(), rows * row,
-               report);
-    });
+    for_each_band(
+        job, sample_bytes, report, [&](const Launch& launch, std::size_t offset, std::size_t size) {
+          time_kernel(report,
+                      [&] { launch.brighten(stream_, samples_.data(), samples_.data(), tone); });
+          download(static_cast<std::uint8_t*>(job.out) + offset, samples_.data(), size, report);
+        });
     download(&clipped, tone.clipped, sizeof clipped, report);
     return clipped;
+  }
+
+  Histogram run(const HistogramJob& job, Report& report) override {
+    const std::scoped_lock lock(mutex_);
+    select_device(properties_.index);
+    Histogram histogram(job.depth, job.shape.channels);
+    const std::span<std::uint64_t> counts = histogram.counts();
+    upload(table_, counts.data(), counts.size_bytes(), report);
+    for_each_band(job, job.sample_bytes(), report,
+                  [&](const Launch& launch, std::size_t /*offset*/, std::size_t /*size*/) {
+                    time_kernel(report, [&] {
+                      launch.histogram(stream_, samples_.data(), table_.as<unsigned long long>());
+                    });
+                  });
+    download(counts.data(), table_.data(), counts.size_bytes(), report);
+    return histogram;
   }
 
  private:
@@ -130,11 +138,30 @@ class GpuBackend final : public Gpu {
     stream_.wait();
   }
 
-  void brighten(const Launch& launch, const kernels::DeviceTone& tone, Report& report) const {
+  /// Uploads as many of an image's rows as fit, then calls work(launch, offset, size), and so on.
+  template <class Job, class Work>
+  void for_each_band(const Job& job, unsigned sample_bytes, Report& report, const Work& work) {
+    const std::size_t row = std::size_t{sample_bytes} * job.shape.width * job.shape.channels;
+    // Each row counts twice, since half of the memory is the codec's.
+    for_each_piece(job.shape.height, 2 * row, [&](std::uint64_t first, std::uint64_t rows) {
+      Job band = job;
+      band.shape.height = static_cast<std::uint32_t>(rows);
+      const Launch launch = timed("load kernel", report.timing_ms.startup, [&] {
+        const Problem problem = problem_of(band);
+        return Launch(properties_, problem, options_for(problem.family, options_), winners_);
+      });
+      launch.add_to(report);
+      upload(samples_, static_cast<const std::uint8_t*>(job.in) + first * row, rows * row, report);
+      work(launch, first * row, rows * row);
+    });
+  }
+
+  template <class Enqueue>
+  void time_kernel(Report& report, const Enqueue& enqueue) const {
     double host_ms = 0;  // The range is for profilers; the time that counts is the events'.
     const Stage stage("kernel", host_ms);
     timer_.start(stream_);
-    launch.brighten(stream_, samples_.data(), samples_.data(), tone);
+    enqueue();
     report.timing_ms.kernel += timer_.stop(stream_);
   }
 

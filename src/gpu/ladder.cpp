@@ -34,6 +34,11 @@ constexpr std::array rungs{
     Rung{brighten, "pixel", "2-D, one thread a pixel", tiles},
     Rung{brighten, "uchar4", "four samples an access", gpu_sized, four_elements},
     Rung{brighten, "vector", "16-byte accesses", loop, sixteen_bytes, tuning::brighten_loads},
+
+    Rung{histogram, "global", "an atomic add to device memory for each sample", gpu_sized},
+    Rung{histogram, "shared", "each block counts in shared memory first", gpu_sized},
+    Rung{histogram, "copies", "16-byte accesses, and counters for each lane", resident,
+         sixteen_bytes, tuning::histogram_loads},
 };
 
 }  // namespace
@@ -46,6 +51,16 @@ std::vector<std::string> rung_names(Family family) {
   std::vector<std::string> names;
   for (const Rung& rung : ladder(family)) names.emplace_back(rung.name);
   return names;
+}
+
+Options options_for(Family family, const Options& given) {
+  Options options{.block = given.block, .grid = given.grid};
+  if (family != histogram) {
+    options.kernel = given.kernel;
+  } else if (given.block) {
+    options.block = Block{given.block->x * given.block->y.value_or(1)};
+  }
+  return options;
 }
 
 const Rung& choose_rung(Family family, const Options& options) {

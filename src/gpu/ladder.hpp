@@ -17,6 +17,7 @@ enum class Coverage {
   runs,       ///< Consecutive elements to each thread.
   loop,       ///< A grid-stride loop, by default with enough blocks for one turn.
   gpu_sized,  ///< A grid-stride loop, by default with a few times the blocks that the GPU holds.
+  resident,   ///< The same with only as many as it holds, since each costs much to start and end.
 };
 
 /// What a thread moves in one access.
@@ -41,6 +42,10 @@ struct Rung {
 std::span<const Rung> ladder(Family family);
 
 std::vector<std::string> rung_names(Family family);
+
+/// A job's launch options as one of its kernels takes them. A kernel's name and a 2-D block are
+/// meant for brightening, so the histogram takes only the numbers of threads and blocks.
+Options options_for(Family family, const Options& given);
 
 /// The rung that `options` select. Fails on a name or a block that the family cannot have.
 const Rung& choose_rung(Family family, const Options& options);

@@ -52,6 +52,7 @@ AnyKernel kernel_for(const Rung& rung, const Problem& problem) {
   if (rung.family == Family::elementwise)
     return kernels::elementwise_rung(rung.name, problem.op, dtype);
   if (rung.family == Family::brighten) return kernels::brighten_rung(rung.name, dtype);
+  if (rung.family == Family::histogram) return kernels::histogram_rung(rung.name, dtype);
   if (rung.inexact_sum) return kernels::sum_rung(rung.name, dtype);
   return kernels::exact_reduction(problem.keeps, dtype);
 }
@@ -158,6 +159,10 @@ void Launch::brighten(const Stream& stream, const void* in, void* out,
     enqueue<kernels::BrightenKernel>(stream, past(in, first_row * row_bytes),
                                      past(out, first_row * row_bytes), band, tone);
   });
+}
+
+void Launch::histogram(const Stream& stream, const void* in, unsigned long long* counts) const {
+  if (geometry_.launches > 0) enqueue<kernels::HistogramKernel>(stream, in, problem_.shape, counts);
 }
 
 }  // namespace cudakit::gpu

@@ -19,8 +19,9 @@ std::uint64_t load_kernel(const Properties& device, const void* kernel,
 void generate(const Properties& device, const Stream& stream, const Generator& generator,
               DType dtype, void* out, std::size_t n);
 
-using AnyKernel = std::variant<kernels::ElementwiseKernel, kernels::BlockSumKernel,
-                               kernels::ExactKernel, kernels::BrightenKernel>;
+using AnyKernel =
+    std::variant<kernels::ElementwiseKernel, kernels::BlockSumKernel, kernels::ExactKernel,
+                 kernels::BrightenKernel, kernels::HistogramKernel>;
 
 /// Needs no GPU.
 AnyKernel kernel_for(const Rung& rung, const Problem& problem);
@@ -47,6 +48,9 @@ class Launch {
 
   /// Adds to the count at `tone.clipped`.
   void brighten(const Stream& stream, const void* in, void* out, kernels::DeviceTone tone) const;
+
+  /// Adds to `counts`, which are laid out as a Histogram's. `in` starts at a multiple of 16 bytes.
+  void histogram(const Stream& stream, const void* in, unsigned long long* counts) const;
 
  private:
   /// Calls `work(first, count)` for the part of `total` that each launch covers.

@@ -15,6 +15,10 @@ constexpr unsigned default_tile_height = 8;
 /// hundreds of cycles, so its bandwidth is reached only with enough requests in flight.
 constexpr unsigned reduce_loads = 4;    ///< The exact sum: 4,260 GB/s, 0.99x CUB's inexact one.
 constexpr unsigned brighten_loads = 6;  ///< RGB: 4,143 GB/s, 0.98x a copy.
+constexpr unsigned histogram_loads = 4;
+
+/// Of a block's counters. The most that fit 48 KiB for RGB, so that two lanes share each.
+constexpr unsigned histogram_copies = 16;
 
 /// A looping kernel's grid, over the blocks that the GPU runs at once. Having more lets the faster
 /// multiprocessors take a larger share.

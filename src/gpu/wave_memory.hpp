@@ -49,9 +49,7 @@ class WaveMemory {
 
   template <class T>
   T* send(std::span<const T> values) {
-    Rope contents;
-    contents.refer({reinterpret_cast<const std::uint8_t*>(values.data()), values.size_bytes()});
-    return reinterpret_cast<T*>(send(contents, contents.size()));
+    return reinterpret_cast<T*>(send(rope_of(values), values.size_bytes()));
   }
 
   template <class T>
@@ -68,13 +66,29 @@ class WaveMemory {
     return {sent, table.kept()};
   }
 
+  /// What has been sent since the last one.
   void upload(ThreadPool& pool) {
     if (start_ + sent_.size() > scratch_) throw std::logic_error("a wave has outgrown its memory");
     const Stage stage("upload", report_.timing_ms.upload);
     lane_.upload(start_, sent_, pool);
+    start_ += std::exchange(sent_, {}).size();
+  }
+
+  /// Uploads new values for an array that is there already.
+  template <class T>
+  void replace(const T* array, std::span<const T> values, ThreadPool& pool) {
+    const Stage stage("upload", report_.timing_ms.upload);
+    lane_.upload(reinterpret_cast<std::uint8_t*>(const_cast<T*>(array)), rope_of(values), pool);
   }
 
  private:
+  template <class T>
+  static Rope rope_of(std::span<const T> values) {
+    Rope rope;
+    rope.refer({reinterpret_cast<const std::uint8_t*>(values.data()), values.size_bytes()});
+    return rope;
+  }
+
   CodecLane& lane_;
   Report& report_;
   std::uint8_t* start_;

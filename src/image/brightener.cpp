@@ -23,6 +23,7 @@ void check(const Adjustment& adjustment) {
   require_between("@offset", adjustment.offset, -1e100, 1e100);
   require_between("@gamma", adjustment.gamma, 1e-100, 1e100);
   require_between("@exposure", adjustment.exposure, -1000, 1000);
+  require_between("@lift", adjustment.lift, -1000, 1000);
 }
 
 }  // namespace
@@ -48,14 +49,58 @@ std::string describe_excess(const Adjustment& adjustment) {
       looks_like_a_percentage ? phrase("; did you mean @factor {}%?", adjustment.factor) : "");
 }
 
-Brightener::Brightener(const Adjustment& adjustment, bool verify)
-    : adjustment_(adjustment), verify_(verify) {
-  check(adjustment);
+void note_verdict(Report& report, std::string mismatch) {
+  if (report.mismatch.empty()) report.mismatch = std::move(mismatch);
+  report.verified = report.mismatch.empty();
+}
+
+Brightener::Brightener(const ToneRule& rule, bool verify, Purpose purpose)
+    : rule_(rule), verify_(verify), purpose_(purpose) {
+  if (const Aim* aim = std::get_if<Aim>(&rule)) {
+    require_between("@target", aim->brightness, 0, 255);
+  } else {
+    check(tone_.adjustment = std::get<Adjustment>(rule));
+  }
 }
 
 const ToneTable& Brightener::table(unsigned depth) {
+  if (awaits_histogram()) throw std::logic_error("a tone is wanted before it has been chosen");
   const std::scoped_lock lock(mutex_);
-  return tables_.try_emplace(depth, adjustment_, depth).first->second;
+  return tables_.try_emplace(depth, adjustment(), depth).first->second;
+}
+
+Histogram Brightener::count(Backend& backend, const HistogramJob& job, Report& report) const {
+  Histogram histogram = backend.run(job, report);
+  if (verify_) {
+    const Stage stage("verify", report.timing_ms.verify);
+    note_verdict(report, find_mismatch(histogram, reference_histogram(job)));
+  }
+  return histogram;
+}
+
+void Brightener::learn(Histogram histogram) {
+  if (const Aim* aim = std::get_if<Aim>(&rule_))
+    tone_.adjustment = choose_adjustment(histogram, *aim);
+  tone_.before = histogram.summary();
+  const ToneTable& chosen = table(histogram.depth());
+  tone_.after = histogram.after(chosen).summary();
+  for (unsigned value = 0; value <= histogram.max_sample(); ++value) {
+    forecast_.samples += histogram.samples_at(value);
+    forecast_.clipped += chosen.kept().clips(value) ? histogram.samples_at(value) : 0;
+  }
+  if (verify_) histogram_ = std::move(histogram);
+}
+
+std::string Brightener::describe_miss() const {
+  const Aim* aim = std::get_if<Aim>(&rule_);
+  if (aim == nullptr || !tone_.after) return "";
+  if (forecast_.samples == 0) return "it is wholly transparent, so has no brightness to change";
+  const double reached = tone_.after->brightness;
+  if (!aim->is_missed_by(reached)) return "";
+  return fmt::format(
+      "its brightness {} {:.1f}, and the target is {:.1f}: {:g} stops come no nearer",
+      adjustment() == Adjustment{} ? "stays at" : "only reaches", reached, aim->brightness,
+      aim->most_stops);
 }
 
 void Brightener::apply(Backend& backend, const void* in, void* out, ImageShape shape,
@@ -73,8 +118,7 @@ void Brightener::apply(Backend& backend, const void* in, void* out, ImageShape s
   report.image = totals;
   if (!verify_) return;
   const Stage stage("verify", report.timing_ms.verify);
-  if (report.mismatch.empty()) report.mismatch = find_mismatch(job, depth, adjustment_);
-  report.verified = report.mismatch.empty();
+  note_verdict(report, find_mismatch(job, depth, adjustment()));
 }
 
 }  // namespace cudakit

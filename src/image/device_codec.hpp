@@ -46,6 +46,7 @@ struct DeviceOffer {
 struct Saving {
   double seconds = 0;
   double serial_seconds = 0;  ///< The part of those that more cores would not shorten.
+  double decoding_share = 0;  ///< What is left of them if the image is only measured.
 };
 
 struct DeviceCodec {

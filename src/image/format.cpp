@@ -27,6 +27,15 @@ const ImageFormat* format_named_by(std::string_view path) {
   return found == formats.end() ? nullptr : *found;
 }
 
+const ImageFormat* format_called(std::string_view name) {
+  const std::string word = lower_case(name.substr(name.starts_with('.') ? 1 : 0));
+  const auto* found = std::ranges::find_if(formats, [&](const ImageFormat* format) {
+    return lower_case(format->name) == word ||
+           std::ranges::count(format->extensions, "." + word) > 0;
+  });
+  return found == formats.end() ? nullptr : *found;
+}
+
 const ImageFormat* target_format(const std::string& output) {
   constexpr std::array others{".avif", ".gif", ".heic", ".heif", ".jxl",  ".pam",
                               ".pbm",  ".pdf", ".psd",  ".tif",  ".tiff", ".webp"};

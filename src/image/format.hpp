@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <string_view>
 
 #include "base/rope.hpp"
@@ -38,6 +39,14 @@ class ImageFile {
   /// To the same format, keeping all else. The result may refer to the file's bytes.
   [[nodiscard]] virtual Rope brighten(const ImageJob& job) const = 0;
   [[nodiscard]] virtual Picture decode(const ImageJob& job) const = 0;
+  /// Visits all the pixels that count for the image's brightness, in parts of any size.
+  virtual void for_each_picture(const ImageJob& job,
+                                const std::function<void(const Pixels&)>& visit) const {
+    visit(decode(job).pixels);
+  }
+  /// Whether brighten() sees all of those before it needs a tone. Otherwise choosing one takes a
+  /// decoding of its own.
+  [[nodiscard]] virtual bool measures_as_it_brightens() const { return !info().animated; }
   /// Only asked if the format has a device codec.
   [[nodiscard]] virtual DeviceOffer offer(const ImageJob& /*job*/) const { return {}; }
 
@@ -53,6 +62,7 @@ struct ImageFormat {
   bool holds_metadata = false;
   bool holds_colour = true;
   bool is_lossy = false;
+  bool in_folders_by_default = true;
   std::size_t largest_exif = INT32_MAX;
   std::size_t largest_icc_profile = INT32_MAX;
 
@@ -81,6 +91,9 @@ std::span<const ImageFormat* const> image_formats();
 
 /// By the extension; null if that is no format's.
 const ImageFormat* format_named_by(std::string_view path);
+
+/// By its name or an extension, in any letter case; null if that is no format's.
+const ImageFormat* format_called(std::string_view name);
 
 constexpr std::size_t recognition_bytes = 4096;
 

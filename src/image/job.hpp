@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "base/log.hpp"
@@ -33,9 +34,23 @@ struct ImageJob {
   }
 
   /// About this file, whose name the batch puts in front.
-  void warn(std::string message) const { report.warnings.push_back(std::move(message)); }
+  void warn(std::string message) const {
+    if (std::ranges::count(report.warnings, message) == 0)
+      report.warnings.push_back(std::move(message));
+  }
+
+  [[nodiscard]] Histogram count(const Pixels& pixels) const {
+    return brightener.count(backend, {pixels.row(0), pixels.shape, pixels.depth}, report);
+  }
+
+  /// If the tone is still to be chosen, these must be the whole image.
+  [[nodiscard]] const ToneTable& table_for(const Pixels& pixels) const {
+    if (brightener.awaits_histogram()) brightener.learn(count(pixels));
+    return brightener.table(pixels.depth);
+  }
 
   void brighten(Pixels& pixels) const {
+    std::ignore = table_for(pixels);
     brightener.apply(backend, pixels.row(0), pixels.row(0), pixels.shape, pixels.depth, report);
   }
 };

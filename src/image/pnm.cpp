@@ -98,6 +98,11 @@ class File final : public ImageFile {
     return rope;
   }
 
+  void for_each_picture(const ImageJob& /*job*/,
+                        const std::function<void(const Pixels&)>& visit) const override {
+    visit(read_samples(layout_));
+  }
+
   [[nodiscard]] Picture decode(const ImageJob& /*job*/) const override {
     Pixels pixels = read_samples(layout_);
     if (pixels.depth < 8) return {pixels.with_8_bits()};

@@ -59,6 +59,7 @@ class RawFile final : public ImageFile {
   [[nodiscard]] Picture decode(const ImageJob& job) const override {
     return Decode(bytes, samples_, job);
   }
+  [[nodiscard]] bool measures_as_it_brightens() const override { return false; }
 
  private:
   RawSamples samples_;

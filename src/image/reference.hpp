@@ -10,4 +10,7 @@ namespace cudakit {
 /// Describes the first sample of `job.out` that is not the adjusted `job.in`; empty if none.
 std::string find_mismatch(const ToneJob& job, unsigned depth, const Adjustment& adjustment);
 
+Histogram reference_histogram(const HistogramJob& job);
+std::string find_mismatch(const Histogram& found, const Histogram& expected);
+
 }  // namespace cudakit

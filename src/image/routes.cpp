@@ -11,10 +11,18 @@
 namespace cudakit {
 namespace {
 
-void warn_of_curve(const ImageFile& file, const ImageJob& job) {
-  const Adjustment& adjustment = job.brightener.adjustment();
-  if (adjustment.exposure == 0) return;
-  if (const auto warning = exposure_warning(file.metadata(), adjustment)) job.warn(*warning);
+void warn_of_tone(const ImageFile& file, const ImageJob& job) {
+  if (const std::string miss = job.brightener.describe_miss(); !miss.empty()) job.warn(miss);
+  // What was chosen gives its brightness on any curve.
+  const Adjustment* given = std::get_if<Adjustment>(&job.brightener.rule());
+  if (given == nullptr || !has_stops(*given)) return;
+  if (const auto warning = exposure_warning(file.metadata(), *given)) job.warn(*warning);
+}
+
+/// For an image that is measured and not brightened.
+void report_forecast(const ImageFile& file, const ImageJob& job) {
+  ImageResult& totals = job.report.image.emplace(job.brightener.forecast());
+  totals.pixels = static_cast<std::uint64_t>(file.info().pixels());
 }
 
 bool can_write(const ImageFormat& format, const ImageEncoding& encoding) {
@@ -28,6 +36,11 @@ std::string find_device_mismatch(const ImageFile& file, const Rope& output,
   Report of_cpu;
   const ImageJob check{job.name, job.encoding, job.brightener, job.backend,
                        job.pool, job.log,      of_cpu};
+  if (job.brightener.measures()) {
+    const std::string miscount =
+        find_mismatch(job.brightener.histogram(), histogram_of(file, check));
+    if (!miscount.empty() || job.brightener.only_measures()) return miscount;
+  }
   const auto decoded = [&](const Rope& rope) {
     Buffer storage;
     return file.format.parse(rope.flatten(storage))->decode(check).pixels;
@@ -54,13 +67,29 @@ std::uint64_t working_bytes(const ImageFile& file, const ImageFormat* target, co
          file.bytes.size();
 }
 
+Histogram histogram_of(const ImageFile& file, const ImageJob& job) {
+  Histogram whole;
+  file.for_each_picture(job, [&](const Pixels& part) { whole.merge(job.count(part)); });
+  return whole;
+}
+
 Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const ImageJob& job) {
   const bool is_pgm_already =
       target == &pgm_format && &file.format == &pnm_format && file.info().shape.channels == 1;
   if (target == nullptr || is_pgm_already) target = &file.format;
-  warn_of_curve(file, job);
-  if (target == &file.format && job.encoding.codec != Codec::stb) return file.brighten(job);
-  return convert(file, *target, job);
+  const bool converts = target != &file.format || job.encoding.codec == Codec::stb;
+  Brightener& brightener = job.brightener;
+  if (brightener.awaits_histogram() &&
+      (brightener.only_measures() || (!converts && !file.measures_as_it_brightens())))
+    brightener.learn(histogram_of(file, job));
+  Rope output;
+  if (brightener.only_measures()) {
+    report_forecast(file, job);
+  } else {
+    output = converts ? convert(file, *target, job) : file.brighten(job);
+  }
+  warn_of_tone(file, job);
+  return output;
 }
 
 bool device_can_write(const ImageFormat* target, const ImageEncoding& encoding) {
@@ -82,16 +111,20 @@ DeviceOffer offer_to_device(const ImageFile& file, const ImageFormat* target,
 Rope finish_from_device(const ImageFile& file, DeviceImage& image, const ImageJob& job) {
   job.log.write(LogLevel::detail, "gpu      {}{}", job.name,
                 image.had_head_start ? ", begun on the CPU" : "");
-  warn_of_curve(file, job);
   Report& report = job.report;
-  const ImageShape shape = file.info().shape;
-  const std::uint64_t pixels = std::uint64_t{shape.width} * shape.height;
-  report.image = {pixels, pixels * colour_channels(shape.channels), image.effect.clipped};
-  Rope output = timed("assemble", report.timing_ms.write, [&] { return image.assemble(job); });
+  Rope output;
+  if (job.brightener.only_measures()) {
+    report_forecast(file, job);
+  } else {
+    const ImageShape shape = file.info().shape;
+    const std::uint64_t pixels = std::uint64_t{shape.width} * shape.height;
+    report.image = {pixels, pixels * colour_channels(shape.channels), image.effect.clipped};
+    output = timed("assemble", report.timing_ms.write, [&] { return image.assemble(job); });
+  }
+  warn_of_tone(file, job);
   if (job.brightener.verifies()) {
     const Stage stage("verify", report.timing_ms.verify);
-    report.mismatch = find_device_mismatch(file, output, job);
-    report.verified = report.mismatch.empty();
+    note_verdict(report, find_device_mismatch(file, output, job));
   }
   return output;
 }

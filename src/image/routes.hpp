@@ -1,5 +1,5 @@
 // The two ways from a parsed file to its output: on a core, or through its format's device codec.
-// A null `target` keeps the file's format.
+// A null `target` keeps the file's format. A job that only measures has an empty output.
 #pragma once
 
 #include "image/format.hpp"
@@ -8,6 +8,8 @@ namespace cudakit {
 
 /// The memory that brighten_on_cpu() needs.
 std::uint64_t working_bytes(const ImageFile& file, const ImageFormat* target, const ImageJob& job);
+
+Histogram histogram_of(const ImageFile& file, const ImageJob& job);
 
 Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const ImageJob& job);
 

@@ -5,6 +5,7 @@
 
 #include "base/byte_order.hpp"
 #include "base/text/phrase.hpp"
+#include "core/tone.hpp"
 
 namespace cudakit {
 namespace {
@@ -82,8 +83,9 @@ std::string other_curve_of_profile(Bytes icc_profile) {
 
 std::optional<std::string> exposure_warning(const Metadata& metadata,
                                             const Adjustment& adjustment) {
-  if (adjustment.exposure == 0 || metadata.other_curve.empty()) return std::nullopt;
-  return phrase("@exposure took the samples for sRGB, but {}, so the stops are not true ones",
+  if (!has_stops(adjustment) || metadata.other_curve.empty()) return std::nullopt;
+  return phrase("{} took the samples for sRGB, but {}, so the stops are not true ones",
+                adjustment.exposure != 0 ? phrase("@exposure") : phrase("@lift"),
                 metadata.other_curve);
 }
 

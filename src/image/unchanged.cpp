@@ -4,7 +4,8 @@ namespace cudakit {
 
 bool needs_encoding(const Pixels& pixels, const ImageJob& job) {
   if (job.encoding.compression == Compression::small) return true;
-  const ToneTable& table = job.brightener.table(pixels.depth);
+  const ToneTable& table = job.table_for(pixels);
+  if (job.brightener.adjustment() == Adjustment{}) return false;
   const unsigned channels = pixels.shape.channels;
   // In nearly every image one of the first samples ends this.
   for (std::size_t i = 0; i < pixels.count() * channels; ++i) {

@@ -53,14 +53,14 @@ OperationPlan::OperationPlan(const SweepRequest& request, const Options& options
     : request_(request),
       options_(options),
       operation_(forms_of(request.subject).front()),
-      dtype_(
-          request.dtype.value_or(operation_.family == Family::brighten ? DType::u8 : DType::f32)) {
-  check_request(request, operation_.family == Family::brighten, dtype_);
+      dtype_(request.dtype.value_or(is_for_images(operation_.family) ? DType::u8 : DType::f32)) {
+  check_request(request, is_for_images(operation_.family), dtype_);
   if (!request.reductions.empty()) reductions_ = request.reductions;
   const auto tiled =
       std::ranges::find_if(request.blocks, [](const Block& block) { return block.y.has_value(); });
   if (tiled != request.blocks.end() && operation_.family != Family::brighten)
-    fail_usage("@blocks: 2-D blocks are for images");
+    fail_usage("@blocks: 2-D blocks are for {}",
+               is_for_images(operation_.family) ? "brighten-image" : "images");
   Options choice{.block = tiled != request.blocks.end() ? *tiled : Block{}};
   const std::vector<std::string> names = gpu::rung_names(operation_.family);
   if (request.kernels.empty()) rungs_.push_back(&gpu::choose_rung(operation_.family, choice));
@@ -85,7 +85,7 @@ std::string OperationPlan::subject() const {
 }
 
 gpu::Problem OperationPlan::problem_of(const Size& size) const {
-  const bool images = operation_.family == Family::brighten;
+  const bool images = is_for_images(operation_.family);
   return {operation_.family,
           dtype_,
           images ? size.n * rgb : size.n,
@@ -121,7 +121,7 @@ Row OperationPlan::row_for(const Size& size, const gpu::Rung& rung, const Block&
 std::vector<Row> OperationPlan::rows(const std::optional<gpu::Properties>& device) const {
   std::vector<Size> sizes = request_.sizes;
   if (const std::uint64_t n = default_array_bytes(device) / size_of(dtype_); sizes.empty()) {
-    sizes.push_back(operation_.family == Family::brighten ? square_of_about(n / rgb) : Size{n});
+    sizes.push_back(is_for_images(operation_.family) ? square_of_about(n / rgb) : Size{n});
   }
   std::vector<Row> rows;
   for (const Size& size : sizes) {

@@ -1,11 +1,11 @@
-// The three kinds of job, and the one interface behind which the CPU or a GPU runs them.
+// The kinds of job, and the one interface behind which the CPU or a GPU runs them.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
 #include "core/generator.hpp"
-#include "core/tone.hpp"
+#include "core/histogram.hpp"
 #include "cudakit/report.hpp"
 #include "ops/operations.hpp"
 #include "ops/reductions.hpp"
@@ -71,6 +71,18 @@ struct ToneJob {
   [[nodiscard]] std::uint64_t bytes_moved() const { return 2 * samples() * table->sample_bytes(); }
 };
 
+struct HistogramJob {
+  const void* in = nullptr;
+  ImageShape shape{};
+  unsigned depth = 8;
+
+  [[nodiscard]] std::uint64_t pixels() const { return std::uint64_t{shape.width} * shape.height; }
+  [[nodiscard]] unsigned sample_bytes() const { return depth > 8 ? 2 : 1; }
+  [[nodiscard]] std::uint64_t bytes_moved() const {
+    return pixels() * shape.channels * sample_bytes();
+  }
+};
+
 /// Each run() adds its times, bytes and launches to the report.
 class VectorBackend {
  public:
@@ -86,6 +98,8 @@ class Backend : public VectorBackend {
   using VectorBackend::run;
   /// Returns how many samples clipped. Threads may call this at once, each with its own report.
   virtual std::uint64_t run(const ToneJob& job, Report& report) = 0;
+  /// Likewise from any thread.
+  virtual Histogram run(const HistogramJob& job, Report& report) = 0;
 };
 
 }  // namespace cudakit

@@ -11,7 +11,7 @@
 namespace cudakit {
 
 /// Operations of one family share their kernels.
-enum class Family { elementwise, reduce, brighten };
+enum class Family { elementwise, reduce, brighten, histogram };
 
 enum class ElementOp { add, add_scalar, scale };
 
@@ -41,7 +41,13 @@ inline constexpr std::array operations{
     Operation{"reduce", "Take the exact sum or mean of a vector, or find its extremes",
               Family::reduce},
     Operation{"brighten-image", "Brighten images", Family::brighten},
+    // No command of its own: brighten-image measures with it, and sweep takes it as a subject.
+    Operation{"histogram", "Count an image's sample values", Family::histogram},
 };
+
+constexpr bool is_for_images(Family family) {
+  return family == Family::brighten || family == Family::histogram;
+}
 
 /// What an element-wise operation does to two numbers.
 template <ElementOp Op, class Number>

@@ -88,12 +88,27 @@ Json image_json(const ImageResult& image) {
           {"bytes_out", image.bytes_out}, {"passed_over", image.passed_over}};
 }
 
+Json measurement_json(const Measurement& found) {
+  return {{"brightness", found.brightness}, {"p1", found.p1},
+          {"median", found.median},         {"p99", found.p99},
+          {"black", found.black},           {"white", found.white}};
+}
+
 Json file_json(const FileReport& file) {
   constexpr std::array statuses{"ok", "failed", "skipped"};
   Json json{{"input", file.input},
             {"output", file.output},
             {"status", statuses[static_cast<std::size_t>(file.status)]}};
   put(json, file.status == FileStatus::failed ? "error" : "reason", file.message);
+  if (file.width > 0) json.update({{"width", file.width}, {"height", file.height}});
+  const Adjustment& adjustment = file.tone.adjustment;
+  json["adjustment"] = {{"exposure", adjustment.exposure},
+                        {"lift", adjustment.lift},
+                        {"gamma", adjustment.gamma},
+                        {"factor", adjustment.factor},
+                        {"offset", adjustment.offset}};
+  if (file.tone.before) json["before"] = measurement_json(*file.tone.before);
+  if (file.tone.after) json["after"] = measurement_json(*file.tone.after);
   if (!file.warnings.empty()) json["warnings"] = file.warnings;
   return json;
 }

@@ -189,7 +189,7 @@ Lines describe_plan(const Report& report, bool verbose) {
     if (verbose) add_assignments(lines, *report.launch);
   }
   for (const FileReport& file : report.files) {
-    add_line(lines, "file", "{} -> {}{}", file.input, file.output,
+    add_line(lines, "file", "{}{}{}", file.input, file.output.empty() ? "" : " -> " + file.output,
              file.message == "dry run" ? "" : " (" + file.message + ")");
   }
   return lines;

@@ -37,7 +37,7 @@ std::size_t expect_the_same_unless_declined(const std::vector<BothRoutes>& resul
 }
 
 std::string pixels_of(const std::vector<std::uint8_t>& file) {
-  Brightener brightener({}, false);
+  Brightener brightener(Adjustment{}, false);
   cpu::CpuBackend backend(pool());
   Log log(nullptr);
   Report report;

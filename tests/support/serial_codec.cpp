@@ -12,7 +12,7 @@ namespace {
 template <class Stage, class Wave>
 void run_stage(const Wave& wave) {
   const auto stage = std::make_unique<Stage>();
-  for (unsigned team = 0; team < Stage::teams(wave); ++team)
+  for (unsigned team = 0; team < kernels::teams_in_pass<Stage>(wave); ++team)
     stage->run(SerialTeam<Stage::threads>(), wave, team);
 }
 

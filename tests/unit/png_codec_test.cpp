@@ -86,7 +86,7 @@ class Pipeline : public testing::Test {
   std::size_t run(gpu::CodecDevice* codec, std::uint64_t memory, bool expect_failure = false) {
     const ImageFiles request{.inputs = {root / "in"}, .out_dir = root / "out"};
     const Options options{.verify = true, .memory = memory};
-    Brightener brightener({.factor = 1.3}, true);
+    Brightener brightener(Adjustment{.factor = 1.3}, true);
     ThreadPool threads(4);
     std::size_t left = files;
     Log log([&](LogLevel /*level*/, std::string_view line) {

@@ -7,7 +7,7 @@
 #include "image/preview/thumbnail.hpp"
 #include "image/preview/type.hpp"
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 namespace {
 
 Pixels flat(ImageShape shape, unsigned depth, const std::vector<unsigned>& pixel) {
@@ -95,4 +95,4 @@ TEST(Preview, ALongNameLosesItsMiddle) {
 }
 
 }  // namespace
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

@@ -12,6 +12,20 @@ CUDAKIT_HOST_DEVICE inline int clamp_sample(int value) {
   return value < 0 ? 0 : (value > 255 ? 255 : value);
 }
 
+template <unsigned Channels, unsigned Across, unsigned Down>
+struct Sampling {};
+
+/// Calls `work` with the image's Sampling.
+template <class Work>
+CUDAKIT_HOST_DEVICE void with_sampling(const ImageTask& task, const Work& work) {
+  const Component& luma = task.components[0];
+  const Component& chroma = task.components[1];
+  if (task.component_count == 1) return work(Sampling<1, 1, 1>{});
+  if (luma.across == chroma.across)
+    return luma.down == chroma.down ? work(Sampling<3, 1, 1>{}) : work(Sampling<3, 1, 2>{});
+  return luma.down == chroma.down ? work(Sampling<3, 2, 1>{}) : work(Sampling<3, 2, 2>{});
+}
+
 /// One channel of the square, by row and column.
 struct Square {
   int at[2][2];
@@ -24,6 +38,9 @@ struct Plane {
   unsigned width;
   unsigned height;
 
+  CUDAKIT_HOST_DEVICE static Plane of(const Component& component) {
+    return {component.plane, component.pitch, component.width, component.height};
+  }
   [[nodiscard]] CUDAKIT_HOST_DEVICE int at(unsigned row, unsigned column) const {
     return samples[row * pitch + column];
   }
@@ -62,6 +79,14 @@ CUDAKIT_HOST_DEVICE Square upsample(const Plane& plane, unsigned x, unsigned y) 
   return square;
 }
 
+template <unsigned Channels, unsigned Across, unsigned Down>
+CUDAKIT_HOST_DEVICE void upsample_all(const Plane* planes, unsigned x, unsigned y,
+                                      Square* squares) {
+  squares[0] = upsample<1, 1>(planes[0], x, y);
+  CUDAKIT_UNROLL
+  for (unsigned c = 1; c < Channels; ++c) squares[c] = upsample<Across, Down>(planes[c], x, y);
+}
+
 /// The sample at (dx, dy) of those that the square is reduced to. `x` is the square's.
 template <unsigned Across, unsigned Down>
 CUDAKIT_HOST_DEVICE int downsample(const Square& square, unsigned x, unsigned dx, unsigned dy) {
@@ -85,6 +110,13 @@ CUDAKIT_HOST_DEVICE inline Colour to_rgb(int luma, int blue_difference, int red_
   return {{clamp_sample((base + 91881 * red) >> 16),
            clamp_sample((base - 22554 * blue - 46802 * red) >> 16),
            clamp_sample((base + 116130 * blue) >> 16)}};
+}
+
+/// The grey or the RGB of pixel `k` of the four.
+template <unsigned Channels>
+CUDAKIT_HOST_DEVICE Colour colour_in(const Square* squares, unsigned k) {
+  const auto sample = [&](unsigned c) { return squares[c % Channels].at[k / 2][k % 2]; };
+  return Channels == 1 ? Colour{{sample(0), 0, 0}} : to_rgb(sample(0), sample(1), sample(2));
 }
 
 CUDAKIT_HOST_DEVICE inline Colour to_ycbcr(const Colour& rgb) {

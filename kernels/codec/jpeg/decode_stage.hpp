@@ -13,6 +13,7 @@ namespace cudakit::jpeg {
 class DecodeStage {
  public:
   static constexpr const char* name = "decode";
+  static constexpr kernels::Phase phase = kernels::decoding;
   static constexpr unsigned threads = 512;
   static constexpr unsigned resident = 2;
   static unsigned teams(const Wave& wave) { return wave.images; }

@@ -13,6 +13,7 @@ constexpr unsigned rough_bits = 256;
 class MeasureStage {
  public:
   static constexpr const char* name = "measure";
+  static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = tile_blocks;
   static constexpr unsigned resident = 12;
   static unsigned teams(const Wave& wave) { return wave.tiles; }
@@ -38,6 +39,7 @@ class MeasureStage {
 class PlaceStage {
  public:
   static constexpr const char* name = "place";
+  static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = 1024;
   static constexpr unsigned resident = 1;
   static unsigned teams(const Wave& wave) { return wave.images; }
@@ -72,6 +74,7 @@ class PlaceStage {
 class WriteStage {
  public:
   static constexpr const char* name = "encode";
+  static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = tile_blocks;
   static constexpr unsigned resident = 12;
   static unsigned teams(const Wave& wave) { return wave.tiles; }

@@ -11,6 +11,7 @@ namespace cudakit::jpeg {
 class ForwardStage {
  public:
   static constexpr const char* name = "tone-dct";
+  static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = tile_blocks;
   static constexpr unsigned resident = 5;
   static unsigned teams(const Wave& wave) { return wave.tiles; }
@@ -21,15 +22,10 @@ class ForwardStage {
     if (tile.outcome.verdict != 0) return;
     const ImageTask& task = tile.task;
     prepare(team, tile);
-    const Component& luma = task.components[0];
-    const Component& chroma = task.components[1];
-    if (task.component_count == 1) {
-      tone_tile<1, 1, 1>(team, tile);
-    } else if (luma.across == chroma.across) {
-      luma.down == chroma.down ? tone_tile<3, 1, 1>(team, tile) : tone_tile<3, 1, 2>(team, tile);
-    } else {
-      luma.down == chroma.down ? tone_tile<3, 2, 1>(team, tile) : tone_tile<3, 2, 2>(team, tile);
-    }
+    with_sampling(task, [&]<unsigned Channels, unsigned Across, unsigned Down>(
+                            Sampling<Channels, Across, Down>) {
+      tone_tile<Channels, Across, Down>(team, tile);
+    });
     team.range(tile.units * task.slots, [&](unsigned k) {
       transform(task, k / task.slots, k % task.slots,
                 task.blocks[tile.first_unit * task.slots + k]);
@@ -79,7 +75,7 @@ class ForwardStage {
     CUDAKIT_UNROLL
     for (unsigned c = 0; c < Channels; ++c) {
       const Component& component = task.components[c];
-      planes[c] = {component.plane, component.pitch, component.width, component.height};
+      planes[c] = Plane::of(component);
       slots[c] = {component.first_slot, component.across};
     }
     const kernels::ImageTone tone{table_, task.tone.kept};
@@ -90,7 +86,7 @@ class ForwardStage {
     const unsigned squares = tile.units << (across_bits + down_bits);
 
     typename Team::template Private<kernels::ToneEffect> effects{};
-    const unsigned clipped = team.sum([&](unsigned thread) {
+    team.each([&](unsigned thread) {
       for (unsigned k = thread; k < squares; k += threads) {
         const unsigned unit = k >> (across_bits + down_bits);
         const Place within{2 * (k & ((1U << across_bits) - 1)),
@@ -104,13 +100,8 @@ class ForwardStage {
         for (unsigned c = 1; c < Channels; ++c)
           put<Across, Down>(square[c], is_below, unit * unit_slots, slots[c], within);
       }
-      return effects[thread].clipped;
     });
-    const bool changed = team.any([&](unsigned thread) { return effects[thread].changed != 0; });
-    team.each([&](unsigned thread) {
-      if (thread == 0 && clipped != 0) atomic_add(tile.outcome.effect.clipped, clipped);
-      if (thread == 0 && changed) atomic_or(tile.outcome.effect.changed, 1);
-    });
+    kernels::add_effects(team, effects, tile.outcome.effect);
   }
 
   /// To the right of the image its last column repeats. Below it, its last square does.
@@ -121,16 +112,11 @@ class ForwardStage {
     const unsigned width = planes[0].width;
     const unsigned height = planes[0].height;
     const Place real{lesser(place.x, (width - 1) & ~1U), lesser(place.y, (height - 1) & ~1U)};
-    square[0] = upsample<1, 1>(planes[0], real.x, real.y);
-    CUDAKIT_UNROLL
-    for (unsigned c = 1; c < Channels; ++c)
-      square[c] = upsample<Across, Down>(planes[c], real.x, real.y);
+    upsample_all<Channels, Across, Down>(planes, real.x, real.y, square);
     CUDAKIT_UNROLL
     for (unsigned k = 0; k < 4; ++k) {
       const bool counts = place.x + k % 2 < width && place.y + k / 2 < height;
-      const auto sample = [&](unsigned c) -> int& { return square[c % Channels].at[k / 2][k % 2]; };
-      Colour colour =
-          Channels == 1 ? Colour{{sample(0), 0, 0}} : to_rgb(sample(0), sample(1), sample(2));
+      Colour colour = colour_in<Channels>(square, k);
       CUDAKIT_UNROLL
       for (unsigned c = 0; c < Channels; ++c) {
         colour.of[c] = static_cast<int>(
@@ -138,7 +124,7 @@ class ForwardStage {
       }
       if (Channels > 1) colour = to_ycbcr(colour);
       CUDAKIT_UNROLL
-      for (unsigned c = 0; c < Channels; ++c) sample(c) = colour.of[c];
+      for (unsigned c = 0; c < Channels; ++c) square[c].at[k / 2][k % 2] = colour.of[c];
     }
     if (place.x + 1 < width && place.y + 1 < height) return;
     CUDAKIT_UNROLL

@@ -10,6 +10,7 @@ namespace cudakit::jpeg {
 class InverseStage {
  public:
   static constexpr const char* name = "idct";
+  static constexpr kernels::Phase phase = kernels::decoding;
   static constexpr unsigned threads = tile_blocks;
   static constexpr unsigned resident = 4;
   static unsigned teams(const Wave& wave) { return wave.tiles; }

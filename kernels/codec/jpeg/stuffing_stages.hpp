@@ -24,6 +24,7 @@ CUDAKIT_HOST_DEVICE inline unsigned full_bytes(std::uint64_t bytes) {
 class UnstuffStage {
  public:
   static constexpr const char* name = "unstuff";
+  static constexpr kernels::Phase phase = kernels::decoding;
   static constexpr unsigned threads = 1024;
   static constexpr unsigned resident = 1;
   static unsigned teams(const Wave& wave) { return wave.images; }
@@ -96,6 +97,7 @@ class UnstuffStage {
 class StuffStage {
  public:
   static constexpr const char* name = "stuff";
+  static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = 1024;
   static constexpr unsigned resident = 1;
   static unsigned teams(const Wave& wave) { return wave.images; }

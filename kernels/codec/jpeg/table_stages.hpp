@@ -10,6 +10,7 @@ namespace cudakit::jpeg {
 class CountStage {
  public:
   static constexpr const char* name = "count";
+  static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = tile_blocks;
   static constexpr unsigned resident = 8;
   static unsigned teams(const Wave& wave) { return wave.any_optimises ? wave.tiles : 0; }
@@ -39,6 +40,7 @@ class CountStage {
 class CodesStage {
  public:
   static constexpr const char* name = "codes";
+  static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = symbol_count + warp_threads;
   static constexpr unsigned resident = 4;
   static unsigned teams(const Wave& wave) { return wave.images * output_tables; }

@@ -112,6 +112,8 @@ struct ImageOutcome {
   kernels::ToneEffect effect;
   unsigned rough_size;  ///< No less than the new scan's bits, over 256.
   unsigned size;        ///< Of the new scan, stuffed.
+
+  [[nodiscard]] bool is_sound() const { return verdict == 0; }
 };
 
 /// The blocks of one image that one team takes.
@@ -131,6 +133,8 @@ struct Wave {
   unsigned images;
   unsigned tiles;
   bool any_optimises;
+  kernels::Phase pass;
+  unsigned* histograms;  ///< Of each image, in a first pass. Zeros at the start.
 
   [[nodiscard]] CUDAKIT_HOST_DEVICE Tile tile(unsigned number) const {
     const unsigned image =

@@ -14,6 +14,7 @@ CUDAKIT_HOST_DEVICE inline std::uint8_t* piece_slot(const ImageTask& task, unsig
 class DeflateStage {
  public:
   static constexpr const char* name = "deflate";
+  static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = deflate::Deflater::threads;
   static constexpr unsigned resident = deflate_teams_resident;
   /// Fewer than there are pieces, because each needs its scratch.
@@ -55,6 +56,7 @@ class DeflateStage {
 class PackStage {
  public:
   static constexpr const char* name = "pack";
+  static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = 256;
   static constexpr unsigned resident = 4;
   static unsigned teams(const Wave& wave) { return wave.pieces; }

@@ -9,6 +9,7 @@ namespace cudakit::png {
 class FilterStage {
  public:
   static constexpr const char* name = "filter";
+  static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = 128;
   static constexpr unsigned resident = 8;
   static unsigned teams(const Wave& wave) { return wave.rows; }

@@ -9,6 +9,7 @@ namespace cudakit::png {
 class InflateStage {
  public:
   static constexpr const char* name = "inflate";
+  static constexpr kernels::Phase phase = kernels::decoding;
   static constexpr unsigned threads = deflate::Inflater::threads;
   static constexpr unsigned resident = 3;
   static unsigned teams(const Wave& wave) { return wave.images; }

@@ -4,13 +4,14 @@
 #pragma once
 
 #include "codec/png/filter.hpp"
-#include "codec/png/wave.hpp"
+#include "codec/png/row_chunk.hpp"
 
 namespace cudakit::png {
 
 class UnfilterStage {
  public:
   static constexpr const char* name = "unfilter";
+  static constexpr kernels::Phase phase = kernels::decoding;
   static constexpr unsigned threads = 256;
   static constexpr unsigned resident = 2;
   static unsigned teams(const Wave& wave) { return wave.images; }
@@ -46,19 +47,6 @@ class UnfilterStage {
   }
 
  private:
-  /// Bytes stay packed, so that a chunk is three loads and stays in registers.
-  struct Chunk {
-    static constexpr unsigned size = chunk_bytes / 8;
-    std::uint64_t words[size];
-
-    [[nodiscard]] CUDAKIT_HOST_DEVICE int operator[](unsigned index) const {
-      return byte_of(words[index / 8], index % 8);
-    }
-    CUDAKIT_HOST_DEVICE void put(unsigned index, unsigned byte) {
-      words[index / 8] |= std::uint64_t{byte & 0xff} << index % 8 * 8;
-    }
-  };
-
   struct RowState {
     std::uint64_t left;  ///< The last eight bytes of the chunk before.
     std::uint64_t corner;
@@ -66,36 +54,30 @@ class UnfilterStage {
     kernels::ToneEffect effect;
   };
 
-  CUDAKIT_HOST_DEVICE static int byte_of(std::uint64_t word, unsigned index) {
-    return static_cast<int>(word >> 8 * index & 0xff);
-  }
-
   CUDAKIT_HOST_DEVICE void advance(const ImageTask& task, unsigned y, unsigned chunk,
                                    RowState& state) {
     const unsigned thread = y % threads;
     const unsigned row = y * (task.row_bytes + 1);
     if (chunk == 0) state = {0, 0, static_cast<Filter>(task.filtered[row]), state.effect};
-    Chunk in;
-    for (unsigned k = 0; k < Chunk::size; ++k)
+    RowChunk in;
+    for (unsigned k = 0; k < RowChunk::size; ++k)
       in.words[k] = task.filtered_stream().eight_bytes(row + 1 + chunk * chunk_bytes + 8 * k);
 
-    const auto chunks_of = [&](unsigned line) {
-      return reinterpret_cast<Chunk*>(task.pixels + std::size_t{line} * task.pitch);
-    };
-    Chunk above{};
-    if (y > 0) above = thread == 0 ? chunks_of(task.height)[chunk] : passed_[chunk % 2][thread - 1];
-    const Chunk raw = unfilter(task.pixel_bytes(), in, above, state);
-    state.left = raw.words[Chunk::size - 1];
-    state.corner = above.words[Chunk::size - 1];
-    (thread == threads - 1 ? chunks_of(task.height)[chunk] : passed_[chunk % 2][thread]) = raw;
+    RowChunk above{};
+    if (y > 0)
+      above = thread == 0 ? chunks_of(task, task.height)[chunk] : passed_[chunk % 2][thread - 1];
+    const RowChunk raw = unfilter(task.pixel_bytes(), in, above, state);
+    state.left = raw.words[RowChunk::size - 1];
+    state.corner = above.words[RowChunk::size - 1];
+    (thread == threads - 1 ? chunks_of(task, task.height)[chunk] : passed_[chunk % 2][thread]) =
+        raw;
 
-    const unsigned valid = task.row_bytes - chunk * chunk_bytes;
-    chunks_of(y)[chunk] = task.sample_bytes == 1 ? brighten<std::uint8_t>(task, raw, valid, state)
-                                                 : brighten<std::uint16_t>(task, raw, valid, state);
+    chunks_of(task, y)[chunk] =
+        task.tone.table == nullptr ? raw : toned(task, raw, chunk, state.effect);
   }
 
-  CUDAKIT_HOST_DEVICE static Chunk unfilter(unsigned pixel_bytes, const Chunk& in,
-                                            const Chunk& above, const RowState& state) {
+  CUDAKIT_HOST_DEVICE static RowChunk unfilter(unsigned pixel_bytes, const RowChunk& in,
+                                               const RowChunk& above, const RowState& state) {
     switch (pixel_bytes) {
       case 1: return unfilter<1>(in, above, state);
       case 2: return unfilter<2>(in, above, state);
@@ -107,9 +89,9 @@ class UnfilterStage {
   }
 
   template <unsigned Back>
-  CUDAKIT_HOST_DEVICE static Chunk unfilter(const Chunk& in, const Chunk& above,
-                                            const RowState& state) {
-    Chunk raw{};
+  CUDAKIT_HOST_DEVICE static RowChunk unfilter(const RowChunk& in, const RowChunk& above,
+                                               const RowState& state) {
+    RowChunk raw{};
     int recent[Back];  // The pixel to the left.
     CUDAKIT_UNROLL
     for (unsigned k = 0; k < Back; ++k) recent[k] = byte_of(state.left, 8 - Back + k);
@@ -124,26 +106,9 @@ class UnfilterStage {
     return raw;
   }
 
-  /// Samples stay big-endian. Only the first `valid` bytes are in the image.
-  template <class Sample>
-  CUDAKIT_HOST_DEVICE static Chunk brighten(const ImageTask& task, const Chunk& raw, unsigned valid,
-                                            RowState& state) {
-    constexpr unsigned size = sizeof(Sample);
-    Chunk toned{};
-    CUDAKIT_UNROLL
-    for (unsigned i = 0; i < chunk_bytes; i += size) {
-      auto sample = static_cast<unsigned>(size == 1 ? raw[i] : raw[i] << 8 | raw[i + size - 1]);
-      if (!is_alpha(i / size, task.channels))
-        sample = task.tone.apply<Sample>(sample, i < valid, state.effect);
-      if (size == 2) toned.put(i, sample >> 8);
-      toned.put(i + size - 1, sample);
-    }
-    return toned;
-  }
-
   /// What each row last made, for the row below. Odd and even chunks take turns, so that one can be
   /// read while the next is written.
-  Chunk passed_[2][threads];
+  RowChunk passed_[2][threads];
 };
 
 }  // namespace cudakit::png

@@ -26,7 +26,7 @@ struct ImageTask {
   unsigned sample_bytes;
   unsigned first_row;  ///< Among the wave's.
   unsigned first_piece;
-  kernels::ImageTone tone;
+  kernels::ImageTone tone;  ///< It has no table until one is chosen.
 
   // Each stage writes over what the one before the last has finished with.
   ByteStream stream;
@@ -52,6 +52,8 @@ struct ImageOutcome {
   kernels::ToneEffect effect;
   unsigned size;  ///< Of the raw deflate data.
   std::uint32_t adler;
+
+  [[nodiscard]] bool is_sound() const { return declined == 0; }
 };
 
 struct Wave {
@@ -66,6 +68,8 @@ struct Wave {
   unsigned rows;
   unsigned pieces;
   unsigned teams;
+  kernels::Phase pass;
+  unsigned* histograms;  ///< Of each image, in a first pass. Zeros at the start.
 
   /// The image that holds the wave's row or piece `index`, as `first` says.
   [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned image_of(unsigned index,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "block/team.hpp"
 #include "core/tone.hpp"
 
 namespace cudakit::kernels {
@@ -9,6 +10,17 @@ struct ToneEffect {
   unsigned clipped;
   unsigned changed;  ///< Zero if no sample did.
 };
+
+/// Adds what each thread of a team has seen to the image's own.
+template <class Team, class Effects>
+CUDAKIT_HOST_DEVICE void add_effects(const Team& team, Effects& effects, ToneEffect& of_image) {
+  const unsigned clipped = team.sum([&](unsigned thread) { return effects[thread].clipped; });
+  const bool changed = team.any([&](unsigned thread) { return effects[thread].changed != 0; });
+  team.each([&](unsigned thread) {
+    if (thread == 0 && clipped != 0) atomic_add(of_image.clipped, clipped);
+    if (thread == 0 && changed) atomic_or(of_image.changed, 1);
+  });
+}
 
 /// An image's own table, in device memory.
 struct ImageTone {

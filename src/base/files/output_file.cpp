@@ -4,10 +4,12 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include <array>
 #include <atomic>
 #include <filesystem>
 
 #include "base/errors.hpp"
+#include "base/files/folders.hpp"
 #include "base/files/permissions.hpp"
 #include "base/files/temporaries.hpp"
 #include "base/text/text.hpp"
@@ -21,11 +23,6 @@ std::optional<int> descriptor_at(const std::filesystem::path& link) {
   if (!std::filesystem::equivalent(link.parent_path(), "/proc/self/fd", ignored))
     return std::nullopt;
   return static_cast<int>(std::strtol(link.filename().c_str(), nullptr, 10));
-}
-
-/// With its slash; empty for the current one.
-std::string folder_of(const std::string& path) {
-  return path.substr(0, path.rfind('/') + 1);
 }
 
 bool is_allowed(const std::filesystem::path& path, int access) {
@@ -147,6 +144,18 @@ void OutputFile::require_room(std::uint64_t bytes) const {
 void OutputFile::rewrite_start(Bytes bytes) {
   if (lseek(file_.get(), 0, SEEK_SET) != 0) fail_system(name_, "write");
   write(bytes);
+}
+
+void OutputFile::set_modified(timespec time) {
+  const std::array times{timespec{0, UTIME_OMIT}, time};
+  if (!target_.empty() && futimens(file_.get(), times.data()) != 0)
+    fail_system(name_, "set its time");
+}
+
+void OutputFile::take_permissions_of(const std::string& path) {
+  struct stat original{};
+  if (stat(path.c_str(), &original) != 0) fail_system(path, "read");
+  copy_permissions(path, original, file_.get());
 }
 
 void OutputFile::sync() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <functional>
 #include <optional>
 #include <string>
@@ -27,6 +28,9 @@ class OutputFile {
   [[nodiscard]] bool can_go_back() const { return !target_.empty(); }
   /// Of a file that can go back.
   void rewrite_start(Bytes bytes);
+  /// After the last write.
+  void set_modified(timespec time);
+  void take_permissions_of(const std::string& path);
   /// Waits until what was written is on the disk.
   void sync();
   void commit();

@@ -9,15 +9,19 @@
 #include "base/files/temporaries.hpp"
 #include "base/text/text.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/console.hpp"
 #include "cli/environment.hpp"
 #include "cli/file_list.hpp"
 #include "cli/outcome.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
 #include "image/brightener.hpp"
+#include "report/measurements.hpp"
 
 namespace cudakit::cli {
 namespace {
+
+constexpr Adjustment default_adjustment{.factor = 1.2};
 
 void add_listed_files(Request& request) {
   if (request.files_from == "-" && std::ranges::count(request.inputs, "-") > 0) {
@@ -29,10 +33,12 @@ void add_listed_files(Request& request) {
 }
 
 /// Asks before originals are lost to what looks like a slip. A script is only warned.
-void confirm(const Request& request, const Adjustment& adjustment) {
+void confirm(const Request& request, const Correction& correction) {
+  const auto* adjustment = std::get_if<Adjustment>(&correction);
+  if (adjustment == nullptr || !request.images.backup.empty()) return;
   const int keyboard = request.files_from == "-" ? STDERR_FILENO : STDIN_FILENO;
   if (request.assume_yes || isatty(keyboard) == 0 || isatty(STDERR_FILENO) == 0) return;
-  const std::string excess = describe_excess(adjustment);
+  const std::string excess = describe_excess(*adjustment);
   if (excess.empty()) return;
   fmt::print(stderr, "cudakit: {}\nReplace the originals anyway? [y/N] ", excess);
   std::array<char, 256> line{};
@@ -56,6 +62,26 @@ void choose_journals(ImageFiles& files) {
       fmt::format("{}/cudakit-{}-{}.journal", temporary_root(), std::time(nullptr), getpid());
 }
 
+/// Adding --stats or --preview to a command shows what it would do.
+int look_only(Request& request, Logger& logger) {
+  const ImageFiles& files = request.images;
+  if (!files.output.empty() || !files.out_dir.empty() || files.in_place || !files.suffix.empty()) {
+    logger.write(LogLevel::warning,
+                 fmt::format("no image is brightened with {}; leave it out to do that",
+                             request.stats ? "--stats" : "--preview"));
+  }
+  if (!request.preview.empty()) {
+    const Report report = preview(files, request.correction.value_or(default_adjustment),
+                                  request.preview, request.options);
+    if (!request.stats) return present(request, report, logger);
+  }
+  const Report report = measure(files, request.correction.value_or(Adjustment{}), request.options);
+  if (!request.json && !report.dry_run)
+    print(
+        describe_measurements(report, request.correction.has_value(), isatty(STDOUT_FILENO) != 0));
+  return present(request, report, logger);
+}
+
 }  // namespace
 
 int run_brighten(Request& request, Logger& logger) {
@@ -67,20 +93,25 @@ int run_brighten(Request& request, Logger& logger) {
   files.inputs = std::move(request.inputs);
   files.output = request.output;
   choose_journals(files);
-  if (files.output == "-" && !request.options.dry_run && isatty(STDOUT_FILENO) != 0) {
-    fail_usage("-o -: stdout is a terminal; redirect it, or name a file");
+  const bool looks_only = request.stats || !request.preview.empty();
+  if ((looks_only ? request.preview : files.output) == "-" && !request.options.dry_run) {
+    const char* option = looks_only ? "--preview" : "-o";
+    if (isatty(STDOUT_FILENO) != 0)
+      fail_usage("{} -: stdout is a terminal; redirect it, or name a file", option);
+    if (looks_only && (request.stats || request.json))
+      fail_usage("--preview -: stdout cannot hold both the sheet and a report; name a file");
   }
-  const Adjustment adjustment = request.adjustment.value_or(Adjustment{.factor = 1.2});
-  if (files.in_place && !request.options.dry_run) confirm(request, adjustment);
+  show_progress(request, logger, describe_batch_progress);
+  if (looks_only) return look_only(request, logger);
 
+  const Correction correction = request.correction.value_or(default_adjustment);
+  if (files.in_place && !request.options.dry_run) confirm(request, correction);
   if (!files.output.empty()) {
     expect_one_stream();
   } else if (files.in_place || std::ranges::none_of(files.inputs, may_wait_for_ever)) {
     request.options.stop = stop_at_first_signal();
   }
-
-  show_progress(request, logger, describe_batch_progress);
-  return present(request, brighten(files, adjustment, request.options), logger);
+  return present(request, correct(files, correction, request.options), logger);
 }
 
 }  // namespace cudakit::cli

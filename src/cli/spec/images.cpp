@@ -1,12 +1,104 @@
+#include "base/errors.hpp"
+#include "base/text/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/spec/groups.hpp"
+#include "cli/sweep_values.hpp"
 #include "cli/values.hpp"
+#include "image/format.hpp"
 
 namespace cudakit::cli {
 namespace {
 
-Adjustment& adjustment_of(Request& request) {
-  return request.adjustment ? *request.adjustment : request.adjustment.emplace();
+/// The fixed adjustments combine. Each way of choosing stands alone.
+template <class Kind>
+Kind& correction_of(Request& request, const char* option) {
+  if (!request.correction) {
+    request.correction = Kind{};
+    request.correction_option = option;
+  }
+  if (!std::holds_alternative<Kind>(*request.correction)) {
+    fail_usage("{} and {} exclude each other: give the amount, or one way to choose it",
+               request.correction_option, option);
+  }
+  return std::get<Kind>(*request.correction);
+}
+
+OptionSpec amount(const char* name, const char* value, const char* help, double Adjustment::* field,
+                  double (*parse)(std::string_view) = parse_real) {
+  return {name, value, help,
+          [=](Request& r, Text v) { correction_of<Adjustment>(r, name).*field = parse(v); }};
+}
+
+GroupSpec adjustment_group() {
+  return {
+      "Adjustment, in this order (with none: --factor 1.2)",
+      {
+          amount("--exposure", "EV", "Scale the light by 2^EV", &Adjustment::exposure),
+          amount("--lift", "EV", "The same, but easing off so that nothing clips",
+                 &Adjustment::lift),
+          amount("--gamma", "G", "Apply a gamma; above 1 opens the shadows", &Adjustment::gamma),
+          amount("--factor", "F", "Multiply each colour sample by F: 1.2, 120% or 6/5",
+                 &Adjustment::factor, parse_real_factor),
+          amount("--offset", "N", "Add N, in 8-bit steps", &Adjustment::offset),
+      }};
+}
+
+GroupSpec choosing_group() {
+  return {"Or choose each image's own (one of these)",
+          {
+              {"--auto", "", "Brighten the dark ones: to 110, by at most 3 stops",
+               [](Request& r, Text) { correction_of<Automatic>(r, "--auto"); }},
+              {"--target", "B", "Bring each to the brightness B, from 0 to 255",
+               [](Request& r, Text v) {
+                 correction_of<Target>(r, "--target").brightness = parse_real(v);
+               }},
+              {"--match", "FILE", "Bring each to the brightness of that image",
+               [](Request& r, Text v) { correction_of<Match>(r, "--match").file = parse_name(v); }},
+              {"--deflicker", "N", "Bring each frame to the mean of the N around it",
+               [](Request& r, Text v) {
+                 correction_of<Deflicker>(r, "--deflicker").frames = parse_between(v, 2, 1'000'000);
+               }},
+          }};
+}
+
+GroupSpec output_group() {
+  return {"Output",
+          {
+              {"-o,--output", "FILE", "Write one image; its extension can convert it",
+               [](Request& r, Text v) { r.output = parse_name(v); }},
+              {"--out-dir", "DIR", "Write into DIR, keeping paths within named folders",
+               [](Request& r, Text v) { r.images.out_dir = parse_name(v); }},
+              {"--in-place", "", "Replace the inputs",
+               [](Request& r, Text) { r.images.in_place = true; }},
+              {"--backup",
+               "DIR",
+               "First put each original that is replaced in DIR",
+               [](Request& r, Text v) { r.images.backup = parse_name(v); },
+               {},
+               "--in-place"},
+              {"--suffix", "S", "Put S before the extension; alone, write beside each input",
+               [](Request& r, Text v) {
+                 if (v.empty() || v.starts_with("--")) expected("some text, such as _bright");
+                 r.images.suffix = v;
+               }},
+              {"--out-format",
+               "FORMAT",
+               "Convert to png, jpeg, tiff or webp",
+               [](Request& r, Text v) { r.images.out_format = parse_name(v); },
+               {"png", "jpeg", "tiff", "webp"}},
+              {"--preserve-times", "", "Give each output its input's modification time",
+               [](Request& r, Text) { r.images.preserve_times = true; }},
+              {"--stats", "", "Write no image: print each one's brightness and levels",
+               [](Request& r, Text) { r.stats = true; }},
+              {"--preview", "FILE", "Write only this PNG: up to 12 images, before and after",
+               [](Request& r, Text v) { r.preview = parse_name(v); }},
+          }};
+}
+
+std::vector<std::string> type_suggestions() {
+  std::vector<std::string> names{"all"};
+  for (const ImageFormat* format : image_formats()) names.push_back(lower_case(format->name));
+  return names;
 }
 
 GroupSpec batch_group() {
@@ -14,6 +106,10 @@ GroupSpec batch_group() {
           {
               {"-r,--recursive", "", "Descend into subfolders",
                [](Request& r, Text) { r.images.recursive = true; }},
+              {"--types", "LIST|all",
+               "The formats that a folder stands for (default: png,\njpeg, pnm, bmp, tga; all if "
+               "it has none of those)",
+               [](Request& r, Text v) { r.images.types = parse_names(v); }, type_suggestions()},
               {"--files-from", "FILE", "Read input names from FILE, one a line",
                [](Request& r, Text v) { r.files_from = parse_name(v); }},
               {"-0,--null",
@@ -43,7 +139,7 @@ GroupSpec encoding_group() {
                  [](Request& r, std::size_t k) {
                    r.images.encoding.compression = static_cast<Compression>(k);
                  }),
-          {"--quality", "Q", "JPEG quality, 1 to 100 (default: the input's tables)",
+          {"--quality", "Q", "Of JPEG and WebP, 1 to 100 (default: as the input's)",
            [](Request& r, Text v) {
              r.images.encoding.quality = static_cast<int>(parse_between(v, 1, 100));
            }},
@@ -56,29 +152,8 @@ GroupSpec encoding_group() {
 }
 
 std::vector<GroupSpec> image_groups() {
-  const GroupSpec adjustment{
-      "Adjustment (with none: --factor 1.2)",
-      {
-          {"--factor", "F", "Multiply each colour sample by F: 1.2, 120% or 6/5",
-           [](Request& r, Text v) { adjustment_of(r).factor = parse_real_factor(v); }},
-          {"--offset", "N", "Then add N, in 8-bit steps",
-           [](Request& r, Text v) { adjustment_of(r).offset = parse_real(v); }},
-          {"--gamma", "G", "First apply a gamma; above 1 lifts the shadows",
-           [](Request& r, Text v) { adjustment_of(r).gamma = parse_real(v); }},
-          {"--exposure", "EV", "Before all, scale the light by 2^EV",
-           [](Request& r, Text v) { adjustment_of(r).exposure = parse_real(v); }},
-      }};
-  const GroupSpec output{
-      "Output (one of these)",
-      {
-          {"-o,--output", "FILE", "Write one image; its extension can convert it",
-           [](Request& r, Text v) { r.output = parse_name(v); }},
-          {"--out-dir", "DIR", "Write into DIR, keeping paths within named folders",
-           [](Request& r, Text v) { r.images.out_dir = parse_name(v); }},
-          {"--in-place", "", "Replace the inputs",
-           [](Request& r, Text) { r.images.in_place = true; }},
-      }};
-  return {adjustment, output, batch_group(), encoding_group(), launch_group(Family::brighten),
+  return {adjustment_group(), choosing_group(), output_group(),
+          batch_group(),      encoding_group(), launch_group(Family::brighten),
           log_group()};
 }
 
@@ -86,15 +161,18 @@ std::vector<GroupSpec> image_groups() {
 
 CommandSpec image_command() {
   const Operation& operation = operation_of(Family::brighten);
-  return {operation.command,
-          run_brighten,
-          std::string(operation.summary),
-          "INPUT...  -o FILE | --out-dir DIR | --in-place  [OPTIONS]",
-          "Each INPUT is a PNG, JPEG, PNM, BMP or TGA image, or a folder of them; - is stdin.",
-          image_groups(),
-          {"brighten-image photo.png -o bright.png --factor 1.2 --block 16x16",
-           "brighten-image photos -r --out-dir bright --exposure 0.5",
-           "brighten-image photos --in-place --journal photos.journal"}};
+  return {
+      operation.command,
+      run_brighten,
+      std::string(operation.summary),
+      "INPUT...  -o FILE | --out-dir DIR | --in-place | --stats  [OPTIONS]",
+      "Each INPUT is an image or a folder; - is stdin. It reads PNG, JPEG, TIFF, WebP,\nHEIC, "
+      "AVIF, PNM, BMP and TGA.",
+      image_groups(),
+      {"brighten-image photo.png -o bright.png --factor 1.2 --block 16x16",
+       "brighten-image photos -r --out-dir bright --exposure 0.5",
+       "brighten-image photos -r --stats", "brighten-image photos -r --auto --preview sheet.png",
+       "brighten-image photos --in-place --journal photos.journal"}};
 }
 
 }  // namespace cudakit::cli

@@ -5,12 +5,12 @@
 
 #include "base/block_cache.hpp"
 #include "base/errors.hpp"
+#include "base/files/folders.hpp"
 #include "base/files/input_file.hpp"
-#include "base/files/output_file.hpp"
-#include "base/text/text.hpp"
 #include "base/threads/machine.hpp"
 #include "base/threads/stage.hpp"
 #include "cpu/cpu_backend.hpp"
+#include "image/batch/writing.hpp"
 #include "image/routes.hpp"
 
 namespace cudakit::batch {
@@ -41,29 +41,25 @@ bool has_contents(const std::string& path) {
   return path != "-" && fs::file_size(path, error) > 0 && !error;
 }
 
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  if (!fs::is_directory(folder, error)) fs::create_directories(folder, error);
-  if (error) fail_system(folder.native(), "make the folder", error.value());
-}
-
 }  // namespace
 
-Batch::Batch(const Context& context, Plan plan)
-    : context_(context),
+Batch::Batch(Context context, Plan plan, const Batch* ahead_of)
+    : context_(std::move(context)),
       plan_(std::move(plan)),
-      resumption_(context.request, context.brightener.adjustment(), plan_, context.options.dry_run,
-                  context.log),
-      budget_(memory_budget(context.options, context.pool.threads()), context.pool),
-      tally_(context.options, context.log, context.report) {
-  context.report.image = ImageResult{.passed_over = plan_.passed_over};
-  if (plan_.items.empty() && context.request.shard.count == 1) context.log.warn("found no images");
-  if (plan_.subfolders_left > 0) {
-    context.log.write(LogLevel::warning, "left out {}; @recursive looks in subfolders too",
-                      counted(plan_.subfolders_left, "subfolder"));
-  }
+      resumption_(ahead_of != nullptr && ahead_of->resumption_->is_in_place()
+                      ? ahead_of->resumption_
+                      : std::make_shared<Resumption>(context_.request, context_.correction, plan_,
+                                                     context_.options.dry_run, context_.log)),
+      budget_(memory_budget(context_.options, context_.pool.threads()), context_.pool),
+      tally_(context_.options, context_.log, context_.report,
+             std::holds_alternative<Adjustment>(context_.brightener.rule())) {
+  context_.report.image = ImageResult{.passed_over = plan_.left_out.files};
+  if (plan_.items.empty() && context_.request.shard.count == 1)
+    context_.log.warn("found no images");
+  plan_.left_out.write_to(context_.log, context_.request);
   for (Item& item : plan_.items) {
-    if (item.pending && context.request.skip_existing && has_contents(item.file.output))
+    item.file.tone.adjustment = context_.brightener.adjustment();
+    if (item.pending && context_.request.skip_existing && has_contents(item.file.output))
       item.settle(FileStatus::skipped, "the output exists");
     tally_.expect(item);
   }
@@ -79,7 +75,7 @@ std::optional<ImageInfo> Batch::rehearse() {
     if (!file) return;
     headers[index] = file->image->info();
     attempt(*file, [&] {
-      check_writable(item.file.output, !context_.request.out_dir.empty());
+      if (!context_.brightener.only_measures()) check_output(context_.request, item);
       item.settle(FileStatus::skipped, "dry run");
     });
   });
@@ -117,8 +113,8 @@ void Batch::run_once(const Means& means,
 
 void Batch::finish() {
   if (!context_.options.dry_run) {
-    resumption_.finish(plan_.items, context_.options.stop.stop_requested() ||
-                                        std::ranges::any_of(plan_.items, &Item::pending));
+    resumption_->finish(plan_.items, context_.options.stop.stop_requested() ||
+                                         std::ranges::any_of(plan_.items, &Item::pending));
   }
   tally_.finish(plan_.items);
 }
@@ -144,7 +140,7 @@ void Batch::attempt(OpenFile& file, const std::function<void()>& work) {
 std::unique_ptr<OpenFile> Batch::open(Item& item, bool may_map) {
   constexpr std::size_t worth_a_look = 1 << 20;
   if (!item.pending) return nullptr;
-  std::unique_ptr<OpenFile> file(new OpenFile{item, context_.brightener});
+  std::unique_ptr<OpenFile> file(new OpenFile{item, own_tone_for(item)});
   attempt(*file, [&] {
     const Stage stage("read", file->part.timing_ms.read);
     InputFile input(item.file.input);
@@ -158,18 +154,28 @@ std::unique_ptr<OpenFile> Batch::open(Item& item, bool may_map) {
     file->image = in_the_name_of(item, [&] {
       return parse_image(file->contents.bytes(), context_.request.encoding.max_pixels);
     });
+    item.file.width = file->image->info().shape.width;
+    item.file.height = file->image->info().shape.height;
   });
   if (!file->image) file.reset();
   return file;
 }
 
+std::unique_ptr<Brightener> Batch::own_tone_for(const Item& item) const {
+  const Brightener& model = context_.brightener;
+  if (!model.measures()) return nullptr;
+  ToneRule rule = model.rule();
+  if (item.aim) std::get<Aim>(rule).brightness = *item.aim;
+  return std::make_unique<Brightener>(rule, model.verifies(), model.purpose());
+}
+
 bool Batch::already_done(Item& item, Bytes file) {
   using Earlier = Resumption::Earlier;
-  const Earlier earlier = resumption_.look_up(item, file);
+  const Earlier earlier = resumption_->look_up(item, file);
   if (earlier == Earlier::done) {
     item.settle(FileStatus::skipped, "the journal shows it done");
   } else if (earlier == Earlier::changed_since &&
-             (context_.request.in_place || is_whole(item.real_output))) {
+             (resumption_->is_in_place() || is_whole(item.real_output))) {
     item.settle(FileStatus::skipped, "the journal shows it done, and it has changed since");
   }
   return !item.pending;
@@ -193,7 +199,7 @@ ImageJob Batch::job_for(OpenFile& file, const Means& means) const {
   const unsigned threads = context_.pool.threads();
   return {file.item.file.input,
           context_.request.encoding,
-          file.brightener,
+          file.own_tone ? *file.own_tone : context_.brightener,
           means.backend,
           context_.pool,
           context_.log,
@@ -214,7 +220,9 @@ void Batch::brighten_within(Budget::Share& share, OpenFile& file, const Means& m
   share.start_work(needed);
   complete(file, means, [&](const ImageJob& job) {
     require_memory(static_cast<double>(needed), "the image");
-    return cudakit::brighten_on_cpu(*file.image, plan_.target, job);
+    Rope output = cudakit::brighten_on_cpu(*file.image, plan_.target, job);
+    if (context_.inspect) context_.inspect(file.item, *file.image, job);
+    return output;
   });
 }
 
@@ -226,7 +234,6 @@ void Batch::complete(OpenFile& file, const Means& means,
 }
 
 void Batch::publish(OpenFile& open_file, const Rope& output) {
-  const ImageFiles& request = context_.request;
   Item& item = open_file.item;
   Report& part = open_file.part;
   const Bytes input = open_file.contents.bytes();
@@ -234,25 +241,13 @@ void Batch::publish(OpenFile& open_file, const Rope& output) {
     part.mismatch = fmt::format("{}: {}", item.file.input, part.mismatch);
     fail("{}; nothing was written", part.mismatch);
   }
-  const Stage stage("write", part.timing_ms.write);
-  const bool unchanged = output.size() == input.size() && output.parts().size() == 1 &&
-                         output.parts()[0].data() == input.data();
-  if (!request.in_place || !unchanged) {
-    const std::size_t last_slash = item.file.output.rfind('/');
-    if (!request.out_dir.empty() && last_slash > request.out_dir.size())
-      make_folder(item.file.output.substr(0, last_slash));
-    OutputFile file(item.file.output, item.output_is_new);
-    file.write(output);
-    if (request.in_place) {
-      // Both are on the disk before the original goes, so no crash can lose it or hide that it
-      // went.
-      file.sync();
-      resumption_.record(item, input, output);
-    }
-    file.commit();
-    if (!request.in_place) resumption_.record(item, input, output);
+  if (std::holds_alternative<Deflicker>(context_.correction) && !item.aim)
+    fail("{}: it could not be read when the frames were measured", item.name());
+  if (!context_.brightener.only_measures()) {
+    const Stage stage("write", part.timing_ms.write);
+    write_output(context_.request, item, input, output, *resumption_);
   }
-
+  if (open_file.own_tone) item.file.tone = open_file.own_tone->tone();
   if (part.image) {
     part.image->bytes_in = input.size();
     part.image->bytes_out = output.size();

@@ -15,10 +15,13 @@ namespace cudakit::batch {
 struct Context {
   const ImageFiles& request;
   const Options& options;
-  Brightener& brightener;
+  Brightener& brightener;  ///< If it measures, each file gets one like it.
   ThreadPool& pool;
   Log& log;
   Report& report;
+  Correction correction{};  ///< What the journals are to say. It is no Match.
+  /// For a batch that only measures: sees each file afterwards, on its core.
+  std::function<void(const Item&, const ImageFile&, const ImageJob&)> inspect{};
 };
 
 /// What the files that are decoded on a core can use.
@@ -31,7 +34,7 @@ struct Means {
 /// A file that has been read and parsed, and is within the limits.
 struct OpenFile {
   Item& item;
-  Brightener& brightener;  ///< Its own tone.
+  std::unique_ptr<Brightener> own_tone{};  ///< Null if it has the batch's.
   FileContents contents{};
   std::unique_ptr<ImageFile> image{};
   Report part{};
@@ -39,11 +42,12 @@ struct OpenFile {
 
 class Batch {
  public:
-  /// Settles the files that are to be skipped without being read.
-  Batch(const Context& context, Plan plan);
+  /// Settles the files that are to be skipped without being read. A batch that only measures can be
+  /// `ahead_of` another, and then skips the files that earlier runs of that one have replaced.
+  Batch(Context context, Plan plan, const Batch* ahead_of = nullptr);
 
   [[nodiscard]] const Context& context() const { return context_; }
-  [[nodiscard]] const std::vector<Item>& items() const { return plan_.items; }
+  [[nodiscard]] std::vector<Item>& items() { return plan_.items; }
   [[nodiscard]] const ImageFormat* target() const { return plan_.target; }
   [[nodiscard]] Budget& budget() { return budget_; }
   [[nodiscard]] Tally& tally() { return tally_; }
@@ -71,6 +75,7 @@ class Batch {
   void attempt(OpenFile& file, const std::function<void()>& work);
   /// Null if that settles it.
   std::unique_ptr<OpenFile> open(Item& item, bool may_map);
+  [[nodiscard]] std::unique_ptr<Brightener> own_tone_for(const Item& item) const;
   bool already_done(Item& item, Bytes file);
   [[nodiscard]] bool is_whole(const std::string& output) const;
   void brighten_within(Budget::Share& share, OpenFile& file, const Means& means);
@@ -78,7 +83,7 @@ class Batch {
 
   Context context_;
   Plan plan_;
-  Resumption resumption_;
+  std::shared_ptr<Resumption> resumption_;
   Budget budget_;
   Tally tally_;
   bool is_last_try_ = false;  ///< Then running out of memory fails a file.

@@ -1,9 +1,11 @@
 // From the names that were given to the files that they stand for.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
+#include "base/log.hpp"
 #include "cudakit/image.hpp"
 
 namespace cudakit::batch {
@@ -14,10 +16,17 @@ struct Found {
   std::string error{};         ///< For a folder that could not be read.
 };
 
+struct LeftOut {
+  std::uint64_t files = 0;
+  std::map<std::string_view, std::uint64_t> images{};  ///< Those of them that are, by format.
+  std::uint64_t subfolders = 0;  ///< Which a recursive batch would have entered.
+
+  void write_to(Log& log, const ImageFiles& request) const;
+};
+
 struct Discovery {
   std::vector<Found> files;  ///< Sorted by path.
-  std::uint64_t passed_over = 0;
-  std::uint64_t subfolders_left = 0;  ///< Which a recursive batch would have entered.
+  LeftOut left_out;
   bool has_folders = false;
 };
 

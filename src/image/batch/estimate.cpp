@@ -20,7 +20,7 @@ Saving saving_on(const Item& item, const ImageEncoding& encoding, bool is_only_f
 }  // namespace
 
 double seconds_saved_by_gpu(const std::vector<Item>& items, const ImageEncoding& encoding,
-                            unsigned threads) {
+                            unsigned threads, Purpose purpose) {
   constexpr std::size_t most_samples = 61;
   std::vector<const Item*> files;
   for (const Item& item : items) {
@@ -34,7 +34,9 @@ double seconds_saved_by_gpu(const std::vector<Item>& items, const ImageEncoding&
   for (std::size_t k = 0; k < samples; ++k) {
     const Saving saving =
         saving_on(*files[(2 * k + 1) * files.size() / (2 * samples)], encoding, items.size() == 1);
-    seconds += saving.seconds * static_cast<double>(files.size()) / static_cast<double>(samples);
+    const double share = purpose == Purpose::measure ? saving.decoding_share : 1;
+    seconds +=
+        share * saving.seconds * static_cast<double>(files.size()) / static_cast<double>(samples);
     longest = std::max(longest, saving.serial_seconds);
   }
   return std::max(seconds / threads, longest);

@@ -10,6 +10,6 @@ namespace cudakit::batch {
 /// few of their headers. It uses no clock, so that one command always chooses the same device, and
 /// so writes the same bytes.
 double seconds_saved_by_gpu(const std::vector<Item>& items, const ImageEncoding& encoding,
-                            unsigned threads);
+                            unsigned threads, Purpose purpose);
 
 }  // namespace cudakit::batch

@@ -158,8 +158,9 @@ class Pipeline {
                                                   batch_.job_for(*group[0]->file, means_))
                                   : 0));
     std::vector<gpu::Download> parts;
-    parts.reserve(group.size());
-    for (const DeviceFile* each : group) parts.push_back(each->image->prepare_download());
+    for (const DeviceFile* each : group) {
+      if (!context_.brightener.only_measures()) parts.push_back(each->image->prepare_download());
+    }
     timed("download", group[0]->file->part.timing_ms.download, [&] { lane.download(parts); });
 
     for (DeviceFile* each : group) {

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/errors.hpp"
+#include "base/files/folders.hpp"
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
@@ -15,7 +16,7 @@ namespace cudakit::batch {
 namespace {
 
 constexpr std::string_view magic = "cudakit-journal ";
-constexpr std::string_view version = "1";
+constexpr std::string_view brightness_label = "brightness=";
 
 std::string escape(std::string_view path) {
   std::string escaped;
@@ -48,11 +49,19 @@ std::istream& operator>>(std::istream& in, Fingerprint& print) {
   return in >> std::dec >> print.size >> std::hex >> print.crc32 >> print.adler32;
 }
 
-/// A new file survives a power cut only once its folder is on the disk too.
-void sync_folder_of(const std::string& path) {
-  const Descriptor folder(
-      open((path.substr(0, path.rfind('/') + 1) + ".").c_str(), O_RDONLY | O_CLOEXEC));
-  if (folder) fsync(folder.get());
+/// Its version, and what it does. Version 1 says all there is to say of most adjustments.
+std::pair<int, std::string> describe(const Correction& correction) {
+  if (const auto* fixed = std::get_if<Adjustment>(&correction)) {
+    const std::string text =
+        fmt::format("exposure={} gamma={} factor={} offset={}", fixed->exposure, fixed->gamma,
+                    fixed->factor, fixed->offset);
+    if (fixed->lift == 0) return {1, text};
+    return {2, fmt::format("{} lift={}", text, fixed->lift)};
+  }
+  if (const auto* target = std::get_if<Target>(&correction))
+    return {2, fmt::format("target={}", target->brightness)};
+  if (std::holds_alternative<Automatic>(correction)) return {2, "auto"};
+  return {2, fmt::format("deflicker={}", std::get<Deflicker>(correction).frames)};
 }
 
 /// Of a range of bytes, which need not exist. It lasts until the file is closed.
@@ -98,15 +107,16 @@ void Fingerprint::add(Bytes bytes) {
   adler32 = libdeflate_adler32(adler32, bytes.data(), bytes.size());
 }
 
-std::string journal_heading(bool in_place, const Adjustment& adjustment) {
-  return fmt::format("{}{} {} exposure={} gamma={} factor={} offset={}\n", magic, version,
-                     in_place ? "in-place" : "copy", adjustment.exposure, adjustment.gamma,
-                     adjustment.factor, adjustment.offset);
+std::string journal_heading(bool in_place, const Correction& correction) {
+  const auto [version, job] = describe(correction);
+  return fmt::format("{}{} {} {}\n", magic, version, in_place ? "in-place" : "copy", job);
 }
 
 std::string journal_record(const std::string& real_output, const Journal::Versions& versions) {
-  return fmt::format("{} {} {}\n", to_text(versions.before), to_text(versions.after),
-                     escape(real_output));
+  return fmt::format(
+      "{} {} {}{}\n", to_text(versions.before), to_text(versions.after),
+      versions.brightness ? fmt::format("{}{} ", brightness_label, *versions.brightness) : "",
+      escape(real_output));
 }
 
 Journal::Journal(std::string path, std::string heading, std::optional<Shard> claimed)
@@ -131,7 +141,7 @@ void Journal::load() {
     const std::string_view found = text.substr(0, text.find('\n'));
     if (!found.starts_with(magic))
       fail_usage("@journal {}: that file is not a journal; choose another name", path_);
-    if (split(found, ' ')[1] != version)
+    if (const std::string_view version = split(found, ' ')[1]; version != "1" && version != "2")
       fail("{}: this journal is from a newer cudakit; upgrade to resume it", path_);
     fail_usage("@journal {}: it belongs to another job ({}); use a new journal", path_, found);
   }
@@ -143,7 +153,7 @@ void Journal::load() {
   for (const auto& [path, versions] : records_) {
     Twins& twins = results_[versions.after];
     twins.paths.emplace_back(path);
-    twins.names.insert(name_in(path));
+    twins.by_name.emplace(name_in(path), &versions);
   }
   if (!file_) return;
 
@@ -156,24 +166,30 @@ void Journal::read_record(std::string_view line, std::size_t number) {
   std::istringstream fields{std::string(line)};
   Versions versions;
   std::string path;
-  if (!(fields >> versions.before >> versions.after) || fields.get() != ' ' ||
-      !std::getline(fields, path)) {
+  fields >> versions.before >> versions.after;
+  if (fields && !fields.eof() &&
+      line.substr(static_cast<std::size_t>(fields.tellg()) + 1).starts_with(brightness_label))
+    fields.ignore(1 + brightness_label.size()) >> versions.brightness.emplace();
+  if (!fields || fields.get() != ' ' || !std::getline(fields, path)) {
     fail("{}: line {} of the journal is damaged, so it cannot show what is done", path_, number);
   }
   records_.insert_or_assign(unescape(path), versions);
 }
 
-bool Journal::has_result(const std::string& real_output, const Fingerprint& contents) {
+const Journal::Versions* Journal::find_result(const std::string& real_output,
+                                              const Fingerprint& contents) {
   const auto found = results_.find(contents);
-  if (found == results_.end()) return false;
+  if (found == results_.end()) return nullptr;
   Twins& twins = found->second;
-  if (twins.names.contains(name_in(real_output))) return true;
+  if (const auto named = twins.by_name.find(name_in(real_output)); named != twins.by_name.end())
+    return named->second;
   const std::scoped_lock lock(mutex_);
-  if (!twins.one_is_gone) {
-    twins.one_is_gone = std::ranges::any_of(
+  if (!twins.gone) {
+    const auto gone = std::ranges::find_if(
         twins.paths, [](std::string_view path) { return !identify_file(std::string(path)); });
+    twins.gone = gone == twins.paths.end() ? nullptr : &records_.at(std::string(*gone));
   }
-  return *twins.one_is_gone;
+  return *twins.gone;
 }
 
 void Journal::append(const std::string& record) {

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 #include "base/files/descriptor.hpp"
@@ -33,7 +33,7 @@ struct Fingerprint {
 };
 
 /// A journal's first line, which says what job it serves.
-std::string journal_heading(bool in_place, const Adjustment& adjustment);
+std::string journal_heading(bool in_place, const Correction& correction);
 
 class Journal {
  public:
@@ -41,6 +41,7 @@ class Journal {
   struct Versions {
     Fingerprint before;
     Fingerprint after;
+    std::optional<double> brightness{};  ///< Before, if other frames depend on it.
   };
 
   /// Reads the journal, if it exists. With a `claimed` shard, it also opens or makes it for
@@ -50,9 +51,9 @@ class Journal {
   [[nodiscard]] const std::string& path() const { return path_; }
   /// By the output's real path. They are those of earlier runs.
   [[nodiscard]] const std::map<std::string, Versions>& records() const { return records_; }
-  /// Whether these contents are a recorded result that has this name, or is gone from its place.
-  /// The file may have been renamed, or its folder moved or copied, between the runs.
-  bool has_result(const std::string& real_output, const Fingerprint& contents);
+  /// The record whose result has these contents and this name, or is gone from its place; else
+  /// null. The file may have been renamed, or its folder moved or copied, between the runs.
+  const Versions* find_result(const std::string& real_output, const Fingerprint& contents);
 
   /// Lets a journal that was only read be added to, beside whoever has claimed it.
   void open_for_appending();
@@ -67,8 +68,8 @@ class Journal {
   /// The records whose results have the same contents.
   struct Twins {
     std::vector<std::string_view> paths;
-    std::unordered_set<std::string_view> names;
-    std::optional<bool> one_is_gone;
+    std::unordered_map<std::string_view, const Versions*> by_name;
+    std::optional<const Versions*> gone;
   };
 
   void load();

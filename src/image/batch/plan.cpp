@@ -3,56 +3,23 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "base/errors.hpp"
+#include "base/files/folders.hpp"
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
-#include "image/batch/discover.hpp"
+#include "image/batch/destination.hpp"
 
 namespace cudakit::batch {
 namespace {
 
 namespace fs = std::filesystem;
-
-void check_destination(const ImageFiles& request) {
-  const int destinations = (request.output.empty() ? 0 : 1) + (request.out_dir.empty() ? 0 : 1) +
-                           (request.in_place ? 1 : 0);
-  if (destinations != 1) {
-    fail_usage(
-        "brighten-image needs {}one of @output FILE, @out_dir DIR and @in_place; every bare name "
-        "is "
-        "an input",
-        destinations > 1 ? "just " : "");
-  }
-  if (request.output.empty() && std::ranges::count(request.inputs, "-") > 0) {
-    fail_usage("stdin (-) has no name to write to; use @output FILE or @output -");
-  }
-  std::error_code ignored;
-  if (request.output.ends_with('/') ||
-      (request.output != "-" && fs::is_directory(request.output, ignored))) {
-    fail_usage("@output {}: that is a folder; use @out_dir", request.output);
-  }
-}
-
-void check_options(const ImageFiles& request) {
-  if (request.in_place && request.skip_existing) {
-    fail_usage("@skip_existing would skip every file of @in_place; resume with @journal FILE");
-  }
-  if (!request.journal.empty() && (request.output == "-" || request.journal == "-")) {
-    fail_usage("@journal needs files, not stdin or stdout");
-  }
-  if (request.shard.index < 1 || request.shard.index > request.shard.count) {
-    fail_usage("@shard {}/{}: K counts from 1 to N", request.shard.index, request.shard.count);
-  }
-  if (const int quality = request.encoding.quality.value_or(1); quality < 1 || quality > 100) {
-    fail_usage("@quality {}: it must be from 1 to 100", quality);
-  }
-}
 
 /// Gives every spelling of a path one form. Each folder is looked up once.
 class Resolver {
@@ -89,6 +56,7 @@ struct Look {
   bool is_other = false;  ///< It leads to something that is no regular file.
   std::optional<FileIdentity> identity;
   std::uint64_t size = 0;
+  timespec modified{0, UTIME_OMIT};
 
   Look() = default;
   explicit Look(const std::string& path) {
@@ -103,12 +71,14 @@ struct Look {
     if (is_other) return;
     identity = {status.st_dev, status.st_ino};
     size = static_cast<std::uint64_t>(status.st_size);
+    modified = status.st_mtim;
   }
 };
 
 class Planner {
  public:
-  explicit Planner(const ImageFiles& request) : request_(request) {}
+  Planner(const ImageFiles& request, const ImageFormat* target, Purpose purpose)
+      : request_(request), target_(target), writes_(purpose == Purpose::brighten) {}
 
   std::vector<Item> plan(const std::vector<Found>& files, ThreadPool& pool) {
     constexpr std::size_t worth_a_thread = 256;
@@ -122,8 +92,8 @@ class Planner {
       for (std::size_t k = first; k < first + count; ++k) {
         looks[k][0] = Look(files[k].path == "-" ? "/dev/stdin" : files[k].path);
         looks[k][1].is_absent = all_are_new;
-        if (!all_are_new && !request_.in_place && request_.output != "-")
-          looks[k][1] = Look(output_for(files[k]));
+        if (writes_ && !all_are_new && !request_.in_place && request_.output != "-")
+          looks[k][1] = Look(output_for(request_, target_, files[k]));
       }
     });
     // The sets refer to the strings in these, which must not move.
@@ -136,26 +106,7 @@ class Planner {
         if (inputs_[index].target.empty() != links) claim_input(index);
       }
     }
-    std::unordered_map<std::string_view, const Item*> writers;
-    writers.reserve(items_.size());
-    for (std::size_t index = 0; index < items_.size(); ++index) {
-      const Item& item = items_[index];
-      if (!item.pending) continue;
-      check_output(item, inputs_[index].output_identity);
-      if (const auto [first, is_new] = writers.try_emplace(item.real_output, &item); !is_new) {
-        fail_usage(
-            "{} and {} would both be written to {}; name their common folder with @recursive, or "
-            "run them "
-            "apart",
-            first->second->file.input, item.file.input, item.file.output);
-      }
-    }
-    if (!request_.journal.empty()) {
-      const std::string journal = resolver_.target(request_.journal);
-      if (writers.contains(journal) || by_path_.contains(journal)) {
-        fail_usage("@journal {}: that is one of the images; choose another name", request_.journal);
-      }
-    }
+    if (writes_) check_outputs();
     return std::move(items_);
   }
 
@@ -169,21 +120,20 @@ class Planner {
     [[nodiscard]] const std::string& real_path() const { return target.empty() ? entry : target; }
   };
 
-  [[nodiscard]] std::string output_for(const Found& found) const {
-    if (request_.out_dir.empty()) return request_.in_place ? found.path : request_.output;
-    return request_.out_dir + (request_.out_dir.ends_with('/') ? "" : "/") +
-           found.path.substr(found.name_start);
-  }
-
   void add(const Found& found, const Look& look, const Look& at_output) {
     Input& input = inputs_.emplace_back(
         Input{resolver_.entry(found.path), "", look.identity, at_output.identity});
     if (!entries_.insert(input.entry).second) return inputs_.pop_back();  // Only another spelling.
     if (look.is_link) input.target = resolver_.target(found.path);
-    Item& item = items_.emplace_back(Item{.file = {found.path, output_for(found)},
-                                          .size = look.size,
-                                          .output_is_new = at_output.is_absent});
-    if (request_.in_place) {
+    Item& item = items_.emplace_back(
+        Item{.file = {found.path, writes_ ? output_for(request_, target_, found) : ""},
+             .size = look.size,
+             .output_is_new = at_output.is_absent,
+             .is_stream = look.is_other || found.path == "-",
+             .modified = look.modified,
+             .number = items_.size()});
+    if (!request_.backup.empty()) item.backup = path_under(request_.backup, found);
+    if (request_.in_place || !writes_) {
       item.real_output = input.real_path();
     } else {
       item.real_output = at_output.is_link ? resolver_.target(item.file.output)
@@ -205,6 +155,37 @@ class Planner {
       items_[index].settle(FileStatus::skipped, "the same file as " + items_[first].file.input);
   }
 
+  void check_outputs() {
+    std::unordered_map<std::string_view, const Item*> writers;
+    std::deque<std::string> backups;
+    writers.reserve(items_.size());
+    const auto claim = [&](const Item& item, const std::string& path, const std::string& real) {
+      const auto [first, is_new] = writers.try_emplace(real, &item);
+      if (is_new) return;
+      const std::string& other = first->second->file.input;
+      fail_usage("{} and {} would both be written to {}; {}", other, item.file.input, path,
+                 folder_of(other) == folder_of(item.file.input)
+                     ? "rename one of them"
+                     : phrase("name their common folder with @recursive, or run them apart"));
+    };
+    for (std::size_t index = 0; index < items_.size(); ++index) {
+      const Item& item = items_[index];
+      if (!item.pending) continue;
+      check_output(item, inputs_[index].output_identity);
+      claim(item, item.file.output, item.real_output);
+      if (item.backup.empty()) continue;
+      const std::string& backup = backups.emplace_back(resolver_.target(item.backup));
+      if (by_path_.contains(backup))
+        fail_usage("@backup {}: {} is itself an input; choose another folder", request_.backup,
+                   item.backup);
+      claim(item, item.backup, backup);
+    }
+    if (request_.journal.empty()) return;
+    const std::string journal = resolver_.target(request_.journal);
+    if (writers.contains(journal) || by_path_.contains(journal))
+      fail_usage("@journal {}: that is one of the images; choose another name", request_.journal);
+  }
+
   void check_output(const Item& item, const std::optional<FileIdentity>& identity) const {
     if (request_.in_place || item.file.output == "-") return;
     const Item* replaced = nullptr;
@@ -219,6 +200,8 @@ class Planner {
   }
 
   const ImageFiles& request_;
+  const ImageFormat* target_;
+  bool writes_;
   Resolver resolver_;
   std::vector<Item> items_;
   std::vector<Input> inputs_;
@@ -229,24 +212,22 @@ class Planner {
 
 }  // namespace
 
-Plan make_plan(const ImageFiles& request, ThreadPool& pool) {
-  check_destination(request);
-  check_options(request);
-  Plan plan{.items = {}, .target = target_format(request.output)};
-  const Discovery found = discover(request);
-  if (!request.output.empty() && (found.has_folders || found.files.size() != 1)) {
+Plan make_plan(const ImageFiles& request, ThreadPool& pool, Purpose purpose) {
+  check_request(request, purpose);
+  const bool writes = purpose == Purpose::brighten;
+  const ImageFormat* target = writes ? target_of(request) : nullptr;
+  Discovery found = discover(request);
+  if (writes && !request.output.empty() && (found.has_folders || found.files.size() != 1)) {
     fail_usage("@output takes one image, and got {}; use @out_dir DIR",
                found.has_folders ? "a folder" : counted(found.files.size(), "file"));
   }
-  plan.passed_over = found.passed_over;
-  plan.subfolders_left = found.subfolders_left;
-  // A file's shard depends on names alone, which other shards' work does not change.
-  plan.items = Planner(request).plan(found.files, pool);
-  std::size_t index = 0;
-  std::erase_if(plan.items, [&](const Item&) {
-    return index++ % request.shard.count != request.shard.index - 1;
-  });
-  return plan;
+  return {Planner(request, target, purpose).plan(found.files, pool), target,
+          std::move(found.left_out)};
+}
+
+void keep_shard(Plan& plan, Shard shard) {
+  std::erase_if(plan.items,
+                [&](const Item& item) { return item.number % shard.count != shard.index - 1; });
 }
 
 }  // namespace cudakit::batch

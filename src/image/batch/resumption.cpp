@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/errors.hpp"
+#include "base/files/folders.hpp"
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
@@ -18,24 +19,22 @@ namespace fs = std::filesystem;
 using Earlier = Resumption::Earlier;
 
 /// A record is made just before its file is replaced, so only the file shows whether it was.
-Earlier verdict_in_place(Journal& journal, const Item& item, const Fingerprint& now) {
+Earlier verdict_in_place(Journal& journal, Item& item, const Fingerprint& now) {
   const auto found = journal.records().find(item.real_output);
-  if (found == journal.records().end())
-    return journal.has_result(item.real_output, now) ? Earlier::done : Earlier::not_done;
-  if (now == found->second.after) return Earlier::done;
-  return now == found->second.before ? Earlier::not_done : Earlier::changed_since;
-}
-
-void make_folder_of(const std::string& path) {
-  std::error_code ignored;  // Shows as a failure to write.
-  fs::create_directories(fs::path(path).parent_path(), ignored);
+  const Journal::Versions* record = found != journal.records().end()
+                                        ? &found->second
+                                        : journal.find_result(item.real_output, now);
+  if (record == nullptr || (now == record->before && now != record->after))
+    return Earlier::not_done;
+  item.original_brightness = record->brightness;
+  return now == record->after ? Earlier::done : Earlier::changed_since;
 }
 
 }  // namespace
 
-Resumption::Resumption(const ImageFiles& request, const Adjustment& adjustment, const Plan& plan,
+Resumption::Resumption(const ImageFiles& request, const Correction& correction, const Plan& plan,
                        bool dry_run, Log& log)
-    : request_(request), log_(log), heading_(journal_heading(request.in_place, adjustment)) {
+    : request_(request), log_(log), heading_(journal_heading(request.in_place, correction)) {
   if (!request.journal.empty()) {
     // A journal is appended to, so one that exists needs no right to its folder.
     if (dry_run && access(request.journal.c_str(), W_OK) != 0) check_writable(request.journal);
@@ -58,8 +57,8 @@ void Resumption::open_unfinished(const Plan& plan, bool dry_run) {
     const std::string path = UnfinishedBatch::path_for(folder, heading_, plan.items);
     // With records in it, or in use, it stands between the files and a second brightening.
     const bool is_needed = identify_file(path).has_value();
-    if (!dry_run) make_folder_of(path);
     try {
+      if (!dry_run) make_folder(folder);
       own_ = &unfinished_.emplace_back(folder, heading_, plan.items, dry_run);
     } catch (const Error& error) {
       if (is_needed) throw;
@@ -80,7 +79,7 @@ void Resumption::open_unfinished(const Plan& plan, bool dry_run) {
   }
 }
 
-Earlier Resumption::look_up(const Item& item, Bytes input) {
+Earlier Resumption::look_up(Item& item, Bytes input) {
   const auto has_records = [](const UnfinishedBatch& batch) {
     return !batch.journal.records().empty();
   };
@@ -96,7 +95,7 @@ Earlier Resumption::look_up(const Item& item, Bytes input) {
   return Fingerprint(output.span()) == found->second.after ? Earlier::done : Earlier::changed_since;
 }
 
-Earlier Resumption::look_up_in_place(const Item& item, const Fingerprint& now) {
+Earlier Resumption::look_up_in_place(Item& item, const Fingerprint& now) {
   if (const Earlier earlier = named_ ? verdict_in_place(*named_, item, now) : Earlier::not_done;
       earlier != Earlier::not_done)
     return earlier;
@@ -113,14 +112,14 @@ Earlier Resumption::look_up_in_place(const Item& item, const Fingerprint& now) {
   }
   // A named journal outlasts the others, so it must know too.
   if (earlier != Earlier::not_done && named_ && named_->is_writable())
-    named_->append(journal_record(item.real_output, {now, now}));
+    named_->append(journal_record(item.real_output, {now, now, item.original_brightness}));
   return earlier;
 }
 
 void Resumption::record(const Item& item, Bytes input, const Rope& output) {
   if (!named_ && !request_.in_place) return;
-  const std::string line =
-      journal_record(item.real_output, {Fingerprint(input), Fingerprint(output)});
+  const std::string line = journal_record(
+      item.real_output, {Fingerprint(input), Fingerprint(output), item.original_brightness});
   const auto add_to = [&](Journal& journal) {
     journal.append(line);
     if (request_.in_place) journal.sync();
@@ -169,7 +168,7 @@ void Resumption::rescue(const std::vector<Item>& items, std::uint64_t done) {
   std::string advice = phrase("run it on the other files only, with @journal FILE");
   try {
     if (!request_.rescue_journal.empty()) {
-      make_folder_of(request_.rescue_journal);
+      make_folder(folder_of(request_.rescue_journal));
       OutputFile file(request_.rescue_journal);
       file.write(bytes_of(heading_ + unsaved_));
       file.sync();

@@ -14,7 +14,7 @@ namespace cudakit::batch {
 /// state folder, which lasts until the batch has finished.
 class Resumption {
  public:
-  Resumption(const ImageFiles& request, const Adjustment& adjustment, const Plan& plan,
+  Resumption(const ImageFiles& request, const Correction& correction, const Plan& plan,
              bool dry_run, Log& log);
 
   enum class Earlier {
@@ -22,8 +22,10 @@ class Resumption {
     done,
     changed_since,  ///< Done, but the output is no longer what was written.
   };
-  /// What earlier runs did with the input that now has these contents.
-  Earlier look_up(const Item& item, Bytes input);
+  /// What earlier runs did with the input that now has these contents. In place, it also gives the
+  /// item the brightness that was recorded for its original.
+  Earlier look_up(Item& item, Bytes input);
+  [[nodiscard]] bool is_in_place() const { return request_.in_place; }
 
   /// In place, call this before the file is replaced: it returns when the record is on the disk.
   void record(const Item& item, Bytes input, const Rope& output);
@@ -33,7 +35,7 @@ class Resumption {
 
  private:
   void open_unfinished(const Plan& plan, bool dry_run);
-  Earlier look_up_in_place(const Item& item, const Fingerprint& now);
+  Earlier look_up_in_place(Item& item, const Fingerprint& now);
   void rescue(const std::vector<Item>& items, std::uint64_t done);
 
   const ImageFiles& request_;

@@ -4,6 +4,16 @@
 #include "core/tally.hpp"
 
 namespace cudakit::batch {
+namespace {
+
+std::string describe_choice(const ToneReport& tone) {
+  if (!tone.before || !tone.after) return "";
+  return fmt::format(": brightness {:.1f} to {:.1f}, by exposure {} and lift {}",
+                     tone.before->brightness, tone.after->brightness, tone.adjustment.exposure,
+                     tone.adjustment.lift);
+}
+
+}  // namespace
 
 void Tally::expect(const Item& item) {
   progress_.total += item.pending ? 1 : 0;
@@ -30,8 +40,11 @@ void Tally::add(Item& item, const Report& part) {
       (*report_.image).*count += (*part.image).*count;
     }
     progress_.pixels = report_.image->pixels;
+    note_clipping(item, *part.image);
     for (const std::string& warning : part.warnings) {
-      const bool is_logged = ++files_warned_[warning] <= most_logged_alike;
+      std::string words = warning;
+      std::erase_if(words, [](char each) { return each >= '0' && each <= '9'; });
+      const bool is_logged = ++files_warned_[words] <= most_logged_alike;
       unlogged_warnings_ += is_logged ? 0 : 1;
       item.file.warnings.push_back(fmt::format("{}: {}", item.name(), warning));
       log_.warn(item.file.warnings.back(), is_logged ? LogLevel::warning : LogLevel::detail);
@@ -42,7 +55,22 @@ void Tally::add(Item& item, const Report& part) {
   if (options_.progress) options_.progress(progress_);
 }
 
+void Tally::note_clipping(const Item& item, const ImageResult& image) {
+  if (!tone_is_fixed_ || 10 * image.clipped <= image.samples) return;
+  ++much_clipped_;
+  const double share = static_cast<double>(image.clipped) / static_cast<double>(image.samples);
+  most_clipped_ = std::max(most_clipped_, {share, std::string(item.name())});
+}
+
 void Tally::finish(std::vector<Item>& items) {
+  if (much_clipped_ > 0) {
+    log_.write(
+        LogLevel::warning,
+        "this adjustment clips {:.0f}% of the samples of {}{}; @lift brightens without "
+        "clipping, and @auto chooses an amount for each image",
+        100 * most_clipped_.first, most_clipped_.second,
+        much_clipped_ == 1 ? "" : ", and over 10% in " + counted(much_clipped_ - 1, "other image"));
+  }
   if (unlogged_warnings_ > 0) {
     log_.write(LogLevel::info, "{} like those above; the report lists them all (@json)",
                counted(unlogged_warnings_, "more warning"));
@@ -56,7 +84,9 @@ void Tally::finish(std::vector<Item>& items) {
 void Tally::log_outcome(const FileReport& file) {
   switch (file.status) {
     case FileStatus::ok:
-      return log_.write(LogLevel::detail, "done     {} -> {}", file.input, file.output);
+      return log_.write(LogLevel::detail, "done     {}{}{}", file.input,
+                        file.output.empty() ? "" : " -> " + file.output,
+                        describe_choice(file.tone));
     case FileStatus::skipped:
       return log_.write(LogLevel::detail, "skipped  {}: {}", file.input, file.message);
     case FileStatus::failed: return log_.write(LogLevel::error, "{}", file.message);

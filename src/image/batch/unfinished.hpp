@@ -4,6 +4,7 @@
 #pragma once
 
 #include <atomic>
+#include <unordered_set>
 
 #include "image/batch/journal.hpp"
 #include "image/batch/plan.hpp"

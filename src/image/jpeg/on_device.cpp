@@ -1,7 +1,7 @@
 #include "image/jpeg/on_device.hpp"
 
 #include "base/byte_order.hpp"
-#include "gpu/wave_memory.hpp"
+#include "image/device_passes.hpp"
 #include "image/jpeg/device_task.hpp"
 #include "image/jpeg/rewrite.hpp"
 #include "image/unchanged.hpp"
@@ -35,7 +35,7 @@ class Image final : public DeviceImage {
         structure_(structure),
         scan_(structure.image.first(structure.image.size() - end_of_image.size())
                   .subspan(structure.first_scan_at)),
-        tone_(job.brightener.table(8)),
+        brightener_(job.brightener),
         encoder_(decoder.shape(), &decoder, job.encoding),
         task_(describe_task(decoder, encoder_)),
         tables_(tables_of(encoder_)) {
@@ -46,7 +46,7 @@ class Image final : public DeviceImage {
 
   [[nodiscard]] std::size_t device_bytes() const override {
     return sizeof(ImageTask) + sizeof(ImageOutcome) + sizeof(unsigned) +
-           gpu::WaveMemory::tone_bytes(8) + padded(sizeof tables_) +
+           tone_bytes_in_wave(brightener_, 8) + padded(sizeof tables_) +
            2 * padded(output_symbols * sizeof(unsigned)) + padded(scan_.size()) +
            padded(bits_size()) + padded(blocks_size()) +
            padded((task_.block_count() + 1) * sizeof(unsigned)) +
@@ -75,10 +75,12 @@ class Image final : public DeviceImage {
     gpu::WaveMemory memory(lane, bytes, report);
     Wave wave{};
     std::vector<ImageTask> tasks;
+    std::vector<WaveMember> members;
     std::vector<unsigned> first_tiles;
     std::vector<gpu::Download> built_tables;
     for (std::size_t k = 0; k < images.size(); ++k) {
       const ImageTask& task = tasks.emplace_back(image(k).place(memory));
+      members.push_back({&image(k).brightener_, task.component_count, 8});
       first_tiles.push_back(std::exchange(wave.tiles, wave.tiles + task.tiles()));
       if (task.optimises)
         built_tables.push_back(
@@ -87,11 +89,9 @@ class Image final : public DeviceImage {
     }
     wave.images = static_cast<unsigned>(images.size());
     wave.any_optimises = !built_tables.empty();
-    wave.tasks = memory.send<ImageTask>(tasks);
     wave.first_tiles = memory.send<unsigned>(first_tiles);
     wave.outcomes = memory.zeros<ImageOutcome>(wave.images);
-    memory.upload(pool);
-    lane.run(wave, report);
+    run_passes(wave, std::span(tasks), members, memory, lane, pool, report);
 
     lane.download(built_tables);
     const std::vector<ImageOutcome> outcomes = lane.fetch(wave.outcomes, wave.images);
@@ -116,7 +116,6 @@ class Image final : public DeviceImage {
   [[nodiscard]] std::size_t blocks_size() const { return 2 * (bits_size() + intervals()); }
 
   const ImageTask& place(gpu::WaveMemory& memory) {
-    task_.tone = memory.send(tone_);
     task_.stuffed = {reinterpret_cast<const std::uint32_t*>(memory.send(scan_)),
                      static_cast<unsigned>(scan_.size())};
     task_.tables = memory.send<TableSpec>(tables_);
@@ -135,7 +134,7 @@ class Image final : public DeviceImage {
   Bytes file_;
   const Structure& structure_;
   Bytes scan_;
-  const ToneTable& tone_;
+  Brightener& brightener_;
   Encoder encoder_;
   ImageTask task_;
   OutputTables tables_;
@@ -160,7 +159,7 @@ Saving estimate(const InputFile& file, bool /*is_only_file*/) {
   const double pixels = 1.0 * read_big(segment, 5, 2) * read_big(segment, 7, 2);
   const double seconds = pixels * seconds_per_pixel +
                          static_cast<double>(file.remaining().value_or(0)) * seconds_per_file_byte;
-  return {seconds - seconds_per_transfer, decoding_share * seconds};
+  return {seconds - seconds_per_transfer, decoding_share * seconds, decoding_share};
 }
 
 }  // namespace

@@ -13,7 +13,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view exif_label = "Exif\0\0"sv;
 constexpr std::string_view icc_label = "ICC_PROFILE\0"sv;
 constexpr std::uint8_t start_of_scan = 0xda;
 /// Each scan is a pass over the whole image, so a small file of many could take hours.
@@ -66,8 +65,7 @@ std::string format_segment(std::uint8_t marker, const std::string& data) {
 /// Empty for a segment that a conversion carries over, or that only describes the coding.
 std::string name_of(const Segment& segment) {
   constexpr std::uint8_t app0 = 0xe0;
-  if (segment.is(app1, exif_label) || segment.is(app2, icc_label) || segment.is(0xee, "Adobe"))
-    return "";
+  if (segment.is_exif() || segment.is(app2, icc_label) || segment.is(0xee, "Adobe")) return "";
   if (segment.is(app0, "JFIF\0"sv))
     return segment.data().size() > 7 && segment.data()[7] != 0 ? "the resolution" : "";
   if (segment.is(app1, "http://ns.adobe.com/")) return "XMP";
@@ -114,8 +112,7 @@ Structure::Structure(Bytes file) {
 
 std::string Structure::exif() const {
   for (const Segment& segment : metadata) {
-    if (segment.is(app1, exif_label))
-      return std::string(text_of(segment.data()).substr(exif_label.size()));
+    if (segment.is_exif()) return std::string(text_of(segment.data()).substr(exif_label.size()));
   }
   return "";
 }

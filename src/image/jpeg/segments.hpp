@@ -14,6 +14,7 @@ constexpr std::string_view start_of_image = "\xff\xd8";
 constexpr std::string_view end_of_image = "\xff\xd9";
 constexpr std::uint8_t app1 = 0xe1;
 constexpr std::uint8_t app2 = 0xe2;
+constexpr std::string_view exif_label{"Exif\0\0", 6};
 
 // EXIF has one segment, and a profile up to 255; each starts with a length and a label.
 constexpr std::size_t largest_exif = 0xffff - 8;
@@ -30,6 +31,7 @@ struct Segment {
   [[nodiscard]] bool is(std::uint8_t marker, std::string_view label) const {
     return whole[1] == marker && text_of(data()).starts_with(label);
   }
+  [[nodiscard]] bool is_exif() const { return is(app1, exif_label); }
 };
 
 /// Views of a file, which must outlive it.

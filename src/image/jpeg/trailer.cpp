@@ -1,9 +1,8 @@
 #include "image/jpeg/trailer.hpp"
 
 #include <algorithm>
-#include <optional>
 
-#include "base/byte_order.hpp"
+#include "image/tiff_block.hpp"
 
 namespace cudakit::jpeg {
 namespace {
@@ -16,18 +15,20 @@ constexpr std::size_t mpf_origin = 8;  ///< In its segment, where offsets count 
 /// The Multi-Picture Format's list of images: a TIFF directory, in either byte order.
 class PictureIndex {
  public:
-  explicit PictureIndex(std::span<std::uint8_t> tiff)
-      : tiff_(tiff), big_(text_of(tiff).starts_with("MM")) {}
+  explicit PictureIndex(std::span<std::uint8_t> tiff) : bytes_(tiff), tiff_(tiff) {}
 
   /// Origins are in the file; sizes are the first image's. False, with no change, if the list is
   /// malformed or points outside the trailer.
   bool update(const Structure& file, std::size_t old_origin, std::size_t new_origin,
               std::size_t new_size) {
-    const auto entries = find_entries();
-    if (!entries) return false;
+    constexpr unsigned entries_tag = 0xb002;
+    const auto entries = tiff_.find(tiff_.first_directory(), entries_tag);
+    if (!entries || !tiff_.holds(entries->value, entries->count)) return false;
     std::vector<std::pair<std::size_t, std::uint64_t>> changes;
-    for (const std::size_t entry : *entries) {
-      const std::size_t old_start = old_origin + read(entry + 8, 4);
+    // Each is 16 bytes: attributes, size, offset, and two links.
+    for (std::size_t entry = entries->value; entry + 16 <= entries->value + entries->count;
+         entry += 16) {
+      const std::size_t old_start = old_origin + tiff_.read(entry + 8, 4);
       if (old_start == old_origin) {
         changes.emplace_back(entry + 4, new_size);
       } else if (old_start >= file.image.size() &&
@@ -38,44 +39,13 @@ class PictureIndex {
       }
     }
     if (new_size + file.trailer.size() > UINT32_MAX) return false;
-    for (const auto& [at, value] : changes) write(at, value);
+    for (const auto& [at, value] : changes) std::ranges::copy(tiff_.encode(value, 4), &bytes_[at]);
     return true;
   }
 
  private:
-  [[nodiscard]] bool holds(std::size_t at, std::size_t size) const {
-    return at + size <= tiff_.size();
-  }
-
-  [[nodiscard]] std::size_t read(std::size_t at, std::size_t size) const {
-    return big_ ? read_big(tiff_, at, size) : read_little(tiff_, at, size);
-  }
-
-  void write(std::size_t at, std::uint64_t value) {
-    std::string bytes = big_endian(value, 4);
-    if (!big_) std::ranges::reverse(bytes);
-    std::ranges::copy(bytes, tiff_.subspan(at).begin());
-  }
-
-  /// Each is 16 bytes: attributes, size, offset, and two links.
-  [[nodiscard]] std::optional<std::vector<std::size_t>> find_entries() const {
-    constexpr std::size_t entry_tag = 0xb002;
-    if (!holds(0, 8) || read(2, 2) != 42 || !holds(read(4, 4), 2)) return std::nullopt;
-    const std::size_t directory = read(4, 4);
-    for (std::size_t k = 0, field = directory + 2; k < read(directory, 2) && holds(field, 12);
-         ++k, field += 12) {
-      const std::size_t size = read(field + 4, 4);
-      const std::size_t start = read(field + 8, 4);
-      if (read(field, 2) != entry_tag || !holds(start, size)) continue;
-      std::vector<std::size_t> entries;
-      for (std::size_t at = start; at + 16 <= start + size; at += 16) entries.push_back(at);
-      return entries;
-    }
-    return std::nullopt;
-  }
-
-  std::span<std::uint8_t> tiff_;
-  bool big_;
+  std::span<std::uint8_t> bytes_;
+  TiffBlock tiff_;
 };
 
 /// For a trailer that no MPF index describes.
@@ -98,7 +68,8 @@ std::string find_unknown_pointer(const Structure& file) {
 
 }  // namespace
 
-MovedMetadata move_metadata(const Structure& file, std::size_t coded_size) {
+MovedMetadata move_metadata(const Structure& file, std::string_view new_exif,
+                            std::size_t coded_size) {
   MovedMetadata moved;
   const Segment* index = nullptr;
   std::size_t index_at = 0;
@@ -107,7 +78,11 @@ MovedMetadata move_metadata(const Structure& file, std::size_t coded_size) {
       index = &segment;
       index_at = moved.segments.size();
     }
-    moved.segments += text_of(segment.whole);
+    if (!new_exif.empty() && segment.is_exif()) {
+      moved.segments += format_metadata(std::string(std::exchange(new_exif, {})), "");
+    } else {
+      moved.segments += text_of(segment.whole);
+    }
   }
   if (index == nullptr) {
     moved.problem = find_unknown_pointer(file);

@@ -13,7 +13,9 @@ struct MovedMetadata {
   std::string problem;   ///< Why an offset may now be wrong; empty if none is.
 };
 
-/// `coded_size` is the length of what will come between the segments and the trailer.
-MovedMetadata move_metadata(const Structure& file, std::size_t coded_size);
+/// `coded_size` is the length of what will come between the segments and the trailer. An empty
+/// `new_exif` keeps the old.
+MovedMetadata move_metadata(const Structure& file, std::string_view new_exif,
+                            std::size_t coded_size);
 
 }  // namespace cudakit::jpeg

@@ -40,13 +40,17 @@ Pixels with_alpha(const Pixels& colours, const std::vector<bool>& transparent) {
 
 }  // namespace
 
+Pixels colours_of(const Frame& frame, const Document& document, const ImageJob& job) {
+  Pixels pixels = decode_frame(frame, job);
+  if (document.has_palette) pixels = expand_palette(pixels, document, job);
+  if (const auto key = ColourKey::of(document)) pixels = with_alpha(pixels, key->mask(pixels));
+  return pixels;
+}
+
 Picture decode_picture(const Document& document, const ImageJob& job) {
   check_crcs(document.chunks);
   for (const std::string& warning : document.warnings) job.warn(warning);
-
-  Pixels pixels = decode_frame(document.frames[0], job);
-  if (document.has_palette) pixels = expand_palette(pixels, document, job);
-  if (const auto key = ColourKey::of(document)) pixels = with_alpha(pixels, key->mask(pixels));
+  Pixels pixels = colours_of(document.frames[0], document, job);
   if (pixels.depth < 8) pixels = pixels.with_8_bits();
   return {std::move(pixels)};
 }

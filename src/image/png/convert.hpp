@@ -9,7 +9,9 @@ namespace cudakit::png {
 constexpr const char* beyond_palette_warning =
     "some pixels are not in its palette, and count as black";
 
-/// Palettes, colour keys and depths under 8 bits are expanded.
+/// A palette or a colour key is expanded.
+Pixels colours_of(const Frame& frame, const Document& document, const ImageJob& job);
+/// The same of the first frame, with at least 8 bits.
 Picture decode_picture(const Document& document, const ImageJob& job);
 Rope encode_picture(Picture picture, const ImageJob& job);
 

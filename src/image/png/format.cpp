@@ -93,6 +93,18 @@ class File final : public ImageFile {
   [[nodiscard]] Picture decode(const ImageJob& job) const override {
     return decode_picture(document_, job);
   }
+  void for_each_picture(const ImageJob& job,
+                        const std::function<void(const Pixels&)>& visit) const override {
+    timed("check", job.report.timing_ms.read, [&] { check_crcs(document_.chunks); });
+    for (const std::string& warning : document_.warnings) job.warn(warning);
+    for (const Frame& frame : document_.frames) {
+      visit(timed("decode", job.report.timing_ms.read,
+                  [&] { return colours_of(frame, document_, job); }));
+    }
+  }
+  [[nodiscard]] bool measures_as_it_brightens() const override {
+    return !info().animated && !document_.has_palette && !ColourKey::of(document_);
+  }
   [[nodiscard]] DeviceOffer offer(const ImageJob& job) const override {
     return png::offer(bytes, document_, job);
   }

@@ -29,9 +29,7 @@ Pixels decode_frame(const Frame& frame) {
 
 Pixels decode_frame(const Frame& frame, const ImageJob& job) {
   return decode(frame.layout, [&](auto rows) {
-    if (inflate_with_surplus(frame.stream, rows) &&
-        std::ranges::count(job.report.warnings, surplus_warning) == 0)
-      job.warn(surplus_warning);
+    if (inflate_with_surplus(frame.stream, rows)) job.warn(surplus_warning);
   });
 }
 

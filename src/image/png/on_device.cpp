@@ -86,6 +86,7 @@ const char* why_not_on_gpu(const Document& document, const Work& work) {
   if (document.has_palette) return "it has a palette";
   if (document.layout().interlaced) return "it is interlaced";
   if (work.depth < 8) return "it has under 8 bits a sample";
+  if (work.depth > 8 && work.brightener->measures()) return "its 16 bits are to be measured";
   if (document.frames.size() > 1) return "it is animated";
   if (ColourKey::of(document)) return "it has a colour key";
   if (std::max(work.filtered_size(), work.stream_size) > largest_work) return "it is very large";
@@ -100,6 +101,7 @@ Saving estimate(const InputFile& file, bool is_only_file) {
   constexpr double seconds_per_file_byte = 34e-9;
   constexpr double seconds_per_transfer = 50e-6;
   constexpr double encoding_share = 0.6;
+  constexpr double decoding_share = 0.25;
   std::array<std::uint8_t, 25> chunk{};
   if (file.read_ahead(signature.size(), chunk) < chunk.size()) return {};
   const Chunk header{chunk};
@@ -112,7 +114,8 @@ Saving estimate(const InputFile& file, bool is_only_file) {
   const double seconds =
       raw * seconds_per_raw_byte + static_cast<double>(size) * seconds_per_file_byte;
   return {(is_only_file || raw > largest_work ? encoding_share * seconds : seconds) -
-          seconds_per_transfer};
+              seconds_per_transfer,
+          0, raw > largest_work || layout.depth > 8 ? 0 : decoding_share};
 }
 
 }  // namespace
@@ -126,12 +129,8 @@ const DeviceCodec device_codec{false,
 
 DeviceOffer offer(Bytes file, const Document& document, const ImageJob& job) {
   const Frame& frame = document.frames[0];
-  const Work work{frame.layout.shape,
-                  frame.layout.depth,
-                  Entry::stream,
-                  frame.stream.size(),
-                  &job.brightener.table(frame.layout.depth),
-                  &frame.stream};
+  const Work work{frame.layout.shape,  frame.layout.depth, Entry::stream,
+                  frame.stream.size(), &job.brightener,    &frame.stream};
   if (const char* reason = why_not_on_gpu(document, work)) return {.why_not = reason};
   timed("check", job.report.timing_ms.read, [&] { check_crcs(document.chunks); });
   return {std::make_unique<Image>(file, document, work)};

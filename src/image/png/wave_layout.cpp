@@ -2,7 +2,7 @@
 
 #include "base/byte_order.hpp"
 #include "codec/deflate/inflater.hpp"
-#include "gpu/wave_memory.hpp"
+#include "image/device_passes.hpp"
 #include "image/png/zlib_stream.hpp"
 
 namespace cudakit::png {
@@ -43,8 +43,8 @@ std::size_t Work::device_bytes() const {
   // fits.
   return sizeof(ImageTask) + sizeof(ImageOutcome) +
          sizes.pieces * sizeof(deflate::CompressedPiece) +
-         (entry != Entry::pixels ? gpu::WaveMemory::tone_bytes(depth) : 0) + padded(stream_size) +
-         padded(sizes.filtered) + padded(sizes.pixels);
+         (brightener != nullptr ? tone_bytes_in_wave(*brightener, depth) : 0) +
+         padded(stream_size) + padded(sizes.filtered) + padded(sizes.pixels);
 }
 
 std::size_t wave_overhead(const gpu::CodecLane& lane) {
@@ -59,6 +59,7 @@ std::vector<Deflated> run_wave(std::span<const Work> images, gpu::CodecLane& lan
   gpu::WaveMemory memory(lane, bytes, report);
   Wave wave{};
   std::vector<ImageTask> tasks;
+  std::vector<WaveMember> members;
   for (const Work& work : images) {
     const Sizes sizes(work);
     const auto buffer = [&](Entry filled_at, std::size_t size) {
@@ -76,23 +77,22 @@ std::vector<Deflated> run_wave(std::span<const Work> images, gpu::CodecLane& lan
          work.depth / 8,
          wave.rows,
          wave.pieces,
-         work.table != nullptr ? memory.send(*work.table) : kernels::ImageTone{},
+         {},
          {reinterpret_cast<const std::uint32_t*>(buffer(Entry::stream, work.stream_size)),
           static_cast<unsigned>(work.stream_size)},
          buffer(Entry::filtered, sizes.filtered),
          buffer(Entry::pixels, sizes.pixels)});
+    members.push_back({work.brightener, work.shape.channels, work.depth});
     wave.rows += work.shape.height;
     wave.pieces += static_cast<unsigned>(sizes.pieces);
   }
   wave.images = static_cast<unsigned>(images.size());
   wave.teams = std::min(most_teams(lane), wave.pieces);
-  wave.tasks = memory.send<ImageTask>(tasks);
   wave.outcomes = memory.zeros<ImageOutcome>(wave.images);
   wave.next_piece = memory.zeros<unsigned>(1);
   wave.scratch = memory.scratch<deflate::Cells>(wave.teams);
   wave.compressed = memory.scratch<deflate::CompressedPiece>(wave.pieces);
-  memory.upload(pool);
-  lane.run(wave, report);
+  run_passes(wave, std::span(tasks), members, memory, lane, pool, report);
 
   std::vector<Deflated> results;
   for (const ImageOutcome& outcome : lane.fetch(wave.outcomes, wave.images))

@@ -3,6 +3,7 @@
 
 #include "codec/png/wave.hpp"
 #include "gpu/codec_device.hpp"
+#include "image/brightener.hpp"
 
 namespace cudakit::png {
 
@@ -12,7 +13,7 @@ struct Work {
   unsigned depth = 8;
   Entry entry = Entry::stream;
   std::size_t stream_size = 0;
-  const ToneTable* table = nullptr;  ///< Not for Entry::pixels, which are brightened already.
+  Brightener* brightener = nullptr;  ///< Not for Entry::pixels, which are brightened already.
   const Rope* input = nullptr;       ///< What the entry says.
   bool continues = false;
   bool is_last = true;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 
 Canvas::Canvas(Size size, Colour background) : pixels_(allocate(size, 3)) {
   fill({0, 0, size.width, size.height}, background);
@@ -47,4 +47,4 @@ void Canvas::blend(int x, int y, Colour colour, double opacity) {
   }
 }
 
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

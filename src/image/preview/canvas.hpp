@@ -6,7 +6,7 @@
 
 #include "image/pixels.hpp"
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 
 using Colour = std::array<std::uint8_t, 3>;
 
@@ -70,4 +70,4 @@ class Canvas {
   Pixels pixels_;
 };
 
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 namespace {
 
 constexpr std::array<Colour, 3> channel_colours{
@@ -78,4 +78,4 @@ void draw_histogram(Canvas& canvas, Box box, const std::array<std::array<double,
   canvas.fill({box.left, box.bottom(), box.width, 1}, axis_colour);
 }
 
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

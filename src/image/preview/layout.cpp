@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 namespace {
 
 constexpr int frame_gap = 10;
@@ -124,4 +124,4 @@ Size largest_frame(Size shape, std::size_t pairs) {
   return {alone.width, alone.height};
 }
 
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

@@ -6,7 +6,7 @@
 
 #include "image/preview/canvas.hpp"
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 
 constexpr int card_padding = 20;
 constexpr int card_gap = 24;
@@ -27,4 +27,4 @@ std::vector<Row> rows_for(std::span<const Size> shapes);
 /// No frame for a picture of this shape is larger, whatever the other pictures are.
 Size largest_frame(Size shape, std::size_t pairs);
 
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <new>
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 namespace {
 
 /// A stretch of a row or a column.
@@ -104,4 +104,4 @@ Pixels resized(const Pixels& image, Size size) {
   return ready ? shrunk(image, size) : shrunk(staged(image, size), size);
 }
 
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

@@ -2,7 +2,7 @@
 
 #include "image/preview/canvas.hpp"
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 
 /// The largest size of that shape that fits in `room`, but at least a pixel each way.
 Size fitted(Size shape, Size room);
@@ -10,4 +10,4 @@ Size fitted(Size shape, Size room);
 /// 8-bit RGB of any image. Transparency shows over a chequerboard.
 Pixels resized(const Pixels& image, Size size);
 
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

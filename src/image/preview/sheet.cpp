@@ -10,7 +10,7 @@
 #include "image/preview/resize.hpp"
 #include "image/preview/type.hpp"
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 namespace {
 
 constexpr Colour page_colour{0xf0, 0xf0, 0xf0};
@@ -143,4 +143,4 @@ Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<c
   return std::move(canvas).finish();
 }
 
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

@@ -8,7 +8,7 @@
 
 #include "image/pixels.hpp"
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 
 struct View {
   Pixels thumbnail;
@@ -29,4 +29,4 @@ constexpr std::size_t most_pairs = 12;
 /// 8-bit RGB, of 1 to `most_pairs` pairs. An empty title or subtitle takes no room.
 Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<const Pair> pairs);
 
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

@@ -11,7 +11,7 @@
 extern "C" const unsigned char cudakit_font_regular[];
 extern "C" const unsigned char cudakit_font_medium[];
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 namespace {
 
 constexpr int ellipsis = 0x2026;
@@ -106,4 +106,4 @@ void Type::draw(Canvas& canvas, int glyph, double left, int baseline) const {
   canvas.paint(box, colour_, [&](int x, int y) { return ink[y * box.width + x] / 255.0; });
 }
 
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

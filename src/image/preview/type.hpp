@@ -7,7 +7,7 @@
 
 #include "image/preview/canvas.hpp"
 
-namespace cudakit::preview {
+namespace cudakit::sheet {
 
 enum class Weight { regular, medium };
 
@@ -35,4 +35,4 @@ class Type {
   Colour colour_;
 };
 
-}  // namespace cudakit::preview
+}  // namespace cudakit::sheet

@@ -49,6 +49,23 @@ class OperationRig : public Rig {
   virtual void enqueue(const gpu::Launch& launch) = 0;
   virtual std::string find_fault(const gpu::Launch& launch) = 0;
 
+  /// Random samples are the worst case for a table in shared memory.
+  [[nodiscard]] Buffer noise() const {
+    Buffer samples(divide_up(problem_.array_bytes(), 8) * 8);
+    pool_.for_ranges(samples.size() / 8, 1 << 18, [&](std::size_t first, std::size_t count) {
+      for (std::size_t i = first; i < first + count; ++i)
+        samples.as<std::uint64_t>()[i] = random_bits(1, i);
+    });
+    return samples;
+  }
+
+  [[nodiscard]] gpu::DeviceBuffer uploaded(const void* from, std::size_t size) const {
+    gpu::DeviceBuffer copy = Bench::allocate(size);
+    bench_.stream().copy(copy.data(), from, size);
+    bench_.stream().wait();
+    return copy;
+  }
+
   Bench bench_;
   gpu::Problem problem_;
   ThreadPool& pool_;
@@ -152,23 +169,6 @@ class BrightenRig final : public ArrayRig {
   using ArrayRig::ArrayRig;
 
  private:
-  /// Random samples are the worst case for a table in shared memory.
-  [[nodiscard]] Buffer noise() const {
-    Buffer samples(divide_up(problem_.array_bytes(), 8) * 8);
-    pool_.for_ranges(samples.size() / 8, 1 << 18, [&](std::size_t first, std::size_t count) {
-      for (std::size_t i = first; i < first + count; ++i)
-        samples.as<std::uint64_t>()[i] = random_bits(1, i);
-    });
-    return samples;
-  }
-
-  [[nodiscard]] gpu::DeviceBuffer uploaded(const void* from, std::size_t size) const {
-    gpu::DeviceBuffer copy = Bench::allocate(size);
-    bench_.stream().copy(copy.data(), from, size);
-    bench_.stream().wait();
-    return copy;
-  }
-
   void enqueue(const gpu::Launch& launch) override {
     launch.brighten(bench_.stream(), in_.data(), out_.data(),
                     {entries_.data(), table_.kept(), clipped_.as<unsigned long long>()});
@@ -194,6 +194,35 @@ class BrightenRig final : public ArrayRig {
   gpu::DeviceBuffer in_ = uploaded(samples_.data(), problem_.array_bytes());
   gpu::DeviceBuffer entries_ = uploaded(table_.entries(), problem_.element_bytes() << depth_);
   gpu::DeviceBuffer clipped_ = uploaded(&none_clipped_, sizeof none_clipped_);
+};
+
+class HistogramRig final : public OperationRig {
+ public:
+  using OperationRig::OperationRig;
+
+ private:
+  void prepare(const gpu::Launch& /*launch*/) override {
+    bench_.stream().fill(counts_.data(), 0, counts_.size());
+  }
+
+  void enqueue(const gpu::Launch& launch) override {
+    launch.histogram(bench_.stream(), in_.data(), counts_.as<unsigned long long>());
+  }
+
+  std::string find_fault(const gpu::Launch& /*launch*/) override {
+    if (!reference_) reference_ = reference_histogram(job_);
+    bench_.download({reinterpret_cast<std::uint8_t*>(found_.counts().data()), counts_.size()},
+                    counts_.data());
+    return find_mismatch(found_, *reference_);
+  }
+
+  Buffer samples_ = noise();
+  HistogramJob job_{samples_.data(), problem_.shape,
+                    8 * static_cast<unsigned>(problem_.element_bytes())};
+  Histogram found_{job_.depth, job_.shape.channels};
+  std::optional<Histogram> reference_;
+  gpu::DeviceBuffer in_ = uploaded(samples_.data(), problem_.array_bytes());
+  gpu::DeviceBuffer counts_{found_.counts().size_bytes()};
 };
 
 class ReduceRig final : public OperationRig {
@@ -243,6 +272,8 @@ std::unique_ptr<Rig> open_operation_rig(const gpu::Properties& device, const Ope
     case Family::elementwise:
       return std::make_unique<ElementwiseRig>(device, plan, rows, verifying, pool);
     case Family::reduce: return std::make_unique<ReduceRig>(device, plan, rows, verifying, pool);
+    case Family::histogram:
+      return std::make_unique<HistogramRig>(device, plan, rows, verifying, pool);
     default: return std::make_unique<BrightenRig>(device, plan, rows, verifying, pool);
   }
 }

@@ -1,0 +1,113 @@
+#include "api/image_run.hpp"
+
+#include <cmath>
+#include <system_error>
+
+#include "base/threads/stage.hpp"
+#include "cudakit/error.hpp"
+#include "gpu/tuning.hpp"
+#include "image/batch/estimate.hpp"
+#include "image/batch/gpu_pipeline.hpp"
+#include "image/routes.hpp"
+
+namespace cudakit {
+namespace {
+
+bool wants_gpu_codec(const batch::Batch& batch) {
+  return !batch.context().inspect &&
+         device_can_write(batch.target(), batch.context().request.encoding);
+}
+
+}  // namespace
+
+void ImageRun::rehearse() {
+  run_.choose_device(preference());
+  if (const auto first = main_.rehearse()) {
+    const ToneTable any({}, first->depth);
+    run_.plan(main_.context().brightener.only_measures()
+                  ? gpu::problem_of(HistogramJob{nullptr, first->shape, first->depth})
+                  : gpu::problem_of(ToneJob{.shape = first->shape, .table = &any}));
+  }
+}
+
+void ImageRun::perform(batch::Batch& batch) {
+  const bool is_required = run_.options().device.kind == DeviceKind::gpu;
+  try {
+    if (!gpu_has_failed_ && use_gpu(batch)) return;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::gpu || is_required) throw;
+    run_.log().write(LogLevel::warning, "{}; the CPU finishes the batch", error.what());
+    run_.use_cpu(fmt::format("the GPU failed: {}", error.what()));
+    gpu_has_failed_ = true;
+  } catch (const std::system_error& error) {
+    const std::string cause = fmt::format("the GPU's threads could not start: {}", error.what());
+    if (is_required) throw Error(ErrorKind::gpu, cause);
+    run_.use_cpu(cause);
+    gpu_has_failed_ = true;
+  }
+  batch.run({run_.cpu()});
+}
+
+Preference ImageRun::preference() const {
+  const batch::Context& context = main_.context();
+  if (context.inspect) return {false, "a preview is too little work to repay starting CUDA"};
+  if (!wants_gpu_codec(main_))
+    return {false, "this encoding runs only on the CPU, and is nearly all of the work"};
+  if (run_.options().device.kind != DeviceKind::automatic) return {};
+  const unsigned threads = run_.pool().threads();
+  const auto saved = [&](Purpose purpose) {
+    return batch::seconds_saved_by_gpu(main_.items(), context.request.encoding, threads, purpose);
+  };
+  const bool has_survey = std::holds_alternative<Deflicker>(context.correction);
+  if (saved(context.brightener.purpose()) + (has_survey ? saved(Purpose::measure) : 0) <
+      tuning::gpu_overhead_seconds)
+    return {false, "too little work for the GPU's codecs to repay starting CUDA"};
+  return {true, "there is enough work to repay starting CUDA",
+          static_cast<int>(std::ceil(threads / tuning::cores_per_multiprocessor))};
+}
+
+bool ImageRun::suits_pipeline(batch::Batch& batch) const {
+  const bool is_wanted = preferred_.gpu || run_.options().device.kind == DeviceKind::gpu;
+  // A launch option asks for the ladder's kernel.
+  if (!is_wanted || !wants_gpu_codec(batch) || !launch_options(run_.options()).empty())
+    return false;
+  if (batch.items().size() != 1) return !batch.items().empty();
+  const ImageFormat* named = format_named_by(batch.items()[0].file.input);
+  return named != nullptr && named->device_codec != nullptr &&
+         named->device_codec->suits_one_file &&
+         (batch.target() == nullptr || batch.target() == named);
+}
+
+gpu::CodecDevice* ImageRun::start(const Preference& preference) {
+  run_.choose_device(preference);
+  if (run_.gpu() == nullptr || !wants_gpu_codec(main_)) return nullptr;
+  const Stage stage("start-up", run_.report().timing_ms.startup);
+  codec_device_ = run_.gpu()->open_codec_device();
+  return codec_device_.get();
+}
+
+bool ImageRun::use_gpu(batch::Batch& batch) {
+  if (!device_.valid()) {
+    preferred_ = preference();
+    device_ = std::async(suits_pipeline(batch) ? std::launch::async : std::launch::deferred,
+                         [this] { return start(preferred_); });
+  }
+  // Where there is no driver, the answer comes at once.
+  if (suits_pipeline(batch) &&
+      (device_.wait_for(std::chrono::milliseconds(2)) == std::future_status::timeout ||
+       device_.get() != nullptr)) {
+    batch::run_gpu_pipeline(batch, run_.cpu(), device_);
+    return true;
+  }
+  device_.get();
+  if (run_.gpu() == nullptr) return false;
+  gpu::SharedLane lane(device_, 1);
+  // Pixels that are on the host anyway go to the GPU's kernels only when that was asked for.
+  const bool tones_on_gpu =
+      !launch_options(run_.options()).empty() ||
+      (run_.options().device.kind == DeviceKind::gpu && batch.items().size() == 1);
+  batch.run({tones_on_gpu ? run_.backend() : run_.cpu(), &lane, tones_on_gpu});
+  return true;
+}
+
+}  // namespace cudakit

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+namespace cudakit {
+
+/// With its slash; empty for the current one.
+inline std::string folder_of(const std::string& path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
+
+/// With any that are missing above it.
+void make_folder(const std::string& folder);
+
+/// A new file survives a power cut only once its folder is on the disk too.
+void sync_folder_of(const std::string& path);
+
+}  // namespace cudakit

@@ -1,0 +1,31 @@
+// Which frames of a time-lapse each one depends on, and the brightness that it should have.
+#pragma once
+
+#include "image/batch/plan.hpp"
+
+namespace cudakit::batch {
+
+class Flicker {
+ public:
+  /// Takes the items of all shards. Fails where their originals could not all be measured.
+  Flicker(std::vector<Item> all, const ImageFiles& request, unsigned window, Log& log);
+
+  /// The frames that must be measured for the pending ones among these.
+  [[nodiscard]] Plan plan_survey(const std::vector<Item>& wanted) const;
+  /// Gives each pending item its aim, from what came of that survey.
+  void set_aims(const std::vector<Item>& surveyed, std::vector<Item>& wanted) const;
+
+ private:
+  /// Places in `frames_`.
+  struct Window {
+    std::size_t first = 0;
+    std::size_t last = 0;
+    bool has_half_ends = false;  ///< That is how an even number is centred.
+  };
+
+  std::vector<Item> frames_;         ///< A folder at a time, in natural order.
+  std::vector<Window> windows_;      ///< Of each of those.
+  std::vector<std::size_t> places_;  ///< By an item's number.
+};
+
+}  // namespace cudakit::batch

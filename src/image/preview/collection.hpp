@@ -1,0 +1,31 @@
+// Picks a batch's images for a sheet, gathers their pictures as they are measured, and writes it.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "image/batch/plan.hpp"
+#include "image/preview/sheet.hpp"
+
+namespace cudakit::sheet {
+
+class Collection {
+ public:
+  /// Leaves only the images of the sheet in the plan. Fails if `path` could not be written, or is
+  /// an input.
+  Collection(std::string path, batch::Plan& plan, Shard shard);
+
+  /// From any thread, once the image's tone has been chosen.
+  void add(const batch::Item& item, const ImageFile& file, const ImageJob& job);
+  void write(const Correction& correction, Backend& backend, ThreadPool& pool, Log& log);
+
+ private:
+  std::string path_;
+  const ImageFormat* format_;
+  std::size_t images_ = 0;
+  std::size_t picked_ = 0;
+  std::mutex mutex_;
+  std::map<std::size_t, Pair> pairs_;  ///< By the item's number.
+};
+
+}  // namespace cudakit::sheet

@@ -1,0 +1,62 @@
+// The small TIFF structures that other files carry: EXIF, and a JPEG's index of pictures.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "base/byte_order.hpp"
+
+namespace cudakit {
+
+/// In either byte order. Positions count from its start, and what lies past its end reads as 0.
+class TiffBlock {
+ public:
+  explicit TiffBlock(Bytes bytes) : bytes_(bytes), big_(text_of(bytes).starts_with("MM")) {}
+
+  [[nodiscard]] bool holds(std::size_t at, std::size_t size) const {
+    return at + size <= bytes_.size();
+  }
+  [[nodiscard]] std::size_t read(std::size_t at, std::size_t size) const {
+    if (!holds(at, size)) return 0;
+    return big_ ? read_big(bytes_, at, size) : read_little(bytes_, at, size);
+  }
+  /// The bytes that would read as `value`.
+  [[nodiscard]] std::string encode(std::uint64_t value, std::size_t size) const {
+    std::string bytes = big_endian(value, size);
+    if (!big_) std::ranges::reverse(bytes);
+    return bytes;
+  }
+
+  // A directory is known by its position, which is 0 where there is none.
+
+  [[nodiscard]] std::size_t first_directory() const { return read(2, 2) == 42 ? read(4, 4) : 0; }
+  [[nodiscard]] std::size_t directory_after(std::size_t directory) const {
+    return directory == 0 ? 0 : read(directory + 2 + entry_size * read(directory, 2), 4);
+  }
+
+  struct Field {
+    std::size_t count;
+    std::size_t value;  ///< A single number; or else where the values lie.
+    std::size_t value_at;
+    std::size_t value_size;
+  };
+  [[nodiscard]] std::optional<Field> find(std::size_t directory, unsigned tag) const {
+    constexpr unsigned short_type = 3;
+    for (std::size_t k = 0, at = directory + 2;
+         directory != 0 && k < read(directory, 2) && holds(at, entry_size); ++k, at += entry_size) {
+      if (read(at, 2) != tag) continue;
+      const std::size_t count = read(at + 4, 4);
+      const std::size_t size = read(at + 2, 2) == short_type && count <= 2 ? 2 : 4;
+      return Field{count, read(at + 8, size), at + 8, size};
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static constexpr std::size_t entry_size = 12;
+
+  Bytes bytes_;
+  bool big_;
+};
+
+}  // namespace cudakit
