@@ -7,6 +7,7 @@ from pathlib import Path
 
 TABLE = [min(int(value * 1.2 + 0.5), 255) for value in range(256)]
 JPEG_QUALITY = 90
+TARGET = 110
 
 
 def with_opencv(paths: tuple[Path, Path]) -> None:
@@ -24,6 +25,21 @@ def with_opencv(paths: tuple[Path, Path]) -> None:
     cv2.imwrite(str(paths[1]), cv2.LUT(image, table), options)
 
 
+def with_opencv_to_target(paths: tuple[Path, Path]) -> None:
+    """The least that such a script can do: one mean, and one gain."""
+    import cv2
+    import numpy as np
+
+    cv2.setNumThreads(1)
+    image = cv2.imread(str(paths[0]))
+    if image is None:
+        raise OSError(f"OpenCV cannot read {paths[0]}")
+    blue, green, red = cv2.mean(image)[:3]
+    gain = TARGET / (0.299 * red + 0.587 * green + 0.114 * blue)
+    table = np.minimum(np.arange(256) * gain + 0.5, 255).astype(np.uint8)
+    cv2.imwrite(str(paths[1]), cv2.LUT(image, table), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+
+
 def with_pillow(paths: tuple[Path, Path]) -> None:
     from PIL import Image
 
@@ -32,14 +48,17 @@ def with_pillow(paths: tuple[Path, Path]) -> None:
     image.point(table).save(paths[1])
 
 
+PEERS = {"opencv": with_opencv, "opencv-target": with_opencv_to_target, "pillow": with_pillow}
+
+
 def main() -> None:
     peer, source, target = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
-    __import__("cv2" if peer == "opencv" else "PIL.Image")  # Once, before the fork.
+    __import__("PIL.Image" if peer == "pillow" else "cv2")  # Once, before the fork.
     jobs = [(path, target / path.name) for path in sorted(source.iterdir())]
     cores = len(os.sched_getaffinity(0))
     share = max(len(jobs) // (128 * cores), 1)  # Small files would wait on the pool's queue.
     with multiprocessing.get_context("fork").Pool(cores) as pool:
-        pool.map(with_opencv if peer == "opencv" else with_pillow, jobs, chunksize=share)
+        pool.map(PEERS[peer], jobs, chunksize=share)
 
 
 if __name__ == "__main__":

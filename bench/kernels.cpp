@@ -129,6 +129,24 @@ class KernelBench {
     contest(channels == 3 ? "brighten RGB" : "brighten RGBA", entrants);
   }
 
+  void histogram() {
+    const Buffer noise(bytes);
+    for (std::size_t i = 0; i < bytes / 8; ++i) noise.as<std::uint64_t>()[i] = random_bits(5, i);
+    upload(a_, noise);
+    for (const char* kind : {"noise", "flat"}) {
+      for (const auto& [channels, depth] : {std::pair{3U, 8U}, {4U, 8U}, {1U, 8U}, {3U, 16U}}) {
+        const HistogramJob job{nullptr, {side, side * 8 / depth, channels}, depth};
+        const Launch launch = launch_for(job);
+        contest(
+            fmt::format("histogram {}x{} {}", channels, depth, kind),
+            {entrant("", job.bytes_moved(),
+                     [&] { launch.histogram(stream_, a_.data(), b_.as<unsigned long long>()); }),
+             copy(job.bytes_moved() / 2)});
+      }
+      stream_.fill(a_.data(), 200, bytes);
+    }
+  }
+
  private:
   template <class Job>
   [[nodiscard]] Launch launch_for(const Job& job) const {
@@ -189,6 +207,7 @@ int main(int count, char** arguments) try {
   bench.extremes();
   bench.brighten(3);
   bench.brighten(4);
+  bench.histogram();
   bench.every_type();
   return 0;
 } catch (const std::exception& error) {

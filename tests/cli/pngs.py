@@ -20,13 +20,16 @@ ADAM7 = [
 ]
 
 
-def adjusted(samples, depth, factor=1.0, offset=0.0, gamma=1.0, exposure=0.0):
+def adjusted(samples, depth, factor=1.0, offset=0.0, gamma=1.0, exposure=0.0, lift=0.0):
     """The contract's formula. The last axis is the channels; alpha is left alone."""
     top = 2**depth - 1
     v = samples.astype(float)
-    if exposure:
+    if exposure or lift:
         v = v / top
         v = np.where(v <= 0.04045, v / 12.92, ((v + 0.055) / 1.055) ** 2.4) * 2.0**exposure
+        if lift:
+            v, g = np.minimum(v, 1), 2.0**lift
+            v = g * v / (1 + (g - 1) * v)
         v = np.where(v <= 0.0031308, v * 12.92, 1.055 * v ** (1 / 2.4) - 0.055) * top
     if gamma != 1:
         v = top * (v / top) ** (1 / gamma)

@@ -261,6 +261,16 @@ def test_a_version_1_journal_opens():
     assert Path("done.pgm").read_bytes() == Path("waiting.pgm").read_bytes() == b"P5 1 1 255\n\x78"
 
 
+def test_a_version_2_journal_opens():
+    for name, value in {"1.pgm": 130, "2.pgm": 120, "3.pgm": 160, "4.pgm": 130}.items():
+        Path(name).write_bytes(b"P5 1 1 255\n" + bytes([value]))
+    Path("j").write_text((FIXTURES / "v2.journal").read_text().replace("/photos", os.getcwd()))
+    cudakit("brighten-image . --in-place --deflicker 3 --journal j")
+    assert [Path(f"{k}.pgm").read_bytes()[-1] for k in (2, 3)] == [120, (100 + 160 + 130) / 3]
+    Path("j").write_text("cudakit-journal 3 in-place\n")
+    refused("brighten-image . --in-place --journal j", code=1, naming="newer")
+
+
 def test_in_place_keeps_extended_attributes():
     Path("a.png").write_bytes(pngs.build(pngs.noise(1)))
     try:

@@ -25,10 +25,11 @@ def commands_in(page):
 @unsanitized
 def test_the_commands_run(page, device, monkeypatch):
     shutil.copytree(ROOT / "assets", "assets")
-    for folder in "photos", "build":
+    for folder in "photos", "shop", "frames", "build":
         os.mkdir(folder)
-    for name in "photo.png", "photos/a.png", "photos/b.png":
+    for name in "photo.png", "photos/a.png", "photos/b.png", "shop/a.png", "frames/1.png":
         shutil.copy("assets/dusk.png", name)
+    shutil.copy("assets/lake.jpg", "reference.jpg")
     Path("sales.csv").write_text("item,amount\npen,1.5\nink,\n")
     os.symlink(BINARY, "build/cudakit")
     monkeypatch.setenv("PATH", f"{os.path.abspath('build')}:{os.environ['PATH']}")

@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static ThreadPool pool(1);
   test::SerialCodec device(1 << 28);
   const std::vector<std::uint8_t> file(data, data + size);
-  const Adjustment tone{.factor = 1.2};
+  const ToneRule tone = size % 2 == 0 ? ToneRule(Adjustment{.factor = 1.2}) : Aim{160};
   const auto [cpu, on_device] =
       test::take_both_routes(device, {&file, 1}, {&tone, 1}, {.max_pixels = 1 << 14}, pool)[0];
   if (on_device.refusal.empty() && on_device != cpu) std::abort();

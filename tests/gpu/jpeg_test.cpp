@@ -28,5 +28,9 @@ TEST_F(Jpeg, ALargeFile) {
   check_large_jpeg(*codec);
 }
 
+TEST_F(Jpeg, MeasuredFiles) {
+  check_measured_jpegs(*codec, count, small_inputs() ? 60 : 400);
+}
+
 }  // namespace
 }  // namespace cudakit::test

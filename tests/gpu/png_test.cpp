@@ -20,6 +20,11 @@ TEST(Png, EachImageOfAWaveHasItsOwnTone) {
   check_own_tones(*gpu::make_codec_device(device(), plenty));
 }
 
+TEST(Png, MeasuredFiles) {
+  check_measured_pngs(*gpu::make_codec_device(device(), plenty), small_inputs() ? 30 : 300,
+                      small_inputs() ? 90 : 400);
+}
+
 TEST(Png, AnImageInBands) {
   check_bands(*gpu::make_codec_device(device(), 2 << 20));
 }

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cudakit/image.hpp"
 #include "gpu/codec_device.hpp"
+#include "image/brightener.hpp"
 
 namespace cudakit::test {
 
@@ -14,9 +14,13 @@ struct RouteResult {
   std::vector<std::uint8_t> output;
   std::uint64_t clipped = 0;
   std::vector<std::string> warnings;
+  std::vector<double> tone;  ///< What was chosen, and measured before and after.
 
   bool operator==(const RouteResult&) const = default;
 };
+
+inline const std::array<ToneRule, 3> aims{Aim{200}, Aim{40},
+                                          Aim{.brightness = 150, .spares_highlights = false}};
 
 struct BothRoutes {
   RouteResult cpu;
@@ -26,7 +30,8 @@ struct BothRoutes {
 /// The files must be of one format, and go as one wave. File k gets tone k, in turn.
 std::vector<BothRoutes> take_both_routes(gpu::CodecDevice& device,
                                          std::span<const std::vector<std::uint8_t>> files,
-                                         std::span<const Adjustment> tones,
-                                         const ImageEncoding& encoding, ThreadPool& pool);
+                                         std::span<const ToneRule> tones,
+                                         const ImageEncoding& encoding, ThreadPool& pool,
+                                         bool verify = false);
 
 }  // namespace cudakit::test

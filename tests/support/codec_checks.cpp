@@ -4,12 +4,14 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "base/byte_order.hpp"
 #include "cudakit/error.hpp"
 #include "image/png/band_encoder.hpp"
 #include "image/png/frames.hpp"
 #include "image/png/wave_layout.hpp"
+#include "support/both_routes.hpp"
 #include "support/oracle.hpp"
 #include "support/png_samples.hpp"
 
@@ -26,15 +28,15 @@ struct Result {
 /// Sample k gets tone k, in turn.
 std::vector<Result> run_all(gpu::CodecDevice& codec, const std::vector<PngSample>& samples,
                             std::span<const Adjustment> tones = {&usual_tone, 1}) {
-  std::vector<std::array<ToneTable, 2>> tables;
-  for (const Adjustment& tone : tones) tables.push_back({ToneTable(tone, 8), ToneTable(tone, 16)});
+  std::deque<Brightener> brighteners;
+  for (const Adjustment& tone : tones) brighteners.emplace_back(tone, false);
   std::vector<Rope> streams(samples.size());
   std::vector<png::Work> works;
   for (std::size_t k = 0; k < samples.size(); ++k) {
     const png::Layout& layout = samples[k].layout;
     streams[k].refer(samples[k].stream);
     works.push_back({layout.shape, layout.depth, png::Entry::stream, streams[k].size(),
-                     &tables[k % tones.size()][layout.depth / 16], &streams[k]});
+                     &brighteners[k % tones.size()], &streams[k]});
   }
   const auto lane = codec.open_lane(1);
   Report report;
@@ -156,6 +158,23 @@ void check_own_tones(gpu::CodecDevice& codec) {
     SCOPED_TRACE(k);
     expect_brightened(samples[k], results[k], adjustments[k % std::size(adjustments)]);
   }
+}
+
+void check_measured_pngs(gpu::CodecDevice& codec, unsigned count, unsigned longest_side) {
+  std::vector<ByteVector> files;
+  for (PngSample& sample : random_samples(count, longest_side)) {
+    if (files.size() % 10 == 9) damage(sample.stream, files.size());
+    files.push_back(sample.file());
+  }
+  unsigned taken = 0;
+  for (const auto& [cpu, device] : take_both_routes(codec, files, aims, {}, pool(), true)) {
+    if (!device.refusal.empty()) continue;
+    ++taken;
+    EXPECT_EQ(device.tone, cpu.tone);
+    EXPECT_EQ(device.clipped, cpu.clipped);
+    EXPECT_EQ(device.warnings, cpu.warnings);
+  }
+  EXPECT_GT(taken, count / 3);  // Those of 16 bits are left to the cores.
 }
 
 void check_bands(gpu::CodecDevice& codec) {

@@ -14,6 +14,9 @@ void check_damaged_streams(gpu::CodecDevice& codec, unsigned count, unsigned lon
 /// Images of one depth and one wave each get their own tone.
 void check_own_tones(gpu::CodecDevice& codec);
 
+/// Measured between two passes, images get the CPU's tones, and pixels that verify.
+void check_measured_pngs(gpu::CodecDevice& codec, unsigned count, unsigned longest_side);
+
 /// An image that is many times the codec's memory, which must be about 2 MiB.
 void check_bands(gpu::CodecDevice& codec);
 

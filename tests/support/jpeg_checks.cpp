@@ -1,6 +1,7 @@
 #include "support/jpeg_checks.hpp"
 
 #include "cpu/cpu_backend.hpp"
+#include "cudakit/error.hpp"
 #include "image/jpeg/decoder.hpp"
 #include "support/both_routes.hpp"
 #include "support/jpeg_samples.hpp"
@@ -11,13 +12,13 @@ namespace {
 
 using Files = std::vector<std::vector<std::uint8_t>>;
 
-constexpr std::array<Adjustment, 7> tones{{{.factor = 1.2},
-                                           {.factor = 1.7, .offset = -40},
-                                           {.gamma = 2},
-                                           {},
-                                           {.factor = 0.5},
-                                           {.exposure = 1},
-                                           {.factor = 9, .offset = -900}}};
+const std::array<ToneRule, 7> tones{Adjustment{.factor = 1.2},
+                                    Adjustment{.factor = 1.7, .offset = -40},
+                                    Adjustment{.gamma = 2},
+                                    Adjustment{},
+                                    Adjustment{.factor = 0.5},
+                                    Adjustment{.exposure = 1},
+                                    Adjustment{.factor = 9, .offset = -900}};
 
 Files random_files(unsigned count, unsigned longest_side) {
   Files files(count);
@@ -36,15 +37,33 @@ std::size_t expect_the_same_unless_declined(const std::vector<BothRoutes>& resul
   return declined;
 }
 
-std::string pixels_of(const std::vector<std::uint8_t>& file) {
+/// Any warnings, then the pixels, read in strips; or the error.
+std::vector<std::string> reading_of(const std::vector<std::uint8_t>& file,
+                                    bool by_libjpeg_alone) try {
   Brightener brightener(Adjustment{}, false);
   cpu::CpuBackend backend(pool());
   Log log(nullptr);
   Report report;
-  const Pixels pixels =
-      jpeg::Decoder(file).read_all({"", {}, brightener, backend, pool(), log, report});
-  EXPECT_TRUE(report.warnings.empty());
-  return std::string(text_of(pixels.samples.span()));
+  jpeg::Decoder decoder(file, by_libjpeg_alone);
+  const ImageShape shape = decoder.shape();
+  if (std::uint64_t{shape.width} * shape.height > 1 << 20) return {};
+  std::string pixels;
+  for (std::uint32_t y = 0; y < shape.height; y += 16) {
+    const Pixels strip =
+        Pixels::allocate({shape.width, std::min(16U, shape.height - y), shape.channels}, 8);
+    decoder.read(strip, {"", {}, brightener, backend, pool(), log, report});
+    pixels += text_of(strip.samples.span());
+  }
+  report.warnings.push_back(pixels);
+  return report.warnings;
+} catch (const Error& error) {
+  return {"", error.what()};
+}
+
+std::string pixels_of(const std::vector<std::uint8_t>& file) {
+  const std::vector<std::string> reading = reading_of(file, true);
+  EXPECT_EQ(reading.size(), 1);
+  return reading.back();
 }
 
 }  // namespace
@@ -84,6 +103,22 @@ void check_damaged_jpegs(gpu::CodecDevice& device, unsigned count, unsigned long
   // A changed bit often leaves a scan that is sound, if not the same.
   EXPECT_GT(declined, count / 3);
   EXPECT_LT(declined, count * 9 / 10);
+}
+
+void check_measured_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longest_side) {
+  Files files = random_files(count, longest_side);
+  for (std::size_t seed = 9; seed < count; seed += 10) damage_jpeg(files[seed], seed);
+  EXPECT_LT(expect_the_same_unless_declined(
+                take_both_routes(device, files, aims, {.max_pixels = 1 << 20}, pool(), true)),
+            count / 7);
+}
+
+void check_scan_reader(unsigned count, unsigned longest_side) {
+  Files files = random_files(count, longest_side);
+  for (std::size_t seed = 0; seed < count; ++seed) {
+    if (seed % 4 != 0) damage_jpeg(files[seed], seed);
+    EXPECT_TRUE(reading_of(files[seed], false) == reading_of(files[seed], true)) << "seed " << seed;
+  }
 }
 
 void check_large_jpeg(gpu::CodecDevice& device) {

@@ -15,6 +15,12 @@ void check_optimal_jpegs(gpu::CodecDevice& device, unsigned count, unsigned long
 /// A damaged file is declined, or gives the CPU's bytes with no warning there.
 void check_damaged_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
 
+/// Measured between two passes, they get the CPU's tones and bytes.
+void check_measured_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
+
+/// With our Huffman decoder in it, libjpeg-turbo gives the same pixels, warnings and errors.
+void check_scan_reader(unsigned count, unsigned longest_side);
+
 /// One that is large enough for the CPU to code in bands.
 void check_large_jpeg(gpu::CodecDevice& device);
 

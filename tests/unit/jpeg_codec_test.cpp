@@ -24,6 +24,14 @@ TEST_F(SerialJpeg, DamagedFiles) {
   check_damaged_jpegs(device, 1000, 60);
 }
 
+TEST_F(SerialJpeg, MeasuredFiles) {
+  check_measured_jpegs(device, 150, 150);
+}
+
+TEST(Jpeg, TheScanReaderChangesNothingButTheSpeed) {
+  check_scan_reader(600, 150);
+}
+
 TEST_F(SerialJpeg, ALargeFile) {
   check_large_jpeg(device);
 }

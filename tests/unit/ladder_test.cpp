@@ -18,6 +18,8 @@ TEST(Ladder, EveryRungOperationAndTypeHasAKernelOfItsOwn) {
   for (const Operation& operation : operations) {
     for (const Rung& rung : ladder(operation.family)) {
       for (const DType dtype : {DType::u8, DType::u16}) {
+        // Shared memory is too small for 16 bits, so that rung falls back on the one before.
+        if (rung.name == "shared" && dtype == DType::u16) continue;
         const Problem problem{operation.family, dtype, 1, operation.op};
         EXPECT_TRUE(seen.insert(address_of(rung, problem)).second)
             << operation.command << " " << rung.name;

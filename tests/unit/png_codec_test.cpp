@@ -35,6 +35,11 @@ TEST(SerialPng, EachImageOfAWaveHasItsOwnTone) {
   check_own_tones(codec);
 }
 
+TEST(SerialPng, MeasuredFiles) {
+  SerialCodec codec(1 << 30);
+  check_measured_pngs(codec, 60, 200);
+}
+
 TEST(SerialPng, AnImageInBands) {
   SerialCodec codec(2 << 20);
   check_bands(codec);

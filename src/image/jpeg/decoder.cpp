@@ -4,22 +4,43 @@
 
 namespace cudakit::jpeg {
 
-Decoder::Decoder(Bytes image) {
+Decoder::Decoder(Bytes image, bool by_libjpeg_alone)
+    : image_(image), by_libjpeg_alone_(by_libjpeg_alone) {
   jpeg_create_decompress(&state);
-  jpeg_mem_src(&state, image.data(), image.size());
+  read_header();
+}
+
+void Decoder::read_header() {
+  jpeg_mem_src(&state, image_.data(), image_.size());
   jpeg_read_header(&state, TRUE);
   restart_interval_ = state.restart_interval;
-  scans_ = image.last(std::min(state.src->bytes_in_buffer, image.size()));
+  scans_ = image_.last(std::min(state.src->bytes_in_buffer, image_.size()));
   messages.skipped_bytes = 0;
 }
 
 void Decoder::read(const Pixels& rows, const ImageJob& job) {
-  if (state.output_scanline == 0) jpeg_start_decompress(&state);
-  const std::uint32_t count = rows.shape.height;
+  const std::uint32_t first = state.output_scanline;
+  if (first == 0) {
+    jpeg_start_decompress(&state);
+    if (!by_libjpeg_alone_) scan_reader_ = ScanReader::take_over(state);
+  }
+  try {
+    read_rows(rows, rows.shape.height);
+  } catch (const IrregularScan&) {
+    // The verdict is libjpeg's, which must start from the top. The rows so far would be the same.
+    jpeg_abort_decompress(&state);
+    read_header();
+    jpeg_start_decompress(&state);
+    while (state.output_scanline < first) read_rows(rows, 1);
+    read_rows(rows, rows.shape.height);
+  }
+  if (state.output_scanline == state.output_height) finish(job);
+}
+
+void Decoder::read_rows(const Pixels& rows, std::uint32_t count) {
   std::vector<JSAMPROW> pointers = row_pointers(rows, 0, count);
   for (JDIMENSION done = 0; done < count;)
     done += jpeg_read_scanlines(&state, &pointers[done], count - done);
-  if (state.output_scanline == state.output_height) finish(job);
 }
 
 Pixels Decoder::read_all(const ImageJob& job) {

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "image/job.hpp"
-#include "image/jpeg/libjpeg.hpp"
+#include "image/jpeg/scan_reader.hpp"
 
 namespace cudakit::jpeg {
 
 /// Reads an image's rows from the top down. Its state says how the image was coded.
 class Decoder : public Handle<jpeg_decompress_struct> {
  public:
-  /// Reads as far as the first scan.
-  explicit Decoder(Bytes image);
+  /// Reads as far as the first scan. `by_libjpeg_alone` changes only the speed.
+  explicit Decoder(Bytes image, bool by_libjpeg_alone = false);
 
   [[nodiscard]] ImageShape shape() const {
     return {state.image_width, state.image_height, static_cast<unsigned>(state.num_components)};
@@ -22,9 +22,14 @@ class Decoder : public Handle<jpeg_decompress_struct> {
   Pixels read_all(const ImageJob& job);
 
  private:
+  void read_header();
+  void read_rows(const Pixels& rows, std::uint32_t count);
   void finish(const ImageJob& job);
   void check_skipped_bytes(const ImageJob& job) const;
 
+  Bytes image_;
+  bool by_libjpeg_alone_;
+  std::unique_ptr<ScanReader> scan_reader_;
   Bytes scans_;  ///< From the first one to the end of the image.
   unsigned restart_interval_ = 0;
 };

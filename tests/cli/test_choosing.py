@@ -1,0 +1,229 @@
+"""Measuring images, and choosing their adjustments."""
+
+import io
+import os
+import struct
+from pathlib import Path
+
+import numpy as np
+import pngs
+import pytest
+from harness import cudakit, files_here, refused, report
+from PIL import Image
+from scenes import brightness, load, measured, save, scene
+
+NOTHING = {"exposure": 0, "lift": 0, "gamma": 1, "factor": 1, "offset": 0}
+
+
+def as_options(adjustment):
+    return " ".join(f"--{name} {value}" for name, value in adjustment.items())
+
+
+@pytest.mark.parametrize("colour, depth", pngs.KINDS)
+def test_every_kind_of_png_is_measured_and_brought_to_its_target(colour, depth, device):
+    os.mkdir("in")
+    stored = pngs.noise(depth, 40, 53, pngs.CHANNELS[colour], depth) // (1 if depth < 8 else 3)
+    stored[:10, :, -1] = 0
+    palette = pngs.noise(1, 1, 2**depth)[0].astype("u1") // 3 if colour == 3 else None
+    before = [(b"PLTE", palette.tobytes())] if colour == 3 else []
+    for name in "ab":
+        Path(f"in/{name}.png").write_bytes(pngs.build(stored, depth, colour, before=before))
+    shown, shown_depth = (palette[stored[..., 0]], 8) if colour == 3 else (stored, depth)
+
+    file = report(f"brighten-image in --out-dir out --target 140 --verify {device}")["files"][0]
+    assert file["before"] == pytest.approx(measured(shown, shown_depth))
+    after = pngs.adjusted(shown, shown_depth, **file["adjustment"])
+    assert file["after"] == pytest.approx(measured(after, shown_depth))
+    assert (abs(file["after"]["brightness"] - 140) > 1) == ("warnings" in file)
+    assert shown_depth < 8 or "warnings" not in file
+    assert all(256 * stops % 1 == 0 for stops in file["adjustment"].values())
+    pngs.assert_only_brightened(
+        Path("in/a.png").read_bytes(), Path("out/a.png").read_bytes(), **file["adjustment"]
+    )
+    forecast = report(f"brighten-image in --stats --target 140 --verify {device}")["files"][0]
+    assert forecast == file | {"output": ""}
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.bmp", "a.tga", "a.ppm"])
+@pytest.mark.parametrize("copies", [1, 40])
+def test_the_reported_adjustment_makes_the_same_pixels(name, copies, device):
+    for k in range(copies):
+        save(f"in/{k}{name}", scene(k % 3, 0.5))
+    file = report(f"brighten-image in --out-dir auto --auto {device}")["files"][0]
+    assert file["before"] == pytest.approx(measured(load(file["input"])))
+    assert abs(brightness(file["output"]) - 110) < 1
+    cudakit(f"brighten-image {file['input']} -o {name} {as_options(file['adjustment'])}")
+    assert np.array_equal(load(name), load(file["output"]))
+
+
+def test_a_colour_key_and_an_animation_count_as_one_image():
+    samples = scene(1, 0.4).astype("u2")
+    samples[:20] = 250
+    Path("key.png").write_bytes(
+        pngs.build(samples, before=[(b"tRNS", struct.pack(">3H", *[250] * 3))])
+    )
+    frames = [scene(1, 0.1), scene(2, 1)]
+    save("film.png", frames[0], save_all=True, append_images=[Image.fromarray(frames[1])])
+    film, key = report("brighten-image key.png film.png --out-dir out --auto")["files"]
+    assert key["before"] == pytest.approx(measured(samples[20:]))
+    assert film["before"] == pytest.approx(measured(np.vstack(frames)))
+    result = np.vstack(pngs.frames_of(Path("out/film.png").read_bytes()))
+    assert np.array_equal(result, pngs.adjusted(np.vstack(frames), 8, **film["adjustment"]))
+
+
+@pytest.mark.parametrize("depth", [8, 16])
+@pytest.mark.parametrize("stops", [{"lift": 2.5}, {"lift": -1}, {"exposure": 1, "lift": 1}])
+def test_lift_follows_its_formula(depth, stops):
+    samples = np.arange(2**depth).astype("u2").reshape(16, -1, 1)
+    Path("a.png").write_bytes(pngs.build(samples, depth))
+    result = report(f"brighten-image a.png -o b.png --verify {as_options(stops)}")["result"]
+    assert np.array_equal(
+        pngs.decode(Path("b.png").read_bytes()), pngs.adjusted(samples, depth, **stops)
+    )
+    assert (result["clipped"] > 0) == ("exposure" in stops)
+
+
+def test_a_backlit_picture_gets_lift_and_keeps_its_sky():
+    samples = scene(3, 0.2)
+    samples[:8] = np.linspace(200, 250, 64).astype("u1")[:, None]
+    save("a.png", samples)
+    file = report("brighten-image a.png -o b.png --target 110")["files"][0]
+    assert 0 < file["adjustment"]["exposure"] < 0.3 < file["adjustment"]["lift"]
+    exposed = pngs.adjusted(samples, 8, exposure=file["adjustment"]["exposure"])
+    assert np.mean(exposed == 255) <= 0.005
+    assert abs(brightness("b.png") - 110) < 1
+
+
+def test_auto_never_darkens_and_stops_at_three(device):
+    for name, gain in [("bright.jpg", 6), ("bright.png", 6), ("night.png", 0.02)]:
+        save(f"in/{name}", scene(1, gain))
+    save("in/black.png", np.zeros((9, 9, 3), "u1"))
+    save("in/clear.png", np.zeros((9, 9, 4), "u1"))
+    black, jpeg, png, clear, night = report(f"brighten-image in --out-dir out --auto {device}")[
+        "files"
+    ]
+    for file in black, jpeg, png, clear:
+        assert file["adjustment"] == NOTHING
+        assert Path(file["output"]).read_bytes() == Path(file["input"]).read_bytes()
+    assert "warnings" not in jpeg and "warnings" not in png
+    assert "stays at 0.0" in black["warnings"][0] and "transparent" in clear["warnings"][0]
+    assert night["adjustment"]["exposure"] + night["adjustment"]["lift"] == pytest.approx(3, abs=0.05)
+    assert "3 stops" in night["warnings"][0]
+
+
+def test_match_takes_the_brightness_of_a_file():
+    save("reference.jpg", scene(9, 1.5))
+    for gain in 0.3, 5:
+        save(f"shop/{gain}.png", scene(1, gain))
+    dark, bright = report("brighten-image shop --match reference.jpg --out-dir even")["files"]
+    assert bright["adjustment"]["exposure"] < 0 == bright["adjustment"]["lift"]
+    for file in dark, bright:
+        assert abs(brightness(file["output"]) - brightness("reference.jpg")) < 1
+
+
+def test_stats_prints_a_table_and_writes_nothing():
+    save("in/a\tb\n.png", scene(1))
+    Path("in/broken.png").write_text("no")
+    before = files_here()
+    head, row = (
+        line.split("\t") for line in cudakit("brighten-image in --stats", code=1).out.splitlines()
+    )
+    assert head == "file width height brightness p1 median p99 black white".split()
+    assert row[:3] == ["in/a\\tb\\n.png", "64", "48"]
+    assert dict(zip(head[3:], map(float, row[3:]))) == pytest.approx(measured(scene(1)), abs=1e-3)
+    outcome = cudakit("brighten-image in --stats --auto --in-place --journal j", code=1)
+    chosen = dict(zip(*(line.split("\t") for line in outcome.out.splitlines()), strict=True))
+    assert float(chosen["exposure"]) > 0 and abs(float(chosen["after_brightness"]) - 110) < 1
+    assert "no image is brightened with --stats" in outcome.log
+    assert files_here() == before
+
+
+def test_every_file_has_an_adjustment_and_only_measured_ones_more():
+    save("a.png", scene(1))
+    done, failed = report("brighten-image a.png b.png --out-dir out --gamma 2", code=1)["files"]
+    assert done["adjustment"] == failed["adjustment"] == NOTHING | {"gamma": 2}
+    assert "before" not in done and "after" not in done
+
+
+def test_much_clipping_gets_one_warning():
+    for k in range(5):
+        save(f"in/{k}.png", scene(k, 4))
+    (warning,) = report("brighten-image in --out-dir out --factor 1.6")["warnings"]
+    assert "--lift" in warning and "--auto" in warning and "4 other images" in warning
+    assert report("brighten-image in --out-dir out --lift 3")["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "options, naming",
+    [
+        ("--auto --factor 2", "exclude"),
+        ("--lift 1 --target 90", "exclude"),
+        ("--match a.png --deflicker 5", "exclude"),
+        ("--target 256", "--target"),
+        ("--target nan", "--target"),
+        ("--deflicker 1", "--deflicker"),
+    ],
+)
+def test_choices_that_mean_nothing_are_refused(options, naming):
+    save("a.png", scene(1))
+    refused(f"brighten-image a.png --out-dir out {options}", code=2, naming=naming)
+
+
+def test_a_reference_that_cannot_be_measured_stops_the_batch():
+    save("a.png", scene(1))
+    Path("notes.txt").write_text("words")
+    for name in "missing.jpg", "notes.txt":
+        refused(f"brighten-image a.png --in-place --match {name}", code=1, naming=name)
+
+
+def test_a_preview_shows_twelve_and_writes_only_itself():
+    for k in range(30):
+        save(f"in/{k:02}.png", np.full((40, 60, 3), (40 + k, 30, 20), "u1"))
+    before = files_here()
+    files = report("brighten-image in --auto --in-place --preview sheet.png")["files"]
+    assert [file["input"] for file in (files[0], files[-1])] == ["in/00.png", "in/29.png"]
+    assert len(files) == 12 and files_here().items() - before.items() == {
+        ("sheet.png", Path("sheet.png").read_bytes())
+    }
+    colours = {
+        colour for count, colour in Image.open("sheet.png").getcolors(1 << 20) if count > 1000
+    }
+    for file in files:
+        pixel = load(file["input"])[:1, :1]
+        assert tuple(pixel[0, 0]) in colours
+        assert tuple(pngs.adjusted(pixel, 8, **file["adjustment"])[0, 0]) in colours
+    refused("brighten-image in --preview in/03.png", code=2, naming="one of the inputs")
+    refused("brighten-image in --preview sheet.pdf", code=2, naming=".png")
+
+
+def exif_with(thumbnail, order, after):
+    """A first directory with an orientation, a second with the thumbnail, and more after that."""
+    head = {"<": b"II", ">": b"MM"}[order] + struct.pack(f"{order}HI", 42, 8)
+    head += struct.pack(f"{order}HHHIHHI", 1, 0x112, 3, 1, 1, 0, 26)
+    head += struct.pack(f"{order}HHHIIHHIII", 2, 0x201, 4, 1, 56, 0x202, 4, 1, len(thumbnail), 0)
+    return head + thumbnail + after
+
+
+@pytest.mark.parametrize("output", ["b.jpg", "b.png"])
+@pytest.mark.parametrize(
+    "order, after",
+    [("<", b""), (">", b"a maker's note"), ("<", b"x" * 61_000)],
+    ids=["last", "inside", "full"],
+)
+def test_the_exif_thumbnail_is_brightened_too(order, after, output, device):
+    Image.fromarray(scene(1, 0.05, (160, 120))).save(small := io.BytesIO(), "JPEG", quality=90)
+    old = exif_with(small.getvalue(), order, after)
+    save("a.jpg", scene(1, 0.05, (320, 240)), exif=b"Exif\0\0" + old)
+    cudakit(f"brighten-image a.jpg -o {output} --target 110 {device}")
+    new = Image.open(output).info["exif"].removeprefix(b"Exif\0\0")
+    start, length = (struct.unpack_from(f"{order}I", new, at)[0] for at in (36, 48))
+    assert abs(brightness(io.BytesIO(new[start : start + length])) - brightness(output)) < 2
+    assert new[:36] == old[:36] and new[len(old) - len(after) :].startswith(after)
+    assert small.getvalue()[-200:] not in new
+
+
+def test_a_damaged_thumbnail_is_kept_with_a_warning():
+    exif = b"Exif\0\0" + exif_with(b"\xff\xd8\xff\xdb broken", "<", b"")
+    save("a.jpg", scene(1), exif=exif)
+    assert "thumbnail is left as it was" in cudakit("brighten-image a.jpg -o b.jpg").log
+    assert Image.open("b.jpg").info["exif"] == exif

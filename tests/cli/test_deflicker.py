@@ -1,0 +1,110 @@
+"""Time-lapses: the right mean, and the same pixels however the job is split or stopped."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import cudakit, files_here, refused, report
+from scenes import brightness, load, save, scene
+
+
+def film(count, folder="frames", suffix=".png"):
+    """A slow sunset, with 10% of flicker. The names have no leading zeros."""
+    gains = np.linspace(2, 0.5, count) * (1 + 0.1 * np.random.default_rng(count).normal(size=count))
+    names = [f"{folder}/Shot {k + 1}{suffix}" for k in range(count)]
+    for name, gain in zip(names, gains):
+        save(name, scene(1, gain))
+    return names
+
+
+def pixels_in(folder):
+    return {name: load(f"{folder}/{name}").tobytes() for name in os.listdir(folder)}
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg"])
+def test_flicker_goes_and_the_sunset_stays(suffix, device):
+    names = film(90, suffix=suffix)
+    cudakit(f"brighten-image frames --deflicker 15 --out-dir smooth --verify {device}")
+    before = np.array([brightness(name) for name in names])
+    after = np.array([brightness(name.replace("frames", "smooth")) for name in names])
+    assert np.diff(after).std() < np.diff(before).std() / 5
+    for k, found in enumerate(after):
+        reach = min(7, k, 89 - k)
+        assert found == pytest.approx(before[k - reach : k + reach + 1].mean(), abs=0.6)
+
+
+def test_each_folder_is_a_film_and_an_even_window_is_centred():
+    days = [film(7, "frames/day 2"), film(9, "frames/day 10")]
+    files = report("brighten-image frames -r --deflicker 4 --stats")["files"]
+    files = {file["input"]: file for file in files}
+    for names in days:
+        before = [files[name]["before"]["brightness"] for name in names]
+        expected = np.dot(before[1:6], [0.5, 1, 1, 1, 0.5]) / 4
+        assert files[names[3]]["after"]["brightness"] == pytest.approx(expected, abs=0.3)
+        assert all(files[name]["adjustment"]["exposure"] == 0 for name in (names[0], names[-1]))
+    assert all(file["adjustment"]["lift"] == 0 for file in files.values())
+
+
+def test_shards_skipping_and_previews_agree_with_one_run(device):
+    film(20)
+    job = f"brighten-image frames --deflicker 5 {device}"
+    whole = report(f"{job} --out-dir whole")["files"]
+    for k in 1, 2, 3:
+        cudakit(f"{job} --out-dir parts --shard {k}/3 --journal j")
+    assert pixels_in("parts") == pixels_in("whole")
+    os.remove("parts/Shot 10.png")
+    cudakit(f"{job} --out-dir parts --skip-existing")
+    assert pixels_in("parts") == pixels_in("whole")
+    chosen = {file["input"]: file["adjustment"] for file in whole}
+    shown = report(f"{job} --preview sheet.png")["files"]
+    assert [file["adjustment"] for file in shown] == [chosen[file["input"]] for file in shown]
+
+
+@pytest.mark.parametrize(
+    "journal, moves", [("", False), ("--journal j", False), ("--journal j", True)]
+)
+def test_a_resumed_run_in_place_remembers_the_frames_that_it_changed(journal, moves, device):
+    film(20)
+    cudakit("brighten-image frames --deflicker 7 --out-dir whole")
+    os.mkdir("kept")
+    for k in 4, 5, 12:  # These fail, since their backups are taken.
+        Path(f"kept/Shot {k}.png").write_text("another version")
+    job = f"--deflicker 7 --in-place --backup kept {journal} {device}"
+    cudakit(f"brighten-image frames {job}", code=1)
+    assert pixels_in("frames") != pixels_in("whole")
+    shutil.rmtree("kept")
+    folder = shutil.move("frames", "moved") if moves else "frames"
+    cudakit(f"brighten-image {folder} {job}")
+    assert pixels_in(folder) == pixels_in("whole")
+
+
+def test_a_damaged_frame_fails_alone_and_counts_for_nothing():
+    names = film(5)
+    Path(names[1]).write_bytes(Path(names[1]).read_bytes()[:200])
+    outcome = report("brighten-image frames --deflicker 3 --out-dir out", code=1)
+    assert [file["status"] for file in outcome["files"]] == ["ok", "failed", "ok", "ok", "ok"]
+    expected = (brightness(names[2]) + brightness(names[3])) / 2
+    assert brightness("out/Shot 3.png") == pytest.approx(expected, abs=0.5)
+
+
+def test_what_cannot_be_right_is_refused():
+    names = film(5)
+    refused(
+        "brighten-image frames --deflicker 3 --in-place --shard 1/2 --journal j",
+        code=2,
+        naming="--shard",
+    )
+    refused(
+        "brighten-image - -o - --deflicker 3",
+        stdin=Path(names[0]).read_bytes(),
+        code=2,
+        naming="twice",
+    )
+    assert "too few" in cudakit("brighten-image --deflicker 3 --out-dir few", *names[:2]).log
+    before = files_here()
+    assert (
+        cudakit("brighten-image frames --deflicker 3 --in-place --dry-run").out.count("Shot") == 10
+    )
+    assert files_here() == before
