@@ -15,7 +15,8 @@ else()
 endif()
 add_library(cudakit_objects OBJECT ${core_sources} ${gpu_sources})
 set_target_properties(cudakit_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(cudakit_objects SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+target_include_directories(cudakit_objects SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR}
+  ${TIFF_INCLUDE_DIR} ${HEIF_INCLUDE_DIR} ${LCMS_INCLUDE_DIR})
 target_link_libraries(cudakit_objects PRIVATE cudakit_flags FastFloat::fast_float)
 
 add_library(cudakit_core STATIC $<TARGET_OBJECTS:cudakit_objects>)

@@ -15,8 +15,9 @@ bool through_stb(const ImageJob& job) {
 }
 
 Picture decode(const ImageFile& file, const ImageJob& job) {
-  // stb_image misreads many files of the simple formats, so they keep their own readers.
-  if (!through_stb(job) || !file.format.holds_metadata) return file.decode(job);
+  // stb_image misreads many files of the simple formats, and cannot read the rest.
+  const bool suits_stb = &file.format == &png_format || &file.format == &jpeg_format;
+  if (!through_stb(job) || !suits_stb) return file.decode(job);
   if (file.info().lacks_end)
     fail("it has no end marker, and stb_image cannot tell if it is whole; use @codec auto");
   return stb_decode(file.bytes, job);
@@ -89,14 +90,22 @@ void fit_metadata(Picture& picture, Metadata metadata, const ImageFormat& target
 
 }  // namespace
 
+void refuse_to_write(const ImageFormat& format) {
+  fail("cudakit reads {} but cannot write it; give @out_format", format.name);
+}
+
 Rope convert(const ImageFile& file, const ImageFormat& target, const ImageJob& job) {
+  if (target.encode == nullptr) refuse_to_write(target);
   const ImageInfo info = file.info();
   if (info.animated) {
-    fail("it is animated, and would lose its frames; write a .png{}",
-         through_stb(job) ? phrase(", with @codec auto") : "");
+    fail("{}; write a {}{}",
+         &file.format == &tiff_format ? "it has several pages, and would lose all but one"
+                                      : "it is animated, and would lose its frames",
+         file.format.extensions[0], through_stb(job) ? phrase(", with @codec auto") : "");
   }
   Timing& ms = job.report.timing_ms;
   Picture picture = timed("decode", ms.read, [&] { return decode(file, job); });
+  picture.was_lossy = file.format.is_lossy || info.is_lossy;
   const bool keeps_bytes = &target == &file.format && info.depth == picture.pixels.depth &&
                            !job.encoding.quality && !needs_encoding(picture.pixels, job);
   job.brighten(picture.pixels);

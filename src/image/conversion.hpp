@@ -5,6 +5,9 @@
 
 namespace cudakit {
 
+/// For a format that is only read.
+[[noreturn]] void refuse_to_write(const ImageFormat& format);
+
 Rope convert(const ImageFile& file, const ImageFormat& target, const ImageJob& job);
 
 }  // namespace cudakit

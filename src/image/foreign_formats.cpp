@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/byte_order.hpp"
-
 namespace cudakit {
 namespace {
 
@@ -18,6 +16,8 @@ struct Signature {
 
 // The first match counts.
 constexpr auto signatures = std::to_array<Signature>({
+    {"Canon raw", "ftypcrx ", 4},
+    {"MP4 or QuickTime video", "ftyp", 4},
     {"JPEG XL", "\0\0\0\x0cJXL "sv},
     {"JPEG XL", "\xff\x0a"},
     {"JPEG 2000", "\0\0\0\x0cjP  "sv},
@@ -25,15 +25,9 @@ constexpr auto signatures = std::to_array<Signature>({
     {"JPEG XR", "II\xbc"},
     {"GIF", "GIF87a"},
     {"GIF", "GIF89a"},
-    {"WebP", "WEBP", 8},
-    {"Canon raw", "CR\x02\0"sv, 8},
     {"Fujifilm raw", "FUJIFILMCCD-RAW"},
     {"Olympus raw", "IIRO"},
     {"Panasonic raw", "IIU\0"sv},
-    {"TIFF", "II*\0"sv},
-    {"TIFF", "MM\0*"sv},
-    {"BigTIFF", "II+\0"sv},
-    {"BigTIFF", "MM\0+"sv},
     {"Photoshop PSD", "8BPS"},
     {"GIMP XCF", "gimp xcf"},
     {"PDF", "%PDF-"},
@@ -58,26 +52,6 @@ constexpr auto signatures = std::to_array<Signature>({
     {"ICO", "\0\0\1\0"sv},
 });
 
-/// The brands in the `ftyp` box of an ISO media file. The general ones come last.
-constexpr auto brands = std::to_array<Signature>({
-    {"AVIF", "avif"},
-    {"AVIF", "avis"},
-    {"HEIC", "heic"},
-    {"HEIC", "heix"},
-    {"HEIC", "hevc"},
-    {"Canon raw", "crx "},
-    {"HEIF", "mif1"},
-    {"HEIF", "msf1"},
-});
-
-std::string_view name_of_media(Bytes start) {
-  const std::string_view box = text_of(start).substr(0, read_big(start, 0, 4));
-  const auto* found = std::ranges::find_if(brands, [&](const Signature& brand) {
-    return box.find(brand.bytes) != std::string_view::npos;
-  });
-  return found == brands.end() ? "MP4 or QuickTime video" : found->name;
-}
-
 }  // namespace
 
 std::optional<std::string_view> foreign_format_of(Bytes start) {
@@ -85,7 +59,6 @@ std::optional<std::string_view> foreign_format_of(Bytes start) {
   const auto matches = [&](const Signature& signature) {
     return text.size() >= signature.at && text.substr(signature.at).starts_with(signature.bytes);
   };
-  if (matches({"", "ftyp", 4})) return name_of_media(start);
   if (const auto* found = std::ranges::find_if(signatures, matches); found != signatures.end())
     return found->name;
   const std::size_t first = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");

@@ -10,7 +10,8 @@ namespace cudakit {
 namespace {
 
 // TGA has no signature, so it is tried last.
-constexpr std::array formats{&png_format, &jpeg_format, &pnm_format, &bmp_format, &tga_format};
+constexpr std::array formats{&png_format,  &jpeg_format, &pnm_format,  &bmp_format, &tiff_format,
+                             &webp_format, &heic_format, &avif_format, &tga_format};
 
 }  // namespace
 
@@ -28,12 +29,15 @@ const ImageFormat* format_named_by(std::string_view path) {
 }
 
 const ImageFormat* target_format(const std::string& output) {
-  constexpr std::array others{".avif", ".gif", ".heic", ".heif", ".jxl",  ".pam",
-                              ".pbm",  ".pdf", ".psd",  ".tif",  ".tiff", ".webp"};
+  constexpr std::array others{".gif", ".jxl", ".pam", ".pbm", ".pdf", ".psd"};
   const ImageFormat* named = format_named_by(output);
-  if (named != nullptr || std::ranges::count(others, extension_of(output)) == 0) return named;
+  if (named != nullptr ? named->encode != nullptr
+                       : std::ranges::count(others, extension_of(output)) == 0)
+    return named;
   std::vector<std::string> known;
-  for (const ImageFormat* format : image_formats()) known.emplace_back(format->extensions[0]);
+  for (const ImageFormat* format : image_formats()) {
+    if (format->encode != nullptr) known.emplace_back(format->extensions[0]);
+  }
   fail_usage("@output {}: cudakit cannot write that format; use one of {}", output,
              join(known, ", "));
 }
@@ -54,10 +58,15 @@ const ImageFormat& format_of(Bytes file) {
 
 std::unique_ptr<ImageFile> parse_image(Bytes file, std::uint64_t max_pixels) {
   std::unique_ptr<ImageFile> image = format_of(file).parse(file);
-  if (const ImageInfo info = image->info(); info.pixels() > static_cast<double>(max_pixels)) {
-    fail("{}x{} is over the limit of {} pixels; raise @max_pixels", info.shape.width,
-         info.shape.height, max_pixels);
-  }
+  const auto hold_to_limit = [&](std::string_view what, ImageShape shape) {
+    if (area_of(shape) > max_pixels) {
+      fail("{}{}x{} is over the limit of {} pixels; raise @max_pixels", what, shape.width,
+           shape.height, max_pixels);
+    }
+  };
+  const ImageInfo info = image->info();
+  hold_to_limit("", info.shape);
+  hold_to_limit("a page or tile of ", info.largest_part);
   return image;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <string_view>
 
 #include "base/rope.hpp"
@@ -14,8 +15,11 @@ namespace cudakit {
 struct ImageInfo {
   ImageShape shape{};
   unsigned depth = 8;
-  bool animated = false;
+  bool animated = false;   ///< It has several frames or pages.
   bool lacks_end = false;  ///< Only decoding it shows whether it is whole.
+  bool is_lossy = false;   ///< This file is, though its format need not be.
+  /// The largest page or tile, which may be larger than `shape`.
+  ImageShape largest_part{};
 
   [[nodiscard]] double pixels() const { return 1.0 * shape.width * shape.height; }
   [[nodiscard]] double decoded_bytes() const {
@@ -38,6 +42,11 @@ class ImageFile {
   /// To the same format, keeping all else. The result may refer to the file's bytes.
   [[nodiscard]] virtual Rope brighten(const ImageJob& job) const = 0;
   [[nodiscard]] virtual Picture decode(const ImageJob& job) const = 0;
+  /// Decodes each frame or page in turn, but none of their reduced copies.
+  virtual void for_each_picture(const ImageJob& job,
+                                const std::function<void(const Pixels&)>& visit) const {
+    visit(decode(job).pixels);
+  }
   /// Only asked if the format has a device codec.
   [[nodiscard]] virtual DeviceOffer offer(const ImageJob& /*job*/) const { return {}; }
 
@@ -53,6 +62,7 @@ struct ImageFormat {
   bool holds_metadata = false;
   bool holds_colour = true;
   bool is_lossy = false;
+  bool in_folders_by_default = true;
   std::size_t largest_exif = INT32_MAX;
   std::size_t largest_icc_profile = INT32_MAX;
 
@@ -60,6 +70,7 @@ struct ImageFormat {
   bool (*recognises)(Bytes file);
   /// Fails if the header claims more than the file could hold. Allocates nothing large.
   std::unique_ptr<ImageFile> (*parse)(Bytes file);
+  /// Null for a format that is only read.
   Rope (*encode)(Picture picture, const ImageJob& job);
   const DeviceCodec* device_codec = nullptr;
 };
@@ -74,6 +85,10 @@ extern const ImageFormat jpeg_format;
 extern const ImageFormat pnm_format;
 extern const ImageFormat bmp_format;
 extern const ImageFormat tga_format;
+extern const ImageFormat tiff_format;
+extern const ImageFormat webp_format;
+extern const ImageFormat heic_format;
+extern const ImageFormat avif_format;
 /// PNM under the name .pgm, which promises grey. Only ever a target.
 extern const ImageFormat pgm_format;
 

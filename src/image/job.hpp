@@ -45,6 +45,7 @@ struct Picture {
   Pixels pixels{};  ///< Of 8 or 16 bits.
   std::string exif{};
   std::string icc_profile{};
+  bool was_lossy = false;  ///< For a format that can be written either way.
 };
 
 }  // namespace cudakit

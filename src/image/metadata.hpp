@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cudakit {
@@ -13,5 +14,11 @@ struct Metadata {
   /// What says that the samples are not on sRGB's curve, as a clause; empty if nothing does.
   std::string other_curve{};
 };
+
+/// JPEG puts a name before EXIF's TIFF header, and writers of other formats often copy it.
+inline std::string_view without_exif_name(std::string_view block) {
+  constexpr std::string_view name("Exif\0\0", 6);
+  return block.substr(block.starts_with(name) ? name.size() : 0);
+}
 
 }  // namespace cudakit

@@ -5,24 +5,46 @@
 #include "base/byte_order.hpp"
 
 namespace cudakit {
+namespace {
 
-unsigned orientation_in(Bytes exif) {
+bool is_big_endian(Bytes exif) {
+  return text_of(exif).starts_with("MM");
+}
+
+/// The bytes of the tag's value; none if it is absent.
+Bytes find_orientation(Bytes exif) {
   constexpr unsigned orientation_tag = 0x0112;
   constexpr unsigned long_type = 4;  // It should be a short, but readers take either.
-  const bool big = text_of(exif).starts_with("MM");
   const auto read = [&](std::size_t at, std::size_t size) -> std::uint32_t {
     if (at + size > exif.size()) return 0;
-    return big ? read_big(exif, at, size) : read_little(exif, at, size);
+    return is_big_endian(exif) ? read_big(exif, at, size) : read_little(exif, at, size);
   };
-  if (read(2, 2) != 42) return upright;
+  if (read(2, 2) != 42) return {};
   const std::size_t directory = read(4, 4);
   for (std::size_t k = 0; k < read(directory, 2); ++k) {
     const std::size_t field = directory + 2 + 12 * k;
     if (read(field, 2) != orientation_tag) continue;
-    const unsigned value = read(field + 8, read(field + 2, 2) == long_type ? 4 : 2);
-    return value >= 1 && value <= 8 ? value : upright;
+    const std::size_t size = read(field + 2, 2) == long_type ? 4 : 2;
+    return field + 8 + size <= exif.size() ? exif.subspan(field + 8, size) : Bytes();
   }
-  return upright;
+  return {};
+}
+
+}  // namespace
+
+unsigned orientation_in(Bytes exif) {
+  const Bytes found = find_orientation(exif);
+  const unsigned value = (is_big_endian(exif) ? read_big : read_little)(found, 0, found.size());
+  return value >= 1 && value <= 8 ? value : upright;
+}
+
+void mark_upright(std::string& exif) {
+  const Bytes bytes = bytes_of(exif);
+  const Bytes found = find_orientation(bytes);
+  if (found.empty()) return;
+  std::string value = big_endian(upright, found.size());
+  if (!is_big_endian(bytes)) std::ranges::reverse(value);
+  std::ranges::copy(value, exif.begin() + (found.data() - bytes.data()));
 }
 
 Pixels turned_upright(const Pixels& stored, unsigned orientation) {

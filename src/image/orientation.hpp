@@ -1,6 +1,8 @@
 // EXIF's orientation: how the stored pixels must be turned or mirrored to be seen upright.
 #pragma once
 
+#include <string>
+
 #include "image/pixels.hpp"
 
 namespace cudakit {
@@ -9,6 +11,9 @@ constexpr unsigned upright = 1;
 
 /// From 1 to 8; `upright` if the data gives none.
 unsigned orientation_in(Bytes exif);
+
+/// For pixels that have been turned already.
+void mark_upright(std::string& exif);
 
 Pixels turned_upright(const Pixels& stored, unsigned orientation);
 

@@ -18,6 +18,14 @@ Pixels Pixels::without_alpha() const {
   return colours;
 }
 
+void Pixels::unmultiply() const {
+  const unsigned colours = colour_channels(shape.channels);
+  for (std::size_t at = 0; at < count() * shape.channels; at += shape.channels) {
+    for (unsigned k = 0; k < colours; ++k)
+      set_sample(at + k, unmultiplied(sample(at + k), sample(at + colours), max_sample()));
+  }
+}
+
 Pixels Pixels::with_8_bits() const {
   Pixels scaled = allocate(shape, 8);
   for (std::size_t i = 0; i < count() * shape.channels; ++i) {

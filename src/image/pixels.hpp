@@ -1,11 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/buffer.hpp"
 #include "core/tone.hpp"
 
 namespace cudakit {
+
+inline std::uint64_t area_of(ImageShape shape) {
+  return std::uint64_t{shape.width} * shape.height;
+}
+
+/// A colour sample that was multiplied by its alpha, as it was before.
+inline unsigned unmultiplied(unsigned colour, unsigned alpha, unsigned max) {
+  return alpha == 0 ? 0 : std::min(max, (colour * max + alpha / 2) / alpha);
+}
 
 /// A decoded image. Samples of up to 8 bits take a byte each, deeper ones two, in the host's order.
 struct Pixels {
@@ -22,7 +32,7 @@ struct Pixels {
   [[nodiscard]] std::size_t sample_bytes() const { return depth > 8 ? 2 : 1; }
   [[nodiscard]] std::size_t pixel_bytes() const { return sample_bytes() * shape.channels; }
   [[nodiscard]] std::size_t row_bytes() const { return pixel_bytes() * shape.width; }
-  [[nodiscard]] std::uint64_t count() const { return std::uint64_t{shape.width} * shape.height; }
+  [[nodiscard]] std::uint64_t count() const { return area_of(shape); }
   [[nodiscard]] std::uint8_t* row(std::size_t y) const { return samples.data() + y * row_bytes(); }
 
   [[nodiscard]] unsigned max_sample() const { return (1U << depth) - 1; }
@@ -39,6 +49,8 @@ struct Pixels {
 
   [[nodiscard]] bool is_opaque() const;
   [[nodiscard]] Pixels without_alpha() const;
+  /// From premultiplied alpha to straight.
+  void unmultiply() const;
   /// Scaled from any depth.
   [[nodiscard]] Pixels with_8_bits() const;
 };

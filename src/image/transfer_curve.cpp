@@ -80,6 +80,10 @@ std::string other_curve_of_profile(Bytes icc_profile) {
   return "";
 }
 
+bool is_grey_profile(Bytes icc_profile) {
+  return icc_profile.size() >= 20 && text_of(icc_profile.subspan(16, 4)) == "GRAY";
+}
+
 std::optional<std::string> exposure_warning(const Metadata& metadata,
                                             const Adjustment& adjustment) {
   if (adjustment.exposure == 0 || metadata.other_curve.empty()) return std::nullopt;

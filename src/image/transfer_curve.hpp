@@ -17,6 +17,9 @@ std::string other_curve_of_gamma(std::string_view source, double gamma);
 std::string other_curve_of_code(std::string_view source, unsigned transfer);
 std::string other_curve_of_profile(Bytes icc_profile);
 
+/// Such a profile does not suit an image of three colours.
+bool is_grey_profile(Bytes icc_profile);
+
 std::optional<std::string> exposure_warning(const Metadata& metadata, const Adjustment& adjustment);
 
 }  // namespace cudakit
