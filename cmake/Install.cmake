@@ -32,7 +32,7 @@ install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY kernels/array kernels/block kernels/ladder DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernels)
 install(DIRECTORY docs assets examples TYPE DOC PATTERN .clang-tidy EXCLUDE)
 foreach(package libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev libhwy-dev
-                libjpeg62-turbo-dev libspdlog-dev libstb-dev nlohmann-json3-dev)
+                libjpeg62-turbo-dev libspdlog-dev libstb-dev libwebp-dev nlohmann-json3-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   string(REGEX REPLACE "-dev$" ".txt" name ${package})
   install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses RENAME ${name} OPTIONAL)
@@ -51,6 +51,9 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# These are loaded on demand, so nothing finds them. The tarball leaves them to the system too:
+# Debian's libtiff and libheif bring in JBIG-KIT and x265, which are under the GPL.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libheif1 (>= 1.15), liblcms2-2, libtiff6")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/PerPackage.cmake)
 include(CPack)

@@ -102,10 +102,8 @@ def test_the_bytes_choose_the_decoder_not_the_name():
         ("JPEG XL", b"\xff\x0a"),
         ("JPEG 2000", b"\0\0\0\x0cjP  \r\n\x87\n"),
         ("GIF", b"GIF89a"),
-        ("WebP", b"RIFF\x10\0\0\0WEBPVP8 "),
-        ("TIFF", b"MM\0*"),
-        ("AVIF", b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif"),
-        ("HEIC", b"\0\0\0\x10ftypheic\0\0\0\0avif"),
+        ("Canon raw", b"\0\0\0\x18ftypcrx \0\0\0\1crx isom"),
+        ("MP4 or QuickTime video", b"\0\0\0\x10ftypisom\0\0\0\0avif"),
         ("ICO", b"\0\0\1\0\1\0"),
         ("SVG", b'<?xml version="1.0"?>\n<svg>'),
         ("HTML", b"<!DOCTYPE html><html><svg>"),
@@ -157,7 +155,7 @@ def test_converting_expands_a_palette_with_its_alpha():
 def test_a_conversion_that_would_lose_content_is_refused():
     saved("a.png", 4)
     refused("brighten-image a.png -o b.jpg", code=1, naming="transparency")
-    refused("brighten-image a.png -o b.webp", code=2, naming="cannot write that format")
+    refused("brighten-image a.png -o b.gif", code=2, naming="cannot write that format")
     saved("moving.png", save_all=True, append_images=[Image.new("RGB", (11, 9))])
     refused("brighten-image moving.png -o b.bmp", code=1, naming="animated")
     refused("brighten-image moving.png --in-place --codec stb", code=1, naming="animated")

@@ -29,12 +29,30 @@ def npy(shape, dtype):
     return file.getvalue()
 
 
+def box(kind, *parts):
+    return (8 + sum(map(len, parts))).to_bytes(4, "big") + kind + b"".join(parts)
+
+
+EXIF = Image.Exif()
+EXIF.update({0x0112: 6, 0x8769: {0x927C: b"a maker's note"}, 0x8825: {1: "N"}})
+FRAMES = {"save_all": True, "append_images": [PIXELS.rotate(90)]}
+PROPERTIES = [box(b"ispe", bytes(12)), box(b"av1C", bytes(4)), box(b"imir", b"\1")]
+SIMPLE_IMAGES = [
+    *[image(kind, mode) for kind in ["BMP", "TGA", "PPM"] for mode in ["L", "RGB"]],
+    *[image("TIFF", mode, compression="tiff_lzw") for mode in ["L", "P", "RGBA"]],
+    image("TIFF", "RGB", compression="packbits", **FRAMES),
+    image("TIFF", "RGB", exif=EXIF),
+    *[image("WEBP", "RGBA", lossless=each, exif=EXIF.tobytes()) for each in [False, True]],
+    image("WEBP", "RGB", **FRAMES),
+    box(b"ftyp", b"avif") + box(b"meta", bytes(4), box(b"iprp", box(b"ipco", *PROPERTIES))),
+]
+
 SEEDS = {
     "png": [image("PNG", mode) for mode in ["1", "L", "P", "RGB", "RGBA"]],
     "jpeg": [image("JPEG", mode, progressive=p) for mode in ["L", "RGB"] for p in [False, True]],
     "jpeg_stages": [image("JPEG", "L")]
     + [image("JPEG", "RGB", subsampling=s, optimize=s == 1) for s in range(3)],
-    "simple_images": [image(kind, mode) for kind in ["BMP", "TGA", "PPM"] for mode in ["L", "RGB"]],
+    "simple_images": SIMPLE_IMAGES,
     "deflate": [zlib.compress(PIXELS.tobytes() * 3, level) for level in [0, 1, 9]],
     "npy": [npy((), "f8"), npy((3, 4), ">i2"), npy((2, 3, 4), "?"), npy((40, 3), "f2")],
     "text": [

@@ -1,4 +1,5 @@
 #include "image/foreign_formats.hpp"
+#include "image/heif/boxes.hpp"
 #include "image_harness.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -6,7 +7,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   foreign_format_of({data, size});
   for (const ImageFormat* format : image_formats()) {
     if (format == &png_format || format == &jpeg_format) continue;  // They have their own.
-    test::exercise({data, size}, *format, png_format);
+    if (format->encode == nullptr) continue;  // libheif and its codecs have fuzzers of their own.
+    test::exercise({data, size}, *format, format == &webp_format ? tiff_format : png_format);
+  }
+  if (heif::family_of({data, size}) == heif::Family::none) return 0;
+  try {
+    heif::survey_boxes({data, size});
+  } catch (const Error&) {
+    return 0;
   }
   return 0;
 }

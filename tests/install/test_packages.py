@@ -9,6 +9,8 @@ from conftest import ROOT, run
 def does_the_main_job(binary):
     assert '"verified":true' in run(binary, *"add --n 1000000 --block 256 --json".split())
     run(binary, "brighten-image", ROOT / "assets/dusk.png", "-o", "bright.png", "--verify")
+    run(binary, "brighten-image", "bright.png", "-o", "bright.tif")
+    run(binary, "brighten-image", "bright.tif", "-o", "bright.webp")
 
 
 def test_the_tarball_runs_where_it_is_moved_with_its_own_libraries(prefix):
@@ -25,6 +27,7 @@ def test_the_deb_declares_its_libraries_and_no_cuda(packages):
     deb = next(packages.glob("*.deb"))
     depends = run("dpkg-deb", "--field", deb, "Depends")
     assert "libspdlog" in depends and "libjpeg" in depends and "cuda" not in depends
+    assert all(loaded in depends for loaded in ["libtiff6", "libheif1", "liblcms2-2"])
     run("dpkg-deb", "--extract", deb, ".")
     assert not list(Path().rglob("libspdlog*.so*"))
     does_the_main_job("usr/bin/cudakit")

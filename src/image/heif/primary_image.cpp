@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <new>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "image/orientation.hpp"
@@ -118,16 +119,19 @@ Pixels PrimaryImage::interleave(const heif_image* image) const {
   std::vector planes{heif_channel_R, heif_channel_G, heif_channel_B};
   if (survey_.is_grey) planes = {has(heif_channel_Y) ? heif_channel_Y : heif_channel_G};
   if (has(heif_channel_Alpha)) planes.push_back(heif_channel_Alpha);
+  ImageShape shape{shape_.width, shape_.height, static_cast<unsigned>(planes.size())};
+  // Sony's cameras list the rotation before the size, and libheif then reports that unturned.
+  if (std::cmp_equal(call.heif_image_get_width(image, planes[0]), shape.height))
+    std::swap(shape.width, shape.height);
   for (const heif_channel plane : planes) {
     const int width = call.heif_image_get_width(image, plane);
     const int height = call.heif_image_get_height(image, plane);
-    if (std::cmp_not_equal(width, shape_.width) || std::cmp_not_equal(height, shape_.height)) {
+    if (std::cmp_not_equal(width, shape.width) || std::cmp_not_equal(height, shape.height)) {
       fail("the file is damaged: its header says {}x{}, but its {} {}x{}", shape_.width,
            shape_.height, plane == heif_channel_Alpha ? "alpha is" : "pixels are", width, height);
     }
   }
-  Pixels pixels = Pixels::allocate(
-      {shape_.width, shape_.height, static_cast<unsigned>(planes.size())}, depth_ > 8 ? 16 : 8);
+  Pixels pixels = Pixels::allocate(shape, depth_ > 8 ? 16 : 8);
   const auto copy = depth_ > 8 ? copy_plane<std::uint16_t> : copy_plane<std::uint8_t>;
   for (std::size_t channel = 0; channel < planes.size(); ++channel)
     copy(image, planes[channel], pixels, channel);

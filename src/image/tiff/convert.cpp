@@ -53,7 +53,8 @@ Tree adopt_exif(const std::string& exif, const ImageJob& job) {
   Directory& directory = tree.chain[0];
   std::vector<unsigned>& dropped = tree.damaged_tags;
   std::erase_if(directory.fields, [&](const Field& field) {
-    const bool would_mislead = marks_raw_file(field.tag) || field.tag == photoshop_layers_tag;
+    const bool would_mislead = marks_raw_file(field.tag) || field.tag == photoshop_layers_tag ||
+                               !owner_of_hidden_offsets(field.tag).empty();
     if (would_mislead) dropped.push_back(field.tag);
     return would_mislead || describes_storage(field.tag);
   });

@@ -68,6 +68,7 @@ Document::Document(Bytes contents) : file(contents), tree(read_tree(contents)) {
   if (pages.empty()) std::swap(pages, reduced_copies);
   if (pages.empty()) fail("the TIFF holds no image");
   survey(*this, std::move(extents));
+  // A page that was saved out of a stack may keep the stack's tags, but has none of its data.
   if (stray_bytes >= pages[0].segments[0].size())
     refuse_hidden_stack(*pages[0].directory, pages.size());
 }

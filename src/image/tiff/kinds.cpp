@@ -35,6 +35,10 @@ std::string name_of_compression(unsigned compression) {
   }
 }
 
+[[noreturn]] void refuse_compression(unsigned compression) {
+  refuse("compressed with {}", name_of_compression(compression));
+}
+
 void refuse_other_colours(const Page& page) {
   switch (page.photometric) {
     case PHOTOMETRIC_MINISWHITE:
@@ -46,7 +50,7 @@ void refuse_other_colours(const Page& page) {
       if (page.stored.channels > 1) refuse("with both a palette and alpha");
       break;
     case PHOTOMETRIC_YCBCR:
-      largest_expansion(page.compression);
+      if (page.compression == COMPRESSION_OJPEG) refuse_compression(page.compression);
       if (!page.is_lossy() || page.is_planar || page.stored.channels != 3)
         refuse("in YCbCr, other than as three interleaved channels of JPEG,");
       break;
@@ -124,7 +128,6 @@ void refuse_hidden_stack(const Directory& first, std::size_t pages) {
   const std::size_t at = text.find(key);
   if (!text.starts_with("ImageJ=") || at == std::string_view::npos) return;
   text.remove_prefix(at + key.size());
-  // A page that was saved out of a stack keeps this text, so the caller checks for the data too.
   if (whole_number<std::size_t>(text.substr(0, text.find('\n'))).value_or(0) > pages)
     refuse("that is an ImageJ stack with one directory for all its images");
 }
@@ -150,7 +153,7 @@ double largest_expansion(unsigned compression) {
     case COMPRESSION_LZMA:
     case COMPRESSION_JPEG:
     case COMPRESSION_ZSTD: return 32768;
-    default: refuse("compressed with {}", name_of_compression(compression));
+    default: refuse_compression(compression);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "image/tiff/page.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/errors.hpp"
 #include "image/tiff/kinds.hpp"
@@ -63,7 +64,9 @@ void find_segments(Page& page, Bytes file) {
     fail("the TIFF is damaged: it has too few {}s for {}x{} pixels", kind, page.stored.width,
          page.stored.height);
   }
-  const double expansion = page.is_mask ? 0 : largest_expansion(page.compression);
+  // A mask is only copied, so any compression will do.
+  const double expansion =
+      page.is_mask && is_compressed ? HUGE_VAL : largest_expansion(page.compression);
   for (std::size_t k = 0; k < planes * page.segments_in_plane(); ++k) {
     if (offsets->number(k) == 0 && page.is_mask) {
       page.segments.emplace_back();
@@ -74,7 +77,7 @@ void find_segments(Page& page, Bytes file) {
     std::uint64_t size = sizes == nullptr ? 0 : sizes->number(k);
     if (size == 0 && !is_compressed) size = file.size();
     const double needed = static_cast<double>(page.segment_row_bytes()) * page.rows_of_segment(k);
-    if (!page.is_mask && needed > expansion * static_cast<double>(std::min(size, file.size()))) {
+    if (needed > expansion * static_cast<double>(std::min(size, file.size()))) {
       fail("the TIFF is cut short or damaged: a {} of {}x{} pixels cannot fit in its data", kind,
            page.segment.width, page.rows_of_segment(k));
     }

@@ -1,7 +1,6 @@
 #include "image/tiff/rewrite.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
@@ -45,10 +44,8 @@ Rope overwrite(const Document& document, Changes& changes, const ImageJob& job) 
 }
 
 void refuse_hidden_offsets(const Directory& directory) {
-  constexpr std::array<std::pair<unsigned, std::string_view>, 4> owners{
-      {{33628, "MetaMorph"}, {34361, "FluoView"}, {34412, "Zeiss LSM"}, {65420, "Hamamatsu NDPI"}}};
-  for (const auto& [tag, owner] : owners) {
-    if (directory.find(tag) != nullptr)
+  for (const Field& field : directory.fields) {
+    if (const std::string_view owner = owner_of_hidden_offsets(field.tag); !owner.empty())
       fail("a compressed {} file is not supported: its private offsets would break", owner);
   }
 }
@@ -61,6 +58,10 @@ void report_losses(const Document& document, const Changes& changes, const Image
   }
   const std::vector<unsigned>& tags = document.tree.damaged_tags;
   if (!tags.empty()) job.warn(fmt::format("what is damaged is dropped: {}", name_tags(tags)));
+  // Editors leave old directories behind. Much more than those may be some program's own data.
+  constexpr std::size_t most_leftovers = 1 << 16;
+  if (job.in_place && document.stray_bytes > most_leftovers)
+    fail("@in_place would lose {} bytes that no tag refers to", document.stray_bytes);
   if (document.stray_bytes > 0) {
     job.warn(
         fmt::format("{} that no tag refers to are dropped", counted(document.stray_bytes, "byte")));

@@ -61,15 +61,18 @@ void paste(const Buffer& segment, const Page& page, const Window& window, const 
   }
 }
 
-/// An overhang repeats the edge, which costs little and does not ring in JPEG.
+/// An overhang is zeros. In JPEG that would ring, so there it repeats the edge.
 void cut(const Pixels& pixels, const Page& page, const Window& window,
          std::span<std::uint8_t> segment) {
   const std::size_t step = page.segment.channels * pixels.sample_bytes();
   const std::size_t row_bytes = page.segment_row_bytes();
-  for (std::size_t y = 0; y < segment.size() / row_bytes; ++y) {
+  if (window.height * window.width * step < segment.size()) std::ranges::fill(segment, 0);
+  const std::size_t rows = page.is_lossy() ? segment.size() / row_bytes : window.height;
+  for (std::size_t y = 0; y < rows; ++y) {
     std::uint8_t* to = &segment[y * row_bytes];
     copy_samples(window.row_in(pixels, std::min(y, window.height - 1)), pixels.pixel_bytes(), to,
                  step, window.width);
+    if (!page.is_lossy()) continue;
     for (std::size_t at = window.width * step; at < row_bytes; ++at) to[at] = to[at - step];
   }
 }
@@ -149,6 +152,8 @@ Pixels decode_segments(const Page& page, Bytes file, ThreadPool& pool) {
 
 Segments encode_segments(Pixels stored, const Page& page, Dialect dialect, const ImageJob& job) {
   if (page.is_lossy()) job.log.warn(jpeg::loss_warning);
+  if (page.is_lossy() && page.stored.channels > page.colours())
+    job.warn("its alpha or extra channel is in JPEG too, and so changes a little");
   Segments segments;
   segments.data.resize(page.segments_in_plane() * page.stored.channels / page.segment.channels);
   for_runs(page, job.pool, [&](std::size_t first, std::size_t count) {

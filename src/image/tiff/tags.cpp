@@ -50,6 +50,16 @@ bool describes_storage(unsigned tag) {
                         TIFFTAG_SUBIFD, TIFFTAG_JPEGTABLES});
 }
 
+std::string_view owner_of_hidden_offsets(unsigned tag) {
+  switch (tag) {
+    case 33628: return "MetaMorph";
+    case 34361: return "FluoView";
+    case 34412: return "Zeiss LSM";
+    case 65420: return "Hamamatsu NDPI";
+    default: return "";
+  }
+}
+
 bool belongs_in_exif(unsigned tag) {
   const bool is_from_windows = tag == 18246 || tag == 18249 || (tag >= 40091 && tag <= 40095);
   return is_from_windows ||

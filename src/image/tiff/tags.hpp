@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cudakit::tiff {
@@ -13,6 +14,8 @@ constexpr unsigned no_data_tag = 42113;  // GDAL's.
 bool locates_data(unsigned tag);
 /// It says how one file stores its pixels, and so means nothing in another.
 bool describes_storage(unsigned tag);
+/// Whose it is, if its value holds offsets in a private layout; else empty.
+std::string_view owner_of_hidden_offsets(unsigned tag);
 /// EXIF has it in its first directory.
 bool belongs_in_exif(unsigned tag);
 

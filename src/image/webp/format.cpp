@@ -52,7 +52,8 @@ class File final : public ImageFile {
     const bool all_lossy = std::ranges::all_of(container_.frames, &Frame::is_lossy);
     const bool small = job.encoding.compression == Compression::small;
     const double output = 2.0 * static_cast<double>(bytes.size()) / info().decoded_bytes();
-    return output + (all_lossy ? (small ? 6 : 3) : (small ? 16 : 10));
+    // libwebp's encoder takes most of this, as measured on photos.
+    return output + (all_lossy ? (small ? 5 : 3) : (small ? 12 : 8));
   }
 
   [[nodiscard]] Metadata metadata() const override {
