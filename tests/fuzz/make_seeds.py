@@ -41,7 +41,7 @@ SIMPLE_IMAGES = [
     *[image(kind, mode) for kind in ["BMP", "TGA", "PPM"] for mode in ["L", "RGB"]],
     *[image("TIFF", mode, compression="tiff_lzw") for mode in ["L", "P", "RGBA"]],
     image("TIFF", "RGB", compression="packbits", **FRAMES),
-    image("TIFF", "RGB", exif=EXIF),
+    image("TIFF", "RGB", exif=EXIF.tobytes()),
     *[image("WEBP", "RGBA", lossless=each, exif=EXIF.tobytes()) for each in [False, True]],
     image("WEBP", "RGB", **FRAMES),
     box(b"ftyp", b"avif") + box(b"meta", bytes(4), box(b"iprp", box(b"ipco", *PROPERTIES))),

@@ -102,6 +102,9 @@ void refuse_raw_file(const Directory& directory, Bytes file) {
   constexpr std::array<std::uint64_t, 6> compressions{32767, 32769, 32770, 34713, 65000, 65535};
   const std::string_view after_header = text_of(file).substr(8);
   const std::uint64_t photometric = directory.number(TIFFTAG_PHOTOMETRIC, 0);
+  // A developed picture may have had its raw file's tags copied to it.
+  const bool has_raw_tags = photometric != PHOTOMETRIC_RGB &&
+                            std::ranges::any_of(directory.fields, marks_raw_file, &Field::tag);
   std::string_view kind;
   if (directory.find(TIFFTAG_DNGVERSION) != nullptr) {
     kind = "DNG";
@@ -109,8 +112,7 @@ void refuse_raw_file(const Directory& directory, Bytes file) {
     kind = "Canon CR2";
   } else if (after_header.starts_with("IIIICwaR") || after_header.starts_with("MMMMRawC")) {
     kind = "Phase One IIQ";
-  } else if (photometric == PHOTOMETRIC_CFA || photometric == linear_raw ||
-             std::ranges::any_of(directory.fields, marks_raw_file, &Field::tag) ||
+  } else if (photometric == PHOTOMETRIC_CFA || photometric == linear_raw || has_raw_tags ||
              std::ranges::count(compressions, directory.number(TIFFTAG_COMPRESSION, 0)) > 0) {
     kind = "NEF, ARW or the like";
   } else {

@@ -5,7 +5,7 @@
 
 namespace cudakit::tiff {
 
-/// Whether that tag is found only in a camera's raw file.
+/// Whether that tag belongs to a camera's raw file.
 bool marks_raw_file(unsigned tag);
 
 /// A raw file begins with an ordinary preview, so ask of every directory before reading any page.
