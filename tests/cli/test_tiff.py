@@ -1,5 +1,6 @@
 """TIFF, against tifffile and Pillow."""
 
+import io
 import struct
 from pathlib import Path
 
@@ -109,7 +110,7 @@ def test_jpeg_keeps_its_quality_unless_one_is_given(how):
     tool(f"tiffcp -c {how} plain.tif a.tif")
     assert "loses a little" in cudakit("brighten-image a.tif -o b.tif").log
     brightened("a.tif", "c.tif", "--quality 30")
-    a, b, c = map(Image.open, ["a.tif", "b.tif", "c.tif"])
+    a, b, c = (Image.open(io.BytesIO(Path(f"{name}.tif").read_bytes())) for name in "abc")
     assert b.tag_v2[347][:70] == a.tag_v2[347][:70] != c.tag_v2[347][:70]
     assert distance(b, adjusted(np.array(a))) < 1.5
 
