@@ -42,11 +42,14 @@ class ImageFile {
   /// To the same format, keeping all else. The result may refer to the file's bytes.
   [[nodiscard]] virtual Rope brighten(const ImageJob& job) const = 0;
   [[nodiscard]] virtual Picture decode(const ImageJob& job) const = 0;
-  /// Decodes each frame or page in turn, but none of their reduced copies.
+  /// Visits all the pixels that count for the image's brightness, in parts of any size.
   virtual void for_each_picture(const ImageJob& job,
                                 const std::function<void(const Pixels&)>& visit) const {
     visit(decode(job).pixels);
   }
+  /// Whether brighten() sees all of those before it needs a tone. Otherwise choosing one takes a
+  /// decoding of its own.
+  [[nodiscard]] virtual bool measures_as_it_brightens() const { return !info().animated; }
   /// Only asked if the format has a device codec.
   [[nodiscard]] virtual DeviceOffer offer(const ImageJob& /*job*/) const { return {}; }
 
@@ -96,6 +99,9 @@ std::span<const ImageFormat* const> image_formats();
 
 /// By the extension; null if that is no format's.
 const ImageFormat* format_named_by(std::string_view path);
+
+/// By its name or an extension, in any letter case; null if that is no format's.
+const ImageFormat* format_called(std::string_view name);
 
 constexpr std::size_t recognition_bytes = 4096;
 
