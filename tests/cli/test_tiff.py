@@ -307,3 +307,14 @@ def test_random_damage(compression):
     page = Image.fromarray(samples(height=8, width=8))
     page.save("a.tif", compression=compression, save_all=True, append_images=[page])
     damage_is_survived("a.tif")
+
+
+def test_pages_are_measured_as_one_image_and_reduced_copies_are_not(tifffile):
+    with tifffile.TiffWriter("a.tif") as file:
+        file.write(np.full((8, 8), 250, np.uint8), subfiletype=1)
+        file.write(np.full((8, 8), 40, np.uint8))
+        file.write(np.full((8, 8, 3), 80 * 257, np.uint16))
+    entry = report("brighten-image a.tif -o b.tif --target 100 --verify")["files"][0]
+    assert entry["before"]["brightness"] == pytest.approx(60, abs=0.1)
+    first, second = (tifffile.imread("b.tif", key=page).mean() for page in [1, 2])
+    assert (first + second / 257) / 2 == pytest.approx(100, abs=1)
