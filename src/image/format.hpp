@@ -15,8 +15,11 @@ namespace cudakit {
 struct ImageInfo {
   ImageShape shape{};
   unsigned depth = 8;
-  bool animated = false;
+  bool animated = false;   ///< It has several frames or pages.
   bool lacks_end = false;  ///< Only decoding it shows whether it is whole.
+  bool is_lossy = false;   ///< This file is, though its format need not be.
+  /// The largest page or tile, which may be larger than `shape`.
+  ImageShape largest_part{};
 
   [[nodiscard]] double pixels() const { return 1.0 * shape.width * shape.height; }
   [[nodiscard]] double decoded_bytes() const {
@@ -70,6 +73,7 @@ struct ImageFormat {
   bool (*recognises)(Bytes file);
   /// Fails if the header claims more than the file could hold. Allocates nothing large.
   std::unique_ptr<ImageFile> (*parse)(Bytes file);
+  /// Null for a format that is only read.
   Rope (*encode)(Picture picture, const ImageJob& job);
   const DeviceCodec* device_codec = nullptr;
 };
@@ -84,6 +88,10 @@ extern const ImageFormat jpeg_format;
 extern const ImageFormat pnm_format;
 extern const ImageFormat bmp_format;
 extern const ImageFormat tga_format;
+extern const ImageFormat tiff_format;
+extern const ImageFormat webp_format;
+extern const ImageFormat heic_format;
+extern const ImageFormat avif_format;
 /// PNM under the name .pgm, which promises grey. Only ever a target.
 extern const ImageFormat pgm_format;
 
