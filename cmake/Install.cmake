@@ -31,10 +31,10 @@ install(FILES LICENSE TYPE DOC RENAME copyright)
 # The tutorial sends its reader to these.
 install(DIRECTORY kernels/array kernels/block kernels/ladder DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernels)
 install(DIRECTORY docs assets examples TYPE DOC PATTERN .clang-tidy EXCLUDE)
-foreach(package libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev libhwy-dev
+foreach(package fonts-roboto-unhinted libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev libhwy-dev
                 libjpeg62-turbo-dev libspdlog-dev libstb-dev libwebp-dev nlohmann-json3-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
-  string(REGEX REPLACE "-dev$" ".txt" name ${package})
+  string(REGEX REPLACE "-(dev|unhinted)$" ".txt" name ${package})
   install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses RENAME ${name} OPTIONAL)
 endforeach()
 install(FILES /usr/share/common-licenses/Apache-2.0 DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses OPTIONAL)

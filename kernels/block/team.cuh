@@ -53,6 +53,13 @@ struct BlockTeam {
     return combine(step(threadIdx.x), [](unsigned a, unsigned b) { return a + b; });
   }
 
+  template <class Step>
+  __device__ void vote(unsigned* words, Step step) const {
+    const unsigned votes = __ballot_sync(~0U, step(threadIdx.x));
+    if (threadIdx.x % warp_threads == 0) words[threadIdx.x / warp_threads] = votes;
+    __syncthreads();
+  }
+
   __device__ unsigned scan(Private<unsigned>& values) const {
     return prefix(values.value, [](unsigned a, unsigned b) { return a + b; });
   }

@@ -57,6 +57,15 @@ struct SerialTeam {
     return total;
   }
 
+  /// Gives each thread a bit in `words`: whether its step(thread) is true.
+  template <class Step>
+  void vote(unsigned* words, Step step) const {
+    each([&](unsigned thread) {
+      if (thread % 32 == 0) words[thread / 32] = 0;
+      words[thread / 32] |= (step(thread) ? 1U : 0U) << thread % 32;
+    });
+  }
+
   /// Replaces each thread's value by the sum of those before it. Returns the sum of all.
   unsigned scan(Private<unsigned>& values) const {
     unsigned total = 0;

@@ -9,7 +9,7 @@ python=$root/build/python/bin/python
 library_packages=(libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev libheif-dev libhwy-dev
   libjpeg-dev liblcms2-dev libspdlog-dev libstb-dev libtiff-dev libwebp-dev nlohmann-json3-dev)
 test_library_packages=(libgtest-dev zlib1g-dev)
-build_packages=(cmake g++ ninja-build "${library_packages[@]}")
+build_packages=(cmake fonts-roboto-unhinted g++ ninja-build "${library_packages[@]}")
 packaging_packages=(dpkg-dev file)
 clang_packages=(clang-22 libclang-rt-22-dev)
 test_packages=("${test_library_packages[@]}" libavif-bin libheif-examples libtiff-tools python3-pil

@@ -2,7 +2,7 @@
 
 #include "base/errors.hpp"
 #include "base/files/input_file.hpp"
-#include "image/routes.hpp"
+#include "image/format.hpp"
 
 namespace cudakit {
 
@@ -15,9 +15,9 @@ Correction resolve_match(const Correction& correction, const ImageEncoding& enco
     const Buffer contents = input.read_rest();
     Brightener brightener(Adjustment{}, false);
     Report unused;
-    const Histogram histogram =
-        histogram_of(*parse_image(contents.span(), encoding.max_pixels),
-                     {match->file, encoding, brightener, run.cpu(), run.pool(), run.log(), unused});
+    const Histogram histogram = parse_image(contents.span(), encoding.max_pixels)
+                                    ->histogram({match->file, encoding, brightener, run.cpu(),
+                                                 run.pool(), run.log(), unused});
     if (histogram.samples() == 0) fail("it is wholly transparent, so has no brightness");
     const double brightness = std::min(histogram.summary().brightness, 255.0);
     run.log().write(LogLevel::info, "match    {} has a brightness of {:.1f}", input.name(),

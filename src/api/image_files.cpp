@@ -36,7 +36,7 @@ class FileJob {
   void run(decltype(batch::Context::inspect) inspect = nullptr) {
     batch::keep_shard(plan_, request_.shard);
     batch::Batch batch({request_, run_.options(), brightener_, run_.pool(), run_.log(),
-                        run_.report(), correction_, std::move(inspect)},
+                        run_.report(), correction_, false, std::move(inspect)},
                        std::move(plan_));
     if (const std::string excess = describe_excess(brightener_.adjustment()); !excess.empty())
       run_.log().warn(excess);
@@ -57,8 +57,13 @@ class FileJob {
     Brightener measurer(Adjustment{}, brightener_.verifies(), Purpose::measure);
     Log silent(nullptr);
     Report report;
-    batch::Batch frames({reading_, run_.options(), measurer, run_.pool(), silent, report},
-                        flicker.plan_survey(main.items()), &main);
+    constexpr std::size_t most_histograms = 8192;  // Of 6 KiB each.
+    batch::Plan plan = flicker.plan_survey(main.items());
+    const bool keeps_histograms =
+        plan.items.size() <= most_histograms && !brightener_.only_measures();
+    batch::Batch frames(
+        {reading_, run_.options(), measurer, run_.pool(), silent, report, {}, keeps_histograms},
+        std::move(plan), &main);
     images.perform(frames);
     add_part(run_.report(), report);
     flicker.set_aims(frames.items(), main.items());

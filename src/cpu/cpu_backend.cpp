@@ -63,14 +63,13 @@ Histogram CpuBackend::run(const HistogramJob& job, Report& report) {
   Histogram whole(job.depth, job.shape.channels);
   std::mutex mutex;
   // A share must also repay clearing and adding its counts.
-  pool_.for_ranges(job.pixels(), std::max(grain, 64 * whole.levels()),
-                   [&](std::size_t first, std::size_t count) {
-                     Histogram part(job.depth, job.shape.channels);
-                     count_values(static_cast<const std::uint8_t*>(job.in) + first * pixel_bytes,
-                                  count, job.shape.channels, part);
-                     const std::scoped_lock lock(mutex);
-                     whole.merge(std::move(part));
-                   });
+  pool_.for_ranges(job.pixels(), 4 * grain, [&](std::size_t first, std::size_t count) {
+    Counter counter(job.depth, job.shape.channels, count);
+    counter.add(static_cast<const std::uint8_t*>(job.in) + first * pixel_bytes, count);
+    Histogram part = counter.finish();
+    const std::scoped_lock lock(mutex);
+    whole.merge(std::move(part));
+  });
   report.kernel_bytes += job.bytes_moved();
   return whole;
 }

@@ -88,7 +88,7 @@ void Brightener::learn(Histogram histogram) {
     forecast_.samples += histogram.samples_at(value);
     forecast_.clipped += chosen.kept().clips(value) ? histogram.samples_at(value) : 0;
   }
-  if (verify_) histogram_ = std::move(histogram);
+  histogram_ = std::move(histogram);
 }
 
 std::string Brightener::describe_miss() const {

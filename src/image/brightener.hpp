@@ -42,7 +42,6 @@ class Brightener {
   Histogram count(Backend& backend, const HistogramJob& job, Report& report) const;
   /// Takes the histogram of the whole image, and chooses the tone.
   void learn(Histogram histogram);
-  /// The one learnt, which is kept only to verify it.
   [[nodiscard]] const Histogram& histogram() const { return histogram_; }
   /// The image's colour samples that were counted, and those of them that the tone would clip.
   [[nodiscard]] const ImageResult& forecast() const { return forecast_; }

@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 #include "base/threads/stage.hpp"
+#include "image/jpeg/thumbnail.hpp"
 #include "image/orientation.hpp"
 #include "image/stb_codec.hpp"
 #include "image/unchanged.hpp"
@@ -73,6 +74,7 @@ void fit_metadata(Picture& picture, Metadata metadata, const ImageFormat& target
     return std::string();
   };
   picture.exif = carry(metadata.exif, "EXIF", target.largest_exif);
+  picture.exif = jpeg::with_thumbnail_brightened(std::move(picture.exif), target.largest_exif, job);
   picture.icc_profile = carry(metadata.icc_profile, "the ICC profile", target.largest_icc_profile);
   dropped.insert(dropped.end(), metadata.others.begin(), metadata.others.end());
 

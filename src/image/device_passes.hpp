@@ -21,8 +21,7 @@ inline std::size_t tone_bytes_in_wave(const Brightener& brightener, unsigned dep
   return gpu::WaveMemory::tone_bytes(depth) + (brightener.measures() ? counters : 0);
 }
 
-/// Sends the tasks with their tones, and all else that `memory` holds. Either every image of a wave
-/// awaits its histogram or none does.
+/// Sends the tasks with their tones, and all else that `memory` holds.
 template <class Wave, class Task>
 void run_passes(Wave wave, std::span<Task> tasks, std::span<const WaveMember> members,
                 gpu::WaveMemory& memory, gpu::CodecLane& lane, ThreadPool& pool, Report& report) {
@@ -33,10 +32,12 @@ void run_passes(Wave wave, std::span<Task> tasks, std::span<const WaveMember> me
         tasks[k].tone = memory.send(brightener->table(members[k].depth));
     }
   };
-  const Brightener* first = members[0].brightener;
-  const bool measures = first != nullptr && first->awaits_histogram();
+  const auto awaits = [](const WaveMember& member) {
+    return member.brightener != nullptr && member.brightener->awaits_histogram();
+  };
+  const bool measures = std::ranges::any_of(members, awaits);
   const std::size_t counters = measures ? tasks.size() * kernels::histogram_counters : 0;
-  send_tones();
+  if (!measures) send_tones();
   wave.pass = measures ? kernels::first_pass : kernels::only_pass;
   wave.tasks = memory.send<Task>(tasks);
   if (measures) wave.histograms = memory.zeros<unsigned>(counters);
@@ -48,14 +49,14 @@ void run_passes(Wave wave, std::span<Task> tasks, std::span<const WaveMember> me
   const std::vector<unsigned> counts = lane.fetch(wave.histograms, counters);
   pool.for_ranges(tasks.size(), 16, [&](std::size_t from, std::size_t count) {
     for (std::size_t k = from; k < from + count; ++k) {
-      if (!outcomes[k].is_sound()) continue;
+      if (!outcomes[k].is_sound() || !awaits(members[k])) continue;
       Histogram histogram(8, members[k].channels);
       std::copy_n(&counts[k * kernels::histogram_counters], histogram.counts().size(),
                   histogram.counts().begin());
       members[k].brightener->learn(std::move(histogram));
     }
   });
-  if (first->only_measures()) return;
+  if (members[0].brightener->only_measures()) return;
   send_tones();
   memory.upload(pool);
   memory.replace<Task>(wave.tasks, tasks, pool);

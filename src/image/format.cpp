@@ -15,6 +15,12 @@ constexpr std::array formats{&png_format,  &jpeg_format, &pnm_format,  &bmp_form
 
 }  // namespace
 
+Histogram ImageFile::histogram(const ImageJob& job) const {
+  Histogram whole;
+  for_each_picture(job, [&](const Pixels& part) { whole.merge(job.count(part)); });
+  return whole;
+}
+
 std::span<const ImageFormat* const> image_formats() {
   return formats;
 }
@@ -35,6 +41,13 @@ const ImageFormat* format_called(std::string_view name) {
            std::ranges::count(format->extensions, "." + word) > 0;
   });
   return found == formats.end() ? nullptr : *found;
+}
+
+const ImageFormat& target_called(const std::string& name) {
+  const ImageFormat* format = format_called(name);
+  if (format == nullptr || format->encode == nullptr)
+    fail_usage("@out_format {}: cudakit cannot write that; use png, jpeg, tiff or webp", name);
+  return *format;
 }
 
 const ImageFormat* target_format(const std::string& output) {

@@ -47,6 +47,8 @@ class ImageFile {
                                 const std::function<void(const Pixels&)>& visit) const {
     visit(decode(job).pixels);
   }
+  /// Of all those.
+  [[nodiscard]] virtual Histogram histogram(const ImageJob& job) const;
   /// Whether brighten() sees all of those before it needs a tone. Otherwise choosing one takes a
   /// decoding of its own.
   [[nodiscard]] virtual bool measures_as_it_brightens() const { return !info().animated; }
@@ -102,6 +104,9 @@ const ImageFormat* format_named_by(std::string_view path);
 
 /// By its name or an extension, in any letter case; null if that is no format's.
 const ImageFormat* format_called(std::string_view name);
+
+/// The same, but it fails unless that format can be written.
+const ImageFormat& target_called(const std::string& name);
 
 constexpr std::size_t recognition_bytes = 4096;
 

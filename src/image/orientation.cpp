@@ -2,49 +2,28 @@
 
 #include <algorithm>
 
-#include "base/byte_order.hpp"
+#include "image/tiff_block.hpp"
 
 namespace cudakit {
 namespace {
 
-bool is_big_endian(Bytes exif) {
-  return text_of(exif).starts_with("MM");
-}
-
-/// The bytes of the tag's value; none if it is absent.
-Bytes find_orientation(Bytes exif) {
+std::optional<TiffBlock::Field> find_orientation(const TiffBlock& exif) {
   constexpr unsigned orientation_tag = 0x0112;
-  constexpr unsigned long_type = 4;  // It should be a short, but readers take either.
-  const auto read = [&](std::size_t at, std::size_t size) -> std::uint32_t {
-    if (at + size > exif.size()) return 0;
-    return is_big_endian(exif) ? read_big(exif, at, size) : read_little(exif, at, size);
-  };
-  if (read(2, 2) != 42) return {};
-  const std::size_t directory = read(4, 4);
-  for (std::size_t k = 0; k < read(directory, 2); ++k) {
-    const std::size_t field = directory + 2 + 12 * k;
-    if (read(field, 2) != orientation_tag) continue;
-    const std::size_t size = read(field + 2, 2) == long_type ? 4 : 2;
-    return field + 8 + size <= exif.size() ? exif.subspan(field + 8, size) : Bytes();
-  }
-  return {};
+  return exif.find(exif.first_directory(), orientation_tag);
 }
 
 }  // namespace
 
 unsigned orientation_in(Bytes exif) {
-  const Bytes found = find_orientation(exif);
-  const unsigned value = (is_big_endian(exif) ? read_big : read_little)(found, 0, found.size());
-  return value >= 1 && value <= 8 ? value : upright;
+  const auto found = find_orientation(TiffBlock(exif));
+  return found && found->value >= 1 && found->value <= 8 ? static_cast<unsigned>(found->value)
+                                                         : upright;
 }
 
 void mark_upright(std::string& exif) {
-  const Bytes bytes = bytes_of(exif);
-  const Bytes found = find_orientation(bytes);
-  if (found.empty()) return;
-  std::string value = big_endian(upright, found.size());
-  if (!is_big_endian(bytes)) std::ranges::reverse(value);
-  std::ranges::copy(value, exif.begin() + (found.data() - bytes.data()));
+  const TiffBlock tiff(bytes_of(exif));
+  if (const auto found = find_orientation(tiff))
+    exif.replace(found->value_at, found->value_size, tiff.encode(upright, found->value_size));
 }
 
 Pixels turned_upright(const Pixels& stored, unsigned orientation) {

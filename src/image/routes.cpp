@@ -37,8 +37,7 @@ std::string find_device_mismatch(const ImageFile& file, const Rope& output,
   const ImageJob check{job.name, job.encoding, job.brightener, job.backend,
                        job.pool, job.log,      of_cpu};
   if (job.brightener.measures()) {
-    const std::string miscount =
-        find_mismatch(job.brightener.histogram(), histogram_of(file, check));
+    const std::string miscount = find_mismatch(job.brightener.histogram(), file.histogram(check));
     if (!miscount.empty() || job.brightener.only_measures()) return miscount;
   }
   const auto decoded = [&](const Rope& rope) {
@@ -67,12 +66,6 @@ std::uint64_t working_bytes(const ImageFile& file, const ImageFormat* target, co
          file.bytes.size();
 }
 
-Histogram histogram_of(const ImageFile& file, const ImageJob& job) {
-  Histogram whole;
-  file.for_each_picture(job, [&](const Pixels& part) { whole.merge(job.count(part)); });
-  return whole;
-}
-
 Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const ImageJob& job) {
   const bool is_pgm_already =
       target == &pgm_format && &file.format == &pnm_format && file.info().shape.channels == 1;
@@ -81,7 +74,7 @@ Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const Ima
   Brightener& brightener = job.brightener;
   if (brightener.awaits_histogram() &&
       (brightener.only_measures() || (!converts && !file.measures_as_it_brightens())))
-    brightener.learn(histogram_of(file, job));
+    brightener.learn(file.histogram(job));
   Rope output;
   if (brightener.only_measures()) {
     report_forecast(file, job);

@@ -9,8 +9,6 @@ namespace cudakit {
 /// The memory that brighten_on_cpu() needs.
 std::uint64_t working_bytes(const ImageFile& file, const ImageFormat* target, const ImageJob& job);
 
-Histogram histogram_of(const ImageFile& file, const ImageJob& job);
-
 Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const ImageJob& job);
 
 /// Whether any file could go through a device codec on its way to that format and encoding.

@@ -37,8 +37,10 @@ def test_every_kind_of_png_is_measured_and_brought_to_its_target(colour, depth, 
     assert (abs(file["after"]["brightness"] - 140) > 1) == ("warnings" in file)
     assert shown_depth < 8 or "warnings" not in file
     assert all(256 * stops % 1 == 0 for stops in file["adjustment"].values())
-    pngs.assert_only_brightened(
-        Path("in/a.png").read_bytes(), Path("out/a.png").read_bytes(), **file["adjustment"]
+    cudakit(f"brighten-image in/a.png -o fixed.png --device cpu {as_options(file['adjustment'])}")
+    assert (
+        Image.open("out/a.png").convert("RGBA").tobytes()
+        == Image.open("fixed.png").convert("RGBA").tobytes()
     )
     forecast = report(f"brighten-image in --stats --target 140 --verify {device}")["files"][0]
     assert forecast == file | {"output": ""}
@@ -54,6 +56,14 @@ def test_the_reported_adjustment_makes_the_same_pixels(name, copies, device):
     assert abs(brightness(file["output"]) - 110) < 1
     cudakit(f"brighten-image {file['input']} -o {name} {as_options(file['adjustment'])}")
     assert np.array_equal(load(name), load(file["output"]))
+
+
+@pytest.mark.parametrize("name, mode", [("a.jpg", "RGB"), ("a.jpg", "L"), ("a.ppm", "RGB")])
+def test_large_images_of_odd_sizes_are_counted_exactly(name, mode):
+    Image.fromarray(scene(1, 1, (1301, 1001))).convert(mode).save(name)
+    for job in "--stats", f"--auto -o b{name}":
+        (file,) = report(f"brighten-image {name} --threads 1 {job}")["files"]
+        assert file["before"] == pytest.approx(measured(load(name)), rel=1e-12)
 
 
 def test_a_colour_key_and_an_animation_count_as_one_image():
@@ -107,7 +117,9 @@ def test_auto_never_darkens_and_stops_at_three(device):
         assert Path(file["output"]).read_bytes() == Path(file["input"]).read_bytes()
     assert "warnings" not in jpeg and "warnings" not in png
     assert "stays at 0.0" in black["warnings"][0] and "transparent" in clear["warnings"][0]
-    assert night["adjustment"]["exposure"] + night["adjustment"]["lift"] == pytest.approx(3, abs=0.05)
+    assert night["adjustment"]["exposure"] + night["adjustment"]["lift"] == pytest.approx(
+        3, abs=0.05
+    )
     assert "3 stops" in night["warnings"][0]
 
 

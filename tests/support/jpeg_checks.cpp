@@ -51,7 +51,7 @@ std::vector<std::string> reading_of(const std::vector<std::uint8_t>& file,
   for (std::uint32_t y = 0; y < shape.height; y += 16) {
     const Pixels strip =
         Pixels::allocate({shape.width, std::min(16U, shape.height - y), shape.channels}, 8);
-    decoder.read(strip, {"", {}, brightener, backend, pool(), log, report});
+    decoder.read(strip, 0, strip.shape.height, {"", {}, brightener, backend, pool(), log, report});
     pixels += text_of(strip.samples.span());
   }
   report.warnings.push_back(pixels);

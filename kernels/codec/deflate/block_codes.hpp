@@ -15,6 +15,7 @@ class BlockCodes {
   CUDAKIT_HOST_DEVICE void build(const Team& team, const SymbolCounts& counts) {
     literals_.build(team, counts.literals);
     distances_.build(team, counts.distances);
+    team.range(Cells::kinds, [&](unsigned kind) { of_kind_[kind] = code_of(kind); });
     team.alone([&] { list_lengths(); });
     header_code_.build(team, header_counts_);
     team.alone([&] {
@@ -47,14 +48,8 @@ class BlockCodes {
   }
 
   [[nodiscard]] CUDAKIT_HOST_DEVICE Bits cell_bits(unsigned cell) const {
-    if (cell < Cells::length_base) return bits_of(literals_, cell, {}, 0);
-    if (cell == Cells::nothing) return {};
-    if (cell < Cells::nothing) {
-      const unsigned symbol = length_symbol(cell - Cells::length_base);
-      return bits_of(literals_, symbol, length_range(symbol), cell - Cells::length_base);
-    }
-    const unsigned symbol = distance_symbol(cell - Cells::distance_base);
-    return bits_of(distances_, symbol, distance_range(symbol), cell - Cells::distance_base);
+    const CellCode code = of_kind_[cell % (1U << Cells::kind_bits)];
+    return {code.value | cell >> Cells::kind_bits << code.length, code.with_extra};
   }
 
  private:
@@ -62,6 +57,21 @@ class BlockCodes {
     std::uint8_t symbol;
     std::uint8_t repeats;  ///< 0 unless the symbol is a repeat.
   };
+
+  struct alignas(4) CellCode {
+    std::uint16_t value;
+    std::uint8_t length;
+    std::uint8_t with_extra;
+  };
+
+  [[nodiscard]] CUDAKIT_HOST_DEVICE CellCode code_of(unsigned kind) const {
+    if (kind >= Cells::nothing) return {0, 0, static_cast<std::uint8_t>(kind - Cells::nothing)};
+    const Bits code = kind < Cells::first_distance
+                          ? bits_of(literals_, kind, {}, 0)
+                          : bits_of(distances_, kind - Cells::first_distance, {}, 0);
+    return {static_cast<std::uint16_t>(code.value), static_cast<std::uint8_t>(code.count),
+            static_cast<std::uint8_t>(code.count + lesser(extra_bits_of(kind), Cells::extra_bits))};
+  }
 
   template <class Code>
   CUDAKIT_HOST_DEVICE static Bits bits_of(const Code& code, unsigned symbol, Range range,
@@ -105,6 +115,7 @@ class BlockCodes {
   huffman::CodeBuilder<literal_symbols, longest_code> literals_;
   huffman::CodeBuilder<distance_symbols, longest_code> distances_;
   huffman::CodeBuilder<header_symbols, longest_header_code> header_code_;
+  CellCode of_kind_[Cells::kinds];
   Item items_[literal_symbols + distance_symbols];
   unsigned header_counts_[header_symbols];
   unsigned item_count_;

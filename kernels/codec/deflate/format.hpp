@@ -47,6 +47,14 @@ CUDAKIT_HOST_DEVICE inline Range distance_range(unsigned symbol) {
   return {1 + ((2 + symbol % 2) << extra), extra};
 }
 
+/// Of a literal's or a length's symbol, or of a distance's plus `literal_symbols`.
+CUDAKIT_HOST_DEVICE inline unsigned extra_bits_of(unsigned symbol) {
+  if (symbol < first_length_symbol) return 0;
+  return (symbol < literal_symbols ? length_range(symbol)
+                                   : distance_range(symbol - literal_symbols))
+      .extra_bits;
+}
+
 CUDAKIT_HOST_DEVICE inline unsigned length_symbol(unsigned length) {
   if (length == longest_match) return literal_symbols - 1;
   const unsigned above = length - shortest_match;

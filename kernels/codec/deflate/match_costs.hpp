@@ -16,7 +16,7 @@ class MatchCosts {
   CUDAKIT_HOST_DEVICE void start(const Team& team, const unsigned* byte_counts, unsigned total) {
     team.range(literal_symbols + distance_symbols, [&](unsigned symbol) {
       const std::uint8_t guess = symbol < literal_symbols ? first_length_cost : first_distance_cost;
-      costs_[symbol] = symbol < end_of_block ? cost_of(byte_counts[symbol], total) : guess;
+      set(symbol, symbol < end_of_block ? cost_of(byte_counts[symbol], total) : guess);
     });
   }
 
@@ -28,10 +28,9 @@ class MatchCosts {
     const unsigned matches =
         team.sum([&](unsigned k) { return k < distance_symbols ? counts.distances[k] : 0; });
     team.range(literal_symbols + distance_symbols, [&](unsigned symbol) {
-      costs_[symbol] =
-          symbol < literal_symbols
-              ? cost_of(counts.literals[symbol], tokens + unseen)
-              : cost_of(counts.distances[symbol - literal_symbols], matches + distance_symbols);
+      set(symbol, symbol < literal_symbols ? cost_of(counts.literals[symbol], tokens + unseen)
+                                           : cost_of(counts.distances[symbol - literal_symbols],
+                                                     matches + distance_symbols));
     });
   }
 
@@ -41,11 +40,8 @@ class MatchCosts {
     unsigned as_literals = length > 8 ? (length - 8) * 2 * bit : 0;
     CUDAKIT_UNROLL
     for (unsigned k = 0; k < 8; ++k) as_literals += k < length ? costs_[head >> 8 * k & 0xff] : 0U;
-    const unsigned first = length_symbol(length);
-    const unsigned second = distance_symbol(distance);
-    const unsigned extra_bits = length_range(first).extra_bits + distance_range(second).extra_bits;
-    return static_cast<int>(as_literals - costs_[first] - costs_[literal_symbols + second] -
-                            bit * extra_bits - margin);
+    return static_cast<int>(as_literals - costs_[length_symbol(length)] -
+                            costs_[literal_symbols + distance_symbol(distance)] - margin);
   }
 
  private:
@@ -63,6 +59,11 @@ class MatchCosts {
   CUDAKIT_HOST_DEVICE static std::uint8_t cost_of(unsigned count, unsigned total) {
     const unsigned cost = log2_in_eighths(total + 1) - log2_in_eighths(count + 1);
     return static_cast<std::uint8_t>(lesser(greater(cost, bit), 12 * bit));
+  }
+
+  /// With its extra bits.
+  CUDAKIT_HOST_DEVICE void set(unsigned symbol, unsigned code_cost) {
+    costs_[symbol] = static_cast<std::uint8_t>(code_cost + bit * extra_bits_of(symbol));
   }
 
   std::uint8_t costs_[literal_symbols + distance_symbols];

@@ -34,7 +34,7 @@ class MatchFinder {
     typename Team::template Private<std::uint64_t> heads;
     typename Team::template Private<unsigned> earlier;
     team.each([&](unsigned thread) {
-      heads[thread] = piece.data.eight_bytes(slice + thread);
+      heads[thread] = piece.data.eight_bytes(lesser(slice + thread, piece.end));
       earlier[thread] = table_[slot_of(heads[thread])];
     });
     team.each([&](unsigned thread) { insert(piece, slice + thread, heads[thread]); });
@@ -64,7 +64,10 @@ class MatchFinder {
                                             unsigned position) const {
     const unsigned offset = position - piece.first;
     const unsigned left = piece.end - position;
-    if (left < deflate_threads || run_length(offset, deflate_threads) < deflate_threads) return 0;
+    // Most slices end at the first of these tests.
+    if (differs_[offset / 32 + 1] != 0 || left < deflate_threads ||
+        run_length(offset, deflate_threads) < deflate_threads)
+      return 0;
     return team.min([&](unsigned thread) {
       const unsigned start = lesser(32 * thread, left);
       const unsigned length = run_length(offset + start, lesser(32, left - start));
@@ -101,9 +104,9 @@ class MatchFinder {
       unsigned to_beat = best.length + 2;
       CUDAKIT_UNROLL
       for (unsigned k = 0; k < candidates; ++k) {
-        const unsigned length = lesser(
-            differences[k] != 0 ? lowest_bit(differences[k]) / 8 : extend(distances[k], to_beat),
-            most);
+        const unsigned length = lesser(differences[k] != 0 ? leading_zero_bytes(differences[k])
+                                                           : extend(distances[k], to_beat),
+                                       most);
         if (length <= to_beat) continue;
         best = {length, distances[k]};
         to_beat = length;
@@ -115,11 +118,10 @@ class MatchFinder {
       if (to_beat >= most ||
           data.byte(position + to_beat) != data.byte(position + to_beat - distance))
         return 0;
-      for (unsigned at = position + 8; at < position + most; at += 16) {
-        const std::uint64_t first = data.eight_bytes(at) ^ data.eight_bytes(at - distance);
-        const std::uint64_t second = data.eight_bytes(at + 8) ^ data.eight_bytes(at + 8 - distance);
-        if ((first | second) != 0)
-          return at - position + (first != 0 ? lowest_bit(first) : 64 + lowest_bit(second)) / 8;
+      for (unsigned length = 8; length < most; length += 8) {
+        const std::uint64_t differences =
+            data.eight_bytes(position + length) ^ data.eight_bytes(position + length - distance);
+        if (differences != 0) return length + leading_zero_bytes(differences);
       }
       return most;
     }
@@ -183,13 +185,13 @@ class MatchFinder {
   /// `most` is at most 1024.
   [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned run_length(unsigned offset, unsigned most) const {
     if (const unsigned mask = differs_[offset / 32] >> offset % 32; mask != 0)
-      return lesser(lowest_bit(mask), most);
+      return lesser(lowest_of_32(mask), most);
     unsigned word = offset / 32 + 1;
     const std::uint64_t ahead =
         (std::uint64_t{summary_[word / 32 + 1]} << 32 | summary_[word / 32]) >> word % 32;
     if (ahead == 0) return most;
     word += lowest_bit(ahead);
-    return lesser(32 * word + lowest_bit(differs_[word]) - offset, most);
+    return lesser(32 * word + lowest_of_32(differs_[word]) - offset, most);
   }
 
   unsigned table_[table_size];

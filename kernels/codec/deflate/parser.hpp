@@ -1,6 +1,6 @@
 // Chooses a piece's tokens. Which matches are taken depends on where the one before ended, so it
-// is a path through the slice's bytes; the team finds it by making each jump four times as long in
-// each round.
+// is a path through the slice's bytes. Every thread works out the step from its own byte to the end
+// of the next match, and one then follows those steps, passing over the literals between.
 #pragma once
 
 #include "codec/deflate/match_finder.hpp"
@@ -18,7 +18,6 @@ class Parser {
     team.each([&](unsigned k) {
       if (k < literal_symbols) counts.literals[k] = k == end_of_block ? 1 : 0;
       if (k < distance_symbols) counts.distances[k] = 0;
-      marks_[0][k] = marks_[1][k] = 0;
     });
     team.range((piece.end - piece.first + Cells::group_size - 1) / Cells::group_size,
                [&](unsigned group) {
@@ -46,50 +45,75 @@ class Parser {
         if (slice + thread < piece.end)
           record(matches[thread], piece, slice + thread, cells, counts);
       };
-      next_token = slice + take_path(team, next_token - slice, ++slices, matches, take);
-      if (slices % slices_between_lessons == 0) costs_.learn(team, counts);
+      next_token = slice + take_path(team, next_token - slice, matches, take);
+      if (++slices % slices_between_lessons == 0) costs_.learn(team, counts);
     }
   }
 
  private:
   static constexpr unsigned threads = deflate_threads;
   static constexpr unsigned slices_between_lessons = 16;
+  static constexpr std::uint16_t never = 0xffff;
+
+  struct alignas(4) Offer {
+    std::uint16_t length;
+    std::uint16_t saving;
+  };
+  struct alignas(4) Step {
+    std::uint16_t match;
+    std::uint16_t end;
+  };
 
   /// Calls visit(thread) for each token on the path from `entry`, and returns where that leaves the
-  /// slice. `tag` differs from slice to slice, which spares clearing the marks.
+  /// slice.
   template <class Team, class Matches, class Visit>
-  CUDAKIT_HOST_DEVICE unsigned take_path(const Team& team, unsigned entry, unsigned tag,
-                                         Matches& matches, Visit visit) {
-    typename Team::template Private<unsigned> jumps;
-    typename Team::template Private<bool> on_path;
+  CUDAKIT_HOST_DEVICE unsigned take_path(const Team& team, unsigned entry, Matches& matches,
+                                         Visit visit) {
     team.each([&](unsigned thread) {
-      jumps_[1][thread] = static_cast<std::uint16_t>(matches[thread].saving);
+      offers_[thread] = {static_cast<std::uint16_t>(matches[thread].length),
+                         static_cast<std::uint16_t>(matches[thread].saving)};
     });
-    team.each([&](unsigned thread) {
+    team.vote(has_match_, [&](unsigned thread) {
       // A literal is better if the next byte starts a match that saves more.
       if (thread + 1 < threads &&
-          jumps_[1][thread + 1] > matches[thread].saving + int{MatchCosts::bit})
+          offers_[thread + 1].saving > matches[thread].saving + int{MatchCosts::bit})
         matches[thread].length = 1;
-      jumps[thread] = thread + matches[thread].length;
-      jumps_[0][thread] = static_cast<std::uint16_t>(jumps[thread]);
-      on_path[thread] = thread == entry;
+      return matches[thread].length > 1;
     });
-    unsigned side = 0;  // Each round reads one side of the arrays, and writes the other.
-    for (; jumps_[side][entry] < threads; side ^= 1) {
-      team.each([&](unsigned thread) {
-        on_path[thread] = on_path[thread] || marks_[side][thread] == tag;
-        for (unsigned hop = 1; hop < 4 && jumps[thread] < threads; ++hop) {
-          if (on_path[thread]) marks_[side ^ 1][jumps[thread]] = static_cast<std::uint8_t>(tag);
-          jumps[thread] = jumps_[side][jumps[thread]];
-        }
-        jumps_[side ^ 1][thread] = static_cast<std::uint16_t>(jumps[thread]);
-      });
-    }
-    const unsigned exit = jumps_[side][entry];
+    typename Team::template Private<unsigned> next_matches;
     team.each([&](unsigned thread) {
-      if (on_path[thread] || marks_[side][thread] == tag) visit(thread);
+      const unsigned next = next_matches[thread] = next_match(thread);
+      steps_[thread] = {
+          static_cast<std::uint16_t>(next),
+          static_cast<std::uint16_t>(next < threads ? next + offers_[next].length : next)};
+      reached_from_[thread + 1] = never;
+      if (thread == 0) reached_from_[0] = never;
+    });
+    team.each([&](unsigned thread) {
+      if (thread != 0) return;
+      unsigned at = entry;
+      while (at < threads) {
+        const Step step = steps_[at];
+        reached_from_[step.match] = static_cast<std::uint16_t>(at);
+        at = step.end;
+      }
+      exit_ = at;
+    });
+    const unsigned exit = exit_;
+    team.each([&](unsigned thread) {
+      if (thread >= reached_from_[next_matches[thread]]) visit(thread);
     });
     return exit;
+  }
+
+  /// The first byte from this one on that starts a match; else the slice's end.
+  [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned next_match(unsigned from) const {
+    if (const unsigned rest = has_match_[from / 32] >> from % 32; rest != 0)
+      return from + lowest_of_32(rest);
+    for (unsigned word = from / 32 + 1; word < threads / 32; ++word) {
+      if (has_match_[word] != 0) return 32 * word + lowest_of_32(has_match_[word]);
+    }
+    return threads;
   }
 
   CUDAKIT_HOST_DEVICE static void record(Match match, const Piece& piece, unsigned position,
@@ -100,16 +124,26 @@ class Parser {
       atomic_add(counts.literals[piece.data.byte(position)], 1);
       return;
     }
-    cells.set(index, Cells::length_base + match.length);
-    cells.set(index + 1, Cells::distance_base + match.distance);
-    atomic_add(counts.literals[length_symbol(match.length)], 1);
-    atomic_add(counts.distances[distance_symbol(match.distance)], 1);
+    const unsigned length = length_symbol(match.length);
+    const unsigned distance = distance_symbol(match.distance);
+    const Range range = distance_range(distance);
+    const unsigned extra = match.distance - range.base;
+    cells.set(index, length, match.length - length_range(length).base);
+    cells.set(index + 1, Cells::first_distance + distance, extra);
+    cells.set(index + 2,
+              Cells::nothing + greater(range.extra_bits, Cells::extra_bits) - Cells::extra_bits,
+              extra >> Cells::extra_bits);
+    atomic_add(counts.literals[length], 1);
+    atomic_add(counts.distances[distance], 1);
   }
 
   MatchFinder finder_;
   MatchCosts costs_;
-  std::uint16_t jumps_[2][threads];
-  std::uint8_t marks_[2][threads];
+  Offer offers_[threads];
+  unsigned has_match_[threads / 32];
+  Step steps_[threads];
+  std::uint16_t reached_from_[threads + 1];  ///< Of each match on the path, and of the slice's end.
+  unsigned exit_;
 };
 
 }  // namespace cudakit::deflate

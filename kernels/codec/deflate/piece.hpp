@@ -21,12 +21,16 @@ struct Piece {
   bool is_last;
 };
 
-/// A piece's tokens, one cell for each of its bytes: a literal, a match's length, its distance (in
-/// the cell after), or nothing (for the rest of a match).
+/// A piece's tokens, one cell for each of its bytes. A cell is a kind, which a table turns into a
+/// code, and up to seven extra bits; so all are written alike. A match takes three: its length, its
+/// distance, and the rest of that one's extra bits. Its other cells are `nothing`.
 struct alignas(16) Cells {
-  static constexpr unsigned length_base = 256;
-  static constexpr unsigned nothing = 0x7fff;
-  static constexpr unsigned distance_base = 0x7fff;
+  // The kinds: the literals' and lengths' symbols, the distances', then 0 to 6 bits with no code.
+  static constexpr unsigned first_distance = literal_symbols;
+  static constexpr unsigned nothing = first_distance + distance_symbols;
+  static constexpr unsigned kinds = nothing + 7;
+  static constexpr unsigned kind_bits = 9;
+  static constexpr unsigned extra_bits = 16 - kind_bits;
   static constexpr unsigned group_size = 8;
 
   struct alignas(16) Group {
@@ -40,8 +44,9 @@ struct alignas(16) Cells {
   };
   Group groups[piece_size / group_size];
 
-  CUDAKIT_HOST_DEVICE void set(unsigned index, unsigned value) {
-    groups[index / group_size].cells[index % group_size] = static_cast<std::uint16_t>(value);
+  CUDAKIT_HOST_DEVICE void set(unsigned index, unsigned kind, unsigned extra = 0) {
+    groups[index / group_size].cells[index % group_size] =
+        static_cast<std::uint16_t>(extra << kind_bits | kind);
   }
 };
 

@@ -61,7 +61,7 @@ class UnfilterStage {
     if (chunk == 0) state = {0, 0, static_cast<Filter>(task.filtered[row]), state.effect};
     RowChunk in;
     for (unsigned k = 0; k < RowChunk::size; ++k)
-      in.words[k] = task.filtered_stream().eight_bytes(row + 1 + chunk * chunk_bytes + 8 * k);
+      in.words[k] = task.filtered_stream().peek(8 * (row + 1 + chunk * chunk_bytes + 8 * k));
 
     RowChunk above{};
     if (y > 0)

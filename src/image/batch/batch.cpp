@@ -166,7 +166,9 @@ std::unique_ptr<Brightener> Batch::own_tone_for(const Item& item) const {
   if (!model.measures()) return nullptr;
   ToneRule rule = model.rule();
   if (item.aim) std::get<Aim>(rule).brightness = *item.aim;
-  return std::make_unique<Brightener>(rule, model.verifies(), model.purpose());
+  auto own = std::make_unique<Brightener>(rule, model.verifies(), model.purpose());
+  if (item.histogram) own->learn(*item.histogram);
+  return own;
 }
 
 bool Batch::already_done(Item& item, Bytes file) {
@@ -247,7 +249,11 @@ void Batch::publish(OpenFile& open_file, const Rope& output) {
     const Stage stage("write", part.timing_ms.write);
     write_output(context_.request, item, input, output, *resumption_);
   }
-  if (open_file.own_tone) item.file.tone = open_file.own_tone->tone();
+  if (const Brightener* own = open_file.own_tone.get()) {
+    item.file.tone = own->tone();
+    if (context_.keeps_histograms && own->histogram().depth() <= 8)
+      item.histogram = std::make_shared<Histogram>(own->histogram());
+  }
   if (part.image) {
     part.image->bytes_in = input.size();
     part.image->bytes_out = output.size();

@@ -19,7 +19,8 @@ struct Context {
   ThreadPool& pool;
   Log& log;
   Report& report;
-  Correction correction{};  ///< What the journals are to say. It is no Match.
+  Correction correction{};        ///< What the journals are to say. It is no Match.
+  bool keeps_histograms = false;  ///< In the items, if they are of 8 bits.
   /// For a batch that only measures: sees each file afterwards, on its core.
   std::function<void(const Item&, const ImageFile&, const ImageJob&)> inspect{};
 };

@@ -58,11 +58,7 @@ void check_request(const ImageFiles& request, Purpose purpose) {
 const ImageFormat* target_of(const ImageFiles& request) {
   const ImageFormat* by_name = target_format(request.output);
   if (request.out_format.empty()) return by_name;
-  const ImageFormat* asked = format_called(request.out_format);
-  if (asked == nullptr || asked->encode == nullptr) {
-    fail_usage("@out_format {}: cudakit cannot write that; use png, jpeg, tiff or webp",
-               request.out_format);
-  }
+  const ImageFormat* asked = &target_called(request.out_format);
   if (by_name != nullptr && by_name != asked) {
     fail_usage("@out_format {}: but @output {} is the name of a {} file", request.out_format,
                request.output, by_name->name);

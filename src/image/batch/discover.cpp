@@ -97,8 +97,7 @@ class Walker {
 
  private:
   static std::string_view type_of(const std::string& path) {
-    const ImageFormat* format = format_named_by(path);
-    return (format == &pgm_format ? pnm_format : *format).name;
+    return format_called(extension_of(path))->name;
   }
 
   [[nodiscard]] bool is_in_output(const std::string& folder) const {

@@ -97,7 +97,9 @@ Plan Flicker::plan_survey(const std::vector<Item>& wanted) const {
 
 void Flicker::set_aims(const std::vector<Item>& surveyed, std::vector<Item>& wanted) const {
   std::vector<std::optional<double>> known(frames_.size());
+  std::vector<std::shared_ptr<const Histogram>> histograms(frames_.size());
   for (const Item& item : surveyed) {
+    histograms[places_[item.number]] = item.histogram;
     const std::optional<Measurement>& now = item.file.tone.before;
     known[places_[item.number]] = now ? now->brightness : item.original_brightness;
   }
@@ -118,6 +120,7 @@ void Flicker::set_aims(const std::vector<Item>& surveyed, std::vector<Item>& wan
           window.has_half_ends ? whole + totals[window.last] - totals[window.first + 1] : whole);
     };
     item.original_brightness = known[place];
+    item.histogram = histograms[place];
     item.aim = within(sums) / within(counts) / fine_steps;
   }
 }

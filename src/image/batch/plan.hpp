@@ -24,6 +24,7 @@ struct Item {
   // Of a frame that is deflickered.
   std::optional<double> original_brightness{};
   std::optional<double> aim{};
+  std::shared_ptr<const Histogram> histogram{};  ///< If it has been kept, to spare counting again.
 
   [[nodiscard]] std::string_view name() const {
     return file.input == "-" ? std::string_view("stdin") : file.input;

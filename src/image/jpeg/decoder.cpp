@@ -18,34 +18,34 @@ void Decoder::read_header() {
   messages.skipped_bytes = 0;
 }
 
-void Decoder::read(const Pixels& rows, const ImageJob& job) {
+void Decoder::read(const Pixels& rows, std::uint32_t to, std::uint32_t count, const ImageJob& job) {
   const std::uint32_t first = state.output_scanline;
   if (first == 0) {
     jpeg_start_decompress(&state);
     if (!by_libjpeg_alone_) scan_reader_ = ScanReader::take_over(state);
   }
   try {
-    read_rows(rows, rows.shape.height);
+    read_rows(rows, to, count);
   } catch (const IrregularScan&) {
     // The verdict is libjpeg's, which must start from the top. The rows so far would be the same.
     jpeg_abort_decompress(&state);
     read_header();
     jpeg_start_decompress(&state);
-    while (state.output_scanline < first) read_rows(rows, 1);
-    read_rows(rows, rows.shape.height);
+    while (state.output_scanline < first) read_rows(rows, to, 1);
+    read_rows(rows, to, count);
   }
   if (state.output_scanline == state.output_height) finish(job);
 }
 
-void Decoder::read_rows(const Pixels& rows, std::uint32_t count) {
-  std::vector<JSAMPROW> pointers = row_pointers(rows, 0, count);
+void Decoder::read_rows(const Pixels& rows, std::uint32_t to, std::uint32_t count) {
+  std::vector<JSAMPROW> pointers = row_pointers(rows, to, count);
   for (JDIMENSION done = 0; done < count;)
     done += jpeg_read_scanlines(&state, &pointers[done], count - done);
 }
 
 Pixels Decoder::read_all(const ImageJob& job) {
   Pixels pixels = Pixels::allocate(shape(), 8);
-  read(pixels, job);
+  read(pixels, 0, pixels.shape.height, job);
   return pixels;
 }
 

@@ -17,13 +17,14 @@ class Decoder : public Handle<jpeg_decompress_struct> {
   /// The first scan's.
   [[nodiscard]] unsigned restart_interval() const { return restart_interval_; }
 
-  /// Fills `rows` with the next ones. After the image's last, it passes on libjpeg's warnings.
-  void read(const Pixels& rows, const ImageJob& job);
+  /// Fills the rows from `to` on with the next `count`. After the image's last, it passes on
+  /// libjpeg's warnings.
+  void read(const Pixels& rows, std::uint32_t to, std::uint32_t count, const ImageJob& job);
   Pixels read_all(const ImageJob& job);
 
  private:
   void read_header();
-  void read_rows(const Pixels& rows, std::uint32_t count);
+  void read_rows(const Pixels& rows, std::uint32_t to, std::uint32_t count);
   void finish(const ImageJob& job);
   void check_skipped_bytes(const ImageJob& job) const;
 

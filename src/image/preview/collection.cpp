@@ -6,7 +6,6 @@
 #include "base/text/text.hpp"
 #include "image/orientation.hpp"
 #include "image/preview/thumbnail.hpp"
-#include "image/routes.hpp"
 
 namespace cudakit::sheet {
 namespace {
@@ -73,7 +72,7 @@ Collection::Collection(std::string path, batch::Plan& plan, Shard shard)
 }
 
 void Collection::add(const batch::Item& item, const ImageFile& file, const ImageJob& job) {
-  const Histogram histogram = histogram_of(file, job);
+  const Histogram& histogram = job.brightener.histogram();
   Pixels pixels = file.decode(job).pixels;
   if (const unsigned turn = orientation_in(bytes_of(file.metadata().exif)); turn != upright)
     pixels = turned_upright(pixels, turn);
