@@ -3,6 +3,7 @@
 #include "base/threads/stage.hpp"
 #include "cpu/counting.hpp"
 #include "image/jpeg/encoder.hpp"
+#include "image/jpeg/rewrite.hpp"
 #include "image/unchanged.hpp"
 
 namespace cudakit::jpeg {
