@@ -14,21 +14,25 @@ constexpr unsigned byte_counters = 3 * 256;
 template <class Sample, class Count>
 __device__ void for_each_pack(const PackedRange<Sample>& range, const Sample* in, Count count) {
   const auto* from = reinterpret_cast<const Pack<unsigned>*>(range.packs(in));
+  Pack<unsigned> packs[loads] = {};
+  const auto fetch = [&](unsigned k, std::size_t first) {
+    if (first + k * blockDim.x < range.count()) packs[k] = load(from + first + k * blockDim.x);
+  };
+#pragma unroll
+  for (unsigned k = 0; k < loads; ++k) fetch(k, range.template first_turn<loads>());
   range.template for_each_turn<loads>([&](std::size_t first) {
-    Pack<unsigned> packs[loads] = {};
 #pragma unroll
     for (unsigned k = 0; k < loads; ++k) {
-      if (first + k * blockDim.x < range.count()) packs[k] = load(from + first + k * blockDim.x);
-    }
-#pragma unroll
-    for (unsigned k = 0; k < loads; ++k) {
-      if (first + k * blockDim.x < range.count()) count(packs[k], first + k * blockDim.x);
+      const Pack<unsigned> pack = packs[k];
+      fetch(k, first + threads_in_grid() * loads);
+      if (first + k * blockDim.x < range.count()) count(pack, first + k * blockDim.x);
     }
   });
 }
 
-/// Calls add(colour, value) for each sample that counts. With alpha, a pack is whole pixels.
-template <unsigned Channels, class Sample, class Add>
+/// Calls add(colour times `Scale`, value) for each sample that counts. With alpha, a pack is whole
+/// pixels.
+template <unsigned Channels, class Sample, unsigned Scale, class Add>
 __device__ void for_each_counted(const Pack<unsigned>& pack, std::size_t number, Add add) {
   constexpr unsigned samples = Pack<Sample>::size;
   const auto sample = [&](unsigned k) {
@@ -36,9 +40,11 @@ __device__ void for_each_counted(const Pack<unsigned>& pack, std::size_t number,
                                : __byte_perm(pack.items[k / 2 % 4], 0, k % 2 ? 0x4432 : 0x4410);
   };
   unsigned colours[Channels];
-  const auto first = static_cast<unsigned>(number * samples % Channels);
+  // 2^32 leaves 1 when divided by 3, so the halves can be added.
+  const unsigned turn =
+      (static_cast<unsigned>(number) % 3 + static_cast<unsigned>(number >> 32)) * samples;
 #pragma unroll
-  for (unsigned k = 0; k < Channels; ++k) colours[k] = (first + k) % Channels;
+  for (unsigned k = 0; k < Channels; ++k) colours[k] = (Channels == 3 ? (turn + k) % 3 : k) * Scale;
 #pragma unroll
   for (unsigned k = 0; k < samples; ++k) {
     if (!has_alpha(Channels) || (!is_alpha(k, Channels) && sample(k | (Channels - 1)) != 0))
@@ -58,9 +64,9 @@ __global__ void __launch_bounds__(largest_block)
   const PackedRange<std::uint8_t> range(sample_count(shape), in);
   with_channels(shape.channels, [&](auto channels) {
     for_each_pack(range, in, [&](const Pack<unsigned>& pack, std::size_t number) {
-      for_each_counted<decltype(channels)::value, std::uint8_t>(
+      for_each_counted<decltype(channels)::value, std::uint8_t, 256 * copies>(
           pack, number, [&](unsigned colour, unsigned value) {
-            atomicAdd(mine + colour * 256 * copies + value * copies, 1U);
+            atomicAdd(&(mine + colour)[value * copies], 1U);
           });
     });
   });
@@ -96,7 +102,7 @@ __global__ void __launch_bounds__(largest_block)
   const PackedRange<std::uint16_t> range(sample_count(shape), in);
   with_channels(shape.channels, [&](auto channels) {
     for_each_pack(range, in, [&](const Pack<unsigned>& pack, std::size_t number) {
-      for_each_counted<decltype(channels)::value, std::uint16_t>(
+      for_each_counted<decltype(channels)::value, std::uint16_t, 1>(
           pack, number, [&](unsigned colour, unsigned value) {
             if (colour == 0) extend(red, 0, value);
             if (colour == 1) extend(green, 1, value);

@@ -181,9 +181,9 @@ def test_a_terminal_gets_a_progress_bar():
 
 def test_subfolders_that_were_left_out_are_mentioned():
     make("in/a.png", "in/x/b.png", "in/y/c.png", "in/out/d.png")
-    (warning,) = report("brighten-image in in/x --out-dir in/out")["warnings"]
+    (warning,) = report("brighten-image in in/x --out-dir in/out --lift 1")["warnings"]
     assert "1 subfolder" in warning and "-r" in warning
-    assert report("brighten-image in -r --out-dir in/out")["warnings"] == []
+    assert report("brighten-image in -r --out-dir in/out --lift 1")["warnings"] == []
 
 
 def test_the_sidecars_of_macos_are_passed_over():
@@ -275,5 +275,5 @@ def test_a_warning_that_many_files_share_is_logged_for_a_few():
         Path(f"in/{k}.png").write_bytes(IMAGE[:33] + b"\0\0\0\1tEXtxCRC?" + IMAGE[33:])
     log = cudakit("brighten-image in --out-dir out").log
     assert log.count("warning: in/") == 3 and "7 more warnings" in log
-    found = report("brighten-image in --out-dir out -q")
+    found = report("brighten-image in --out-dir out --lift 1 -q")
     assert sorted(found["warnings"]) == [file["warnings"][0] for file in found["files"]]

@@ -44,7 +44,7 @@ def gama(value):
     ],
 )
 def test_what_a_png_says_of_its_samples(chunks, said):
-    file = pngs.build(pngs.noise(1), before=chunks)
+    file = pngs.build(pngs.noise(1) // 2, before=chunks)
     log = cudakit("brighten-image - -o - --exposure 1", stdin=file).log
     assert said in log if said else "warning" not in log
 

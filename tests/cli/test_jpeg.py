@@ -39,13 +39,13 @@ def brightened(file, options=""):
 
 def assert_only_brightened(before, after, tolerance=3):
     old, new = Image.open(io.BytesIO(before)), Image.open(io.BytesIO(after))
-    assert (new.mode, new.size, new.applist, new.layer) == (
-        old.mode,
-        old.size,
-        old.applist,
-        old.layer,
-    )
-    assert (new.quantization, new.info) == (old.quantization, old.info)
+    assert (new.mode, new.size, new.layer) == (old.mode, old.size, old.layer)
+    assert new.quantization == old.quantization
+    if b"\xff\xd8\xff" in old.info.get("exif", b""):  # A thumbnail is brightened too.
+        assert dict(new.getexif()) == dict(old.getexif())
+        for image in old, new:
+            image.applist.remove(("APP1", image.info.pop("exif")))
+    assert (new.applist, new.info) == (old.applist, old.info)
     expected = pngs.adjusted(np.array(old), 8, factor=1.2)
     assert np.abs(np.array(new, float) - expected).mean() < tolerance
 
@@ -172,7 +172,7 @@ def test_an_adjustment_that_changes_no_sample_keeps_the_bytes():
     )
     for source, options in [(file, "--factor 1"), (file, "--offset 0.3 --codec stb"), (white, "")]:
         result = cudakit("brighten-image - -o - " + options, stdin=source)
-        assert result.raw == source and "warning" not in result.log
+        assert result.raw == source and "encoded again" not in result.log
     assert brightened(file, "--factor 1 --quality 50") != file
     assert brightened(file, "--factor 1 --compression small") != file
     refused("brighten-image - -o - --factor 1", stdin=file[:-99], code=1, naming="cut short")

@@ -84,9 +84,11 @@ class FilterStage {
 
   template <class Team>
   CUDAKIT_HOST_DEVICE static Filter cheapest(const Team& team, const Row& row, bool knows_above) {
+    // A long row is judged by every fifth byte, which meets each channel as often.
+    const unsigned step = row.size < 2048 ? 1 : 5;
     typename Team::template Private<Costs> costs{};
     team.each([&](unsigned thread) {
-      for (unsigned i = thread; i < row.size; i += threads) {
+      for (unsigned i = step * thread; i < row.size; i += step * threads) {
         const Neighbours near = row.neighbours(i);
         CUDAKIT_UNROLL
         for (unsigned k = 0; k < filter_count; ++k) {

@@ -71,8 +71,10 @@ int look_only(Request& request, Logger& logger) {
                              request.stats ? "--stats" : "--preview"));
   }
   if (!request.preview.empty()) {
-    const Report report = preview(files, request.correction.value_or(default_adjustment),
-                                  request.preview, request.options);
+    Options options = request.options;
+    if (request.stats) options.log = nullptr;  // The same is about to be said of every file.
+    const Report report =
+        preview(files, request.correction.value_or(default_adjustment), request.preview, options);
     if (!request.stats) return present(request, report, logger);
   }
   const Report report = measure(files, request.correction.value_or(Adjustment{}), request.options);
