@@ -8,7 +8,7 @@ option(CUDAKIT_TOOL "Build and install the command line, not only the library" $
 cmake_dependent_option(CUDAKIT_TESTS "Build the tests and the benchmarks" ON CUDAKIT_TOOL OFF)
 option(CUDAKIT_WERROR "Treat compiler warnings as errors" OFF)
 option(CUDAKIT_FUZZ "Build the libFuzzer targets; see scripts/fuzz" OFF)
-option(CUDAKIT_QUICK "Compile quickly, for scripts/test-ports; see cmake/Quick.cmake" OFF)
+option(CUDAKIT_QUICK "Compile quickly, for the ports and the sanitizers; see cmake/Quick.cmake" OFF)
 set(CUDAKIT_GPUS 90 CACHE STRING "Compute capabilities that get machine code, as in 80;90")
 set(CUDAKIT_SANITIZE "" CACHE STRING "For -fsanitize=; see CMakePresets.json")
 

@@ -1,12 +1,18 @@
-# For a build at -O0 that only has to show that the code compiles and is right. Most of its time
+# For the builds that only check the code: the ports, at -O0, and the sanitizers. Much of their time
 # would go on reading these headers, so they are read once.
-set(headers algorithm array atomic bit charconv chrono cmath condition_variable filesystem fstream
-  functional map memory mutex optional span string thread unordered_map unordered_set variant vector
-  fmt/format.h)
-list(TRANSFORM headers REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
-foreach(target cudakit_objects cudakit_cli)
+function(precompile_headers target)
+  set(headers algorithm array atomic bit charconv chrono cmath condition_variable filesystem fstream
+    functional map memory mutex optional span string thread unordered_map unordered_set variant vector
+    fmt/format.h ${ARGN})
+  list(TRANSFORM headers REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
   target_precompile_headers(${target} PRIVATE ${headers})
-endforeach()
+endfunction()
+precompile_headers(cudakit_objects)
+precompile_headers(cudakit_cli)
+if(CUDAKIT_SANITIZE)
+  precompile_headers(unit_tests gtest/gtest.h)
+  return()
+endif()
 
 # The SIMD code is what differs between machines, so it is compiled as for a release.
 get_target_property(sources cudakit_objects SOURCES)
