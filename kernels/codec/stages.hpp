@@ -33,6 +33,7 @@ namespace cudakit::kernels {
 /// A wave whose tones are known goes through in one pass. Otherwise the host chooses them between
 /// two.
 enum Phase : unsigned {
+  no_pass = 0,
   decoding = 1,
   measuring = 2,
   toning_apart = 4,  ///< For a codec that otherwise applies the tone as it decodes.

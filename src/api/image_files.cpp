@@ -14,7 +14,8 @@ namespace {
 ImageFiles for_reading(const ImageFiles& files) {
   return {.shard = files.shard,
           .encoding = {.max_pixels = files.encoding.max_pixels},
-          .types = files.types};
+          .types = files.types,
+          .suffix = files.suffix};
 }
 
 class FileJob {

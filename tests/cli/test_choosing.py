@@ -204,8 +204,22 @@ def test_a_preview_shows_twelve_and_writes_only_itself():
         pixel = load(file["input"])[:1, :1]
         assert tuple(pixel[0, 0]) in colours
         assert tuple(pngs.adjusted(pixel, 8, **file["adjustment"])[0, 0]) in colours
-    refused("brighten-image in --preview in/03.png", code=2, naming="one of the inputs")
+    refused("brighten-image in --preview in/03.png", code=2, naming="not a sheet")
+    refused("brighten-image in --match sheet.png --preview in/04.png", code=2, naming="not a sheet")
     refused("brighten-image in --preview sheet.pdf", code=2, naming=".png")
+
+
+def test_a_sheet_among_the_images_is_replaced_and_changes_nothing():
+    save("scans/a.tif", scene(1))
+    for job in "--preview scans/sheet.png", "--preview scans/sheet.png", "--stats":
+        assert [file["input"] for file in report(f"brighten-image scans {job}")["files"]] == [
+            "scans/a.tif"
+        ]
+
+
+def test_stdin_cannot_serve_twice():
+    for job in "- --stats --preview s.png", "- --match - -o x.png":
+        refused(f"brighten-image {job}", code=2, naming="only once")
 
 
 def exif_with(thumbnail, order, after):

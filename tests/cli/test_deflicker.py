@@ -89,6 +89,29 @@ def test_a_damaged_frame_fails_alone_and_counts_for_nothing():
     assert brightness("out/Shot 3.png") == pytest.approx(expected, abs=0.5)
 
 
+@pytest.mark.parametrize(
+    "where, output", [("--in-place", "frames"), ("--out-dir out --journal j", "out")]
+)
+def test_a_run_that_can_be_resumed_waits_for_a_damaged_frame(where, output):
+    frame = Path(film(12)[4])
+    cudakit("brighten-image frames --deflicker 5 --out-dir whole")
+    sound = frame.read_bytes()
+    frame.write_bytes(sound[:200])
+    log = cudakit(f"brighten-image frames --deflicker 5 {where}", code=1).log
+    assert log.count(f"depends on {frame}") == 4
+    frame.write_bytes(sound)
+    cudakit(f"brighten-image frames --deflicker 5 {where}")
+    assert pixels_in(output) == pixels_in("whole")
+
+
+def test_a_transparent_frame_darkens_no_other():
+    names = film(5)
+    save(names[1], np.zeros((9, 9, 4), "u1"))
+    cudakit("brighten-image frames --deflicker 3 --out-dir out")
+    expected = (brightness(names[2]) + brightness(names[3])) / 2
+    assert brightness("out/Shot 3.png") == pytest.approx(expected, abs=0.5)
+
+
 def test_what_cannot_be_right_is_refused():
     names = film(5)
     refused(

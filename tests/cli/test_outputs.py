@@ -64,7 +64,8 @@ def test_backups_are_the_originals_and_are_never_overwritten(device):
     kept = os.stat("in/originals/a.png")
     assert (kept.st_mode & 0o777, kept.st_mtime) == (0o600, 1000)
     brightened = files_here("in")
-    assert cudakit(job, code=1).log.count("never overwritten") == 2
+    for again in job, f"{job} --dry-run":
+        assert cudakit(again, code=1).log.count("never overwritten") == 2
     assert files_here("in") == brightened
     Path("in/a.png").write_bytes(originals["a.png"])  # As if it had been stopped just before.
     cudakit("brighten-image in/a.png --in-place --backup in/originals")

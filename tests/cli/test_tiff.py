@@ -318,3 +318,13 @@ def test_pages_are_measured_as_one_image_and_reduced_copies_are_not(tifffile):
     assert entry["before"]["brightness"] == pytest.approx(60, abs=0.1)
     first, second = (tifffile.imread("b.tif", key=page).mean() for page in [1, 2])
     assert (first + second / 257) / 2 == pytest.approx(100, abs=1)
+
+
+def test_a_target_that_premultiplying_spoils_gets_a_warning():
+    tifffile = pytest.importorskip("tifffile")
+    faint = np.full((8, 8, 4), (1, 1, 1, 8), "u1")
+    tifffile.imwrite("a.tif", faint, photometric="rgb", extrasamples=["assocalpha"])
+    assert (
+        "rounds its brightness to 128.0"
+        in cudakit("brighten-image a.tif -o b.tif --target 120").log
+    )

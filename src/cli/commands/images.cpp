@@ -70,6 +70,9 @@ int look_only(Request& request, Logger& logger) {
                  fmt::format("no image is brightened with {}; leave it out to do that",
                              request.stats ? "--stats" : "--preview"));
   }
+  if (!files.journal.empty())
+    logger.write(LogLevel::warning,
+                 "the journal is not read, so files that it shows done are included");
   if (!request.preview.empty()) {
     Options options = request.options;
     if (request.stats) options.log = nullptr;  // The same is about to be said of every file.
@@ -103,6 +106,11 @@ int run_brighten(Request& request, Logger& logger) {
     if (looks_only && (request.stats || request.json))
       fail_usage("--preview -: stdout cannot hold both the sheet and a report; name a file");
   }
+  const auto* match = request.correction ? std::get_if<Match>(&*request.correction) : nullptr;
+  const int readers = (std::ranges::count(files.inputs, "-") > 0 ? 1 : 0) +
+                      (match != nullptr && match->file == "-" ? 1 : 0);
+  const int passes = request.stats && !request.preview.empty() ? 2 : 1;
+  if (passes * readers > 1) fail_usage("stdin (-) can be read only once; name a file");
   show_progress(request, logger, describe_batch_progress);
   if (looks_only) return look_only(request, logger);
 

@@ -75,7 +75,8 @@ std::optional<ImageInfo> Batch::rehearse() {
     if (!file) return;
     headers[index] = file->image->info();
     attempt(*file, [&] {
-      if (!context_.brightener.only_measures()) check_output(context_.request, item);
+      if (!context_.brightener.only_measures())
+        check_output(context_.request, item, file->contents.bytes());
       item.settle(FileStatus::skipped, "dry run");
     });
   });
@@ -243,8 +244,14 @@ void Batch::publish(OpenFile& open_file, const Rope& output) {
     part.mismatch = fmt::format("{}: {}", item.file.input, part.mismatch);
     fail("{}; nothing was written", part.mismatch);
   }
-  if (std::holds_alternative<Deflicker>(context_.correction) && !item.aim)
-    fail("{}: it could not be read when the frames were measured", item.name());
+  if (std::holds_alternative<Deflicker>(context_.correction) && !item.aim) {
+    if (item.lacks_frame.empty())
+      fail("{}: it could not be read when the frames were measured", item.name());
+    fail(
+        "{}: left for later, because its brightness depends on {}, which cannot be read; mend or "
+        "remove that",
+        item.name(), item.lacks_frame);
+  }
   if (!context_.brightener.only_measures()) {
     const Stage stage("write", part.timing_ms.write);
     write_output(context_.request, item, input, output, *resumption_);

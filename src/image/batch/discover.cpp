@@ -12,6 +12,7 @@
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
 #include "image/format.hpp"
+#include "image/preview/mark.hpp"
 
 namespace cudakit::batch {
 namespace {
@@ -67,7 +68,7 @@ class Walker {
   void walk(const std::string& root) {
     name_start_ = root.size() + (root.ends_with('/') ? 0 : 1);
     folders_ = {root};
-    has_wanted_type_ = false;
+    const auto first = static_cast<std::ptrdiff_t>(found_.files.size());
     while (!folders_.empty() || !links_.empty()) {
       // Links go last, so that a folder with two names is found by its real one.
       const bool is_link = folders_.empty();
@@ -79,8 +80,14 @@ class Walker {
           (identity == out_dir_ || (is_link && is_in_output(folder) && !is_in_output(root)));
       if (!identity || (!is_output && visited_.insert(*identity).second)) list(folder);
     }
+    // A preview that was put among them must not change what the folder stands for.
+    const bool takes_others =
+        request_.types.empty() && !other_images_.empty() &&
+        std::all_of(found_.files.begin() + first, found_.files.end(),
+                    [](const Found& file) { return sheet::is_sheet(file.path); });
+    if (takes_others) found_.files.erase(found_.files.begin() + first, found_.files.end());
     for (const std::string& path : std::exchange(other_images_, {})) {
-      if (request_.types.empty() && !has_wanted_type_) {
+      if (takes_others) {
         found_.files.push_back({path, name_start_});
       } else {
         ++found_.left_out.files;
@@ -129,11 +136,12 @@ class Walker {
       } else if (const auto identity = identify_folder(path); identity && identity != out_dir_) {
         subfolders_.insert(*identity);
       }
-    } else if (format_named_by(path) == nullptr || entry.is_other(ignored) || is_sidecar(path) ||
-               is_own_output(path, request_)) {
+    } else if (format_named_by(path) == nullptr || entry.is_other(ignored) || is_sidecar(path)) {
       ++found_.left_out.files;
+    } else if (is_own_output(path, request_)) {
+      ++found_.left_out.files;
+      ++found_.left_out.with_suffix;
     } else if (types_.contains(type_of(path))) {
-      has_wanted_type_ = true;
       found_.files.push_back({path, name_start_});
     } else {
       other_images_.push_back(path);
@@ -145,7 +153,6 @@ class Walker {
   std::optional<FileIdentity> out_dir_;  ///< Or that of the backups.
   Discovery& found_;
   std::size_t name_start_ = 0;
-  bool has_wanted_type_ = false;
   std::vector<std::string> other_images_;
   std::set<std::string> folders_;
   std::set<std::string> links_;
@@ -159,6 +166,10 @@ void LeftOut::write_to(Log& log, const ImageFiles& request) const {
   if (subfolders > 0) {
     log.write(LogLevel::warning, "left out {}; @recursive looks in subfolders too",
               counted(subfolders, "subfolder"));
+  }
+  if (with_suffix > 0) {
+    log.write(LogLevel::info, "passed over {} with the @suffix {} already",
+              counted(with_suffix, "file"), request.suffix);
   }
   std::vector<std::string> counts;
   counts.reserve(images.size());
@@ -176,9 +187,11 @@ Discovery discover(const ImageFiles& request) {
     if (input != "-" && identify_folder(input)) {
       found.has_folders = true;
       walker.walk(input);
-    } else if (is_temporary_file(input) || (request.output.empty() && is_sidecar(input)) ||
-               is_own_output(input, request)) {
+    } else if (is_temporary_file(input) || (request.output.empty() && is_sidecar(input))) {
       ++found.left_out.files;
+    } else if (is_own_output(input, request)) {
+      ++found.left_out.files;
+      ++found.left_out.with_suffix;
     } else {
       found.files.push_back({input, input.rfind('/') + 1});
     }

@@ -19,6 +19,7 @@ struct Found {
 struct LeftOut {
   std::uint64_t files = 0;
   std::map<std::string_view, std::uint64_t> images{};  ///< Those of them that are, by format.
+  std::uint64_t with_suffix = 0;                       ///< Those of them that look like outputs.
   std::uint64_t subfolders = 0;  ///< Which a recursive batch would have entered.
 
   void write_to(Log& log, const ImageFiles& request) const;

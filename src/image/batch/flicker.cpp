@@ -30,6 +30,13 @@ std::string natural_key(std::string_view name) {
   return key;
 }
 
+std::optional<double> brightness_of(const Item& surveyed) {
+  const std::optional<Measurement>& now = surveyed.file.tone.before;
+  if (!now) return surveyed.original_brightness;
+  const bool is_transparent = now->brightness == 0 && now->black == 0;
+  return is_transparent ? std::nullopt : std::optional(now->brightness);
+}
+
 void check(const ImageFiles& request, unsigned window) {
   if (window < 2)
     fail_usage("@deflicker {}: a mean of frames needs at least 2, such as 15", window);
@@ -43,7 +50,8 @@ void check(const ImageFiles& request, unsigned window) {
 }  // namespace
 
 Flicker::Flicker(std::vector<Item> all, const ImageFiles& request, unsigned window, Log& log)
-    : places_(all.size()) {
+    : is_final_(request.in_place || !request.journal.empty() || request.skip_existing),
+      places_(all.size()) {
   check(request, window);
   // One folder may have been named in two ways.
   std::map<std::string, std::string> real_folders;
@@ -96,32 +104,37 @@ Plan Flicker::plan_survey(const std::vector<Item>& wanted) const {
 }
 
 void Flicker::set_aims(const std::vector<Item>& surveyed, std::vector<Item>& wanted) const {
-  std::vector<std::optional<double>> known(frames_.size());
-  std::vector<std::shared_ptr<const Histogram>> histograms(frames_.size());
-  for (const Item& item : surveyed) {
-    histograms[places_[item.number]] = item.histogram;
-    const std::optional<Measurement>& now = item.file.tone.before;
-    known[places_[item.number]] = now ? now->brightness : item.original_brightness;
-  }
-  // Of all before each place. A frame that could not be read counts for nothing.
+  std::vector<const Item*> seen(frames_.size());
+  for (const Item& item : surveyed) seen[places_[item.number]] = &item;
+  // Of all before each place. A frame that is unreadable, or wholly transparent, counts for
+  // nothing.
   std::vector<std::int64_t> sums{0};
   std::vector<std::int64_t> counts{0};
-  for (const std::optional<double>& brightness : known) {
+  std::vector<std::size_t> unreadable;
+  for (const Item* item : seen) {
+    if (item != nullptr && item->file.status == FileStatus::failed)
+      unreadable.push_back(sums.size() - 1);
+    const std::optional<double> brightness = item != nullptr ? brightness_of(*item) : std::nullopt;
     sums.push_back(sums.back() + std::llround(brightness.value_or(0) * fine_steps));
     counts.push_back(counts.back() + (brightness ? 1 : 0));
   }
   for (Item& item : wanted) {
     const std::size_t place = places_[item.number];
-    if (!item.pending || !known[place]) continue;
+    if (!item.pending || seen[place]->file.status == FileStatus::failed) continue;
     const Window& window = windows_[place];
+    const auto gap = std::ranges::lower_bound(unreadable, window.first);
+    if (is_final_ && gap != unreadable.end() && *gap <= window.last) {
+      item.lacks_frame = frames_[*gap].file.input;
+      continue;
+    }
     const auto within = [&](const std::vector<std::int64_t>& totals) {
       const std::int64_t whole = totals[window.last + 1] - totals[window.first];
       return static_cast<double>(
           window.has_half_ends ? whole + totals[window.last] - totals[window.first + 1] : whole);
     };
-    item.original_brightness = known[place];
-    item.histogram = histograms[place];
-    item.aim = within(sums) / within(counts) / fine_steps;
+    item.original_brightness = brightness_of(*seen[place]);
+    item.histogram = seen[place]->histogram;
+    item.aim = std::min(within(sums) / std::max(within(counts), 1.0) / fine_steps, 255.0);
   }
 }
 

@@ -23,6 +23,8 @@ class Flicker {
     bool has_half_ends = false;  ///< That is how an even number is centred.
   };
 
+  /// What such a run has done is not done again, so it must not be done without a frame.
+  bool is_final_;
   std::vector<Item> frames_;         ///< A folder at a time, in natural order.
   std::vector<Window> windows_;      ///< Of each of those.
   std::vector<std::size_t> places_;  ///< By an item's number.

@@ -215,13 +215,13 @@ class Planner {
 Plan make_plan(const ImageFiles& request, ThreadPool& pool, Purpose purpose) {
   check_request(request, purpose);
   const bool writes = purpose == Purpose::brighten;
-  const ImageFormat* target = writes ? target_of(request) : nullptr;
+  const ImageFormat* target = target_of(request);
   Discovery found = discover(request);
   if (writes && !request.output.empty() && (found.has_folders || found.files.size() != 1)) {
     fail_usage("@output takes one image, and got {}; use @out_dir DIR",
                found.has_folders ? "a folder" : counted(found.files.size(), "file"));
   }
-  return {Planner(request, target, purpose).plan(found.files, pool), target,
+  return {Planner(request, target, purpose).plan(found.files, pool), writes ? target : nullptr,
           std::move(found.left_out)};
 }
 

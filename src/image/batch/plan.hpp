@@ -24,6 +24,8 @@ struct Item {
   // Of a frame that is deflickered.
   std::optional<double> original_brightness{};
   std::optional<double> aim{};
+  std::string
+      lacks_frame{};  ///< One in its window that could not be measured, if that leaves it no aim.
   std::shared_ptr<const Histogram> histogram{};  ///< If it has been kept, to spare counting again.
 
   [[nodiscard]] std::string_view name() const {

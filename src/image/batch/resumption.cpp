@@ -149,10 +149,9 @@ void Resumption::finish(const std::vector<Item>& items, bool interrupted) {
   } else if (done == 0) {
     if (own_ != nullptr && own_->journal.records().empty()) own_->forget();
   } else if (named_ || own_ != nullptr) {
-    log_.write(
-        !named_ && interrupted ? LogLevel::notice : LogLevel::info,
-        "{} brightened; to finish the batch, run the same command again: {} shows what is done",
-        counted(done, "file"), named_ ? named_->path() : own_->journal.path());
+    log_.write(!named_ && interrupted ? LogLevel::notice : LogLevel::info,
+               "{} done; to finish the batch, run the same command again: {} shows what is done",
+               counted(done, "file"), named_ ? named_->path() : own_->journal.path());
   } else if (items.size() > 1) {
     rescue(items, done);
   }

@@ -11,18 +11,22 @@
 namespace cudakit::batch {
 namespace {
 
-void back_up(const Item& item, Bytes original) {
+/// A run that was stopped may have got this far. Fails if something else is in its place.
+bool is_backed_up(const Item& item, Bytes original) {
   std::error_code ignored;
-  if (std::filesystem::exists(std::filesystem::symlink_status(item.backup, ignored))) {
-    // A run that was stopped may have got this far.
-    if (std::filesystem::file_size(item.backup, ignored) == original.size() &&
-        std::ranges::equal(InputFile(item.backup).read_rest().span(), original))
-      return;
-    fail(
-        "{}: left alone, because {} holds another version, and a backup is never overwritten; "
-        "choose another @backup folder",
-        item.file.input, item.backup);
-  }
+  if (!std::filesystem::exists(std::filesystem::symlink_status(item.backup, ignored))) return false;
+  if (std::filesystem::file_size(item.backup, ignored) == original.size() &&
+      std::ranges::equal(InputFile(item.backup).read_rest().span(), original))
+    return true;
+  fail(
+      "{}: left alone, because {} holds another version, and a backup is never overwritten; to "
+      "change it "
+      "again, move those backups away from the images first",
+      item.file.input, item.backup);
+}
+
+void back_up(const Item& item, Bytes original) {
+  if (is_backed_up(item, original)) return;
   make_folder(folder_of(item.backup));
   OutputFile file(item.backup, true);
   file.take_permissions_of(item.file.input);
@@ -56,9 +60,9 @@ void write_output(const ImageFiles& request, const Item& item, Bytes input, cons
   if (!request.in_place) resumption.record(item, input, output);
 }
 
-void check_output(const ImageFiles& request, const Item& item) {
+void check_output(const ImageFiles& request, const Item& item, Bytes input) {
   check_writable(item.file.output, !request.out_dir.empty());
-  if (!item.backup.empty() && !identify_file(item.backup)) check_writable(item.backup, true);
+  if (!item.backup.empty() && !is_backed_up(item, input)) check_writable(item.backup, true);
 }
 
 }  // namespace cudakit::batch

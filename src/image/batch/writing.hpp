@@ -8,7 +8,7 @@ namespace cudakit::batch {
 void write_output(const ImageFiles& request, const Item& item, Bytes input, const Rope& output,
                   Resumption& resumption);
 
-/// For a dry run: fails where that would, as far as shows without writing.
-void check_output(const ImageFiles& request, const Item& item);
+/// For a dry run: fails where that would for a file that changes, as far as shows without writing.
+void check_output(const ImageFiles& request, const Item& item, Bytes input);
 
 }  // namespace cudakit::batch

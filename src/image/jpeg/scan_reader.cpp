@@ -112,7 +112,7 @@ std::unique_ptr<ScanReader> ScanReader::take_over(jpeg_decompress_struct& state)
   if (!reader->unstuff(state)) return nullptr;
   std::array<bool, 2 * NUM_HUFF_TBLS> is_built{};
   const auto table = [&](JHUFF_TBL* const* specs, int number, bool is_dc) {
-    const auto k = static_cast<std::size_t>(2 * number + (is_dc ? 0 : 1));
+    const auto k = 2 * static_cast<std::size_t>(number) + (is_dc ? 0 : 1);
     if (!std::exchange(is_built[k], true)) reader->tables_[k].build(*specs[number], is_dc);
     return &reader->tables_[k];
   };

@@ -1,20 +1,25 @@
 #include "image/preview/collection.hpp"
 
+#include <cmath>
+
 #include "base/errors.hpp"
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
 #include "image/orientation.hpp"
+#include "image/preview/mark.hpp"
 #include "image/preview/thumbnail.hpp"
 
 namespace cudakit::sheet {
 namespace {
 
 std::string describe(const Adjustment& adjustment) {
+  const auto stops = [](double value) {
+    return fmt::format("{:+.{}f}", value, std::abs(value) < 0.005 ? 3 : 2);
+  };
   std::vector<std::string> parts;
-  if (adjustment.exposure != 0)
-    parts.push_back(fmt::format("exposure {:+.2f}", adjustment.exposure));
-  if (adjustment.lift != 0) parts.push_back(fmt::format("lift {:+.2f}", adjustment.lift));
+  if (adjustment.exposure != 0) parts.push_back("exposure " + stops(adjustment.exposure));
+  if (adjustment.lift != 0) parts.push_back("lift " + stops(adjustment.lift));
   if (adjustment.gamma != 1) parts.push_back(fmt::format("gamma {:g}", adjustment.gamma));
   if (adjustment.factor != 1) parts.push_back(fmt::format("factor {:g}", adjustment.factor));
   if (adjustment.offset != 0) parts.push_back(fmt::format("offset {:+g}", adjustment.offset));
@@ -53,9 +58,11 @@ Collection::Collection(std::string path, batch::Plan& plan, Shard shard)
   if (format_ != &png_format && format_ != &jpeg_format)
     fail_usage("@preview {}: the sheet is a .png or a .jpg", path_);
   if (const auto identity = path_ == "-" ? std::nullopt : identify_file(path_)) {
-    for (const batch::Item& item : plan.items) {
-      if (identify_file(item.file.input) == identity)
-        fail_usage("@preview {}: that is one of the inputs; choose another name or folder", path_);
+    // A forgotten name would otherwise cost the first photo.
+    if (!is_sheet(path_) && InputFile(path_).remaining() > 0)
+      fail_usage("@preview {}: that file exists, and is not a sheet; choose another name", path_);
+    for (batch::Item& item : plan.items) {
+      if (identify_file(item.file.input) == identity) item.settle(FileStatus::skipped, "the sheet");
     }
   }
   check_writable(path_);
@@ -99,7 +106,7 @@ void Collection::write(const Correction& correction, Backend& backend, ThreadPoo
   Report unused;
   OutputFile file(path_);
   file.write(format_->encode(
-      {draw_sheet(title_of(correction), count + ". Brightness is from 0 to 255.", pairs)},
+      {draw_sheet(title_of(correction), count + ". Brightness is from 0 to 255.", pairs), mark()},
       {path_, {}, unchanged, backend, pool, silent, unused}));
   file.commit();
   log.write(LogLevel::info, "preview  {}, in {}", count, path_);

@@ -11,8 +11,8 @@ namespace cudakit::sheet {
 
 class Collection {
  public:
-  /// Leaves only the images of the sheet in the plan. Fails if `path` could not be written, or is
-  /// an input.
+  /// Leaves only the images of the sheet in the plan. Fails if `path` could not be written, or is a
+  /// file other than a sheet.
   Collection(std::string path, batch::Plan& plan, Shard shard);
 
   /// From any thread, once the image's tone has been chosen.

@@ -2,6 +2,7 @@
 #include "image/format.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text/text.hpp"
 #include "base/threads/stage.hpp"
@@ -25,6 +26,14 @@ void warn_of_no_data(const Page& page, const ToneTable& table, const ImageJob& j
   if (table[*value] != *value || gains_pixels)
     job.warn(
         fmt::format("this adjustment changes which pixels have its no-data value, {}", *value));
+}
+
+/// Under a faint alpha, premultiplied colours have few levels.
+void warn_of_rounding(const Pixels& meant, const Pixels& kept, const ImageJob& job) {
+  const double brightness = job.count(kept).summary().brightness;
+  if (std::abs(brightness - job.count(meant).summary().brightness) > 0.5)
+    job.warn(fmt::format("its colours are premultiplied, which rounds its brightness to {:.1f}",
+                         brightness));
 }
 
 /// A reduced copy gets the adjustment, but is neither measured nor counted.
@@ -113,6 +122,8 @@ class File final : public ImageFile {
       return;
     }
     if (!stores_picture(page)) store_picture(shown, stored, page);
+    if (counts && page.alpha == Alpha::premultiplied && job.brightener.measures())
+      warn_of_rounding(shown, picture_of(stored, page), job);
     changes[&page].segments = encode_segments(std::move(stored), page, document_.tree.dialect, job);
   }
 

@@ -1,0 +1,26 @@
+#include "image/preview/mark.hpp"
+
+#include "base/byte_order.hpp"
+#include "base/files/input_file.hpp"
+#include "cudakit/error.hpp"
+
+namespace cudakit::sheet {
+
+std::string mark() {
+  constexpr unsigned software_tag = 0x0131;
+  constexpr unsigned text_type = 2;
+  const std::string name = std::string("cudakit preview") + '\0';
+  // The header, a directory of one entry, no next directory, and the entry's text.
+  return "MM" + big_endian(42, 2) + big_endian(8, 4) + big_endian(1, 2) +
+         big_endian(software_tag, 2) + big_endian(text_type, 2) + big_endian(name.size(), 4) +
+         big_endian(26, 4) + big_endian(0, 4) + name;
+}
+
+bool is_sheet(const std::string& path) try {
+  return identify_file(path) &&
+         text_of(InputFile(path).peek(256)).find(mark()) != std::string_view::npos;
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace cudakit::sheet
