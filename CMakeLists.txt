@@ -29,6 +29,7 @@ include(cmake/CompilerFlags.cmake)
 include(cmake/Version.cmake)
 
 add_subdirectory(src)
+include(cmake/Archives.cmake)
 if(CUDAKIT_TOOL)
   include(cmake/Install.cmake)
 endif()

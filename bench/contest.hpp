@@ -31,7 +31,7 @@ inline void contest(const std::string& title, const std::vector<Entrant>& entran
     std::ranges::sort(times[k]);
     return entrants[k].bytes / times[k][samples / 2] / 1e6;
   };
-  fmt::print("{:<26} {:7.1f} GB/s", title, speed(0));
+  fmt::print("{:<30} {:7.1f} GB/s", title, speed(0));
   for (std::size_t k = 1; k < entrants.size(); ++k) {
     fmt::print(" | {:.3f}x {} ({:.1f})", speed(0) / speed(k), entrants[k].name, speed(k));
   }

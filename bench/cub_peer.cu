@@ -1,3 +1,4 @@
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_transform.cuh>
 #include <cuda/functional>
@@ -40,6 +41,10 @@ cudaError_t cub_min(CubScratch scratch, const float* in, float* out, int n, cuda
 
 cudaError_t cub_max(CubScratch scratch, const float* in, float* out, int n, cudaStream_t stream) {
   return cub::DeviceReduce::Max(scratch.memory, scratch.bytes, in, out, n, stream);
+}
+
+cudaError_t cub_sort(CubScratch scratch, const float* in, float* out, int n, cudaStream_t stream) {
+  return cub::DeviceRadixSort::SortKeys(scratch.memory, scratch.bytes, in, out, n, 0, 32, stream);
 }
 
 }  // namespace cudakit::bench

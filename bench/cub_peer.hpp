@@ -18,5 +18,6 @@ cudaError_t cub_sum(CubScratch scratch, const float* in, float* out, int n, cuda
 cudaError_t cub_sum(CubScratch scratch, const double* in, double* out, int n, cudaStream_t stream);
 cudaError_t cub_min(CubScratch scratch, const float* in, float* out, int n, cudaStream_t stream);
 cudaError_t cub_max(CubScratch scratch, const float* in, float* out, int n, cudaStream_t stream);
+cudaError_t cub_sort(CubScratch scratch, const float* in, float* out, int n, cudaStream_t stream);
 
 }  // namespace cudakit::bench

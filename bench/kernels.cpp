@@ -3,12 +3,13 @@
 // Usage: bench_kernels [NPP_PEER.so]
 #include <dlfcn.h>
 
+#include "array/statistics/radix_selection.hpp"
 #include "base/errors.hpp"
 #include "base/threads/machine.hpp"
 #include "contest.hpp"
 #include "cub_peer.hpp"
 #include "data.hpp"
-#include "gpu/launch.hpp"
+#include "gpu/vector_lane.hpp"
 
 namespace cudakit::bench {
 namespace {
@@ -66,9 +67,26 @@ class KernelBench {
     }
   }
 
+  void statistics() {
+    const DeviceBuffer sorting(bytes + bytes / 4);
+    for (const Spread spread : {Spread::uniform, Spread::normal}) {
+      upload(a_, random_values<double>(floats / 2, spread, 5, pool_));
+      moments<double>(spread);
+      upload(a_, random_values<float>(floats, spread, 5, pool_));
+      moments<float>(spread);
+      contest(fmt::format("median f32 {}", name_of(spread)),
+              {entrant("", bytes, [&] { find_median(); }), entrant("CUB sort", bytes, [&] {
+                 check(cub_sort({sorting.data(), sorting.size()}, a_.as<float>(), out_.as<float>(),
+                                floats, stream_.get()),
+                       "sort");
+               })});
+    }
+  }
+
   /// No peer has all of these, so a copy of as many bytes stands in.
   void every_type() {
-    for (const TypeFacts& type : std::span(type_facts).first(11)) {
+    for (const TypeFacts& type : type_facts) {
+      if (type.dtype == DType::boolean) continue;
       const std::size_t n = bytes / type.size;
       generate(device_, stream_, {.state = 1}, type.dtype, a_.data(), n);
       generate(device_, stream_, {.state = 2}, type.dtype, b_.data(), n);
@@ -89,9 +107,11 @@ class KernelBench {
           {entrant("", 2 * bytes,
                    [&] { scale.elementwise(stream_, a_.data(), nullptr, doubling, out_.data()); }),
            copy(bytes)});
-      for (const auto& [title, keeps] : {std::pair{"sum", keeping<ExactSum>},
-                                         {"argmin", keeping<Places>},
-                                         {"all six", keeping<ExactSum, Extremes, Places>}}) {
+      for (const auto& [title, keeps] :
+           {std::pair{"sum", keeping<ExactSum>},
+            {"argmin", keeping<Places>},
+            {"all six", keeping<ExactSum, Extremes, Places>},
+            {"mean,std,min,max", keeping<ExactSum, ExactSquares, Extremes>}}) {
         const Launch launch = launch_for(ReduceJob{type.dtype, n, {}, keeps});
         contest(
             fmt::format("{} {}", title, type.name),
@@ -164,11 +184,35 @@ class KernelBench {
              entrant("CUB", bytes, [&] { check(cub(), "reduce"); })});
   }
 
+  template <class T>
+  void moments(Spread spread) {
+    constexpr int n = bytes / sizeof(T);
+    reduction(fmt::format("mean,std,min,max {} {}", name_of(dtype_of<T>), name_of(spread)),
+              {.dtype = dtype_of<T>, .n = n, .keeps = keeping<ExactSum, ExactSquares, Extremes>},
+              [&] { return cub_sum(scratch(), a_.as<T>(), out_.as<T>(), n, stream_.get()); });
+  }
+
+  /// As the library does it, so the host's work between the passes is timed too.
+  void find_median() {
+    const std::array percents{50.0};
+    RadixSelection selection(DType::f32, percents, RadixSelection::Limits::choose(true, floats, 1),
+                             floats, 1);
+    Report report;
+    stream_.wait();
+    while (!selection.is_done()) {
+      lane_.run(selection.job_for({DType::f32, floats, {a_.data(), {}, true}}, 0), report);
+      if (!selection.end_pass()) fail("the passes of a selection disagree");
+    }
+  }
+
   void* npp_;
   Properties device_ = properties_of(0);
   ThreadPool pool_{usable_cores()};
   Stream stream_;
   KernelTimer timer_;
+  Options options_;
+  Winners winners_;
+  VectorLane lane_{device_, options_, winners_, false};
   DeviceBuffer a_{bytes};
   DeviceBuffer b_{bytes};
   DeviceBuffer out_{bytes};
@@ -187,6 +231,7 @@ int main(int count, char** arguments) try {
   bench.sums<float>();
   bench.sums<double>();
   bench.extremes();
+  bench.statistics();
   bench.brighten(3);
   bench.brighten(4);
   bench.every_type();

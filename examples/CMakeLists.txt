@@ -12,3 +12,12 @@ endif()
 
 add_executable(example example.cpp)
 target_link_libraries(example PRIVATE cudakit::cudakit)
+
+# Only this one needs a CUDA compiler, for a kernel of its own.
+option(EXAMPLE_WITH_CUDA "Build device_memory.cu too" OFF)
+if(EXAMPLE_WITH_CUDA)
+  enable_language(CUDA)
+  add_executable(device_memory device_memory.cu)
+  target_compile_options(device_memory PRIVATE -std=c++20)
+  target_link_libraries(device_memory PRIVATE cudakit::cudakit)
+endif()

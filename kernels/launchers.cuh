@@ -7,6 +7,7 @@
 #include <functional>
 #include <string_view>
 
+#include "gpu/tuning.hpp"
 #include "ops/jobs.hpp"
 
 namespace cudakit::kernels {
@@ -53,6 +54,15 @@ struct ElementwiseSettings {
   std::uint64_t first_index = 0;                 ///< Of this launch's element 0.
 };
 
+/// As in a DigitJob, for as many prefixes as one launch takes.
+struct DigitFilter {
+  std::uint64_t prefixes[tuning::digit_prefixes];
+  std::uint64_t prefix_mask;
+  unsigned count;
+  unsigned shift;
+  unsigned bits;
+};
+
 /// The table on the device, and where to count the samples that clip.
 struct DeviceTone {
   const void* table = nullptr;
@@ -69,6 +79,9 @@ using BlockSumKernel = Kernel<Input, Count, Output>;
 using BrightenKernel = Kernel<Input, Output, ImageShape, DeviceTone>;
 using ExactKernel = Kernel<Input, Count, Totals*, Places*>;
 using MergeKernel = Kernel<Input, Count, unsigned, const Places*, Count, Totals*>;
+using DigitKernel = Kernel<Input, Count, DigitFilter, unsigned long long*>;
+using WeightedKernel = Kernel<const Term*, Count, Finish, Output, Count, unsigned long long*>;
+using LinesKernel = Kernel<LinesJob, LineWork>;
 using GenerateKernel = Kernel<Output, Count, Generator>;
 
 // ladder/, by the names in gpu/ladder.cpp. A name that is not there gives an empty Kernel.
@@ -81,6 +94,9 @@ ElementwiseKernel vector_elementwise(ElementOp op, DType dtype);
 BrightenKernel vector_brighten(DType samples);
 ExactKernel exact_reduction(AccumulatorSet keeps, DType dtype);
 MergeKernel merge_places(DType dtype);
+DigitKernel count_digits(DType dtype, std::size_t prefixes);
+WeightedKernel weighted_sum(bool exact);
+LinesKernel total_lines();
 GenerateKernel generate(DType dtype);
 Kernel<long long> spin_for_cycles();
 

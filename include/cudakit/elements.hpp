@@ -8,11 +8,16 @@
 
 namespace cudakit {
 
-/// `boolean` is found only in .npy files.
-enum class DType { f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, boolean };
+/// `boolean` is found only in files.
+enum class DType { f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, boolean, bf16 };
 
 /// An IEEE 754 binary16 number.
 struct Half {
+  std::uint16_t bits;
+};
+
+/// A bfloat16 number: the upper half of a float.
+struct BFloat16 {
   std::uint16_t bits;
 };
 
@@ -21,14 +26,15 @@ concept OneOf = (std::is_same_v<T, Types> || ...);
 
 /// No plain `char`, so that a file's name is never taken for an array.
 template <class T>
-concept Element = OneOf<T, Half, float, double, signed char, unsigned char, short, unsigned short,
-                        int, unsigned, long, unsigned long, long long, unsigned long long>;
+concept Element =
+    OneOf<T, Half, float, double, signed char, unsigned char, short, unsigned short, int, unsigned,
+          long, unsigned long, long long, unsigned long long, BFloat16>;
 
 template <Element T>
 constexpr DType dtype_of = [] {
   using enum DType;
   constexpr std::size_t width = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
-  constexpr DType floats[] = {f16, f16, f32, f64};
+  constexpr DType floats[] = {f16, std::is_same_v<T, BFloat16> ? bf16 : f16, f32, f64};
   constexpr DType integers[2][4] = {{u8, u16, u32, u64}, {i8, i16, i32, i64}};
   return std::is_integral_v<T> ? integers[std::is_signed_v<T> ? 1 : 0][width] : floats[width];
 }();
@@ -40,7 +46,7 @@ struct BasicElements {
   std::size_t size;
   DType dtype;
 
-  /// `count` elements from `first`.
+  /// `count` elements from `first`, which may be in a GPU's memory.
   BasicElements(Void* first, std::size_t count, DType type)
       : data(first), size(count), dtype(type) {}
 

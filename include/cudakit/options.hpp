@@ -51,7 +51,8 @@ struct Options {
   std::uint64_t chunk_bytes = 0;            ///< Of each array.
   unsigned streams = 0;                     ///< On a GPU.
   std::optional<HostMemory> host_memory{};  ///< Of the buffers that a GPU copies from and to.
-  /// The most bytes that a batch holds at once, unless one image needs more. 0 chooses.
+  /// The most bytes that a batch holds at once, unless one image needs more; and of vector
+  /// input that has to be kept, before the rest goes to $TMPDIR. 0 chooses.
   std::uint64_t memory = 0;
   /// Stops a batch of images early: unfinished files are left alone, and reported as skipped.
   std::stop_token stop{};

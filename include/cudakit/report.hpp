@@ -81,6 +81,13 @@ struct StreamReport {
   double overlap = 0;                       ///< The stages' times, summed, over `ms`.
 };
 
+/// How many of the finite values lie in each of some bins of one width.
+struct Distribution {
+  double lowest = 0;
+  double highest = 0;
+  std::vector<std::uint64_t> counts{};
+};
+
 struct VectorResult {
   std::uint64_t n = 0;
   std::string dtype{};
@@ -92,6 +99,13 @@ struct VectorResult {
   std::optional<double> sum_error{};
   std::optional<double> sum_error_bound{};
   std::optional<std::uint64_t> skipped{};  ///< Of the `n` elements, with `skip_nan`.
+  std::string name{};                      ///< Of the column, or of the array in its file.
+  /// With `require_finite`: the index, in C order, of the first NaN or infinity.
+  std::optional<std::uint64_t> first_non_finite{};
+  std::optional<Distribution> distribution{};
+  /// With `axes`: the shape that is left. Unless they went to a file, `values` then has all of the
+  /// first statistic's in C order, then all of the next one's.
+  std::optional<std::vector<std::uint64_t>> reduced_shape{};
 };
 
 enum class FileStatus { ok, failed, skipped };
@@ -131,6 +145,8 @@ struct Report {
   std::vector<FileReport> files{};
   /// Whatever was guessed, dropped or rounded, each as a sentence. It includes the files' own.
   std::vector<std::string> warnings{};
+  /// Of several columns, or the arrays of a file of tensors. With just one, `vector` has it too.
+  std::vector<VectorResult> vectors{};
 };
 
 }  // namespace cudakit

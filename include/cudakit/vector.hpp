@@ -1,4 +1,4 @@
-// add, scale and reduce. Every function throws cudakit::Error.
+// add, scale, reduce and statistics. Every function throws cudakit::Error.
 #pragma once
 
 #include <array>
@@ -16,8 +16,39 @@
 namespace cudakit {
 
 /// An integer `sum` is exact, and a float one is rounded once to a double. A NaN makes every value
-/// NaN, and is what `argmin` and `argmax` find.
-enum class Reduction { sum, mean, min, max, argmin, argmax };
+/// NaN but the counts, and is what `argmin` and `argmax` find.
+enum class Reduction {
+  sum,
+  mean,
+  min,
+  max,
+  argmin,
+  argmax,
+  count,  ///< Of the values that were used.
+  nans,   ///< And missing cells.
+  infs,
+  variance,
+  standard_deviation,
+  norm,  ///< Euclidean.
+  median,
+};
+
+/// From 0 to 100. Between two values it is interpolated as in NumPy, in f64.
+struct Percentile {
+  double percent = 50;
+
+  bool operator==(const Percentile&) const = default;
+};
+
+using Statistic = std::variant<Reduction, Percentile>;
+
+struct Statistics {
+  std::vector<Statistic> wanted{};
+  std::uint64_t ddof = 0;       ///< A variance is over the count less this.
+  std::vector<int> axes{};      ///< Of a file, as in NumPy. Empty: the whole array.
+  bool require_finite = false;  ///< Look for `VectorResult::first_non_finite`.
+  unsigned bins = 0;            ///< Of a `VectorResult::distribution`, if one is wanted.
+};
 
 /// An integer that needs more than 64 bits, which only a float array can take.
 struct HugeInteger {
@@ -39,12 +70,14 @@ struct Scalar {
 };
 
 // ---- In memory. The arrays have one length, and `out` has the type that NumPy 2 gives the result.
-// It may be an input, but must not otherwise overlap one; after an error it holds anything. ----
+// It may be an input, but must not otherwise overlap one; after an error it holds anything.
+// An array in a GPU's memory is used where it lies, once that GPU's earlier work has ended. ----
 
 Report add(Elements a, Elements b, MutableElements out, const Options& options = {});
 Report add(Elements a, Scalar scalar, MutableElements out, const Options& options = {});
 Report scale(Elements a, Scalar factor, MutableElements out, const Options& options = {});
 Report reduce(Elements a, const std::vector<Reduction>& reductions, const Options& options = {});
+Report statistics(Elements a, const Statistics& request, const Options& options = {});
 
 // ---- On files and generated input, of any size. The path "-" is stdin or stdout. ----
 
@@ -59,7 +92,7 @@ struct Generated {
   std::uint64_t seed = 0;
 };
 
-enum class VectorFormat { npy, raw, text };
+enum class VectorFormat { npy, raw, text, npz, safetensors };
 
 /// What is unset is worked out from the file. Where that is ambiguous, reading it fails.
 struct TextOptions {
@@ -70,6 +103,9 @@ struct TextOptions {
   std::optional<char> thousands{};
   std::optional<bool> header{};
   std::optional<bool> comments{};  ///< Whether a line that starts with # is one.
+  /// Further columns. Each may list several, with commas; a name that holds one is matched first.
+  std::vector<std::string> columns{};
+  bool all_columns = false;  ///< All that hold numbers.
 
   bool operator==(const TextOptions&) const = default;
 };
@@ -82,12 +118,23 @@ struct VectorInput {
   std::optional<DType> dtype{};  ///< Of raw files, which need it, and of text, which is else f64.
   TextOptions text{};
   bool skip_nan = false;  ///< For `reduce`: pass over NaN and empty cells, but count their places.
+  std::vector<std::string>
+      tensors{};  ///< Patterns, as a shell's, for the arrays to take. Empty: all.
 };
 
 struct VectorOutput {
   std::string path{};                    ///< Empty: the result is not written.
   std::optional<VectorFormat> format{};  ///< Unset: by the path's extension.
   bool preview = false;                  ///< As text, show only the ends of a long result.
+  std::optional<DType> dtype{};          ///< Set: the result is worked out as a `WeightedSum` is.
+};
+
+/// Each element is worked out from left to right in f64, or exactly if all is integer, and is
+/// rounded once. Two operands with no weights and no mean are added as `add` does.
+struct WeightedSum {
+  std::vector<Scalar> weights{};  ///< One for each operand. Empty: all are 1.
+  bool mean = false;              ///< Divide by the sum of the weights.
+  bool broadcast = false;         ///< Shapes combine as in NumPy.
 };
 
 /// Adds two operands, or with `scalar` that number to one operand.
@@ -97,5 +144,11 @@ Report scale(const VectorInput& input, Scalar factor, const VectorOutput& output
              const Options& options = {});
 Report reduce(const VectorInput& input, const std::vector<Reduction>& reductions,
               const Options& options = {});
+/// Adds any number of operands in one pass.
+Report weighted_sum(const VectorInput& input, const WeightedSum& how, const VectorOutput& output,
+                    const Options& options = {});
+/// `output` is for results along axes: an array for one statistic, or tensors for several.
+Report statistics(const VectorInput& input, const Statistics& request, const VectorOutput& output,
+                  const Options& options = {});
 
 }  // namespace cudakit

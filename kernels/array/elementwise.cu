@@ -30,6 +30,23 @@ __device__ Outcome<Pack<T>> combine_bytes(Pack<T> left, Pack<T> right, T scalar)
   return {reinterpret_bits<Pack<T>>(words), above_least > 0xff};
 }
 
+/// A product of 128 bits would take so many registers that fewer threads fit on the GPU.
+__device__ Outcome<std::int64_t> multiply(std::int64_t a, std::int64_t b, bool saturate) {
+  const auto low = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) * b);
+  const std::int64_t high = __mul64hi(a, b);
+  const bool overflowed = high != low >> 63;
+  return {overflowed && saturate ? most_of<std::int64_t> ^ high >> 63 : low, overflowed};
+}
+
+template <ElementOp Op, class T>
+__device__ Outcome<T> combine_one(T left, T right, bool saturate) {
+  if constexpr (Op == ElementOp::scale && std::is_same_v<T, std::int64_t>) {
+    return multiply(left, right, saturate);
+  } else {
+    return combine<Op>(left, right, saturate);
+  }
+}
+
 template <ElementOp Op, class T>
 __device__ Outcome<Pack<T>> combine_packs(Pack<T> left, Pack<T> right,
                                           const ElementwiseSettings& settings) {
@@ -40,7 +57,7 @@ __device__ Outcome<Pack<T>> combine_packs(Pack<T> left, Pack<T> right,
   } else {
     bool overflowed = false;  // Not a bit mask, a test of which ptxas 13.0 can get wrong.
     for (unsigned i = 0; i < Pack<T>::size; ++i) {
-      const Outcome<T> outcome = combine<Op>(
+      const Outcome<T> outcome = combine_one<Op>(
           left.items[i], reads_two_arrays<Op> ? right.items[i] : scalar, settings.saturate);
       left.items[i] = outcome.value;
       overflowed |= outcome.overflowed;

@@ -1,37 +1,10 @@
 // The last rung of reduce: any set of accumulators, in one pass.
-#include "block/packs.cuh"
 #include "block/thread_totals.cuh"
-#include "gpu/tuning.hpp"
+#include "block/turns.cuh"
 #include "launchers.cuh"
 
 namespace cudakit::kernels {
 namespace {
-
-/// Calls take(values, index of the first) on this thread's share, a turn of several packs at once.
-template <class T, class Take>
-__device__ void read_in_turns(const T* in, std::size_t n, Take take) {
-  const PackedRange<T> range(n, in);
-  range.template for_each_turn<tuning::reduce_loads>([&](std::size_t first) {
-    if (first - threadIdx.x + tuning::reduce_loads * blockDim.x <= range.count()) {
-      T values[tuning::reduce_loads * Pack<T>::size];
-      for (unsigned k = 0; k < tuning::reduce_loads; ++k) {
-        const Pack<T> pack = load(range.packs(in) + first + k * blockDim.x);
-        memcpy(values + k * Pack<T>::size, &pack, sizeof pack);
-      }
-      take(values, range.start_of(first));
-      __syncwarp();  // Or lanes that took a slow path would run apart for good, at half speed.
-    } else {
-#pragma unroll 1
-      for (std::size_t pack = first; pack < range.count(); pack += blockDim.x) {
-        take(load(range.packs(in) + pack).items, range.start_of(pack));
-      }
-    }
-  });
-  range.for_each_unpacked([&](std::size_t i) {
-    const T single[] = {in[i]};
-    take(single, i);
-  });
-}
 
 template <class T, class... ThreadTotals>
 __device__ void accumulate(const T* in, const Destination& to, ThreadTotals... mine) {
@@ -98,6 +71,7 @@ ExactKernel exact_reduction(AccumulatorSet keeps, DType dtype) {
     for (const auto& [set, kernel] :
          {instance<T, ExactSum>(), instance<T, Extremes>(), instance<T, ExactSum, Extremes>(),
           instance<T, Extremes, Places>(), instance<T, ExactSum, Extremes, Places>(),
+          instance<T, ExactSum, ExactSquares, Extremes, NonFinites>(),
           instance_of_all<T>(Totals::members())}) {
       if (set.covers(keeps)) return kernel;
     }

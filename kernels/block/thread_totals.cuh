@@ -2,7 +2,8 @@
 // keeps what it can in registers. flush() hands that on; the whole block must call it.
 #pragma once
 
-#include "block/block_accumulator.cuh"
+#include "block/exact_sums.cuh"
+#include "block/key_range.cuh"
 #include "ops/reductions.hpp"
 
 namespace cudakit::kernels {
@@ -39,22 +40,18 @@ struct ThreadTotal {
   }
 };
 
-/// Floats go straight to the block's accumulator. Integers need it only at the end.
 template <class T>
 struct ThreadTotal<ExactSum, T> {
+  using Block = BlockAccumulator<ExactSum>;
+  FloatSum<Block> real;
   __int128_t whole = 0;
 
-  __device__ static BlockAccumulator& block() {
-    __shared__ BlockAccumulator accumulator;
-    return accumulator;
-  }
-
-  __device__ ThreadTotal() { block().clear(); }
+  __device__ ThreadTotal() { Block::clear(); }
 
   template <unsigned Count>
   __device__ void add(const T (&values)[Count], std::size_t /*index*/) {
     if constexpr (!std::is_integral_v<T>) {
-      block().add(values);
+      real.add(values);
     } else if constexpr (sizeof(T) == 1 && Count % 4 == 0) {
       // A dot product with ones adds four bytes in one instruction, with no unpacking.
       Widened<T> sum = 0;
@@ -72,60 +69,100 @@ struct ThreadTotal<ExactSum, T> {
   }
 
   __device__ void flush(const Destination& to) {
-    if constexpr (std::is_integral_v<T>) block().add_whole(whole);
-    block().flush(&to.totals->sum);
+    if constexpr (std::is_integral_v<T>) {
+      for (const double part : IntegerParts(whole).parts) Block::add_by_call(part);
+    } else {
+      real.flush();
+    }
+    Block::flush(to.totals->sum.limbs, &to.totals->sum.non_finite);
   }
 };
 
-/// The lowest and highest order_key() of some values.
 template <class T>
-struct KeyRange {
-  using Key = OrderKey<T>;
-  Key lowest = most_of<Key>;
-  Key highest = least_of<Key>;
+struct ThreadTotal<ExactSquares, T> {
+  /// Only the squares of doubles reach beyond the middle window.
+  static constexpr int first_limb = std::is_same_v<T, double> ? 0 : middle_window;
+  using Block =
+      BlockAccumulator<ExactSquares, square_limbs - 2 * first_limb, middle_window - first_limb>;
+  FloatSquares<Block> real;
+  IntegerSquares whole;
 
-  KeyRange() = default;
+  __device__ ThreadTotal() { Block::clear(); }
+
   template <unsigned Count>
-  __device__ explicit KeyRange(const T (&values)[Count]) {
-    if constexpr (sizeof(T) <= 2 && sizeof values % 8 == 0) {
-      unsigned words[sizeof values / 4];
-      memcpy(words, values, sizeof values);
-      add_words(words);
-    } else {
-      for (const T value : values) {
-        lowest = min(lowest, order_key(value));
-        highest = max(highest, order_key(value));
+  __device__ void add(const T (&values)[Count], std::size_t /*index*/) {
+    if constexpr (!std::is_integral_v<T>) {
+      real.add(values);
+    } else if constexpr (sizeof(T) == 8) {
+      for (const T value : values) whole.add_square_of(value);
+    } else if constexpr (sizeof(T) == 1 && Count % 4 == 0) {
+      Widened<T> sum = 0;
+      for (unsigned i = 0; i < Count; i += 4) {
+        Widened<T> four;
+        memcpy(&four, values + i, 4);
+        sum = __dp4a(four, four, sum);
       }
+      whole.low += static_cast<unsigned>(sum);
+    } else {
+      std::conditional_t<sizeof(T) == 4, __uint128_t, std::uint64_t> sum = 0;
+      for (const Widened<T> value : values) sum += static_cast<std::uint64_t>(value * value);
+      whole.low += sum;
     }
   }
 
-  [[nodiscard]] __device__ Extremes found() const { return Extremes::of_keys(lowest, highest); }
+  __device__ void flush(const Destination& to) {
+    if constexpr (std::is_integral_v<T>) {
+      whole.for_each_part([](double part) { Block::add_by_call(part); });
+    } else {
+      real.flush();
+    }
+    Block::flush(to.totals->squares.limbs + first_limb);
+  }
+};
 
- private:
-  /// order_key() of every element in a word.
-  __device__ static unsigned keys_of(unsigned word) {
-    if constexpr (std::is_unsigned_v<T>) return word ^ (sizeof(T) == 1 ? 0x80808080 : 0x80008000);
-    if constexpr (std::is_integral_v<T>) return word;
-    return word ^ (word >> 15 & 0x00010001) * 0x7fff;
+/// They are rare, so a thread keeps its finds in shared memory, and its registers for the others.
+template <class T>
+struct ThreadTotal<NonFinites, T> {
+  __device__ static unsigned long long (&of_block())[3] {
+    __shared__ unsigned long long nans_infs_earliness[3];
+    return nans_infs_earliness;
   }
 
-  /// Unpacking narrow elements would take longer than reading them, so they are compared as pairs
-  /// of 16 bits. A byte is compared as the top half of one; what lies below it only breaks ties.
+  __device__ ThreadTotal() {
+    if (threadIdx.x == 0) of_block()[0] = of_block()[1] = of_block()[2] = 0;
+    __syncthreads();
+  }
+
   template <unsigned Count>
-  __device__ void add_words(const unsigned (&words)[Count]) {
-    unsigned low = 0x7fff7fff;
-    unsigned high = 0x80008000;
-    const auto take = [&](unsigned first, unsigned second) {
-      low = __vimin3_s16x2(low, first, second);
-      high = __vimax3_s16x2(high, first, second);
-    };
-    for (unsigned i = 0; i < Count; i += 2) {
-      take(keys_of(words[i]), keys_of(words[i + 1]));
-      if (sizeof(T) == 1) take(keys_of(words[i]) << 8, keys_of(words[i + 1]) << 8);
+  __device__ void add(const T (&values)[Count], std::size_t index) {
+    const KeyRange<T> keys(values);
+    if (is_finite(from_order_key<T>(keys.lowest)) && is_finite(from_order_key<T>(keys.highest)))
+      return;
+    constexpr unsigned pack = 16 / sizeof(T);  // A turn's packs lie a block apart.
+    unsigned nans = 0;
+    unsigned all = 0;
+    unsigned first = 0;
+#pragma unroll
+    for (unsigned i = Count; i-- > 0;) {
+      nans += is_nan(values[i]) ? 1 : 0;
+      all += is_finite(values[i]) ? 0 : 1;
+      first = is_finite(values[i]) ? first : i;
     }
-    constexpr unsigned below = 32 - 8 * sizeof(T);
-    lowest = min(lowest, min(static_cast<int>(low), static_cast<int>(low << 16)) >> below);
-    highest = max(highest, max(static_cast<int>(high), static_cast<int>(high << 16)) >> below);
+    merge(of_block(), nans, all - nans, ~(index + first / pack * pack * blockDim.x + first % pack));
+  }
+
+  __device__ void flush(const Destination& to) {
+    __syncthreads();
+    if (threadIdx.x != 0 || of_block()[2] == 0) return;
+    merge(reinterpret_cast<unsigned long long*>(&to.totals->non_finites), of_block()[0],
+          of_block()[1], of_block()[2]);
+  }
+
+  __device__ static void merge(unsigned long long* into, unsigned long long nans,
+                               unsigned long long infs, unsigned long long earliness) {
+    atomicAdd(into, nans);
+    atomicAdd(into + 1, infs);
+    atomicMax(into + 2, earliness);
   }
 };
 
@@ -155,14 +192,29 @@ struct ThreadTotal<Extremes, T> {
 /// element. A second launch reads them again.
 template <class T>
 struct ThreadTotal<Places, T> {
-  Places places;
+  static constexpr std::size_t nowhere = ~std::size_t{0};
+  KeyRange<T> best;
+  std::size_t lowest_at = nowhere;
+  std::size_t highest_at = nowhere;
 
+  /// A thread meets its values in the order of their indices, so a tie changes nothing.
   template <unsigned Count>
   __device__ void add(const T (&values)[Count], std::size_t index) {
-    places.merge(Places::at(index, KeyRange<T>(values).found().template ranks<T>()));
+    const KeyRange<T> ranks = KeyRange<T>(values).ranks();
+    const bool is_first = lowest_at == nowhere;
+    if (is_first || ranks.lowest < best.lowest) lowest_at = index;
+    if (is_first || ranks.highest > best.highest) highest_at = index;
+    best.lowest = min(best.lowest, ranks.lowest);
+    best.highest = max(best.highest, ranks.highest);
   }
 
   __device__ void flush(const Destination& to) {
+    Extremes ranks = best.found();
+    if (!std::is_integral_v<T> && best.lowest == least_of<OrderKey<T>>)
+      ranks = Extremes::of_a_nan();
+    Places places;
+    if (lowest_at != nowhere)
+      places = {Place::at(lowest_at, ranks.depth), Place::at(highest_at, ranks.height)};
     places = merged_over_block(places);
     if (threadIdx.x != 0 || to.places_of_block == nullptr) return;
     if (thread_in_grid() < to.n) to.places_of_block[blockIdx.x] = places;

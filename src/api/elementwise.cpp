@@ -1,215 +1,256 @@
+// add and scale, on files and generated input.
 #include "api/elementwise.hpp"
 
 #include "api/vector_run.hpp"
-#include "array/foreign_formats.hpp"
 #include "array/promotion.hpp"
-#include "array/reference.hpp"
-#include "array/sink.hpp"
 #include "base/errors.hpp"
-#include "base/files/output_file.hpp"
+#include "base/text/text.hpp"
 #include "base/threads/stage.hpp"
 
 namespace cudakit {
 namespace {
 
-struct WrongResult {
-  std::string mismatch;
+std::vector<DType> types_of(const Sources& sources) {
+  std::vector<DType> types;
+  for (const std::unique_ptr<Source>& source : sources) types.push_back(source->outline().dtype);
+  return types;
+}
+
+/// One result, from its operands to its sink.
+class ArrayJob {
+ public:
+  /// `what` is for an overflow's error.
+  ArrayJob(Run& run, const VectorInput& input, const Formula& formula, Sources sources,
+           std::string what = {})
+      : run_(run),
+        input_(input),
+        what_(std::move(what)),
+        types_(types_of(sources)),
+        vectors_(run, input, std::move(sources), formula.sum.broadcast),
+        arithmetic_(formula, types_, run.options().overflow) {}
+
+  /// A .npy keeps the order of its operands, as in NumPy, unless an index may have to be named.
+  Outline settle_result(bool may_keep_order) {
+    const bool names_an_index =
+        !is_float(arithmetic_.result()) && run_.options().overflow == Overflow::error;
+    if (names_an_index || !may_keep_order) vectors_.operands().use_c_order();
+    Outline result = vectors_.operands().outline();
+    result.dtype = arithmetic_.result();
+    return result;
+  }
+
+  void run(Sink* sink, bool verifying) {
+    Arithmetic::Part whole{{}, 0, input_.generated ? input_.generated->n : 0, nullptr};
+    for (unsigned k = 0; input_.generated && k < types_.size(); ++k)
+      whole.operands.push_back({nullptr, generator_for(*input_.generated, k)});
+    vectors_.plan({.problem = arithmetic_.problem(whole.n),
+                   .result = arithmetic_.result(),
+                   .rung = arithmetic_.rung_off_the_ladder(),
+                   .fits =
+                       [&](const gpu::Gpu& gpu) {
+                         return arithmetic_.result() == types_[0] &&
+                                gpu.holds(arithmetic_.plain_job(whole));
+                       },
+                   .needs_the_host = arithmetic_.is_weighted()});
+    if (run_.options().dry_run) return;
+    if (vectors_.is_resident()) arithmetic_.compute(run_.backend(), whole, run_.report());
+    if (vectors_.is_resident() && sink == nullptr && !verifying) return;
+
+    std::vector<Bytes> encoded(vectors_.lanes());
+    std::vector<std::string> storage(vectors_.lanes());
+    ChunkSteps steps{.compute =
+                         [&](Chunk& chunk) {
+                           const Bytes result = work_on(chunk, whole, verifying);
+                           if (sink == nullptr) return;
+                           const Stage stage("write", chunk.report.timing_ms.write);
+                           encoded[chunk.lane] =
+                               sink->encode(result, chunk.first, storage[chunk.lane]);
+                         },
+                     .converts = !arithmetic_.is_weighted()};
+    if (sink != nullptr) {
+      steps.deliver = [&](Chunk& chunk) {
+        timed("write", chunk.report.timing_ms.write, [&] { sink->write(encoded[chunk.lane]); });
+      };
+    }
+    const std::uint64_t n = vectors_.stream(steps);
+    if (sink != nullptr) timed("write", run_.report().timing_ms.write, [&] { sink->commit(n); });
+  }
+
+ private:
+  Bytes work_on(Chunk& chunk, const Arithmetic::Part& whole, bool verifying) {
+    const std::size_t size = size_of(arithmetic_.result());
+    const std::span result(chunk.spare, chunk.count * size);
+    Arithmetic::Part part{{}, chunk.first, chunk.count, result.data()};
+    for (std::size_t k = 0; k < types_.size(); ++k) {
+      part.operands.push_back(vectors_.is_resident()
+                                  ? whole.operands[k].from(chunk.first, types_[k])
+                                  : Operand{chunk.operands[k]});
+      if (arithmetic_.may_round_integers() &&
+          f64_rounds_any(chunk.operands[k], types_[k], chunk.count)) {
+        run_.log().write(LogLevel::warning,
+                         "{}: the sum is in f64, which rounds its integers past 2^53",
+                         vectors_.operands().sources()[k]->name());
+      }
+    }
+    if (vectors_.is_resident()) {
+      const Stage stage("download", chunk.report.timing_ms.download);
+      run_.gpu()->fetch(chunk.first * size, result);
+    } else {
+      arithmetic_.compute(*chunk.backend, part, chunk.report, what_);
+    }
+    if (verifying) arithmetic_.verify(part, no_other_threads_, chunk.report);
+    if (arithmetic_.result() == DType::boolean)
+      make_booleans(result);  // NumPy's True + True is True.
+    return result;
+  }
+
+  Run& run_;
+  const VectorInput& input_;
+  std::string what_;
+  std::vector<DType> types_;
+  VectorRun vectors_;
+  Arithmetic arithmetic_;
+  ThreadPool no_other_threads_{1};
 };
 
-void refuse_to_replace(const std::vector<std::string>& inputs, const std::string& output) {
-  const auto target = identify_file(output == "-" ? "/dev/stdout" : output);
-  if (!target) return;
-  for (const std::string& input : inputs) {
-    if (identify_file(input == "-" ? "/dev/stdin" : input) == target) {
-      fail_usage("@output {}: that would replace the input {}; choose another name", output, input);
-    }
-  }
-}
+/// An array of the result, in a file of tensors.
+struct PlannedTensor {
+  Tensor result;
+  bool is_copied;  ///< From the first input.
+};
 
-void refuse_misleading_name(const VectorOutput& output) {
-  const ForeignFormat* named = output.format ? nullptr : foreign_format_named_by(output.path);
-  if (named == nullptr) return;
-  fail_usage("@output {}: that names {}, which cudakit cannot write; {}", output.path, named->name,
-             named->compressor.empty()
-                 ? "name it .npy, .csv, .txt or .bin"
-                 : phrase("give @output - and pipe it into {}", named->compressor));
-}
-
-ElementwiseJob job_for(ElementOp op, DType operands, const Scalar& scalar, const Options& options) {
-  ElementwiseJob job{.op = op, .dtype = operands, .overflow = options.overflow};
-  if (operand_count(op) == 2) return job;
-  job.dtype = promote(operands, scalar);
-  const std::optional<AnyElement> element = element_of(scalar, job.dtype);
-  if (!element) {
-    fail("--{}: {}; write it with a decimal point for an f64 result", operation_of(op).scalar.name,
-         describe_misfit(scalar, job.dtype));
-  }
-  job.scalar = *element;
-  return job;
-}
-
-/// The job's elements count from `first`.
-void compute(VectorBackend& backend, const ElementwiseJob& job, std::uint64_t first,
-             Report& report) {
-  if (const std::uint64_t at = backend.run(job, report); at != no_overflow) {
-    fail("the result at index {} overflows {}; give @overflow wrap or saturate, or {}", first + at,
-         name_of(job.dtype),
-         operand_count(job.op) == 2
-             ? "make an input f64"
-             : fmt::format("write --{} with a decimal point for an f64 result",
-                           operation_of(job.op).scalar.name));
-  }
-}
-
-void verify(const ElementwiseJob& job, std::uint64_t first, ThreadPool& pool, Report& report) {
-  const Stage stage("verify", report.timing_ms.verify);
-  std::string mismatch = find_mismatch(job, pool, first);
-  if (!mismatch.empty()) throw WrongResult{std::move(mismatch)};
-}
-
-void record_verdict(bool verifying, Report& report, const std::function<void()>& work) {
-  try {
-    work();
-    if (verifying) report.verified = true;
-  } catch (const WrongResult& wrong) {
-    report.verified = false;
-    report.mismatch = wrong.mismatch;
-  }
-}
-
-Report in_memory(ElementOp op, Elements a, Elements b, const Scalar& scalar, MutableElements out,
-                 const Options& options) {
-  Run run(operation_of(op), options);
-  return run.perform([&] {
-    if (a.size != b.size || a.size != out.size) {
-      fail("the lengths differ: {} and {}", a.size, a.size != b.size ? b.size : out.size);
-    }
-    ElementwiseJob job = job_for(op, promote(a.dtype, b.dtype), scalar, options);
-    if (out.dtype != job.dtype)
-      fail_usage("the result is {}, and `out` is {}", name_of(job.dtype), name_of(out.dtype));
-    job.n = a.size;
-    job.out = out.data;
-    run.report().vector = {job.n, name_of(job.dtype), {job.n}};
-    run.choose_device(preference_in_memory(job.bytes_moved()));
-    run.plan(gpu::problem_of(job));
-    if (options.dry_run) return;
-
-    const bool verifying = options.verify.value_or(false);
-    const std::size_t bytes = job.n * size_of(job.dtype);
-    std::array<Buffer, 2> copies;
-    for (unsigned k = 0; k < operand_count(op); ++k) {
-      const Elements given = k == 0 ? a : b;
-      job.operands[k].data = given.data;
-      // The reference needs an input that the result overwrites.
-      if (given.dtype == job.dtype && !(verifying && given.data == out.data)) continue;
-      copies[k] = Buffer(bytes);
-      convert(given.data, given.dtype, copies[k].data(), job.dtype, job.n);
-      job.operands[k].data = copies[k].data();
-    }
-    record_verdict(verifying, run.report(), [&] {
-      compute(run.backend(), job, 0, run.report());
-      if (verifying) verify(job, 0, run.pool(), run.report());
-    });
-    if (job.dtype == DType::boolean) make_booleans({static_cast<std::uint8_t*>(out.data), bytes});
-  });
-}
-
-/// Takes a planned job from its operands to its sink, if it has one.
-void stream(Run& run, VectorRun& vectors, const ElementwiseJob& job, Sink* sink, bool verifying) {
-  if (vectors.is_resident()) compute(run.backend(), job, 0, run.report());
-  if (vectors.is_resident() && sink == nullptr && !verifying) return;
-  ThreadPool no_other_threads(1);
-  std::vector<Bytes> encoded(vectors.lanes());
-  std::vector<std::string> storage(vectors.lanes());
-  ChunkSteps steps{[&](Chunk& chunk) {
-    const std::size_t size = size_of(job.dtype);
-    const std::span result(chunk.spare, chunk.count * size);
-    ElementwiseJob part = job.part(chunk.first, chunk.count);
-    part.out = result.data();
-    if (vectors.is_resident()) {
-      const Stage stage("download", chunk.report.timing_ms.download);
-      run.gpu()->fetch(chunk.first * size, result);
+std::vector<PlannedTensor> plan_tensors(Run& run, const Inputs& inputs, const Formula& formula) {
+  std::vector<PlannedTensor> plan;
+  for (const std::string& name : inputs.tensor_names()) {
+    std::vector<NamedOutline> arrays;
+    std::vector<DType> types;
+    for (const std::unique_ptr<TensorFile>& file : inputs.tensor_files())
+      types.push_back(arrays.emplace_back(NamedOutline{file->name_of(name), file->outline_of(name)})
+                          .outline.dtype);
+    Outline result = common_outline(arrays, formula.sum.broadcast);
+    // Such arrays are a model's indices, masks and counters, which a fraction would make nonsense
+    // of.
+    const bool is_copied = formula.has_a_fraction() && std::ranges::none_of(types, is_float);
+    if (is_copied) {
+      result = arrays[0].outline;
+      run.log().write(LogLevel::warning,
+                      "{}: it is {}, so it is copied as it is, with no fraction applied",
+                      arrays[0].name, name_of(result.dtype));
     } else {
-      part.operands = {Operand{chunk.operands[0]}, Operand{chunk.operands[1]}};
-      compute(*chunk.backend, part, chunk.first, chunk.report);
+      result.dtype = Arithmetic(formula, types, run.options().overflow).result();
     }
-    if (verifying) verify(part, chunk.first, no_other_threads, chunk.report);
-    if (job.dtype == DType::boolean) make_booleans(result);  // NumPy's True + True is True.
-    if (sink == nullptr) return;
-    const Stage stage("write", chunk.report.timing_ms.write);
-    encoded[chunk.lane] = sink->encode(result, chunk.first, storage[chunk.lane]);
-  }};
-  if (sink != nullptr) {
-    steps.deliver = [&](Chunk& chunk) {
-      timed("write", chunk.report.timing_ms.write, [&] { sink->write(encoded[chunk.lane]); });
-    };
+    plan.push_back({{name, {result.dtype, result.shape}}, is_copied});
   }
-  const std::uint64_t n = vectors.stream(steps);
-  if (sink != nullptr) timed("write", run.report().timing_ms.write, [&] { sink->commit(n); });
+  return plan;
+}
+
+void copy_array(Run& run, const VectorInput& input, std::unique_ptr<Source> source, Sink* sink) {
+  if (source->outline().fortran_order) source = in_c_order(std::move(source), run.pool());
+  const Outline& outline = source->outline();
+  run.report().vector = {outline.size(), name_of(outline.dtype), outline.shape, input.paths};
+  if (sink == nullptr) return;
+  constexpr std::size_t step = 1 << 16;
+  const Buffer values(step * size_of(outline.dtype));
+  std::string storage;
+  for (std::uint64_t first = 0; first == 0 || first < outline.size(); first += step) {
+    const std::size_t count = source->read(first, step, values.data());
+    sink->write(sink->encode(values.span().first(count * size_of(outline.dtype)), first, storage));
+  }
+  sink->commit(outline.size());
+}
+
+void on_tensors(Run& run, const VectorInput& input, const Inputs& inputs, const Formula& formula,
+                const VectorOutput& output, bool verifying) {
+  const TensorFile& first = *inputs.tensor_files()[0];
+  std::vector<PlannedTensor> plan = plan_tensors(run, inputs, formula);
+  const VectorFormat format = format_for_tensors(output, first.format());
+  if (!output.path.empty() && !holds_tensors(format) && plan.size() > 1) {
+    fail_usage("{} has {}; give @output a .npz or .safetensors file, or choose one with @tensor",
+               first.name(), counted(plan.size(), "array"));
+  }
+  // As the format's own writer has them. The widest first leaves every array aligned.
+  if (format == VectorFormat::safetensors) {
+    std::ranges::sort(plan, {}, [](const PlannedTensor& each) {
+      return std::pair(sizeof(double) - size_of(each.result.outline.dtype),
+                       std::string_view(each.result.name));
+    });
+  }
+  std::unique_ptr<TensorWriter> writer;
+  if (!output.path.empty() && holds_tensors(format)) {
+    std::vector<Tensor> tensors;
+    std::ranges::transform(plan, std::back_inserter(tensors), &PlannedTensor::result);
+    writer = create_tensor_file(output.path, format, tensors, first.metadata(), run.options());
+  }
+
+  for (const auto& [tensor, is_copied] : plan) {
+    std::unique_ptr<Sink> sink;
+    if (writer) sink = std::make_unique<TensorSink>(*writer);
+    if (!holds_tensors(format))
+      sink = FileSink::open(output, tensor.outline, run.options().dry_run);
+    if (is_copied) {
+      copy_array(run, input, inputs.tensor_files()[0]->open(tensor.name), sink.get());
+    } else {
+      ArrayJob job(run, input, formula, inputs.open(tensor.name), first.name_of(tensor.name));
+      job.settle_result(false);
+      job.run(sink.get(), verifying);
+    }
+    if (auto& vector = run.report().vector) vector->output = output.path;
+    file_result_under(tensor.name, run.report());
+  }
+  if (writer) timed("write", run.report().timing_ms.write, [&] { writer->commit(); });
 }
 
 }  // namespace
 
-Report elementwise(ElementOp op, const VectorInput& input, const Scalar& scalar,
-                   const VectorOutput& output, const Options& options) {
-  Run run(operation_of(op), options);
+Report elementwise(const Formula& formula, const VectorInput& input, const VectorOutput& output,
+                   const Options& options) {
+  Run run(operation_of(formula.op), options);
   return run.perform([&] {
-    Operands::check(run.operation(), input);
-    refuse_to_replace(input.paths, output.path);
-    refuse_misleading_name(output);
-    VectorRun vectors(run, input);
-    Operands& operands = vectors.operands();
-    const DType stored = operands.outline().dtype;
-    ElementwiseJob job = job_for(op, stored, scalar, options);
-    if (input.generated) {
-      job.n = input.generated->n;
-      for (unsigned k = 0; k < operand_count(op); ++k) {
-        job.operands[k].generator = generator_for(*input.generated, k);
+    const std::size_t usual = operand_count(formula.op);
+    // One file is enough for a mean, since a pattern may match only one.
+    const std::size_t least = formula.sum.mean || formula.sum.weights.size() == 1 ? 1 : usual;
+    Inputs::check(run.operation(), input, least, usual == 1 ? 1 : SIZE_MAX);
+    const std::size_t generated = formula.sum.weights.empty() ? usual : formula.sum.weights.size();
+    formula.check(input.generated ? generated : input.paths.size(), options);
+    check_output_name(input, output);
+    Inputs inputs = open_inputs(run, input, generated);
+    const bool verifying = options.verify.value_or(input.generated.has_value());
+    record_verdict(verifying && !options.dry_run, run.report(), [&] {
+      if (!inputs.tensor_files().empty())
+        return on_tensors(run, input, inputs, formula, output, verifying);
+      if (holds_tensors(format_of(output))) {
+        fail_usage(
+            "@output {}: cudakit cannot write named arrays from inputs that have no names; name it "
+            ".npy, .csv, .txt or .bin",
+            output.path);
       }
-    }
-    // A .npy keeps the order of its operands, as in NumPy, unless an index may have to be named.
-    const bool names_an_index = !is_float(job.dtype) && job.overflow == Overflow::error;
-    if (names_an_index || (!output.path.empty() && format_of(output) != VectorFormat::npy)) {
-      operands.use_c_order();
-    }
-
-    Outline result = operands.outline();
-    result.dtype = job.dtype;
-    std::optional<Sink> sink;  // Opened first, so that a bad path costs no work.
-    if (!output.path.empty() && options.dry_run) check_writable(output.path);
-    if (!output.path.empty() && !options.dry_run) sink.emplace(output, result);
-    vectors.plan(gpu::problem_of(job),
-                 [&](const gpu::Gpu& gpu) { return job.dtype == stored && gpu.holds(job); });
-    if (!options.dry_run) {
-      const bool verifying = options.verify.value_or(input.generated.has_value());
-      record_verdict(verifying, run.report(),
-                     [&] { stream(run, vectors, job, sink ? &*sink : nullptr, verifying); });
-    }
+      ArrayJob job(run, input, formula,
+                   timed("read", run.report().timing_ms.read, [&] { return inputs.open(); }));
+      const Outline result =
+          job.settle_result(output.path.empty() || format_of(output) == VectorFormat::npy);
+      // Opened first, so that a bad path costs no work.
+      job.run(FileSink::open(output, result, options.dry_run).get(), verifying);
+    });
+    keep_only_result(run.report());
     if (auto& vector = run.report().vector) vector->output = output.path;
   });
 }
 
-Report add(Elements a, Elements b, MutableElements out, const Options& options) {
-  return in_memory(ElementOp::add, a, b, {}, out, options);
-}
-
-Report add(Elements a, Scalar scalar, MutableElements out, const Options& options) {
-  return in_memory(ElementOp::add_scalar, a, a, scalar, out, options);
-}
-
-Report scale(Elements a, Scalar factor, MutableElements out, const Options& options) {
-  return in_memory(ElementOp::scale, a, a, factor, out, options);
-}
-
 Report add(const VectorInput& input, std::optional<Scalar> scalar, const VectorOutput& output,
            const Options& options) {
-  return elementwise(scalar ? ElementOp::add_scalar : ElementOp::add, input, scalar.value_or(0.0),
-                     output, options);
+  return elementwise(
+      {scalar ? ElementOp::add_scalar : ElementOp::add, scalar.value_or(0.0), {}, output.dtype},
+      input, output, options);
 }
 
 Report scale(const VectorInput& input, Scalar factor, const VectorOutput& output,
              const Options& options) {
-  return elementwise(ElementOp::scale, input, factor, output, options);
+  return elementwise({ElementOp::scale, factor, {}, output.dtype}, input, output, options);
+}
+
+Report weighted_sum(const VectorInput& input, const WeightedSum& how, const VectorOutput& output,
+                    const Options& options) {
+  return elementwise({ElementOp::add, {}, how, output.dtype}, input, output, options);
 }
 
 }  // namespace cudakit

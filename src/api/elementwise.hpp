@@ -1,13 +1,12 @@
 #pragma once
 
-#include "cudakit/vector.hpp"
-#include "ops/operations.hpp"
+#include "api/elementwise_arithmetic.hpp"
 
 namespace cudakit {
 
 /// Any element-wise operation, on files or generated input. It is not for the library to export.
-[[gnu::visibility("hidden")]] Report elementwise(ElementOp op, const VectorInput& input,
-                                                 const Scalar& scalar, const VectorOutput& output,
+[[gnu::visibility("hidden")]] Report elementwise(const Formula& formula, const VectorInput& input,
+                                                 const VectorOutput& output,
                                                  const Options& options);
 
 }  // namespace cudakit

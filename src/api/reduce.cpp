@@ -1,154 +1,210 @@
-#include <algorithm>
-#include <utility>
+// reduce, on files and generated input.
+#include "api/reduce.hpp"
 
-#include "api/vector_run.hpp"
-#include "array/fortran_places.hpp"
+#include <algorithm>
+
+#include "api/reduce_axes.hpp"
 #include "array/number_text.hpp"
-#include "array/reference.hpp"
-#include "array/skipping.hpp"
+#include "array/statistics/columns.hpp"
 #include "base/errors.hpp"
+#include "base/text/text.hpp"
 #include "base/threads/stage.hpp"
-#include "cudakit/vector.hpp"
 
 namespace cudakit {
 namespace {
 
-using Reductions = std::vector<Reduction>;
+const Statistic* first_that_needs_a_value(const Statistics& request) {
+  const auto found = std::ranges::find_if(
+      request.wanted, [](const Statistic& each) { return operation_of(each).needs_a_value; });
+  return found != request.wanted.end() ? &*found : nullptr;
+}
 
-/// What a pass over some of the elements found.
-struct Findings {
-  Totals totals{};
-  std::uint64_t count = 0;  ///< Without those that were skipped.
-  std::optional<ReferenceTally> reference{};
-};
+/// An empty cell cannot make a count wrong, as it can a mean, so counts alone take it for a NaN.
+bool only_counts(const Statistics& request) {
+  return std::ranges::all_of(request.wanted,
+                             [](const Statistic& each) {
+                               return each == Statistic{Reduction::nans} ||
+                                      each == Statistic{Reduction::infs} ||
+                                      each == Statistic{Reduction::count};
+                             }) &&
+         (request.require_finite || accumulators_for(request).has<NonFinites>());
+}
 
-void require_values(std::uint64_t count, const Reductions& reductions, std::string_view source) {
-  for (const Reduction reduction : reductions) {
-    if (count == 0 && reduction != Reduction::sum) {
-      fail("{}: there is nothing to reduce: no values, so no {}", source, name_of(reduction));
+void make_passes(Run& run, VectorRun& vectors, const VectorInput& input, Survey& survey) {
+  ThreadPool no_other_threads(1);
+  const auto take_chunk = [&](Chunk& chunk) {
+    for_each_column(chunk, survey.plan().dtype, survey.plan().series, [&](const Stretch& stretch) {
+      survey.take(stretch, {chunk.lane, *chunk.backend, chunk.report, no_other_threads});
+    });
+  };
+  for (bool goes_on = true; goes_on;) {
+    if (vectors.is_resident() && input.generated) {
+      survey.take(
+          {.count = input.generated->n, .values = {nullptr, generator_for(*input.generated, 0)}},
+          {0, run.backend(), run.report(), run.pool()});
+    } else {
+      vectors.stream({take_chunk});
     }
+    goes_on = survey.end_pass();
+    if (goes_on) vectors.operands().rewind();
   }
 }
 
-Findings reduce_whole(Run& run, const ReduceJob& job, bool verifying) {
-  Findings findings{run.backend().run(job, run.report()), job.n};
-  if (verifying) {
-    const Stage stage("verify", run.report().timing_ms.verify);
-    findings.reference.emplace(job, run.pool());
+/// In a table, an array or a column with no values does not cost the others their row.
+void reduce_array(Run& run, VectorRun& vectors, const VectorInput& input, const Statistics& request,
+                  bool is_in_a_table) {
+  Operands& operands = vectors.operands();
+  const std::string name = operands.sources()[0]->name();
+  std::vector<std::string> columns = operands.sources()[0]->column_names();
+  if (!request.axes.empty()) columns.clear();
+  is_in_a_table = is_in_a_table || columns.size() > 1;
+  if (!operands.outline().open_ended && !is_in_a_table)
+    require_values(operands.outline().size(), request, name);
+  const AccumulatorSet keeps = accumulators_for(request);
+  const bool verifying = run.options().verify.value_or(input.generated.has_value());
+  // The reference takes the elements as they come, and so shares no index arithmetic.
+  if ((keeps.has<Places>() && verifying) || request.require_finite) operands.use_c_order();
+  if (Survey::takes_several_passes(request)) operands.prepare_to_repeat();
+  const Outline outline = operands.outline();
+  // With no result to hold, the GPU can generate any length, a piece at a time.
+  vectors.plan({.problem = {Family::reduce, outline.dtype, 0, {}, keeps},
+                .rung = first_rung_off_the_ladder(request),
+                .needs_the_host = input.skip_nan});
+  if (run.options().dry_run) return;
+
+  const std::size_t series = std::max<std::size_t>(columns.size(), 1);
+  Survey survey(request, {outline.dtype, series, outline.open_ended ? 0 : outline.size() / series,
+                          vectors.lanes(), run.gpu() != nullptr, input.skip_nan, verifying, name,
+                          outline.fortran_order ? std::optional(outline.shape) : std::nullopt});
+  make_passes(run, vectors, input, survey);
+  VectorResult each = run.report().vector.value_or(VectorResult{});
+  each.n /= series;
+  if (series > 1) each.shape = {each.n};
+  for (std::size_t k = 0; k < series; ++k) {
+    if (!columns.empty()) each.name = columns[k];
+    if (input.skip_nan) each.skipped = survey.skipped(k);
+    run.report().vector = each;
+    if (!is_in_a_table) require_values(survey.count(k), request, name);
+    conclude(run, survey, k, series > 1 ? fmt::format("{}, column {}", name, columns[k]) : name);
+    if (series > 1 || (input.text.all_columns && !columns.empty()))
+      file_result_under(columns[k], run.report());
   }
-  return findings;
 }
 
-void reduce_chunk(Chunk& chunk, ReduceJob job, const Outline& outline, bool skip_nan,
-                  Findings& findings) {
-  job.n = chunk.count;
-  job.operand = {chunk.operands[0]};
-  Totals totals;
-  if (skip_nan) {
-    const KeptValues kept = timed("read", chunk.report.timing_ms.read,
-                                  [&] { return KeptValues(job, chunk.gaps, chunk.spare); });
-    totals = chunk.backend->run(kept.job(), chunk.report);
-    totals.places.renumber([&](std::uint64_t index) { return kept.original_index(index); });
-    findings.count += kept.job().n;
-  } else {
-    totals = chunk.backend->run(job, chunk.report);
-    findings.count += job.n;
+/// What concerns the array as a whole takes a pass of its own.
+void reduce_array_along_axes(Run& run, VectorRun& vectors, const VectorInput& input,
+                             const Statistics& request, AxisResults& results) {
+  if (request.require_finite || request.bins > 0) {
+    reduce_array(run, vectors, input, {{}, 0, request.axes, request.require_finite, request.bins},
+                 true);
   }
-  if (outline.fortran_order && job.keeps.has<Places>()) {
-    const Stage stage("read", chunk.report.timing_ms.read);
-    merge_in_c_order(std::exchange(totals.places, {}), job, chunk.first, outline.shape,
-                     findings.totals.places);
-  }
-  findings.totals.merge(totals, chunk.first);
-  if (!findings.reference) return;
-  const Stage stage("verify", chunk.report.timing_ms.verify);
-  findings.reference->add(job, chunk.first, skip_nan, chunk.gaps);
-}
-
-Findings reduce_in_chunks(VectorRun& vectors, const ReduceJob& job, bool skip_nan, bool verifying) {
-  Findings all;
-  if (verifying) all.reference.emplace();
-  std::vector<Findings> of_lane(vectors.lanes(), all);
-  const Outline& outline = vectors.operands().outline();
-  vectors.stream(
-      {[&](Chunk& chunk) { reduce_chunk(chunk, job, outline, skip_nan, of_lane[chunk.lane]); }});
-  for (const Findings& lane : of_lane) {
-    all.totals.merge(lane.totals, 0);
-    all.count += lane.count;
-    if (all.reference && lane.reference) all.reference->merge(*lane.reference);
-  }
-  return all;
-}
-
-void conclude(Run& run, const Findings& findings, DType dtype, const Reductions& reductions) {
-  Report& report = run.report();
-  VectorResult result = report.vector.value_or(VectorResult{});
-  if (findings.reference && report.launch && run.rung().inexact_sum && is_float(dtype)) {
-    const std::uint64_t launched =
-        report.stream ? report.stream->chunk_bytes / size_of(dtype) : result.n;
-    result.sum_error_bound = findings.reference->rounding_bound(dtype, launched, *report.launch);
-  }
-  for (const Reduction reduction : reductions) {
-    const ReductionOp& op = operation_of(reduction);
-    const Answer found = op.answer({findings.totals, dtype, findings.count});
-    result.values.push_back({op.name, found.real,
-                             format_answer(found, op.is_an_element ? dtype : DType::f64),
-                             found.is_integer});
-    if (!findings.reference) continue;
-    const auto verdict = findings.reference->judge(reduction, found, dtype, result.sum_error_bound);
-    if (result.sum_error_bound) result.sum_error = verdict.error;
-    if (!verdict.mismatch.empty()) report.mismatch = verdict.mismatch;
-  }
-  if (findings.reference) report.verified = report.mismatch.empty();
-  report.vector = std::move(result);
+  results.add(vectors);
 }
 
 }  // namespace
 
-Report reduce(Elements a, const Reductions& reductions, const Options& options) {
+void check_request(const Statistics& request, const gpu::Rung& rung) {
+  gpu::check_reductions(rung, request.wanted);
+  if (rung.inexact_sum && (request.require_finite || !request.axes.empty()))
+    fail_usage("@kernel {} can only sum; use @kernel exact for @axis or @require_finite",
+               rung.name);
+  for (const double percent : percents_in(request)) {
+    if (!(percent >= 0 && percent <= 100))
+      fail_usage("@op p{}: a percentile is from 0 to 100", percent);
+  }
+}
+
+void require_values(std::uint64_t count, const Statistics& request, std::string_view source) {
+  if (const Statistic* needy = first_that_needs_a_value(request); count == 0 && needy != nullptr)
+    fail("{}: there is nothing to reduce: no values, so no {}", source, name_of(*needy));
+}
+
+const gpu::Rung* first_rung_off_the_ladder(const Statistics& request) {
+  return accumulators_for(request).bits == 0 && !percents_in(request).empty() ? &gpu::digits_rung
+                                                                              : nullptr;
+}
+
+void conclude(Run& run, const Survey& survey, std::size_t series, const std::string& name) {
+  Report& report = run.report();
+  const Statistics& request = survey.request();
+  const DType dtype = survey.plan().dtype;
+  const bool verifying = survey.plan().verifying;
+  VectorResult result = report.vector.value_or(VectorResult{});
+  if (const Statistic* needy = first_that_needs_a_value(request);
+      survey.count(series) == 0 && needy != nullptr)
+    run.log().write(LogLevel::warning, "{}: it has no values, so its {} is given as nan", name,
+                    name_of(*needy));
+  if (verifying && report.launch && run.rung().inexact_sum && is_float(dtype)) {
+    const std::uint64_t launched =
+        report.stream ? report.stream->chunk_bytes / size_of(dtype) : result.n;
+    result.sum_error_bound =
+        survey.reference(series).rounding_bound(dtype, launched, *report.launch);
+  }
+  for (const Statistic& statistic : request.wanted) {
+    const Answer found = survey.answer(series, statistic);
+    result.values.push_back(reported_value(statistic, found, dtype));
+    if (survey.count(series) <= request.ddof && survey.count(series) > 0 &&
+        (statistic == Statistic{Reduction::variance} ||
+         statistic == Statistic{Reduction::standard_deviation})) {
+      run.log().write(LogLevel::warning,
+                      "{}: @ddof {} leaves nothing of its {}, so its spread is nan", name,
+                      request.ddof, counted(survey.count(series), "value"));
+    }
+    if (!verifying) continue;
+    const auto verdict = survey.judge(series, statistic, found, result.sum_error_bound);
+    if (result.sum_error_bound) result.sum_error = verdict.error;
+    if (!verdict.mismatch.empty()) report.mismatch = verdict.mismatch;
+  }
+  if (verifying) report.verified = report.mismatch.empty();
+  result.first_non_finite = survey.first_non_finite(series);
+  result.distribution = survey.distribution(series);
+  report.vector = std::move(result);
+}
+
+Report reduce_files(const VectorInput& input, const Statistics& request, const VectorOutput& output,
+                    bool labelled, const Options& options) {
   Run run(operation_of(Family::reduce), options);
   return run.perform([&] {
-    gpu::check_reductions(run.rung(), reductions);
-    require_values(a.size, reductions, "the array");
-    const ReduceJob job{a.dtype, a.size, {a.data}, accumulators_for(reductions)};
-    run.report().vector = {job.n, name_of(job.dtype), {job.n}};
-    run.choose_device(preference_in_memory(job.bytes_moved()));
-    run.plan(gpu::problem_of(job));
-    if (options.dry_run) return;
-    conclude(run, reduce_whole(run, job, options.verify.value_or(false)), job.dtype, reductions);
+    check_request(request, run.rung());
+    Inputs::check(run.operation(), input, 1, 1);
+    if (request.axes.empty() && !output.path.empty())
+      fail_usage("@output is for results along an @axis");
+    check_output_name(input, output);
+    VectorInput reading = input;
+    reading.skip_nan = input.skip_nan || only_counts(request);
+    Inputs inputs = open_inputs(run, reading, 1);
+    std::optional<AxisResults> along_axes;
+    if (!request.axes.empty()) along_axes.emplace(run, input, inputs, request, output, labelled);
+
+    const auto reduce_sources = [&](Sources sources) {
+      VectorRun vectors(run, input, std::move(sources));
+      if (!along_axes)
+        return reduce_array(run, vectors, input, request, inputs.tensor_names().size() > 1);
+      along_axes->prepare(vectors.operands());
+      reduce_array_along_axes(run, vectors, input, request, *along_axes);
+    };
+    if (inputs.tensor_files().empty())
+      reduce_sources(timed("read", run.report().timing_ms.read, [&] { return inputs.open(); }));
+    // An array that cannot be read is found before any work.
+    for (const std::string& name : inputs.tensor_names())
+      inputs.tensor_files()[0]->outline_of(name);
+    for (const std::string& name : inputs.tensor_names()) {
+      reduce_sources(inputs.open(name));
+      file_result_under(name, run.report());
+    }
+    if (along_axes) along_axes->commit();
+    keep_only_result(run.report());
   });
 }
 
-Report reduce(const VectorInput& input, const Reductions& reductions, const Options& options) {
-  Run run(operation_of(Family::reduce), options);
-  return run.perform([&] {
-    gpu::check_reductions(run.rung(), reductions);
-    Operands::check(run.operation(), input);
-    VectorRun vectors(run, input);
-    const Outline& outline = vectors.operands().outline();
-    const std::string name = vectors.operands().sources()[0]->name();
-    if (!outline.open_ended) require_values(outline.size(), reductions, name);
-    ReduceJob job{.dtype = outline.dtype, .keeps = accumulators_for(reductions)};
-    const bool verifying = options.verify.value_or(input.generated.has_value());
-    // The reference takes the elements as they come, and so shares no index arithmetic.
-    if (job.keeps.has<Places>() && verifying) vectors.operands().use_c_order();
-    if (input.generated) {
-      job.n = input.generated->n;
-      job.operand.generator = generator_for(*input.generated, 0);
-    }
-    // With no result to hold, the GPU can generate any length, a piece at a time.
-    vectors.plan(gpu::problem_of(job), [](const gpu::Gpu&) { return true; });
-    if (options.dry_run) return;
+Report statistics(const VectorInput& input, const Statistics& request, const VectorOutput& output,
+                  const Options& options) {
+  return reduce_files(input, request, output, false, options);
+}
 
-    const Findings findings = vectors.is_resident()
-                                  ? reduce_whole(run, job, verifying)
-                                  : reduce_in_chunks(vectors, job, input.skip_nan, verifying);
-    if (auto& vector = run.report().vector; vector && input.skip_nan) {
-      vector->skipped = vector->n - findings.count;
-    }
-    require_values(findings.count, reductions, name);
-    conclude(run, findings, job.dtype, reductions);
-  });
+Report reduce(const VectorInput& input, const std::vector<Reduction>& reductions,
+              const Options& options) {
+  return statistics(input, {{reductions.begin(), reductions.end()}}, {}, options);
 }
 
 }  // namespace cudakit

@@ -136,15 +136,16 @@ void Run::use_cpu(std::string reason) {
                     .threads = pool_.threads()};
 }
 
-void Run::plan(const gpu::Problem& problem) {
+void Run::plan(const gpu::Problem& problem, const gpu::Rung* off_the_ladder) {
   if (options_.device.kind == DeviceKind::cpu) return;
-  gpu::Geometry geometry = gpu::plan_launch(rung_, problem, options_, 0);
+  const gpu::Rung& rung = off_the_ladder != nullptr ? *off_the_ladder : rung_;
+  gpu::Geometry geometry = gpu::plan_launch(rung, problem, options_, 0);
   if (!options_.dry_run) return;
-  LaunchReport launch = gpu::describe_launch(rung_, geometry);
-  if (gpu_) geometry = gpu_->plan(problem, launch);
+  LaunchReport launch = gpu::describe_launch(rung, geometry);
+  if (gpu_ && off_the_ladder == nullptr) geometry = gpu_->plan(problem, launch);
   launch.advice = gpu::advise(launch);
   if (problem.elements <= most_listed_elements) {
-    launch.assignments = gpu::list_assignments(rung_, problem, geometry);
+    launch.assignments = gpu::list_assignments(rung, problem, geometry);
   }
   report_.launch = std::move(launch);
 }

@@ -41,7 +41,7 @@ class Run {
   /// Reports the CPU as the device.
   void use_cpu(std::string reason);
   /// Refuses a grid that is too small, GPU or not. In a dry run it also records the launch.
-  void plan(const gpu::Problem& problem);
+  void plan(const gpu::Problem& problem, const gpu::Rung* off_the_ladder = nullptr);
 
   [[nodiscard]] const Operation& operation() const { return operation_; }
   [[nodiscard]] const Options& options() const { return options_; }

@@ -3,19 +3,28 @@
 
 #include "api/run.hpp"
 #include "array/chunk_stream.hpp"
+#include "array/inputs.hpp"
 
 namespace cudakit {
 
+/// The way of one array, or of several side by side, through a device.
 class VectorRun {
  public:
-  /// Opens the operands.
-  VectorRun(Run& run, const VectorInput& input);
+  struct Work {
+    gpu::Problem problem;  ///< It has the type that chunks are cut for. Its length is not read.
+    DType result = problem.dtype;
+    const gpu::Rung* rung = nullptr;  ///< If it is not the ladder's.
+    /// Whether a GPU could take generated input whole.
+    std::function<bool(const gpu::Gpu&)> fits = [](const gpu::Gpu&) { return true; };
+    bool needs_the_host = false;  ///< Even generated input has to pass through its memory.
+  };
+
+  VectorRun(Run& run, const VectorInput& input, Sources sources, bool broadcast = false);
 
   Operands& operands() { return operands_; }
 
-  /// Chooses the device and plans the launches. `problem` has the type that is computed in; its
-  /// length is not read. `fits` says whether a GPU could take generated input whole.
-  void plan(gpu::Problem problem, const std::function<bool(const gpu::Gpu&)>& fits);
+  /// Chooses the device, unless an earlier array has, and plans the launches.
+  void plan(Work work);
 
   /// The GPU is to generate the input in its own memory, and take it in one launch.
   [[nodiscard]] bool is_resident() const { return resident_; }
@@ -31,8 +40,20 @@ class VectorRun {
   const VectorInput& input_;
   Operands operands_;
   Outline outline_;
+  DType result_ = DType::f32;
   StreamPlan plan_;
   bool resident_ = false;
 };
+
+/// With no files, there are `generated` operands.
+Inputs open_inputs(Run& run, const VectorInput& input, std::size_t generated);
+
+/// Fails on a name that is an input's, or a format's that cudakit does not write.
+void check_output_name(const VectorInput& input, const VectorOutput& output);
+
+/// Moves the report's `vector` to the end of its `vectors`.
+void file_result_under(const std::string& name, Report& report);
+/// If it has just one in `vectors`, that is its `vector` too.
+void keep_only_result(Report& report);
 
 }  // namespace cudakit

@@ -6,6 +6,7 @@
 #include "array/source.hpp"
 #include "base/byte_order.hpp"
 #include "base/errors.hpp"
+#include "base/files/compression.hpp"
 #include "base/files/spool.hpp"
 #include "base/text/text.hpp"
 
@@ -72,25 +73,16 @@ class BinarySource final : public Source {
   Log& log_;
 };
 
-/// Up to `size` bytes of a pipe, as a file that can be read in any order.
-InputFile spool(InputFile& pipe, std::uint64_t size, Log& log) {
-  Spool copy;
-  const Buffer block(1 << 20);
-  while (const std::size_t count =
-             pipe.read(block.span().first(std::min<std::uint64_t>(size, block.size())))) {
-    copy.write(block.span().first(count));
-    size -= count;
-  }
-  warn_of_the_rest(pipe.name(), drain(pipe), log);
-  return std::move(copy).read_back(pipe.name());
-}
-
 }  // namespace
 
 std::unique_ptr<Source> open_npy(InputFile file, Log& log) {
   NpyHeader header = read_npy_header(file);
   const std::uint64_t bytes = header.outline.size() * size_of(header.outline.dtype);
-  if (header.outline.fortran_order && !file.remaining()) file = spool(file, bytes, log);
+  if (header.outline.fortran_order && !file.remaining()) {
+    InputFile copy = spooled(file, bytes);
+    warn_of_the_rest(file.name(), drain(file), log);
+    file = std::move(copy);
+  }
   const std::uint64_t found = file.remaining().value_or(bytes);
   if (found < bytes) fail_short(file.name(), header.outline, found);
   warn_of_the_rest(file.name(), found - bytes, log);
@@ -98,16 +90,21 @@ std::unique_ptr<Source> open_npy(InputFile file, Log& log) {
                                         header.big_endian, log);
 }
 
+std::unique_ptr<Source> open_binary(InputFile file, Outline outline, Log& log) {
+  return std::make_unique<BinarySource>(std::move(file), std::move(outline), false, log);
+}
+
 std::unique_ptr<Source> open_raw(InputFile file, DType dtype, Log& log) {
   const std::optional<std::uint64_t> bytes = file.remaining();
   require_whole_values(file.name(), bytes.value_or(0), dtype);
-  return std::make_unique<BinarySource>(
-      std::move(file), Outline{dtype, {bytes.value_or(0) / size_of(dtype)}, !bytes}, false, log);
+  return open_binary(std::move(file), {dtype, {bytes.value_or(0) / size_of(dtype)}, !bytes}, log);
 }
 
 VectorFormat format_named_by_extension(std::string_view path) {
-  const std::string extension = extension_of(path);
+  const std::string extension = extension_of(without_compression(path));
   if (extension == ".npy") return VectorFormat::npy;
+  if (extension == ".npz") return VectorFormat::npz;
+  if (extension == ".safetensors") return VectorFormat::safetensors;
   return extension == ".bin" || extension == ".raw" ? VectorFormat::raw : VectorFormat::text;
 }
 

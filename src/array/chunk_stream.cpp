@@ -1,6 +1,7 @@
 #include "array/chunk_stream.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "array/promotion.hpp"
 #include "base/errors.hpp"
@@ -17,6 +18,10 @@ namespace {
 constexpr std::uint64_t cpu_chunk_bytes = 512 << 10;
 /// Long enough that a copy's start-up is small beside it, and short enough to be quick to pin.
 constexpr std::uint64_t gpu_chunk_bytes = 2 << 20;
+/// Below this, the system calls cost more than the copying.
+constexpr std::uint64_t least_chunk_bytes = 32 << 10;
+/// Only hundreds of operands reach it.
+constexpr std::uint64_t most_buffer_bytes = 512 << 20;
 /// More would add memory and no speed: these already take all that the page cache or the bus gives.
 constexpr unsigned most_cpu_lanes = 32;
 constexpr unsigned most_default_streams = 8;
@@ -38,15 +43,15 @@ class ChunkStream {
     const auto carve = [&] { return std::exchange(next, next + stride); };
     for (std::size_t lane = 0; lane < plan.lanes; ++lane) {
       Chunk& chunk = chunks_.emplace_back(Chunk{.lane = lane, .spare = carve()});
-      for (std::size_t k = 0; k < sources_.size(); ++k) chunk.operands[k] = carve();
+      for (std::size_t k = 0; k < sources_.size(); ++k) chunk.operands.push_back(carve());
       const bool alone =
           !operands.outline().open_ended && operands.outline().size() <= plan.chunk_elements;
-      chunk.backend = gpu != nullptr ? gpu->open_lane(alone)
-                                     : std::make_unique<cpu::CpuBackend>(no_other_threads_);
+      chunk.backend = open_lane(gpu, alone);
     }
   }
 
   void run(const ChunkSteps& steps, const Options& options) {
+    converts_ = steps.converts;
     PipelineSteps pipeline{
         .take = [&](std::size_t lane) { return take(chunks_[lane], options); },
         .work =
@@ -75,24 +80,29 @@ class ChunkStream {
       stages_ms += working_ms(part.timing_ms);
     }
     if (taken_ < 2 || !as_stream) return;
-    report.stream = {taken_,      plan_.chunk_elements * size_of(dtype_),
-                     plan_.lanes, plan_.host_memory,
-                     ms,          stages_ms / ms};
+    // A job of several passes or arrays is reported as one stream.
+    const StreamReport before = report.stream.value_or(StreamReport{});
+    report.stream = {before.chunks + taken_,
+                     plan_.chunk_elements * size_of(dtype_),
+                     std::max(before.streams, plan_.lanes),
+                     plan_.host_memory,
+                     before.ms + ms,
+                     (before.overlap * before.ms + stages_ms) / (before.ms + ms)};
   }
 
  private:
   bool take(Chunk& chunk, const Options& options) {
     if (ended_) return false;
     chunk.first = next_;
-    std::array<std::size_t, 2> counts{};
+    std::vector<std::uint64_t> ends(sources_.size(), next_);
     for (std::size_t k = 0; k < sources_.size(); ++k) {
-      counts[k] = sources_[k]->is_sequential()
-                      ? load(k, chunk, plan_.chunk_elements)
-                      : std::min<std::uint64_t>(plan_.chunk_elements,
-                                                sources_[k]->outline().size() - next_);
+      ends[k] += sources_[k]->is_sequential()
+                     ? load(k, chunk, plan_.chunk_elements)
+                     : std::min<std::uint64_t>(plan_.chunk_elements,
+                                               sources_[k]->outline().size() - next_);
     }
-    operands_.require_same_length(next_ + counts[0], next_ + counts[sources_.size() - 1]);
-    chunk.count = counts[0];
+    operands_.require_same_length(ends);
+    chunk.count = ends[0] - next_;
     ended_ = chunk.count < plan_.chunk_elements || is_last(next_ + chunk.count);
     if (chunk.count == 0 && taken_ > 0) return false;
     if (taken_++ == 0) first_lane_ = chunk.lane;
@@ -112,9 +122,10 @@ class ChunkStream {
     const Stage stage("read", chunk.report.timing_ms.read);
     Source& source = *sources_[k];
     const DType stored = source.outline().dtype;
-    count = source.read(chunk.first, count, stored == dtype_ ? chunk.operands[k] : chunk.spare);
-    if (stored != dtype_) convert(chunk.spare, stored, chunk.operands[k], dtype_, count);
-    if (stored != dtype_ && f64_rounds_any(chunk.spare, stored, count)) {
+    const bool converts = converts_ && stored != dtype_;
+    count = source.read(chunk.first, count, converts ? chunk.spare : chunk.operands[k]);
+    if (converts) convert(chunk.spare, stored, chunk.operands[k], dtype_, count);
+    if (converts && f64_rounds_any(chunk.spare, stored, count)) {
       log_.write(LogLevel::warning, "{}: the result is f64, which rounds its integers past 2^53",
                  source.name());
     }
@@ -127,7 +138,7 @@ class ChunkStream {
   DType dtype_;
   StreamPlan plan_;
   Log& log_;
-  ThreadPool no_other_threads_{1};
+  bool converts_ = true;
   Buffer memory_;
   std::shared_ptr<void> pinning_;
   std::vector<Chunk> chunks_;
@@ -139,9 +150,11 @@ class ChunkStream {
 
 }  // namespace
 
-StreamPlan plan_stream(const Outline& outline, bool on_gpu, unsigned threads,
+StreamPlan plan_stream(const Outline& outline, std::size_t operands, bool on_gpu, unsigned threads,
                        const Options& options) {
   std::uint64_t bytes = on_gpu ? gpu_chunk_bytes : cpu_chunk_bytes;
+  // Many operands share the cache, and the memory, that a few would have.
+  bytes = std::max(bytes / std::bit_ceil(divide_up(operands, 3)), least_chunk_bytes);
   if (options.chunk_bytes != 0) bytes = options.chunk_bytes;
   StreamPlan plan{std::max<std::uint64_t>(bytes / size_of(outline.dtype), 1),
                   std::min(threads, most_cpu_lanes)};
@@ -150,6 +163,10 @@ StreamPlan plan_stream(const Outline& outline, bool on_gpu, unsigned threads,
         options.streams != 0 ? options.streams : std::clamp(threads, 2U, most_default_streams);
     plan.host_memory = options.host_memory.value_or(HostMemory::pinned);
   }
+  if (options.chunk_bytes == 0) {
+    plan.lanes = static_cast<unsigned>(
+        std::clamp<std::uint64_t>(most_buffer_bytes / bytes / (operands + 1), 1, plan.lanes));
+  }
   if (!outline.open_ended) {
     const std::uint64_t n = std::max<std::uint64_t>(outline.size(), 1);
     plan.chunk_elements = std::min<std::uint64_t>(plan.chunk_elements, n);
@@ -157,6 +174,17 @@ StreamPlan plan_stream(const Outline& outline, bool on_gpu, unsigned threads,
         std::min<std::uint64_t>(plan.lanes, divide_up(n, plan.chunk_elements)));
   }
   return plan;
+}
+
+std::unique_ptr<VectorBackend> open_lane(const gpu::Gpu* gpu, bool alone) {
+  struct OneThread {
+    ThreadPool pool{1};
+  };
+  struct CpuLane final : OneThread, cpu::CpuBackend {
+    CpuLane() : CpuBackend(pool) {}
+  };
+  if (gpu != nullptr) return gpu->open_lane(alone);
+  return std::make_unique<CpuLane>();
 }
 
 std::uint64_t stream_chunks(const Operands& operands, DType dtype, const StreamPlan& plan,

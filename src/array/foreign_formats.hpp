@@ -1,7 +1,10 @@
-// Well-known formats that cudakit neither reads nor writes, so that an error can name them.
+// Well-known formats other than .npy, raw and text. Most are here only for an error to name them.
 #pragma once
 
+#include <optional>
 #include <string_view>
+
+#include "cudakit/vector.hpp"
 
 namespace cudakit {
 
@@ -11,6 +14,7 @@ struct ForeignFormat {
   std::string_view magic{};
   std::size_t magic_at = 0;
   std::string_view compressor{};  ///< Its program, if it only wraps another file.
+  std::optional<VectorFormat> read_as{};
 };
 
 /// By a file's first bytes; its name only tells apart those that start alike. Null if there is

@@ -16,7 +16,7 @@ std::uint64_t c_index_of(std::uint64_t position, const Shape& shape) {
 
 template <class T>
 bool ties(T a, T b) {
-  if constexpr (std::is_same_v<T, Half>) {
+  if constexpr (ShortFloat<T>) {
     return ties(widen(a), widen(b));
   } else {
     return a == b || (is_nan(a) && is_nan(b));

@@ -34,8 +34,9 @@ class GeneratedSource final : public Source {
 }  // namespace
 
 Generator generator_for(const Generated& input, unsigned operand) {
-  const std::optional<AnyElement> constant = element_of(input.constants[operand], input.dtype);
-  if (!constant) fail_usage("@fill: {}", describe_misfit(input.constants[operand], input.dtype));
+  const Scalar& given = operand == 0 ? input.constants[0] : input.constants[1];
+  const std::optional<AnyElement> constant = element_of(given, input.dtype);
+  if (!constant) fail_usage("@fill: {}", describe_misfit(given, input.dtype));
   return {input.fill, *constant, random_bits(input.seed, operand)};
 }
 

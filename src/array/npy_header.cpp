@@ -12,7 +12,6 @@ namespace cudakit {
 namespace {
 
 constexpr std::size_t longest_header = 1 << 20;
-constexpr std::size_t most_dimensions = 64;  // NumPy's own limit.
 
 std::string_view kind_name(char kind) {
   switch (kind) {
@@ -21,7 +20,7 @@ std::string_view kind_name(char kind) {
     case 'c': return "complex";
     case 'S':
     case 'U': return "string";
-    case 'O': return "object";
+    case 'O': return "pickled object";
     case 'M':
     case 'm': return "date or time";
     default: return "unknown";
@@ -132,12 +131,7 @@ class DictParser {
     if (empty || std::ranges::count(outline.shape, 1) + 1 >= std::ssize(outline.shape)) {
       outline.fortran_order = false;
     }
-    std::int64_t bytes = sizeof(double);  // Whatever it is promoted to.
-    for (const std::uint64_t length : outline.shape) {
-      if (!empty && __builtin_mul_overflow(bytes, length, &bytes)) {
-        malformed("the shape is larger than any file");
-      }
-    }
+    if (!is_addressable(outline.shape)) malformed("the shape is larger than any file");
   }
 
   std::string_view text_;

@@ -12,31 +12,33 @@ namespace {
 
 constexpr std::size_t longest_number = 24;  // -1.2345678901234567e-308
 
-/// The decimal with the fewest digits that rounds to `half`, which is positive and finite.
-double fewest_digits(Half half) {
-  const double exact = widen(half);
+/// The decimal with the fewest digits that rounds to `value`, which is positive and finite.
+template <ShortFloat T>
+double fewest_digits(T value) {
+  const double exact = widen(value);
   for (int decimals = 0;; ++decimals) {
-    // Below a power of two the halves lie closer, so only a decimal above it may be near enough.
-    for (const double nudge : {1.0, 1 + 0x1p-12}) {
+    // Below a power of two the values lie closer, so only a decimal above it may be near enough.
+    for (const double nudge : {1.0, 1 + std::ldexp(0.5, -significant_bits<T>)}) {
       const std::string text = fmt::format("{:.{}e}", exact * nudge, decimals);
       double rounded = 0;
       std::from_chars(text.data(), text.data() + text.size(), rounded);
-      if (to_half(rounded).bits == half.bits) return rounded;
+      if (cast<T>(rounded).bits == value.bits) return rounded;
     }
   }
 }
 
-double printable_form(Half half) {
-  static std::array<std::atomic<double>, 0x7c00> known;
-  const Half magnitude{static_cast<std::uint16_t>(half.bits & 0x7fff)};
-  if (magnitude.bits == 0 || magnitude.bits >= known.size()) return widen(half);
+template <ShortFloat T>
+double printable_form(T value) {
+  static std::array<std::atomic<double>, 0x8000> known;
+  const T magnitude{static_cast<std::uint16_t>(value.bits & 0x7fff)};
+  if (magnitude.bits == 0 || !is_finite(value)) return widen(value);
   if (known[magnitude.bits] == 0) known[magnitude.bits] = fewest_digits(magnitude);
-  return std::copysign(known[magnitude.bits].load(), double{widen(half)});
+  return std::copysign(known[magnitude.bits].load(), double{widen(value)});
 }
 
 template <class T>
 char* write_number(char* to, T value) {
-  if constexpr (std::is_same_v<T, Half>) {
+  if constexpr (ShortFloat<T>) {
     return write_number(to, printable_form(value));
   } else {
     if (is_nan(value)) return std::copy_n("nan", 3, to);
@@ -77,6 +79,12 @@ std::string format_answer(const Answer& answer, DType dtype) {
     const T value = cast<T>(answer.real);
     return format_element(&value, dtype_of<T>);
   });
+}
+
+Value reported_value(const Statistic& statistic, const Answer& answer, DType dtype) {
+  return {name_of(statistic), answer.real,
+          format_answer(answer, operation_of(statistic).is_an_element ? dtype : DType::f64),
+          answer.is_integer};
 }
 
 }  // namespace cudakit

@@ -17,4 +17,7 @@ std::string format_element(const void* value, DType dtype);
 /// A real number is taken to be of type `dtype`.
 std::string format_answer(const Answer& answer, DType dtype);
 
+/// `dtype` is that of the elements that were reduced.
+Value reported_value(const Statistic& statistic, const Answer& answer, DType dtype);
+
 }  // namespace cudakit

@@ -2,148 +2,102 @@
 
 #include <algorithm>
 
-#include "array/foreign_formats.hpp"
-#include "array/npy_header.hpp"
 #include "array/promotion.hpp"
-#include "array/text/text_source.hpp"
 #include "base/errors.hpp"
+#include "base/files/store.hpp"
 #include "base/text/text.hpp"
-#include "ops/commands.hpp"
 
 namespace cudakit {
-namespace {
 
-VectorFormat format_of(InputFile& file, const std::string& path, const VectorInput& input) {
-  if (input.format) return *input.format;
-  return text_of(file.peek(npy_magic.size())) == npy_magic ? VectorFormat::npy
-                                                           : format_named_by_extension(path);
+Outline common_outline(const std::vector<NamedOutline>& arrays, bool broadcast) {
+  Outline common = arrays[0].outline;
+  const NamedOutline* model = arrays.data();
+  for (const NamedOutline& next : arrays) {
+    const Outline& outline = next.outline;
+    const std::optional<Shape> stretched = broadcast_shape(common.shape, outline.shape);
+    const bool same = may_share_shape(common, outline);
+    if (!same && !(broadcast && stretched)) {
+      fail("the shapes differ: {} is {} and {} is {}{}", model->name, format_shape(model->outline),
+           next.name, format_shape(outline),
+           stretched ? phrase("; @broadcast combines them as NumPy does") : "");
+    }
+    Shape shape = common.open_ended ? outline.shape : common.shape;
+    if (!same) shape = stretched.value_or(shape);
+    if (shape == outline.shape && model->outline.shape != shape) model = &next;
+    common = {promote(common.dtype, outline.dtype), shape, common.open_ended && outline.open_ended,
+              same && common.fortran_order && outline.fortran_order};
+  }
+  if (!is_addressable(common.shape))
+    fail("the shapes combine to {}, which is larger than any file", format_shape(common));
+  return common;
 }
 
-std::string how_to_unpack(std::string_view compressor, std::string_view command,
-                          const std::string& path, const VectorInput& input) {
-  if (path == "-") return fmt::format("pipe it through {} -dc first", compressor);
-  const std::string unpack = fmt::format("{} -dc < {}", compressor, shell_quoted(path));
-  // A pipe has no name to say that it is raw.
-  const bool raw = format_named_by_extension(path.substr(0, path.rfind('.'))) == VectorFormat::raw;
-  const std::string format = raw ? phrase(" @format raw") : "";
-  if (input.paths.size() > 1) return fmt::format("in its place, give <({}){}", unpack, format);
-  return fmt::format("unpack it into a pipe: {} | cudakit {} -{}", unpack, command, format);
+Operands::Operands(Sources sources, bool broadcast, std::uint64_t memory, ThreadPool& pool)
+    : pool_(pool),
+      sources_(std::move(sources)),
+      memory_each_(Store::share_of(memory, sources_.size())) {
+  for (std::unique_ptr<Source>& source : sources_) {
+    // A first length that is still unknown might be the 1 that stretches.
+    if (broadcast && source->outline().open_ended)
+      source = kept_whole(std::move(source), memory_each_);
+  }
+  outline_ = outline_of_sources(broadcast);
+  if (!outline_.fortran_order) use_c_order();
+  if (broadcast) stretch_to_one_shape();
 }
 
-/// Raw values may start with any bytes, so there a magic number is only a doubt.
-void refuse_foreign(std::string_view command, InputFile& file, const std::string& path,
-                    VectorFormat format, const VectorInput& input, Log& log) {
-  // A .npy is let through first: the longer look would keep it waiting on a slow pipe.
-  if (input.format == VectorFormat::raw || text_of(file.peek(npy_magic.size())) == npy_magic)
-    return;
-  const std::string_view start = text_of(file.peek(512));
-  const ForeignFormat* foreign = foreign_format_of(start, path);
-  if (foreign == nullptr) return;
-  if (format == VectorFormat::raw && input.dtype) {
-    return log.write(LogLevel::warning, "{}: it starts like {}, and is read as raw values",
-                     file.name(), foreign->name);
-  }
-  fail("{}: it is {}, which cudakit cannot read; {}", file.name(), foreign->name,
-       foreign->compressor.empty() ? "export the numbers as CSV or .npy"
-                                   : how_to_unpack(foreign->compressor, command, path, input));
+Outline Operands::outline_of_sources(bool broadcast) const {
+  std::vector<NamedOutline> arrays;
+  arrays.reserve(sources_.size());
+  for (const std::unique_ptr<Source>& source : sources_)
+    arrays.push_back({source->name(), source->outline()});
+  return common_outline(arrays, broadcast);
 }
 
-void refuse_idle_options(const VectorInput& input, const std::vector<VectorFormat>& formats) {
-  if (input.text != TextOptions{} && std::ranges::count(formats, VectorFormat::text) == 0) {
-    fail_usage("@column and the other table options are for text files, and no input is one");
+void Operands::stretch_to_one_shape() {
+  for (std::unique_ptr<Source>& source : sources_) {
+    if (source->outline().shape != outline_.shape)
+      source = stretched(kept_whole(std::move(source), memory_each_), outline_.shape);
   }
-  if (input.dtype && std::ranges::count(formats, VectorFormat::npy) == std::ssize(formats)) {
-    fail_usage("@dtype is for generated, raw and text input; a .npy file has its own type");
-  }
-  if (input.generated && input.format) fail_usage("@format is for files, not @n");
-}
-
-std::unique_ptr<Source> open_file(InputFile file, VectorFormat format, const VectorInput& input,
-                                  ThreadPool& pool, Log& log) {
-  if (format == VectorFormat::npy) return open_npy(std::move(file), log);
-  if (format == VectorFormat::text) return text::open_text(std::move(file), input, pool, log);
-  if (!input.dtype) fail_usage("{}: raw values do not say their type; give @dtype", file.name());
-  return open_raw(std::move(file), *input.dtype, log);
-}
-
-}  // namespace
-
-void Operands::check(const Operation& operation, const VectorInput& input) {
-  const std::string_view command = operation.command;
-  if (input.generated && !input.paths.empty()) {
-    fail_usage("{}: give files or @n, not both", command);
-  }
-  if (!input.generated && input.paths.size() != operation.operands) {
-    const auto forms = forms_of(command);
-    std::string files = forms[0].operands == 2 ? "two files" : "one file";
-    if (forms.size() > 1) files += fmt::format(", one file and --{},", forms[1].scalar.name);
-    fail_usage("{} takes {} or @n N, and got {}", command, files,
-               counted(input.paths.size(), "file"));
-  }
-  if (std::ranges::count(input.paths, "-") > 1) {
-    fail_usage("{}: stdin (-) can be read only once", command);
-  }
-  if (input.skip_nan && operation.family != Family::reduce) fail_usage("@skip_nan is for reduce");
-  if ((input.generated ? input.generated->dtype : input.dtype) == DType::boolean) {
-    fail_usage("@dtype: booleans come only from .npy files; use u8");
-  }
-}
-
-Operands::Operands(const Operation& operation, const VectorInput& input, ThreadPool& pool, Log& log)
-    : pool_(pool) {
-  std::vector<InputFile> files;
-  std::vector<VectorFormat> formats;
-  formats.reserve(operation.operands);
-  for (const std::string& path : input.paths) {
-    formats.push_back(format_of(files.emplace_back(path), path, input));
-    refuse_foreign(operation.command, files.back(), path, formats.back(), input, log);
-  }
-  refuse_idle_options(input, formats);
-  for (unsigned k = 0; k < operation.operands; ++k) {
-    sources_.push_back(input.generated
-                           ? open_generated(*input.generated, k)
-                           : open_file(std::move(files[k]), formats[k], input, pool, log));
-  }
-
-  const Outline first = sources_.front()->outline();
-  const Outline last = sources_.back()->outline();
-  if (!may_share_shape(first, last)) {
-    fail("the shapes differ: {} is {} and {} is {}", sources_[0]->name(), format_shape(first),
-         sources_[1]->name(), format_shape(last));
-  }
-  outline_ = first.open_ended ? last : first;
-  outline_.dtype = promote(first.dtype, last.dtype);
-  if (first.fortran_order != last.fortran_order) use_c_order();
 }
 
 void Operands::use_c_order() {
+  constexpr std::size_t slab_bytes = 32 << 20;
   outline_.fortran_order = false;
   for (std::unique_ptr<Source>& source : sources_) {
-    if (source->outline().fortran_order) source = in_c_order(std::move(source), pool_);
+    if (source->outline().fortran_order)
+      source = in_c_order(std::move(source), pool_, slab_bytes / divide_up(sources_.size(), 4));
   }
 }
 
 void Operands::measure() {
-  constexpr std::size_t step = 1 << 17;
-  const Buffer discarded(step * sizeof(double));
   std::vector<std::uint64_t> lengths;
-  for (const std::unique_ptr<Source>& source : sources_) {
-    const bool open_ended = source->outline().open_ended;
-    std::uint64_t n = open_ended ? 0 : source->outline().size();
-    for (std::size_t found = step; open_ended && found == step; n += found) {
-      found = source->read(n, step, discarded.data());
-    }
-    lengths.push_back(n);
-  }
-  require_same_length(lengths.front(), lengths.back());
+  for (const std::unique_ptr<Source>& source : sources_)
+    lengths.push_back(source->outline().open_ended ? read_to_the_end(*source)
+                                                   : source->outline().size());
+  require_same_length(lengths);
   outline_ = outline_.closed(lengths[0]);
 }
 
-void Operands::require_same_length(std::uint64_t first, std::uint64_t second) const {
-  if (first == second) return;
-  const std::size_t shorter = first < second ? 0 : 1;
-  fail("the shapes differ: {} ends after {}, and {} goes on", sources_[shorter]->name(),
-       counted(std::min(first, second), "value"), sources_[1 - shorter]->name());
+void Operands::prepare_to_repeat() {
+  for (std::unique_ptr<Source>& source : sources_) {
+    if (source->is_sequential()) source = recorded(std::move(source), memory_each_);
+  }
+}
+
+void Operands::rewind() {
+  for (const std::unique_ptr<Source>& source : sources_) source->rewind();
+  outline_ = outline_of_sources(false);
+}
+
+void Operands::require_same_length(std::span<const std::uint64_t> ends) const {
+  const auto [shortest, longest] = std::ranges::minmax_element(ends);
+  if (*shortest == *longest) return;
+  const auto name_at = [&](auto end) {
+    return sources_[static_cast<std::size_t>(end - ends.begin())]->name();
+  };
+  fail("the shapes differ: {} ends after {}, and {} goes on", name_at(shortest),
+       counted(*shortest, "value"), name_at(longest));
 }
 
 }  // namespace cudakit

@@ -1,37 +1,45 @@
-// The inputs of add, scale and reduce, opened together.
+// The arrays that one job reads side by side.
 #pragma once
 
-#include <memory>
-#include <vector>
-
 #include "array/source.hpp"
-#include "ops/operations.hpp"
 
 namespace cudakit {
 
+struct NamedOutline {
+  std::string name;
+  Outline outline;
+};
+
+/// Their common shape and promoted type. It is in Fortran order if they all are.
+Outline common_outline(const std::vector<NamedOutline>& arrays, bool broadcast);
+
 class Operands {
  public:
-  /// Fails on a wrong request, before anything is opened.
-  static void check(const Operation& operation, const VectorInput& input);
+  /// They keep up to `memory` bytes between them, where any have to be kept.
+  Operands(Sources sources, bool broadcast, std::uint64_t memory, ThreadPool& pool);
 
-  /// Reads the headers, and the start of any text.
-  Operands(const Operation& operation, const VectorInput& input, ThreadPool& pool, Log& log);
-
-  /// Their common shape and promoted type. It is in Fortran order if they all are.
   [[nodiscard]] const Outline& outline() const { return outline_; }
-  [[nodiscard]] const std::vector<std::unique_ptr<Source>>& sources() const { return sources_; }
+  [[nodiscard]] const Sources& sources() const { return sources_; }
 
   /// For a job that needs it. This is far slower than reading a file in its own order.
   void use_c_order();
   /// Reads an open-ended input through, only to learn its length.
   void measure();
+  /// Before any is read: from here on, text and pipes keep their values.
+  void prepare_to_repeat();
+  /// After that: reads whatever is left. They can then be read again, and their shape is known.
+  void rewind();
 
-  /// Fails where the two have ended at different lengths.
-  void require_same_length(std::uint64_t first, std::uint64_t second) const;
+  /// `ends` has the length that each has reached. Fails where some have ended and others go on.
+  void require_same_length(std::span<const std::uint64_t> ends) const;
 
  private:
+  void stretch_to_one_shape();
+  [[nodiscard]] Outline outline_of_sources(bool broadcast) const;
+
   ThreadPool& pool_;
-  std::vector<std::unique_ptr<Source>> sources_;
+  Sources sources_;
+  std::uint64_t memory_each_;
   Outline outline_;
 };
 

@@ -29,6 +29,23 @@ std::string format_shape(const Outline& outline) {
   return fmt::format("({}{})", join(lengths, ", "), lengths.size() == 1 ? "," : "");
 }
 
+bool is_addressable(const Shape& shape) {
+  std::int64_t bytes = sizeof(double);
+  return std::ranges::count(shape, 0) > 0 || std::ranges::none_of(shape, [&](std::uint64_t length) {
+           return __builtin_mul_overflow(bytes, length, &bytes);
+         });
+}
+
+std::optional<Shape> broadcast_shape(Shape a, Shape b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  b.insert(b.begin(), a.size() - b.size(), 1);
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    if (a[k] == 1) a[k] = b[k];
+    if (b[k] != 1 && b[k] != a[k]) return std::nullopt;
+  }
+  return a;
+}
+
 bool may_share_shape(const Outline& a, const Outline& b) {
   if (a.shape.size() != b.shape.size()) return false;
   const int first_known = a.open_ended || b.open_ended ? 1 : 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@
 namespace cudakit {
 
 using Shape = std::vector<std::uint64_t>;
+
+constexpr std::size_t most_dimensions = 64;  // NumPy's own limit.
 
 /// An array without its values.
 struct Outline {
@@ -25,6 +28,12 @@ struct Outline {
 
 /// As Python writes a tuple: "()", "(3,)", "(2, 3)". A length that is not yet known is "?".
 std::string format_shape(const Outline& outline);
+
+/// Whether a file could hold that many elements, whatever type they are promoted to.
+bool is_addressable(const Shape& shape);
+
+/// By NumPy's rules. Nothing if they do not combine.
+std::optional<Shape> broadcast_shape(Shape a, Shape b);
 
 /// False only if they are known to differ.
 bool may_share_shape(const Outline& a, const Outline& b);

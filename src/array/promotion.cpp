@@ -13,7 +13,7 @@ namespace {
 
 constexpr bool holds(DType wide, DType narrow) {
   if (narrow == DType::boolean) return true;
-  if (kind_of(wide) == kind_of(narrow)) return size_of(wide) >= size_of(narrow);
+  if (kind_of(wide) == kind_of(narrow)) return wide == narrow || size_of(wide) > size_of(narrow);
   return (is_float(wide) || (kind_of(wide) == 'i' && kind_of(narrow) == 'u')) &&
          size_of(wide) > size_of(narrow);
 }
@@ -36,7 +36,7 @@ long double value_of(const Scalar& scalar) {
 
 DType promote(DType a, DType b) {
   using enum DType;
-  for (const DType candidate : {boolean, u8, i8, u16, i16, u32, i32, u64, i64, f16, f32}) {
+  for (const DType candidate : {boolean, u8, i8, u16, i16, u32, i32, u64, i64, f16, bf16, f32}) {
     if (holds(candidate, a) && holds(candidate, b)) return candidate;
   }
   return f64;

@@ -6,7 +6,7 @@
 #include "array/npy_header.hpp"
 #include "array/number_text.hpp"
 #include "array/source.hpp"
-#include "base/text/phrase.hpp"
+#include "base/errors.hpp"
 #include "base/text/text.hpp"
 
 namespace cudakit {
@@ -25,21 +25,38 @@ VectorFormat format_of(const VectorOutput& output) {
   return output.format.value_or(format_named_by_extension(output.path));
 }
 
-Sink::Sink(const VectorOutput& output, Outline outline)
+void require_type_in(VectorFormat format, DType dtype, const std::string& path) {
+  if (dtype == DType::bf16 && (format == VectorFormat::npy || format == VectorFormat::npz)) {
+    fail_usage(
+        "@output {}: NumPy's formats have no bf16; give @out_dtype f32, which holds it exactly",
+        path);
+  }
+}
+
+std::unique_ptr<Sink> FileSink::open(const VectorOutput& output, const Outline& outline,
+                                     bool dry_run) {
+  if (output.path.empty()) return nullptr;
+  require_type_in(format_of(output), outline.dtype, output.path);
+  if (!dry_run) return std::make_unique<FileSink>(output, outline);
+  check_writable(output.path);
+  return nullptr;
+}
+
+FileSink::FileSink(const VectorOutput& output, Outline outline)
     : outline_(std::move(outline)),
       format_(format_of(output)),
       preview_(output.preview && format_ == VectorFormat::text),
       file_(output.path),
       header_is_due_(format_ == VectorFormat::npy) {
-  if (extension_of(output.path) == ".csv") separator_ = ',';
-  if (extension_of(output.path) == ".tsv") separator_ = '\t';
+  if (extension_of(without_compression(output.path)) == ".csv") separator_ = ',';
+  if (extension_of(without_compression(output.path)) == ".tsv") separator_ = '\t';
   if (!outline_.open_ended && format_ != VectorFormat::text) {
     file_.require_room(outline_.size() * size_of(outline_.dtype));
   }
   if (header_is_due_ && outline_.open_ended && !file_.can_go_back()) spool_.emplace();
 }
 
-Bytes Sink::encode(Bytes values, std::uint64_t first, std::string& storage) const {
+Bytes FileSink::encode(Bytes values, std::uint64_t first, std::string& storage) const {
   if (format_ != VectorFormat::text || preview_) return values;
   storage.clear();
   append_as_text(storage, values.data(), outline_.dtype, first,
@@ -47,7 +64,7 @@ Bytes Sink::encode(Bytes values, std::uint64_t first, std::string& storage) cons
   return bytes_of(storage);
 }
 
-void Sink::write(Bytes encoded) {
+void FileSink::write(Bytes encoded) {
   if (preview_) {
     const std::size_t kept = longest_unabridged * size_of(outline_.dtype);
     first_values_ += text_of(encoded).substr(0, kept - first_values_.size());
@@ -61,11 +78,11 @@ void Sink::write(Bytes encoded) {
   }
 }
 
-void Sink::write_header_once() {
+void FileSink::write_header_once() {
   if (std::exchange(header_is_due_, false)) file_.write(bytes_of(format_npy_header(outline_)));
 }
 
-void Sink::write_preview(std::uint64_t n) {
+void FileSink::write_preview(std::uint64_t n) {
   const DType dtype = outline_.dtype;
   const Buffer first = Buffer::copy_of(bytes_of(first_values_));  // A string need not be aligned.
   const Buffer last = Buffer::copy_of(bytes_of(last_values_));
@@ -81,11 +98,12 @@ void Sink::write_preview(std::uint64_t n) {
   file_.write(bytes_of(text));
 }
 
-void Sink::commit(std::uint64_t n) {
+void FileSink::commit(std::uint64_t n) {
   const bool header_is_stale =
       format_ == VectorFormat::npy && outline_.open_ended && !header_is_due_;
   outline_ = outline_.closed(n);
-  if (header_is_stale) file_.rewrite_start(bytes_of(format_npy_header(outline_)));
+  if (header_is_stale) file_.seek(0);
+  header_is_due_ = header_is_due_ || header_is_stale;
   write_header_once();
   if (preview_) write_preview(n);
   if (spool_) {

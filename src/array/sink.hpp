@@ -5,7 +5,7 @@
 #include <string>
 
 #include "array/outline.hpp"
-#include "base/files/output_file.hpp"
+#include "base/files/packed_output.hpp"
 #include "base/files/spool.hpp"
 #include "cudakit/vector.hpp"
 
@@ -14,17 +14,36 @@ namespace cudakit {
 /// The one that `output` names, or else the one that its extension implies.
 VectorFormat format_of(const VectorOutput& output);
 
+/// Fails on bf16 in one of NumPy's formats.
+void require_type_in(VectorFormat format, DType dtype, const std::string& path);
+
 class Sink {
  public:
-  Sink(const VectorOutput& output, Outline outline);
+  virtual ~Sink() = default;
 
   /// What to write for these elements, in `storage` if it is not they themselves. Any thread may
   /// call this.
-  Bytes encode(Bytes values, std::uint64_t first, std::string& storage) const;
+  virtual Bytes encode(Bytes values, std::uint64_t /*first*/, std::string& /*storage*/) const {
+    return values;
+  }
   /// In order.
-  void write(Bytes encoded);
+  virtual void write(Bytes encoded) = 0;
   /// A file appears only now.
-  void commit(std::uint64_t n);
+  virtual void commit(std::uint64_t n) = 0;
+};
+
+/// A file of one array.
+class FileSink final : public Sink {
+ public:
+  /// Fails on an output that cannot be written. With none, or in a dry run, it gives null.
+  static std::unique_ptr<Sink> open(const VectorOutput& output, const Outline& outline,
+                                    bool dry_run);
+
+  FileSink(const VectorOutput& output, Outline outline);
+
+  Bytes encode(Bytes values, std::uint64_t first, std::string& storage) const override;
+  void write(Bytes encoded) override;
+  void commit(std::uint64_t n) override;
 
  private:
   void write_header_once();
@@ -34,7 +53,7 @@ class Sink {
   VectorFormat format_;
   bool preview_;
   char separator_ = ' ';
-  OutputFile file_;
+  PackedOutput file_;
   bool header_is_due_;
   /// Holds the data of a .npy whose length is not known in time, for a pipe.
   std::optional<Spool> spool_;

@@ -24,7 +24,7 @@ std::size_t copy_numbers(std::span<const T> values, T* to) {
 
 }  // namespace
 
-KeptValues::KeptValues(const ReduceJob& all, const Gaps& gaps, void* spare)
+KeptValues::KeptValues(const ReduceJob& all, std::span<const std::size_t> gaps, void* spare)
     : all_(all), gaps_(gaps), kept_(all) {
   with_type(all.dtype, [&]<class T>(T) {
     const std::span values(static_cast<const T*>(all.operand.data), all.n);
@@ -36,6 +36,14 @@ KeptValues::KeptValues(const ReduceJob& all, const Gaps& gaps, void* spare)
       kept_.n += copy_numbers(values.subspan(start, end - start), static_cast<T*>(spare) + kept_.n);
       start = end + 1;
     }
+  });
+}
+
+std::uint64_t KeptValues::first_left_out() const {
+  if (!gaps_.empty()) return gaps_[0];
+  return with_type(all_.dtype, [&]<class T>(T) {
+    const std::span values(static_cast<const T*>(all_.operand.data), all_.n);
+    return static_cast<std::uint64_t>(std::ranges::find_if(values, is_nan<T>) - values.begin());
   });
 }
 

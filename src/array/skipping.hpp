@@ -10,15 +10,17 @@ namespace cudakit {
 class KeptValues {
  public:
   /// If any are left out, the rest are copied to `spare`.
-  KeptValues(const ReduceJob& all, const Gaps& gaps, void* spare);
+  KeptValues(const ReduceJob& all, std::span<const std::size_t> gaps, void* spare);
 
   [[nodiscard]] const ReduceJob& job() const { return kept_; }
   /// Where the value at `index` of job() stands among all of them.
   [[nodiscard]] std::uint64_t original_index(std::uint64_t index) const;
+  /// Where the first that was left out stands. There must be one.
+  [[nodiscard]] std::uint64_t first_left_out() const;
 
  private:
   ReduceJob all_;
-  const Gaps& gaps_;
+  std::span<const std::size_t> gaps_;
   ReduceJob kept_;
 };
 

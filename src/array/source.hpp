@@ -24,6 +24,8 @@ class Source {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Outline& outline() const { return outline_; }
+  /// Of a table's columns that are to be taken apart: its elements go round them in turn.
+  [[nodiscard]] const std::vector<std::string>& column_names() const { return column_names_; }
 
   /// If so, read() takes the chunks in order and one at a time. If not, any thread may read any.
   [[nodiscard]] virtual bool is_sequential() const = 0;
@@ -31,6 +33,10 @@ class Source {
   virtual std::size_t read(std::uint64_t first, std::size_t count, std::uint8_t* into) = 0;
   /// The empty cells in the last read(), if the type has no NaN to stand for them.
   virtual Gaps take_gaps() { return {}; }
+  /// Of one that was recorded() and has been read through.
+  [[nodiscard]] virtual bool has_gaps() const { return false; }
+  /// Lets one that was recorded() be read again, and closes its outline.
+  virtual void rewind() {}
   /// For showing progress. 0 where there is no telling.
   [[nodiscard]] virtual std::uint64_t expected_size() const {
     return outline_.open_ended ? 0 : outline_.size();
@@ -42,17 +48,32 @@ class Source {
 
   std::string name_;
   Outline outline_;
+  std::vector<std::string> column_names_;
 };
+
+using Sources = std::vector<std::unique_ptr<Source>>;
 
 /// Reads the header. The elements come in the order of the file, which may be Fortran's.
 std::unique_ptr<Source> open_npy(InputFile file, Log& log);
 std::unique_ptr<Source> open_raw(InputFile file, DType dtype, Log& log);
+/// Little-endian elements, and nothing else.
+std::unique_ptr<Source> open_binary(InputFile file, Outline outline, Log& log);
 
 /// Of a source in Fortran order. It holds a slab of up to `slab_bytes`.
 std::unique_ptr<Source> in_c_order(std::unique_ptr<Source> source, ThreadPool& pool,
                                    std::size_t slab_bytes = 32 << 20);
 
-/// `operand` is 0 or 1.
+/// Keeps what it reads: up to `memory` bytes, and the rest in $TMPDIR.
+std::unique_ptr<Source> recorded(std::unique_ptr<Source> source, std::uint64_t memory);
+/// Recorded, read through and rewound.
+std::unique_ptr<Source> kept_whole(std::unique_ptr<Source> source, std::uint64_t memory);
+/// Of a source in C order that is not sequential, and whose shape broadcasts to this one.
+std::unique_ptr<Source> stretched(std::unique_ptr<Source> source, const Shape& shape);
+
+/// Of one that nothing has been read from. Returns how many elements it had.
+std::uint64_t read_to_the_end(Source& source);
+
+/// `operand` counts from 0.
 Generator generator_for(const Generated& input, unsigned operand);
 std::unique_ptr<Source> open_generated(const Generated& input, unsigned operand);
 

@@ -1,5 +1,7 @@
 #include "cli/outcome.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <iterator>
@@ -8,6 +10,7 @@
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
 #include "report/json.hpp"
+#include "report/statistics_text.hpp"
 #include "report/text.hpp"
 
 namespace cudakit::cli {
@@ -31,22 +34,25 @@ std::string json_of(Report report, const std::string& error, bool verbose, const
 
 int present(const Request& request, const Report& report, Logger& logger) {
   const bool wrong = !report.verified.value_or(true);
-  const std::string error = wrong ? "verification failed: " + report.mismatch : "";
+  const std::string error =
+      wrong ? "verification failed: " + report.mismatch : describe_non_finite(report);
   const auto failures = std::ranges::count(report.files, FileStatus::failed, &FileReport::status);
   const bool only_file_failed = failures == 1 && report.files.size() == 1;  // Its error says all.
   if (!report.dry_run && !only_file_failed) {
     for (const std::string& line : describe_run(report)) logger.write(LogLevel::info, line);
   }
-  if (wrong) logger.write(LogLevel::error, error);
 
   if (request.json) {
     print(json_of(report, error, request.verbose, request, logger));
   } else if (report.dry_run) {
     print(describe_plan(report, request.verbose));
-  } else if (report.vector && !wrong) {
-    for (const Value& value : report.vector->values) print(value.text + "\n");
+  } else if (!wrong) {
+    print(describe_statistics(report, request.labelled, isatty(STDOUT_FILENO) != 0));
   }
-  if (wrong) return exit_wrong_result;
+  if (!error.empty()) {
+    logger.write(LogLevel::error, error);  // Last, where a long table leaves it in sight.
+    return exit_wrong_result;
+  }
   return failures > 0 ? static_cast<int>(ErrorKind::data) : 0;
 }
 

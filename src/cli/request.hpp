@@ -27,7 +27,10 @@ struct Request {
   VectorInput vectors;           ///< How to read the files.
   std::optional<Scalar> scalar;  ///< --scalar, or scale's --factor.
   std::optional<VectorFormat> out_format;
-  std::vector<Reduction> reductions{Reduction::sum};
+  std::optional<DType> out_dtype;
+  WeightedSum weighted;
+  Statistics statistics{{Reduction::sum}};
+  bool labelled = false;  ///< Each statistic is shown with its name.
 
   std::optional<Adjustment> adjustment;
   ImageFiles images;

@@ -129,7 +129,9 @@ DType parse_dtype(std::string_view text) {
     if (text == type_facts[k].name || std::ranges::count(split(spellings[k], ' '), text) > 0)
       return type_facts[k].dtype;
   }
-  expected("one of f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, or NumPy's name for it");
+  if (text == "bf16" || text == "bfloat16") return DType::bf16;
+  expected(
+      "one of f16, bf16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, or NumPy's name for it");
 }
 
 void parse_fill(std::string_view text, Generated& generated) {
@@ -144,12 +146,36 @@ void parse_fill(std::string_view text, Generated& generated) {
   generated.constants = {parse_scalar(parts.front()), parse_scalar(parts.back())};
 }
 
-std::vector<Reduction> parse_reductions(std::string_view text) {
-  std::vector<Reduction> reductions;
+std::vector<Statistic> parse_reductions(std::string_view text) {
+  const std::vector<std::string> names = reduction_names();
+  std::vector<Statistic> statistics;
   for (const std::string_view name : split(text, ',')) {
-    reductions.push_back(static_cast<Reduction>(parse_choice(name, reduction_names())));
+    const auto known = std::ranges::find(names, name);
+    const bool is_decimal = name.find_first_not_of("0123456789.", 1) == std::string_view::npos;
+    const double percent =
+        name.starts_with('p') && is_decimal ? read_real(name.substr(1)).value_or(-1) : -1;
+    if (name == "summary") {
+      std::ranges::copy(parse_reductions("count,nans,mean,std,min,p25,median,p75,max"),
+                        std::back_inserter(statistics));
+    } else if (known != names.end()) {
+      statistics.emplace_back(static_cast<Reduction>(known - names.begin()));
+    } else if (percent >= 0 && percent <= 100) {
+      statistics.emplace_back(Percentile{percent});
+    } else {
+      expected("one of " + join(names, ", ") + ", summary, or a percentile from p0 to p100");
+    }
   }
-  return reductions;
+  return statistics;
+}
+
+std::vector<int> parse_axes(std::string_view text) {
+  std::vector<int> axes;
+  for (const std::string_view item : split(text, ',')) {
+    const auto axis = whole_number<int>(item);
+    if (!axis) expected("axes such as 0, -1 or 0,1,2");
+    axes.push_back(*axis);
+  }
+  return axes;
 }
 
 }  // namespace cudakit::cli

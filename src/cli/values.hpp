@@ -37,6 +37,8 @@ Shard parse_shard(std::string_view text);
 char parse_mark(std::string_view text);
 DType parse_dtype(std::string_view text);
 void parse_fill(std::string_view text, Generated& generated);
-std::vector<Reduction> parse_reductions(std::string_view text);
+/// Also pQ, and `summary` for several.
+std::vector<Statistic> parse_reductions(std::string_view text);
+std::vector<int> parse_axes(std::string_view text);
 
 }  // namespace cudakit::cli

@@ -17,7 +17,7 @@ template <class T>
 using BlockSum = std::conditional_t<std::is_integral_v<T>, IntegerParts, Working<T>>;
 
 constexpr DType second_pass_type(DType dtype) {
-  return dtype == DType::f16 || dtype == DType::f32 ? DType::f32 : DType::f64;
+  return is_float(dtype) && dtype != DType::f64 ? DType::f32 : DType::f64;
 }
 
 }  // namespace cudakit

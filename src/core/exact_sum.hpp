@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "core/dyadic.hpp"
 #include "core/host_device.hpp"
 
 namespace cudakit {
@@ -53,27 +54,33 @@ struct IntegerParts {
   }
 };
 
-/// All zero bytes are an empty sum. The limbs' upper halves absorb carries: call carry() at least
-/// once in every 2^30 calls of add().
+/// Adds a finite double to the three limbs that it can touch. Returns what else it was.
+inline unsigned add_to_limbs(std::int64_t* limbs, double value) {
+  const LimbDigits digits = to_limb_digits(value);
+  limbs[digits.limb] += digits.low;
+  limbs[digits.limb + 1] += digits.high & 0xffffffff;
+  limbs[digits.limb + 2] += digits.high >> 32;
+  return digits.non_finite;
+}
+
+/// Leaves every limb in [0, 2^32) but the last, which has the sign.
+void merge_limbs(std::int64_t* limbs, const std::int64_t* other, int count);
+
+/// All zero bytes are an empty sum. The limbs' upper halves absorb carries, which merge() passes
+/// on: call it at least once in every 2^30 calls of add().
 struct ExactSum {
   std::int64_t limbs[sum_limbs] = {};
   unsigned non_finite = 0;
 
-  void add(double value) {
-    const LimbDigits digits = to_limb_digits(value);
-    non_finite |= digits.non_finite;
-    limbs[digits.limb] += digits.low;
-    limbs[digits.limb + 1] += digits.high & 0xffffffff;
-    limbs[digits.limb + 2] += digits.high >> 32;
-  }
-
+  void add(double value) { non_finite |= add_to_limbs(limbs, value); }
   void merge(const ExactSum& other);
-  /// Leaves every limb in [0, 2^32) but the last, which has the sign.
-  void carry();
+
+  /// Of the finite values.
+  [[nodiscard]] Dyadic value() const { return {limbs, sum_limbs, -1074}; }
   /// The sum over `divisor`, rounded once to the nearest double.
   [[nodiscard]] double rounded(std::uint64_t divisor = 1) const;
   /// For a sum of integers.
-  [[nodiscard]] __int128_t whole() const;
+  [[nodiscard]] __int128_t whole() const { return value().whole(); }
 };
 
 }  // namespace cudakit

@@ -32,9 +32,23 @@ CUDAKIT_HOST_DEVICE OrderKey<T> order_key(T value) {
   return reorder<T>(reinterpret_bits<BitsOf<T>>(value));
 }
 
+/// An order key without a sign, in the low bits, whose digits sort as the values do.
+template <class T>
+using RadixKey = std::make_unsigned_t<OrderKey<T>>;
+
+template <class T>
+CUDAKIT_HOST_DEVICE RadixKey<T> radix_key(T value) {
+  return static_cast<RadixKey<T>>(order_key(value)) + (RadixKey<T>{1} << (8 * sizeof(T) - 1));
+}
+
 template <class T>
 CUDAKIT_HOST_DEVICE T from_order_key(std::int64_t key) {
   return reinterpret_bits<T>(reorder<T>(static_cast<BitsOf<T>>(key)));
+}
+
+template <class T>
+T from_radix_key(std::uint64_t key) {
+  return from_order_key<T>(static_cast<std::int64_t>(key - (1ULL << (8 * sizeof(T) - 1))));
 }
 
 /// The lowest and highest key seen, each stored so that it only grows, from all zero bytes.
@@ -47,6 +61,8 @@ struct Extremes {
     return {~(static_cast<std::uint64_t>(lowest) ^ sign),
             static_cast<std::uint64_t>(highest) ^ sign};
   }
+
+  CUDAKIT_HOST_DEVICE static Extremes of_a_nan() { return {~std::uint64_t{0}, ~std::uint64_t{0}}; }
 
   void merge(const Extremes& other) {
     if (other.depth > depth) depth = other.depth;
@@ -71,7 +87,7 @@ struct Extremes {
   template <class T>
   [[nodiscard]] CUDAKIT_HOST_DEVICE Extremes ranks() const {
     if constexpr (std::is_integral_v<T>) return *this;
-    if (has_nan<T>()) return {~std::uint64_t{0}, ~std::uint64_t{0}};
+    if (has_nan<T>()) return of_a_nan();
     const Extremes minus_zero = of_keys(-1, -1);
     return {depth == minus_zero.depth ? depth - 1 : depth,
             height == minus_zero.height ? height + 1 : height};

@@ -31,7 +31,7 @@ struct Generator {
       return static_cast<T>(random >> 58);  // So small that no type overflows in a sum of two.
     } else {
       // As many bits as T holds, so that nothing is rounded up to 1.
-      constexpr int bits = sizeof(T) == 2 ? 11 : (sizeof(T) == 4 ? 24 : 53);
+      constexpr int bits = significant_bits<T>;
       using Real = std::conditional_t<sizeof(T) == 8, double, float>;
       constexpr Real step = Real{1} / static_cast<Real>(std::int64_t{1} << bits);
       return cast<T>(static_cast<Real>(static_cast<std::int64_t>(random >> (64 - bits))) * step);

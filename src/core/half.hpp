@@ -1,4 +1,4 @@
-// f16 is only a way to store a number: as in NumPy, arithmetic is done in f32 and rounded back. The
+// f16 and bf16 only store a number: as in NumPy, arithmetic is done in f32 and rounded back. The
 // host's versions have no branches, so that loops over them become SIMD.
 #pragma once
 
@@ -47,15 +47,37 @@ CUDAKIT_HOST_DEVICE inline Half to_half(float value) {
 #endif
 }
 
-/// Rounds once in effect: the float on the way is made odd if inexact, so it is never a false tie.
-CUDAKIT_HOST_DEVICE inline Half to_half(double value) {
+/// For rounding further: it is made odd if inexact, so it is never a false tie.
+CUDAKIT_HOST_DEVICE inline float rounded_to_odd(double value) {
   const auto nearest = static_cast<float>(value);
   auto bits = reinterpret_bits<std::uint32_t>(nearest);
   if (nearest < value || nearest > value) {
     const bool beyond = (nearest > value) == (value > 0);
     bits = (beyond ? bits - 1 : bits) | 1;
   }
-  return to_half(reinterpret_bits<float>(bits));
+  return reinterpret_bits<float>(bits);
 }
+
+CUDAKIT_HOST_DEVICE inline Half to_half(double value) {
+  return to_half(rounded_to_odd(value));
+}
+
+CUDAKIT_HOST_DEVICE inline float widen(BFloat16 value) {
+  return reinterpret_bits<float>(std::uint32_t{value.bits} << 16);
+}
+
+CUDAKIT_HOST_DEVICE inline BFloat16 to_bfloat16(float value) {
+  const auto bits = reinterpret_bits<std::uint32_t>(value);
+  const std::uint32_t nearest = bits + 0x7fff + (bits >> 16 & 1);
+  const bool is_nan = (bits & 0x7fffffffU) > 0x7f800000U;
+  return {static_cast<std::uint16_t>((is_nan ? bits | 0x400000U : nearest) >> 16)};
+}
+
+CUDAKIT_HOST_DEVICE inline BFloat16 to_bfloat16(double value) {
+  return to_bfloat16(rounded_to_odd(value));
+}
+
+template <class T>
+concept ShortFloat = OneOf<T, Half, BFloat16>;
 
 }  // namespace cudakit

@@ -6,8 +6,11 @@
 
 #ifdef __CUDACC__
 #define CUDAKIT_HOST_DEVICE __host__ __device__
+/// Before a template whose argument may be a function of just one of the two.
+#define CUDAKIT_FOR_EITHER_SIDE _Pragma("nv_exec_check_disable")
 #else
 #define CUDAKIT_HOST_DEVICE
+#define CUDAKIT_FOR_EITHER_SIDE
 #endif
 
 // An array stays in a GPU's registers only if every index is known at compile time.

@@ -13,25 +13,71 @@ namespace {
 constexpr std::size_t grain = 1 << 19;
 constexpr std::uint64_t larger_than_cache = 32 << 20;
 
+/// Returns the lowest index that `work(first, count)` returns.
+template <class Work>
+std::uint64_t first_overflow_in(ThreadPool& pool, std::uint64_t n, const Work& work) {
+  std::uint64_t first_overflow = no_overflow;
+  std::mutex mutex;
+  pool.for_ranges(n, grain, [&](std::size_t first, std::size_t count) {
+    const std::uint64_t at = work(first, count);
+    const std::scoped_lock lock(mutex);
+    first_overflow = std::min(first_overflow, at);
+  });
+  return first_overflow;
+}
+
 }  // namespace
 
 std::uint64_t CpuBackend::run(const ElementwiseJob& job, Report& report) {
   const Stage stage("kernel", report.timing_ms.kernel);
-  std::uint64_t first_overflow = no_overflow;
-  std::mutex mutex;
-  pool_.for_ranges(job.n, grain, [&](std::size_t first, std::size_t count) {
+  report.kernel_bytes += job.bytes_moved();
+  return first_overflow_in(pool_, job.n, [&](std::size_t first, std::size_t count) {
     const std::uint64_t at =
         elementwise(job.part(first, count), job.bytes_moved() > larger_than_cache);
-    if (at == no_overflow) return;
-    const std::scoped_lock lock(mutex);
-    first_overflow = std::min(first_overflow, first + at);
+    return at == no_overflow ? at : first + at;
   });
+}
+
+std::uint64_t CpuBackend::run(const WeightedJob& job, Report& report) {
+  const Stage stage("kernel", report.timing_ms.kernel);
   report.kernel_bytes += job.bytes_moved();
-  return first_overflow;
+  return first_overflow_in(pool_, job.n, [&](std::size_t first, std::size_t count) {
+    return weighted_sum(job, first, count);
+  });
+}
+
+void CpuBackend::run(const DigitJob& job, Report& report) {
+  const Stage stage("kernel", report.timing_ms.kernel);
+  report.kernel_bytes += job.bytes_moved();
+  if (job.n <= grain || pool_.threads() == 1) return count_digits(job);
+  std::mutex mutex;
+  // Each share has counters of its own, so there are few of them.
+  const std::size_t share = std::max<std::size_t>(grain, divide_up(job.n, 2 * pool_.threads()));
+  pool_.for_ranges(job.n, share, [&](std::size_t first, std::size_t count) {
+    std::vector<std::uint64_t> found(job.keys != nullptr ? 0 : job.counters());
+    DigitJob part = job.part(first, count);
+    part.counts = found.data();
+    if (job.keys != nullptr) part.keys = &found;
+    count_digits(part);
+    const std::scoped_lock lock(mutex);
+    if (job.keys != nullptr) {
+      job.keys->insert(job.keys->end(), found.begin(), found.end());
+    } else {
+      for (std::size_t k = 0; k < found.size(); ++k) job.counts[k] += found[k];
+    }
+  });
+}
+
+void CpuBackend::run(const LinesJob& job, Report& report) {
+  const Stage stage("kernel", report.timing_ms.kernel);
+  report.kernel_bytes += job.bytes_moved();
+  total_lines(job);
 }
 
 Totals CpuBackend::run(const ReduceJob& job, Report& report) {
   const Stage stage("kernel", report.timing_ms.kernel);
+  report.kernel_bytes += job.bytes_moved();
+  if (job.n <= grain) return reduce(job);
   Totals totals;
   std::mutex mutex;
   pool_.for_ranges(job.n, grain, [&](std::size_t first, std::size_t count) {
@@ -39,7 +85,6 @@ Totals CpuBackend::run(const ReduceJob& job, Report& report) {
     const std::scoped_lock lock(mutex);
     totals.merge(part, first);
   });
-  report.kernel_bytes += job.bytes_moved();
   return totals;
 }
 

@@ -6,12 +6,15 @@
 namespace cudakit::cpu {
 
 /// Spreads a job in host memory over the pool's threads.
-class CpuBackend final : public Backend {
+class CpuBackend : public Backend {
  public:
   explicit CpuBackend(ThreadPool& pool) : pool_(pool) {}
 
   std::uint64_t run(const ElementwiseJob& job, Report& report) override;
+  std::uint64_t run(const WeightedJob& job, Report& report) override;
   Totals run(const ReduceJob& job, Report& report) override;
+  void run(const DigitJob& job, Report& report) override;
+  void run(const LinesJob& job, Report& report) override;
   std::uint64_t run(const ToneJob& job, Report& report) override;
 
  private:

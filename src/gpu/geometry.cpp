@@ -59,7 +59,7 @@ void plan_loop(const Rung& rung, const Problem& problem, const Options& options,
   if (rung.coverage == Coverage::gpu_sized) {
     if (resident_blocks == 0)
       resident_blocks = typical_resident_threads / std::max(block, std::uint64_t{64});
-    grid = std::min(grid, resident_blocks * tuning::oversubscription);
+    grid = std::min(grid, resident_blocks * rung.oversubscription);
   }
   geometry.grid[0] = options.grid.value_or(grid);
   geometry.reach = problem.elements;
@@ -158,6 +158,13 @@ LaunchReport describe_launch(const Rung& rung, const Geometry& geometry) {
           .block = {geometry.block[0], geometry.block[1], 1},
           .count = geometry.launches,
           .idle_threads = geometry.idle_threads};
+}
+
+void record_geometry(const Geometry& geometry, LaunchReport& launch) {
+  launch.grid = {geometry.grid[0], geometry.grid[1], 1};
+  launch.count = geometry.launches;
+  launch.idle_threads = geometry.idle_threads;
+  launch.advice = advise(launch);
 }
 
 std::string advise(const LaunchReport& launch) {

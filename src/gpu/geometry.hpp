@@ -81,6 +81,9 @@ std::vector<Assignment> list_assignments(const Rung& rung, const Problem& proble
 /// Without the facts that only a GPU knows.
 LaunchReport describe_launch(const Rung& rung, const Geometry& geometry);
 
+/// Adds the grid, and what follows from it, to a launch that a GPU has described.
+void record_geometry(const Geometry& geometry, LaunchReport& launch);
+
 /// One line on what is wasteful about a launch; empty if nothing is.
 std::string advise(const LaunchReport& launch);
 

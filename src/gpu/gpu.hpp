@@ -52,6 +52,12 @@ Properties properties_of(int index);
 /// As properties_of(), but it first looks whether there is such a GPU, and fails with why not.
 Properties find_gpu(int index);
 
+/// The GPU in whose memory that address lies, if any. It never starts the driver.
+std::optional<int> device_holding(const void* address);
+/// Waits for all that the process has given that GPU to do.
+void wait_for_device(int index);
+void copy_from_device(const void* from, std::span<std::uint8_t> into);
+
 class Gpu : public Backend {
  public:
   [[nodiscard]] virtual const Properties& properties() const = 0;

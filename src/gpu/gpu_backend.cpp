@@ -54,15 +54,24 @@ class GpuBackend final : public Gpu {
   }
 
   std::uint64_t run(const ElementwiseJob& job, Report& report) override {
-    std::uint64_t first_overflow = no_overflow;
-    for_each_piece(job.n, job.part(0, 1).bytes_moved(),
-                   [&](std::uint64_t first, std::uint64_t count) {
-                     if (first_overflow != no_overflow) return;
-                     const std::uint64_t at = vectors_.run(job.part(first, count), report);
-                     if (at != no_overflow) first_overflow = first + at;
-                   });
-    return first_overflow;
+    const bool copies = !job.out_on_device || !job.operands[0].on_device ||
+                        !job.operands[operand_count(job.op) - 1].on_device;
+    return run_to_overflow(job, copies, report);
   }
+
+  std::uint64_t run(const WeightedJob& job, Report& report) override {
+    return run_to_overflow(
+        job, !job.out_on_device || !std::ranges::all_of(job.terms, &Term::on_device), report);
+  }
+
+  void run(const DigitJob& job, Report& report) override {
+    for_each_piece(job.n, job.operand.on_device ? 0 : size_of(job.dtype),
+                   [&](std::uint64_t first, std::uint64_t count) {
+                     vectors_.run(job.part(first, count), report);
+                   });
+  }
+
+  void run(const LinesJob& job, Report& report) override { vectors_.run(job, report); }
 
   Totals run(const ReduceJob& job, Report& report) override {
     // What the blocks leave is little, unless they are very small.
@@ -71,7 +80,7 @@ class GpuBackend final : public Gpu {
     const std::size_t scratch =
         leaves_much ? sizeof(Places) / options_.block.value_or(Block{}).x : 0;
     Totals totals;
-    for_each_piece(job.n, size_of(job.dtype) + scratch,
+    for_each_piece(job.n, (job.operand.on_device ? 0 : size_of(job.dtype)) + scratch,
                    [&](std::uint64_t first, std::uint64_t count) {
                      totals.merge(vectors_.run(job.part(first, count), report), first);
                    });
@@ -111,10 +120,22 @@ class GpuBackend final : public Gpu {
   template <class Work>
   void for_each_piece(std::uint64_t total, std::uint64_t bytes_each, const Work& work) const {
     const std::uint64_t most =
-        std::max<std::uint64_t>(memory_limit_ / std::max<std::uint64_t>(bytes_each, 1), 1);
+        std::max<std::uint64_t>(bytes_each == 0 ? total : memory_limit_ / bytes_each, 1);
     for (std::uint64_t first = 0; first == 0 || first < total; first += most) {
       work(first, std::min(most, total - first));
     }
+  }
+
+  template <class Job>
+  std::uint64_t run_to_overflow(const Job& job, bool copies, Report& report) {
+    std::uint64_t first_overflow = no_overflow;
+    for_each_piece(job.n, copies ? job.part(0, 1).bytes_moved() : 0,
+                   [&](std::uint64_t first, std::uint64_t count) {
+                     if (first_overflow != no_overflow) return;
+                     const std::uint64_t at = vectors_.run(job.part(first, count), report);
+                     if (at != no_overflow) first_overflow = first + at;
+                   });
+    return first_overflow;
   }
 
   void upload(DeviceBuffer& to, const void* from, std::size_t size, Report& report) const {

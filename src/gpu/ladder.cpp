@@ -65,12 +65,12 @@ const Rung& choose_rung(Family family, const Options& options) {
   return *named;
 }
 
-void check_reductions(const Rung& rung, std::span<const Reduction> reductions) {
-  if (reductions.empty()) fail_usage("@op: name at least one reduction");
-  for (const Reduction reduction : reductions) {
-    if (rung.inexact_sum && reduction != Reduction::sum) {
+void check_reductions(const Rung& rung, std::span<const Statistic> statistics) {
+  if (statistics.empty()) fail_usage("@op: name at least one reduction");
+  for (const Statistic& statistic : statistics) {
+    if (rung.inexact_sum && statistic != Statistic{Reduction::sum}) {
       fail_usage("@kernel {} can only sum; use @kernel exact for @op {}", rung.name,
-                 name_of(reduction));
+                 name_of(statistic));
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "gpu/tuning.hpp"
 #include "ops/jobs.hpp"
 
 namespace cudakit::gpu {
@@ -31,11 +32,23 @@ struct Rung {
   unsigned loads_per_turn = 1;  ///< From each array, in one turn of a thread's loop.
   bool inexact_sum = false;     ///< Writes one sum for each block, and nothing else.
   bool shared_element_per_thread = false;
+  unsigned oversubscription = tuning::oversubscription;
 
   [[nodiscard]] bool loops() const {
     return coverage != Coverage::one_each && coverage != Coverage::tiles;
   }
 };
+
+// The kernels that have no others beside them to choose from.
+constexpr Rung weighted_rung{Family::elementwise, "weighted", "", Coverage::gpu_sized};
+constexpr Rung lines_rung{Family::reduce, "lines", "", Coverage::gpu_sized};
+constexpr Rung digits_rung{.family = Family::reduce,
+                           .name = "digits",
+                           .summary = "",
+                           .coverage = Coverage::gpu_sized,
+                           .access = Access::sixteen_bytes,
+                           .loads_per_turn = tuning::reduce_loads,
+                           .oversubscription = tuning::digit_oversubscription};
 
 /// The rungs of a family, slowest idea first. The last is the default.
 std::span<const Rung> ladder(Family family);
@@ -46,6 +59,6 @@ std::vector<std::string> rung_names(Family family);
 const Rung& choose_rung(Family family, const Options& options);
 
 /// Fails if the rung cannot compute them all.
-void check_reductions(const Rung& rung, std::span<const Reduction> reductions);
+void check_reductions(const Rung& rung, std::span<const Statistic> statistics);
 
 }  // namespace cudakit::gpu

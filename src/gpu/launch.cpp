@@ -71,10 +71,7 @@ Launch::Launch(const Properties& device, const Problem& problem, const Options& 
   const void* address = std::visit([](const auto& kernel) { return kernel.address; }, kernel_);
   geometry_ = plan_launch(rung_, problem, shape,
                           load_kernel(device, address, geometry_.dynamic_shared_bytes, report_));
-  report_.grid = {geometry_.grid[0], geometry_.grid[1], 1};
-  report_.count = geometry_.launches;
-  report_.idle_threads = geometry_.idle_threads;
-  report_.advice = advise(report_);
+  record_geometry(geometry_, report_);
 
   if (rung_.inexact_sum) {
     const DType dtype = second_pass_type(problem.dtype);

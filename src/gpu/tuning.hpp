@@ -20,6 +20,13 @@ constexpr unsigned brighten_loads = 6;  ///< RGB: 4,143 GB/s, 0.98x a copy.
 /// multiprocessors take a larger share.
 constexpr unsigned oversubscription = 8;
 
+/// A radix selection's digit, and the prefixes that share a launch: their counters fill 32 KiB of
+/// shared memory, and an f32 takes three passes.
+constexpr unsigned digit_bits = 11;
+constexpr unsigned digit_prefixes = 4;
+/// Each block ends by adding thousands of counters to the grid's, so there are fewer blocks.
+constexpr unsigned digit_oversubscription = 1;
+
 /// A thread's run in the `strided` kernel, which is then about fifteen times slower than `simple`.
 constexpr unsigned strided_run = 32;
 

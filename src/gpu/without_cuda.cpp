@@ -21,6 +21,18 @@ Properties find_gpu(int index) {
   return properties_of(index);
 }
 
+std::optional<int> device_holding(const void* /*address*/) {
+  return std::nullopt;
+}
+
+void wait_for_device(int /*index*/) {
+  throw Error(ErrorKind::gpu, not_built);
+}
+
+void copy_from_device(const void* /*from*/, std::span<std::uint8_t> /*into*/) {
+  throw Error(ErrorKind::gpu, not_built);
+}
+
 std::unique_ptr<Gpu> open_gpu(int /*index*/, const Options& /*options*/,
                               const Winners& /*winners*/) {
   throw Error(ErrorKind::gpu, not_built);

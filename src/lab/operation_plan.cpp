@@ -80,7 +80,7 @@ OperationPlan::OperationPlan(const SweepRequest& request, const Options& options
 std::string OperationPlan::subject() const {
   std::vector<std::string> names;
   names.reserve(reductions_.size());
-  for (const Reduction reduction : reductions_) names.emplace_back(name_of(reduction));
+  for (const Statistic& reduction : reductions_) names.emplace_back(name_of(reduction));
   return only_sums() ? request_.subject : request_.subject + " " + join(names, ",");
 }
 

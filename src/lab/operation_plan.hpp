@@ -21,7 +21,7 @@ class OperationPlan {
   /// "add", "reduce", or for more than a sum "reduce min,max".
   [[nodiscard]] std::string subject() const;
   [[nodiscard]] DType dtype() const { return dtype_; }
-  [[nodiscard]] std::span<const Reduction> reductions() const { return reductions_; }
+  [[nodiscard]] std::span<const Statistic> reductions() const { return reductions_; }
   [[nodiscard]] gpu::Problem problem_of(const Size& size) const;
   [[nodiscard]] Options options_of(const Row& row) const;
   [[nodiscard]] const gpu::Rung& rung_of(const Row& row) const;
@@ -29,13 +29,15 @@ class OperationPlan {
   [[nodiscard]] std::vector<Row> rows(const std::optional<gpu::Properties>& device) const;
 
  private:
-  [[nodiscard]] bool only_sums() const { return reductions_ == std::vector{Reduction::sum}; }
+  [[nodiscard]] bool only_sums() const {
+    return reductions_ == std::vector<Statistic>{Reduction::sum};
+  }
   [[nodiscard]] Row row_for(const Size& size, const gpu::Rung& rung, const Block& block) const;
 
   const SweepRequest& request_;
   const Options& options_;
   const Operation& operation_;
-  std::vector<Reduction> reductions_{Reduction::sum};
+  std::vector<Statistic> reductions_{Reduction::sum};
   DType dtype_;
   std::vector<const gpu::Rung*> rungs_;
 };

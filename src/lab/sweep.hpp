@@ -52,7 +52,7 @@ struct SweepRequest {
   std::vector<Block> blocks{};
   std::vector<std::string> kernels{};
   std::optional<DType> dtype{};
-  std::vector<Reduction> reductions{};
+  std::vector<Statistic> reductions{};
   double max_seconds = 2;  ///< Of sampling, for each size.
   bool save = false;
   KernelOptions kernel{};

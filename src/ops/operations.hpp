@@ -33,12 +33,13 @@ struct Operation {
 
 /// The element-wise ones come first, in their enum's order.
 inline constexpr std::array operations{
-    Operation{"add", "Add two vectors, or a number to one", Family::elementwise, 2, ElementOp::add},
+    Operation{"add", "Add or average vectors, or add a number to one", Family::elementwise, 2,
+              ElementOp::add},
     Operation{"add", "", Family::elementwise, 1, ElementOp::add_scalar,
               ScalarOperand{"scalar", "X", "Add X to every element"}},
     Operation{"scale", "Multiply a vector by a number", Family::elementwise, 1, ElementOp::scale,
               ScalarOperand{"factor", "K", "Multiply every element by K: 2, 120% or 1/255"}},
-    Operation{"reduce", "Take the exact sum or mean of a vector, or find its extremes",
+    Operation{"reduce", "Take exact statistics: sums, spreads, extremes and quantiles",
               Family::reduce},
     Operation{"brighten-image", "Brighten images", Family::brighten},
 };
@@ -102,8 +103,8 @@ CUDAKIT_HOST_DEVICE Outcome<T> combine(T left, T right, bool saturate) {
     Widened<T> clamped = exact > Widened<T>{most_of<T>} ? Widened<T>{most_of<T>} : exact;
     if constexpr (std::is_signed_v<T>) clamped = clamped < least_of<T> ? least_of<T> : clamped;
     return {static_cast<T>(saturate ? clamped : exact), clamped != exact};
-  } else if constexpr (std::is_same_v<T, Half>) {
-    return {to_half(arithmetic<Op>(widen(left), widen(right))), false};
+  } else if constexpr (ShortFloat<T>) {
+    return {cast<T>(arithmetic<Op>(widen(left), widen(right))), false};
   } else {
     return {arithmetic<Op>(left, right), false};
   }

@@ -1,5 +1,9 @@
 #include "report/json.hpp"
 
+#include <algorithm>
+#include <span>
+#include <utility>
+
 #include "base/text/report_json.hpp"
 #include "base/text/text.hpp"
 #include "base/threads/machine.hpp"
@@ -58,19 +62,47 @@ std::string object_text(const Json& object, const std::map<std::string, std::str
 }
 
 /// A sum can be longer than the JSON library's integers.
+std::string value_text(const Value& value) {
+  return value.is_integer ? value.text : json_text(json_number(value.number));
+}
+
+/// Takes as many from the front of `values` as lists within lists of that shape hold.
+std::string nested_text(std::span<const Value>& values, std::span<const std::uint64_t> shape) {
+  if (shape.empty()) return value_text(std::exchange(values, values.subspan(1)).front());
+  std::vector<std::string> items;
+  for (std::uint64_t k = 0; k < shape[0]; ++k)
+    items.push_back(nested_text(values, shape.subspan(1)));
+  return "[" + join(items, ",") + "]";
+}
+
 std::string vector_text(const VectorResult& vector) {
-  Json json{{"n", vector.n}, {"dtype", vector.dtype}, {"shape", vector.shape}};
+  Json json = Json::object();
+  put(json, "name", vector.name);
+  json.update({{"n", vector.n}, {"dtype", vector.dtype}, {"shape", vector.shape}});
   if (!vector.inputs.empty()) json["inputs"] = vector.inputs;
   put(json, "output", vector.output);
-  for (const Value& value : vector.values) json[value.name] = json_number(value.number);
+  put(json, "reduced_shape", vector.reduced_shape);
+  std::map<std::string, std::string> given;
+  for (std::span values = vector.values; !values.empty();) {
+    const std::string& name = values[0].name;
+    json[name] = nullptr;
+    given[name] = nested_text(values, vector.reduced_shape.value_or(std::vector<std::uint64_t>{}));
+  }
   put(json, "skipped", vector.skipped);
+  put(json, "first_non_finite", vector.first_non_finite);
   put(json, "sum_error", vector.sum_error);
   put(json, "sum_error_bound", vector.sum_error_bound);
-  std::map<std::string, std::string> integers;
-  for (const Value& value : vector.values) {
-    if (value.is_integer) integers[value.name] = value.text;
-  }
-  return object_text(json, integers);
+  return object_text(json, given);
+}
+
+/// The keys `result` and `results`, as far as the report has vectors for them.
+std::map<std::string, std::string> vector_texts(const Report& report) {
+  std::map<std::string, std::string> texts;
+  if (report.vector) texts["result"] = vector_text(*report.vector);
+  std::vector<std::string> each;
+  std::ranges::transform(report.vectors, std::back_inserter(each), vector_text);
+  if (!each.empty()) texts["results"] = "[" + join(each, ",") + "]";
+  return texts;
 }
 
 Json stream_json(const StreamReport& stream) {
@@ -111,14 +143,14 @@ std::string to_json(const Report& report, const std::string& error, bool verbose
     json["codec_ms"][kernel.name] = kernel.ms;
   put_speed(json, report);
   put(json, "verified", report.verified);
-  if (report.vector) json["result"] = nullptr;
+  const auto vectors = vector_texts(report);
+  for (const auto& member : vectors) json[member.first] = nullptr;
   if (report.image) json["result"] = image_json(*report.image);
   if (report.command == "brighten-image") json["files"] = Json::array();
   for (const FileReport& file : report.files) json["files"].push_back(file_json(file));
   json["warnings"] = report.warnings;
   put(json, "error", error);
-  return report.vector ? object_text(json, {{"result", vector_text(*report.vector)}}) + "\n"
-                       : dump(json);
+  return object_text(json, vectors) + "\n";
 }
 
 std::string to_json(const gpu::Census& census, const std::vector<gpu::Properties>& gpus,

@@ -8,6 +8,7 @@
 #include "base/threads/machine.hpp"
 #include "core/tally.hpp"
 #include "cpu/dispatch.hpp"
+#include "report/statistics_text.hpp"
 
 namespace cudakit {
 namespace {
@@ -113,11 +114,27 @@ void add_verdict(Lines& lines, const Report& report) {
   }
 }
 
-void add_vector(Lines& lines, const VectorResult& vector) {
-  add_line(lines, "data", "{} x {} from {}{}{}", vector.n, vector.dtype,
-           vector.inputs.empty() ? "the generator" : join(vector.inputs, " and "),
-           vector.output.empty() || vector.output == "-" ? "" : ", to " + vector.output,
-           vector.skipped ? fmt::format("; {} skipped", *vector.skipped) : "");
+std::string describe_inputs(const std::vector<std::string>& inputs) {
+  if (inputs.empty()) return "the generator";
+  return inputs.size() <= 2 ? join(inputs, " and ")
+                            : fmt::format("{} and {} others", inputs[0], inputs.size() - 1);
+}
+
+void add_vectors(Lines& lines, std::span<const VectorResult> vectors) {
+  if (vectors.empty()) return;
+  const VectorResult& first = vectors[0];
+  std::uint64_t n = 0;
+  std::uint64_t skipped = 0;
+  for (const VectorResult& vector : vectors) {
+    n += vector.n;
+    skipped += vector.skipped.value_or(0);
+  }
+  add_line(
+      lines, "data", "{} {} from {}{}{}", n,
+      vectors.size() == 1 ? "x " + first.dtype : fmt::format("values in {} arrays", vectors.size()),
+      describe_inputs(first.inputs),
+      first.output.empty() || first.output == "-" ? "" : ", to " + first.output,
+      first.skipped ? fmt::format("; {} skipped", skipped) : "");
 }
 
 void add_images(Lines& lines, const Report& report, const ImageResult& image) {
@@ -171,7 +188,7 @@ std::optional<double> bandwidth_gbs(const Report& report) {
 Lines describe_run(const Report& report) {
   Lines lines;
   if (report.device) add_device(lines, *report.device);
-  if (report.vector) add_vector(lines, *report.vector);
+  add_vectors(lines, results_in(report));
   if (report.image) add_images(lines, report, *report.image);
   if (report.launch) add_launch(lines, *report.launch, false);
   if (report.stream) add_stream(lines, *report.stream, report.kernel_bytes);
@@ -183,7 +200,7 @@ Lines describe_run(const Report& report) {
 Lines describe_plan(const Report& report, bool verbose) {
   Lines lines;
   if (report.device) add_device(lines, *report.device);
-  if (report.vector) add_vector(lines, *report.vector);
+  add_vectors(lines, results_in(report));
   if (report.launch) {
     add_launch(lines, *report.launch, report.device && report.device->kind == DeviceKind::cpu);
     if (verbose) add_assignments(lines, *report.launch);

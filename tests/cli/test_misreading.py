@@ -1,7 +1,6 @@
 """Vector input that could be misread: the right value, a warning, or a remedy that works."""
 
 import bz2
-import gzip
 import io
 import lzma
 import os
@@ -160,7 +159,7 @@ def test_no_error_advises_an_option_that_was_given(text, options):
     assert not set(re.findall(r"--\w+", reduced(text, options, code=1).log)) & set(options.split())
 
 
-@pytest.mark.parametrize("tool,module", [("gzip", gzip), ("bzip2", bz2), ("xz", lzma)])
+@pytest.mark.parametrize("tool,module", [("bzip2", bz2), ("xz", lzma)])
 def test_the_pipe_advised_for_a_compressed_file_works(tool, module):
     if not shutil.which(tool):
         pytest.skip(f"needs {tool}")
@@ -188,7 +187,7 @@ def test_a_format_that_cannot_be_read_is_named(name, start, naming):
     assert cudakit("reduce --format raw --dtype u8", name).out == f"{sum(start)}\n"
 
 
-@pytest.mark.parametrize("name", ["a.npz", "a.XLSX", "a.h5", "a.csv.gz", "a.png"])
+@pytest.mark.parametrize("name", ["a.npz", "a.XLSX", "a.h5", "a.csv.xz", "a.h5.gz", "a.png"])
 def test_text_is_not_written_under_a_binary_name(name):
     refused("add --n 3 -o", name, code=2, naming="cannot write")
 

@@ -28,8 +28,9 @@ void check_exact(const std::vector<T>& values, std::span<const unsigned> block_s
   const ReferenceTally expected = reference_for(job);
   for (const unsigned block : block_sizes) {
     SCOPED_TRACE(fmt::format("n {}, block {}", values.size(), block));
-    for (const AccumulatorSet keeps : {keeping<ExactSum>, keeping<Extremes>,
-                                       keeping<ExactSum, Extremes>, keeping<Places>, everything}) {
+    for (const AccumulatorSet keeps :
+         {keeping<ExactSum>, keeping<Extremes>, keeping<ExactSum, Extremes>, keeping<Places>,
+          keeping<ExactSum, Places>, keeping<ExactSum, ExactSquares>, everything}) {
       job.keeps = keeps;
       expect_totals(reduce_on_gpu(values, job, {.block = Block{block}, .grid = grid}, offset), job,
                     expected);

@@ -19,8 +19,8 @@ inline ThreadPool& pool() {
 }
 
 using AllTypes =
-    testing::Types<Half, float, double, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
-                   std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>;
+    testing::Types<Half, BFloat16, float, double, std::int8_t, std::int16_t, std::int32_t,
+                   std::int64_t, std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>;
 using Floats = testing::Types<float, double>;
 
 constexpr AccumulatorSet everything = [] {
@@ -38,7 +38,8 @@ inline void expect_totals(const Totals& totals, const ReduceJob& job,
                           const ReferenceTally& reference) {
   for (const ReductionOp& op : reduction_ops) {
     const Reduction reduction = op.reduction;
-    if (!job.keeps.covers(op.needs) || (job.n == 0 && reduction != Reduction::sum)) continue;
+    if (op.answer == nullptr || !job.keeps.covers(op.needs) || (job.n == 0 && op.needs_a_value))
+      continue;
     const Answer found = op.answer({totals, job.dtype, job.n});
     const Answer expected = reference.answer(reduction, job.dtype);
     EXPECT_TRUE(is_right(reduction, found, expected))

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "array/text/money.hpp"
+#include "array/text/sample.hpp"
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 
@@ -76,7 +77,7 @@ bool is_confirmed(Rows rows, const Fit& fit) {
 
 /// Asking for column 2 says that a row is more than one number.
 bool has_the_later_column(const Fit& fit, const TextOptions& options) {
-  const std::size_t column = whole_number<std::size_t>(options.column).value_or(0);
+  const std::size_t column = numbered_column(options);
   return column > 1 && column <= fit.width;
 }
 

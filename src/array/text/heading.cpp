@@ -81,11 +81,11 @@ class Finder {
   }
 
   [[nodiscard]] bool names_the_column(const Cells& names) const {
-    const std::string& wanted = options_.column;
-    return !wanted.empty() && !could_be_number(wanted) &&
-           std::ranges::any_of(names, [&](std::string_view name) {
-             return !could_be_number(name) && is_called(name, wanted);
-           });
+    return std::ranges::any_of(asked_, [&](std::string_view wanted) {
+      return !could_be_number(wanted) && std::ranges::any_of(names, [&](std::string_view name) {
+        return !could_be_number(name) && is_called(name, wanted);
+      });
+    });
   }
 
   /// Whatever is above it is a title, numbers or not.
@@ -155,7 +155,7 @@ class Finder {
 
   /// In the column that is asked for by number: a damaged value, or a word for a missing one.
   [[nodiscard]] bool has_a_value_to_read(const Row& row) const {
-    const std::size_t column = whole_number<std::size_t>(options_.column).value_or(0) - 1;
+    const std::size_t column = numbered_column(options_) - 1;
     if (column >= row.cells.size()) return false;
     // An empty cell also pads a title, and stands over an index.
     if (row.cells[column].empty()) return column > 0 && looks_like_a_header(row);
@@ -188,7 +188,7 @@ class Finder {
   /// Of the row above the data, where there is no header.
   [[nodiscard]] bool may_be_damaged(const Row& row) const {
     if (sample_.width == 1) return holds_a_number(row.cells) || resembles_a_number(row.cells[0]);
-    const std::size_t column = whole_number<std::size_t>(options_.column).value_or(1) - 1;
+    const std::size_t column = std::max<std::size_t>(numbered_column(options_), 1) - 1;
     if (column >= row.cells.size()) return false;
     return could_be_number(row.cells[column]) ||
            (column > 0 && sample_.delimiter != blanks && has_a_value_to_read(row));
@@ -225,6 +225,7 @@ class Finder {
   const Sample& sample_;
   const std::vector<Row>& rows_;
   const TextOptions& options_;
+  std::vector<std::string_view> asked_ = asked_columns(options_);
   Heading heading_;
 };
 

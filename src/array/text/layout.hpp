@@ -14,10 +14,10 @@ struct Layout {
   std::string_view body;  ///< From below the heading.
   char delimiter = no_delimiter;
   Notation notation{};
-  std::size_t width = 1;        ///< Any further cells must be empty.
-  std::size_t least_width = 1;  ///< A row may leave out the cells after these.
-  std::size_t first_column = 0;
-  std::size_t columns = 1;  ///< How many are read.
+  std::size_t width = 1;                ///< Any further cells must be empty.
+  std::size_t least_width = 1;          ///< A row may leave out the cells after these.
+  std::vector<std::size_t> columns{0};  ///< Those that are read, in the order of their values.
+  std::vector<std::string> names{};     ///< Of those, if they were asked for.
   /// The first column holds labels, so a line that starts with # could be a row.
   bool comments_are_doubtful = false;
   std::vector<Note> notes{};  ///< On the rows that were passed over.

@@ -19,7 +19,7 @@ bool is_large(T value) {
   if constexpr (std::is_integral_v<T>) {
     return false;
   } else {
-    constexpr int digits = std::is_same_v<T, Half> ? 11 : std::numeric_limits<T>::digits;
+    constexpr int digits = significant_bits<T>;
     return std::fabs(cast<double>(value)) >= static_cast<double>(std::uint64_t{1} << digits);
   }
 }
@@ -30,6 +30,7 @@ class QuickRows {
  public:
   QuickRows(const Table& table, const char* end)
       : layout_(table.layout),
+        places_(table.places.data()),
         end_(end),
         decimal_(layout_.notation.point_is_doubtful ? '\0' : layout_.notation.decimal),
         usable_(table.quick && layout_.delimiter != layout_.notation.decimal) {
@@ -42,9 +43,8 @@ class QuickRows {
   const char* read(const char* at, T* values, Remarks& remarks) const {
     if (!usable_ || *at == '#' || is_blank(*at)) return nullptr;
     for (std::size_t column = 0;; ++column) {
-      const std::size_t selected = column - layout_.first_column;
-      if (selected < layout_.columns) {
-        at = scan(at, values[selected], remarks);
+      if (const std::size_t place = places_[column]; place != Table::unread) {
+        at = scan(at, values[place], remarks);
         if (at == nullptr) return nullptr;
       } else {
         const char* start = at;
@@ -72,6 +72,7 @@ class QuickRows {
   static std::size_t index_of(char character) { return static_cast<unsigned char>(character); }
 
   const Layout& layout_;
+  const std::size_t* places_;
   const char* end_;  ///< Just after a line end, so no loop above needs to look for it.
   char decimal_;
   bool usable_;
@@ -112,7 +113,7 @@ void refuse_row_as_comment(const Layout& layout, const Passage& passage, std::st
   Cells cells;
   for (const char delimiter : shape_is_known ? std::string(1, layout.delimiter) : ",;|\t") {
     split_row(line, delimiter, cells);
-    if (shape_is_known ? cells.size() == layout.width && could_be_number(cells[layout.first_column])
+    if (shape_is_known ? cells.size() == layout.width && could_be_number(cells[layout.columns[0]])
                        : std::ranges::any_of(cells, could_be_number)) {
       passage.fail_at(line, phrase("is a comment or a row; give @comments yes or no"));
     }
@@ -135,7 +136,8 @@ std::vector<std::string> options_that_may_help(const Table& table, std::string_v
     if (!table.given.thousands) options.emplace_back(phrase("@thousands"));
     return options;
   }
-  if (table.layout.columns > 1) options.emplace_back(phrase("@column"));
+  if (table.layout.columns.size() > 1 && table.layout.names.empty())
+    options.emplace_back(phrase("@column"));
   if (!table.given.delimiter && cell.find_first_of(",;:|_ \t") != std::string_view::npos)
     options.emplace_back(phrase("@delimiter"));
   return options;
@@ -186,7 +188,7 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
   for (const char* end = at + share.text.size(); at < end;) {
     if (const char* after = quick.read(at, next, share.remarks)) {
       at = after;
-      next += layout.columns;
+      next += layout.columns.size();
       continue;
     }
     std::string_view rest(at, passage_end);
@@ -196,8 +198,8 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
       refuse_row_as_comment(layout, passage, {at, std::to_address(rest.begin())});
     at = rest.data();
     if (!split_to_width(table, passage, *row, cells)) continue;
-    for (const std::string_view cell :
-         std::span(cells).subspan(layout.first_column, layout.columns)) {
+    for (const std::size_t column : layout.columns) {
+      const std::string_view cell = cells[column];
       if (layout.notation.point_is_doubtful) refuse_grouped(passage, cell);
       const std::optional<T> value = parse_cell<T>(cell, layout.notation, share.remarks);
       if (!value) require_missing(table, passage, *row, cell);
@@ -217,6 +219,12 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
 
 }  // namespace
 
+std::vector<std::size_t> Table::places_in(const Layout& layout) {
+  std::vector<std::size_t> places(layout.width, unread);
+  for (std::size_t k = 0; k < layout.columns.size(); ++k) places[layout.columns[k]] = k;
+  return places;
+}
+
 void parse_share(const Table& table, const Passage& passage, RowRules rules, Share& share) {
   share.gaps.clear();
   share.count = 0;
@@ -225,7 +233,7 @@ void parse_share(const Table& table, const Passage& passage, RowRules rules, Sha
   try {
     // Each cell takes a byte at least, and one row may run on.
     const std::size_t most =
-        (share.text.size() / table.layout.least_width + 1) * table.layout.columns;
+        (share.text.size() / table.layout.least_width + 1) * table.layout.columns.size();
     if (const std::size_t bytes = most * size_of(table.dtype); share.values.size() < bytes) {
       share.values = Buffer(bytes + bytes / 8);
     }

@@ -15,6 +15,11 @@ struct Table {
   bool skip_nan = false;  ///< An empty cell is then NaN, or among integers a gap.
   bool quick = true;      ///< Off, every row takes the general path, for tests to compare.
   TextOptions given{};    ///< So that no error advises one of these.
+  /// For each column, where its value goes among those of a row.
+  std::vector<std::size_t> places = places_in(layout);
+
+  static constexpr std::size_t unread = SIZE_MAX;
+  static std::vector<std::size_t> places_in(const Layout& layout);
 };
 
 /// A thread's share of a passage: the rows that start in `text`. The last may run on past it.

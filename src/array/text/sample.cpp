@@ -4,8 +4,31 @@
 #include <map>
 
 #include "array/text/dialect.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit::text {
+
+std::vector<std::string_view> asked_columns(const TextOptions& options) {
+  constexpr std::size_t most_commas = 8;  // In one name.
+  std::vector<std::string_view> asked;
+  if (!options.column.empty()) asked.emplace_back(options.column);
+  for (const std::string& list : options.columns) {
+    const std::vector<std::string_view> items = split(list, ',');
+    for (std::size_t first = 0; first < items.size(); ++first) {
+      for (std::size_t last = first; last < items.size() && last <= first + most_commas; ++last)
+        asked.emplace_back(items[first].begin(), items[last].end());
+    }
+  }
+  std::erase(asked, "");
+  return asked;
+}
+
+std::size_t numbered_column(const TextOptions& options) {
+  std::size_t highest = 0;
+  for (const std::string_view asked : asked_columns(options))
+    highest = std::max(highest, whole_number<std::size_t>(asked).value_or(0));
+  return highest;
+}
 
 Sample::Sample(const Passage& passage, RowRules rules, const TextOptions& options)
     : start(passage.text) {

@@ -16,6 +16,11 @@ struct Row {
   Cells cells{};
 };
 
+/// Whatever may be a column that is asked for: each list whole, and every run of its items.
+std::vector<std::string_view> asked_columns(const TextOptions& options);
+/// The highest that is asked for by number, from 1; 0 if none is.
+std::size_t numbered_column(const TextOptions& options);
+
 struct Sample {
   Sample(const Passage& passage, RowRules rules, const TextOptions& options);
 

@@ -42,9 +42,10 @@ class TextSource final : public Source {
                       : log.write(LogLevel::info, "note     {}: {}", name_, note.text);
     }
 
-    const std::size_t columns = table_.layout.columns;
+    const std::size_t columns = table_.layout.columns.size();
+    column_names_ = table_.layout.names;
     outline_.open_ended = !finished_;
-    const bool one_row = finished_ && parsed_ <= columns;
+    const bool one_row = finished_ && parsed_ <= columns && column_names_.empty();
     outline_.shape = columns == 1 || one_row ? Shape{parsed_} : Shape{parsed_ / columns, columns};
   }
 

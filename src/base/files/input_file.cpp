@@ -51,12 +51,23 @@ InputFile::InputFile(std::string name, Descriptor file)
   }
 }
 
+InputFile::InputFile(std::string name, Producer producer)
+    : name_(std::move(name)), producer_(std::move(producer)) {}
+
+InputFile InputFile::part(std::string name, std::uint64_t distance, std::uint64_t size) const {
+  InputFile part(std::move(name), Descriptor(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)));
+  part.position_ = position_ + distance;
+  part.remaining_ = size;
+  return part;
+}
+
 std::size_t InputFile::read(std::span<std::uint8_t> into) {
   std::size_t done = peeked_.copy(reinterpret_cast<char*>(into.data()), into.size());
   peeked_.erase(0, done);
   // A terminal gives its end only once.
   if (!ended_) {
     done = read_fully(done, into.size(), name_, [&](std::size_t at) {
+      if (producer_) return static_cast<ssize_t>(producer_(into.subspan(at)));
       return ::read(file_.get(), &into[at], into.size() - at);
     });
     ended_ = done < into.size();
@@ -67,9 +78,13 @@ std::size_t InputFile::read(std::span<std::uint8_t> into) {
 }
 
 std::size_t InputFile::read_ahead(std::uint64_t distance, std::span<std::uint8_t> into) const {
-  return read_fully(0, into.size(), name_, [&](std::size_t at) {
-    return pread(file_.get(), &into[at], into.size() - at,
-                 static_cast<off_t>(position_ + distance + at));
+  return read_at(file_.get(), position_ + distance, into, name_);
+}
+
+std::size_t read_at(int fd, std::uint64_t offset, std::span<std::uint8_t> into,
+                    const std::string& name) {
+  return read_fully(0, into.size(), name, [&](std::size_t at) {
+    return pread(fd, &into[at], into.size() - at, static_cast<off_t>(offset + at));
   });
 }
 

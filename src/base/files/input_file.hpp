@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,6 +17,10 @@ class InputFile {
  public:
   explicit InputFile(const std::string& path);
   InputFile(std::string name, Descriptor file);
+  /// Fills the start of its argument, and returns how much: 0 only at the end.
+  using Producer = std::function<std::size_t(std::span<std::uint8_t>)>;
+  /// It reads as a pipe does.
+  InputFile(std::string name, Producer producer);
 
   /// The path as errors give it.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -31,17 +36,24 @@ class InputFile {
   /// As read(), from `distance` bytes further on in a regular file, but leaves the position alone.
   /// Threads may call this at once.
   std::size_t read_ahead(std::uint64_t distance, std::span<std::uint8_t> into) const;
-  /// The first bytes, which are still to be read. Call before any read.
+  /// The `size` bytes from `distance` further on in a regular file, for read_ahead() alone.
+  [[nodiscard]] InputFile part(std::string name, std::uint64_t distance, std::uint64_t size) const;
+  /// The next bytes, which are still to be read.
   Bytes peek(std::size_t size);
 
  private:
   std::string name_;
   Descriptor file_;
+  Producer producer_;
   std::optional<std::uint64_t> remaining_;
   std::uint64_t position_ = 0;
   std::string peeked_;
   bool ended_ = false;
 };
+
+/// As InputFile::read_ahead(), from the start of any regular file.
+std::size_t read_at(int fd, std::uint64_t offset, std::span<std::uint8_t> into,
+                    const std::string& name);
 
 /// The same for every spelling of a file's name, and every link to it.
 struct FileIdentity {

@@ -144,9 +144,8 @@ void OutputFile::require_room(std::uint64_t bytes) const {
   }
 }
 
-void OutputFile::rewrite_start(Bytes bytes) {
-  if (lseek(file_.get(), 0, SEEK_SET) != 0) fail_system(name_, "write");
-  write(bytes);
+void OutputFile::seek(std::uint64_t offset) {
+  if (lseek(file_.get(), static_cast<off_t>(offset), SEEK_SET) < 0) fail_system(name_, "write");
 }
 
 void OutputFile::sync() {

@@ -26,7 +26,7 @@ class OutputFile {
   void require_room(std::uint64_t bytes) const;
   [[nodiscard]] bool can_go_back() const { return !target_.empty(); }
   /// Of a file that can go back.
-  void rewrite_start(Bytes bytes);
+  void seek(std::uint64_t offset);
   /// Waits until what was written is on the disk.
   void sync();
   void commit();

@@ -11,6 +11,8 @@ class Spool {
   Spool();
 
   void write(Bytes bytes);
+  /// Of what was written. Threads may call this at once.
+  void read(std::uint64_t offset, std::span<std::uint8_t> into) const;
   /// What was written, from its start.
   InputFile read_back(const std::string& name) &&;
 
@@ -18,5 +20,8 @@ class Spool {
   std::string name_;
   Descriptor file_;
 };
+
+/// Up to `size` bytes of a pipe, as a file that can be read in any order.
+InputFile spooled(InputFile& pipe, std::uint64_t size = UINT64_MAX);
 
 }  // namespace cudakit

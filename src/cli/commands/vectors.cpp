@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -5,12 +6,16 @@
 #include <utility>
 
 #include "api/elementwise.hpp"
+#include "api/reduce.hpp"
+#include "api/vector_run.hpp"
 #include "base/errors.hpp"
+#include "base/text/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/environment.hpp"
 #include "cli/outcome.hpp"
 #include "cli/progress.hpp"
 #include "ops/commands.hpp"
+#include "report/plot/distribution_svg.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -42,9 +47,42 @@ bool gains_from_streams(const Request& request) {
   });
 }
 
+/// Every input is open at once, and a stack of frames may have more than the usual limit.
+void allow_many_files() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+void check_plot(const Request& request) {
+  if (!extension_of(request.plot).empty() && extension_of(request.plot) != ".svg")
+    fail_usage("--plot {}: a plot is SVG; name it .svg", request.plot);
+  if (descriptor_named_by(request.plot) == STDOUT_FILENO)
+    fail_usage("--plot {}: the results take stdout; write to a file", request.plot);
+  const auto target = identify_file(request.plot);
+  for (const std::string& input : request.inputs) {
+    if (target && identify_file(input) == target)
+      fail_usage("--plot {}: that would replace the input; choose another name", request.plot);
+  }
+  if (request.plot == request.output) fail_usage("--plot and -o name the same file");
+  check_writable(request.plot);
+}
+
+void write_plot(const Request& request, const Report& report, Logger& logger) {
+  if (report.vectors.size() > plot::most_distributions) {
+    logger.write(
+        LogLevel::warning,
+        fmt::format("--plot: only the first {} of {} are drawn; choose with --tensor or --column",
+                    plot::most_distributions, report.vectors.size()));
+  }
+  write_file(request.plot, bytes_of(plot::distribution_svg(report)));
+}
+
 /// `output` is where the values go, if anywhere.
 void prepare(Request& request, Logger& logger, const VectorOutput& output) {
   if (!gains_from_streams(request)) expect_one_stream();
+  if (request.inputs.size() > 2) allow_many_files();
   VectorInput& input = request.vectors;
   input.paths = request.inputs;
   if (request.generate) {
@@ -66,14 +104,24 @@ int run_elementwise(Request& request, Logger& logger) {
   const Operation& form = request.scalar ? forms.back() : forms.front();
   if (!request.scalar && !form.scalar.name.empty())
     fail_usage("{} needs --{} {}", form.command, form.scalar.name, form.scalar.symbol);
-  const Scalar scalar = request.scalar.value_or(Scalar{});
-  return present(request, elementwise(form.op, request.vectors, scalar, output, request.options),
-                 logger);
+  const Formula formula{form.op, request.scalar.value_or(Scalar{}), request.weighted,
+                        request.out_dtype};
+  return present(request, elementwise(formula, request.vectors, output, request.options), logger);
 }
 
 int run_reduce(Request& request, Logger& logger) {
-  prepare(request, logger, {});
-  return present(request, reduce(request.vectors, request.reductions, request.options), logger);
+  VectorOutput output = request.statistics.axes.empty() ? VectorOutput{} : output_of(request);
+  output.preview = false;
+  prepare(request, logger, output);
+  if (!request.plot.empty()) {
+    check_plot(request);
+    request.statistics.bins = plot::distribution_bins;
+  }
+  const Report report =
+      reduce_files(request.vectors, request.statistics, output, request.labelled, request.options);
+  if (!request.plot.empty() && !report.dry_run && report.verified.value_or(true))
+    write_plot(request, report, logger);
+  return present(request, report, logger);
 }
 
 }  // namespace cudakit::cli

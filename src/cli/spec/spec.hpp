@@ -20,7 +20,7 @@ constexpr const char* program_summary =
 constexpr std::array<const char*, 5> exit_codes{
     "All done", "An input or output failed, the shapes differ, or an integer overflowed",
     "Wrong usage", "A GPU or nvcc was required and none is usable, or CUDA failed",
-    "Verification or a sweep found a wrong result, or compare a regression"};
+    "A check failed: --verify, --require-finite, a sweep's, or compare's"};
 
 struct OptionSpec {
   std::string names;  ///< "-o,--output".

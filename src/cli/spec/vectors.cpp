@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/spec/groups.hpp"
@@ -8,6 +10,16 @@
 
 namespace cudakit::cli {
 namespace {
+
+std::vector<std::string> format_names() {
+  return {"npy", "raw", "text", "npz", "safetensors"};
+}
+
+/// Its uses add up, and it is the reader that knows where one value ends.
+OptionSpec repeatable(OptionSpec option) {
+  option.repeats = true;
+  return option;
+}
 
 GroupSpec generator_group() {
   return {"Generated input",
@@ -34,32 +46,37 @@ GroupSpec generator_group() {
 }
 
 GroupSpec reading_group() {
-  return {"Reading",
-          {
-              {"--dtype", "T",
-               "f16, f32, f64, i8 to i64, u8 to u64: of generated (f32),\ntext (f64) and raw input",
-               [](Request& r, Text v) { r.vectors.dtype = parse_dtype(v); }, type_names()},
-              choice("--format", "FORMAT", "npy, raw or text, whatever the file's name",
-                     {"npy", "raw", "text"},
-                     [](Request& r, std::size_t k) {
-                       r.vectors.format = static_cast<VectorFormat>(k);
-                     }),
-              {"--column", "NAME|K", "One column of a table; K counts from 1",
-               [](Request& r, Text v) { r.vectors.text.column = parse_name(v); }},
-              {"--skip-rows", "K", "Lines to pass over first",
-               [](Request& r, Text v) { r.vectors.text.skip_rows = parse_count(v); }},
-              {"--delimiter", "C", "Between cells: a character, tab or space",
-               [](Request& r, Text v) { r.vectors.text.delimiter = parse_mark(v); }},
-              {"--decimal", "C", "The decimal mark",
-               [](Request& r, Text v) { r.vectors.text.decimal = parse_mark(v); }},
-              {"--thousands", "C", "Between groups of three digits",
-               [](Request& r, Text v) { r.vectors.text.thousands = parse_mark(v); }},
-              choice("--header", "yes|no", "Whether the first row names the columns", {"no", "yes"},
-                     [](Request& r, std::size_t k) { r.vectors.text.header = k == 1; }),
-              choice("--comments", "yes|no", "Whether a line that starts with # is a comment",
-                     {"no", "yes"},
-                     [](Request& r, std::size_t k) { r.vectors.text.comments = k == 1; }),
-          }};
+  return {
+      "Reading",
+      {
+          {"--dtype", "T",
+           "f16, bf16, f32, f64, i8 to i64, u8 to u64: of generated\n(f32), text (f64) and raw "
+           "input",
+           [](Request& r, Text v) { r.vectors.dtype = parse_dtype(v); }, type_names()},
+          choice(
+              "--format", "FORMAT", "npy, raw, text, npz or safetensors, whatever the name",
+              format_names(),
+              [](Request& r, std::size_t k) { r.vectors.format = static_cast<VectorFormat>(k); }),
+          repeatable({"--column", "NAME|K,...", "Columns of a table; K counts from 1",
+                      [](Request& r, Text v) { r.vectors.text.columns.push_back(parse_name(v)); }}),
+          {"--all-columns", "", "Every column that holds numbers",
+           [](Request& r, Text) { r.vectors.text.all_columns = true; }},
+          repeatable({"--tensor", "GLOB", "Arrays of a .npz or .safetensors file (default: all)",
+                      [](Request& r, Text v) { r.vectors.tensors.push_back(parse_name(v)); }}),
+          {"--skip-rows", "K", "Lines to pass over first",
+           [](Request& r, Text v) { r.vectors.text.skip_rows = parse_count(v); }},
+          {"--delimiter", "C", "Between cells: a character, tab or space",
+           [](Request& r, Text v) { r.vectors.text.delimiter = parse_mark(v); }},
+          {"--decimal", "C", "The decimal mark",
+           [](Request& r, Text v) { r.vectors.text.decimal = parse_mark(v); }},
+          {"--thousands", "C", "Between groups of three digits",
+           [](Request& r, Text v) { r.vectors.text.thousands = parse_mark(v); }},
+          choice("--header", "yes|no", "Whether the first row names the columns", {"no", "yes"},
+                 [](Request& r, std::size_t k) { r.vectors.text.header = k == 1; }),
+          choice("--comments", "yes|no", "Whether a line that starts with # is a comment",
+                 {"no", "yes"},
+                 [](Request& r, std::size_t k) { r.vectors.text.comments = k == 1; }),
+      }};
 }
 
 GroupSpec streaming_group() {
@@ -70,6 +87,11 @@ GroupSpec streaming_group() {
            [](Request& r, Text v) {
              r.options.chunk_bytes = parse_count(v);
              if (r.options.chunk_bytes == 0) expected("more than 0");
+           }},
+          {"--memory", "BYTES", "For input that must be kept, before $TMPDIR (default: 128Mi)",
+           [](Request& r, Text v) {
+             r.options.memory = parse_count(v);
+             if (r.options.memory == 0) expected("more than 0");
            }},
           {"--streams", "N", "Chunks in flight on a GPU (default: up to 8)",
            [](Request& r, Text v) { r.options.streams = parse_between(v, 1, 64); }},
@@ -88,9 +110,10 @@ CommandSpec vector_command(const Operation& operation, int (*run)(Request&, Logg
           run,
           std::string(operation.summary),
           std::move(usage) + " [OPTIONS]",
-          operation.operands == 2
-              ? "A and B are .npy, raw (.bin, .raw) or text (CSV, TSV) files; - is stdin."
-              : "A is a .npy, raw (.bin, .raw) or text (CSV, TSV) file; - is stdin.",
+          operation.operands == 2 ? "Inputs are .npy, .npz, .safetensors, raw (.bin, .raw) or text "
+                                    "(CSV, TSV) files,\nwith or without gzip or zstd; - is stdin."
+                                  : "A is a .npy, .npz, .safetensors, raw (.bin, .raw) or text "
+                                    "(CSV, TSV) file, with\nor without gzip or zstd; - is stdin.",
           {{"Result", std::move(result)},
            reading_group(),
            generator_group(),
@@ -100,18 +123,38 @@ CommandSpec vector_command(const Operation& operation, int (*run)(Request&, Logg
           std::move(examples)};
 }
 
+std::vector<OptionSpec> output_options(std::string help) {
+  return {{"-o,--output", "FILE", std::move(help),
+           [](Request& r, Text v) { r.output = parse_name(v); }},
+          choice("--out-format", "FORMAT", "As --format, whatever the extension", format_names(),
+                 [](Request& r, std::size_t k) { r.out_format = static_cast<VectorFormat>(k); })};
+}
+
+std::vector<OptionSpec> weighted_sum_options() {
+  return {{"--weights", "LIST", "A factor for each input: 1,-1 or 70%,30%",
+           [](Request& r, Text v) {
+             for (const std::string_view weight : split(v, ','))
+               r.weighted.weights.push_back(parse_factor(weight));
+           }},
+          {"--mean", "", "Divide by the number of inputs, or by the weights' sum",
+           [](Request& r, Text) { r.weighted.mean = true; }},
+          {"--broadcast", "", "Combine shapes as NumPy does",
+           [](Request& r, Text) { r.weighted.broadcast = true; }}};
+}
+
 CommandSpec elementwise_command(std::span<const Operation> forms) {
   const std::string name = forms[0].command;
-  std::vector<OptionSpec> result{
-      {"-o,--output", "FILE", "Write .npy, raw (.bin, .raw) or text (default: stdout)",
-       [](Request& r, Text v) { r.output = parse_name(v); }},
-      choice("--out-format", "FORMAT", "npy, raw or text, whatever the extension",
-             {"npy", "raw", "text"},
-             [](Request& r, std::size_t k) { r.out_format = static_cast<VectorFormat>(k); }),
-      choice("--overflow", "HOW", "For integers: error (default), wrap or saturate",
-             {"error", "wrap", "saturate"},
-             [](Request& r, std::size_t k) { r.options.overflow = static_cast<Overflow>(k); }),
-  };
+  std::vector<OptionSpec> result =
+      output_options("Write it in the format of that name (default: stdout)");
+  result.insert(
+      result.end(),
+      {
+          {"--out-dtype", "T", "The result's type, to which it is rounded once",
+           [](Request& r, Text v) { r.out_dtype = parse_dtype(v); }, type_names()},
+          choice("--overflow", "HOW", "For integers: error (default), wrap or saturate",
+                 {"error", "wrap", "saturate"},
+                 [](Request& r, std::size_t k) { r.options.overflow = static_cast<Overflow>(k); }),
+      });
   std::string usage = "A B | --n N ";
   std::vector examples{name + " --n 1000000 --block 256", name + " a.npy b.npy -o c.npy"};
   if (const ScalarOperand& scalar = forms.back().scalar; !scalar.name.empty()) {
@@ -121,24 +164,50 @@ CommandSpec elementwise_command(std::span<const Operation> forms) {
                             std::string(scalar.help) + (required ? " (required)" : ""),
                             [parse](Request& r, Text v) { r.scalar = parse(v); }};
     result.insert(result.begin(), number);
-    usage =
-        required ? "A | --n N  " + number.synopsis() : "A B | A " + number.synopsis() + " | --n N ";
+    usage = required ? "A | --n N  " + number.synopsis()
+                     : "A B... | A " + number.synopsis() + " | --n N ";
     if (required) examples = {name + " --n 64Mi " + number.names + " 2 --kernel simple"};
     examples.push_back(name + " a.npy " + number.names + " 2.5 -o c.npy");
+  }
+  if (forms[0].op == ElementOp::add) {
+    std::ranges::copy(weighted_sum_options(), std::back_inserter(result));
+    examples.emplace_back("add a.safetensors b.safetensors --mean -o soup.safetensors");
   }
   return vector_command(forms[0], run_elementwise, usage + " [-o OUT]", result, examples);
 }
 
 CommandSpec reduce_command(const Operation& operation) {
-  const OptionSpec op{"--op", "LIST", "Any of " + join(reduction_names(), ",") + " (default: sum)",
-                      [](Request& r, Text v) { r.reductions = parse_reductions(v); },
-                      reduction_names()};
-  const OptionSpec skip_nan{"--skip-nan", "", "Pass over NaN and empty cells",
-                            [](Request& r, Text) { r.vectors.skip_nan = true; }};
+  std::vector<std::string> ops = reduction_names();
+  ops.insert(ops.end(), {"p50", "p90", "p99", "summary"});
+  std::vector<OptionSpec> result{
+      {"--op", "LIST",
+       "Any of sum (default), mean, min, max, argmin, argmax,\ncount, nans, infs, var, std, norm, "
+       "median, a percentile\nsuch as p99.9, and summary",
+       [](Request& r, Text v) {
+         r.statistics.wanted = parse_reductions(v);
+         r.labelled = std::ranges::count(split(v, ','), "summary") > 0;
+       },
+       ops},
+      {"--ddof", "K", "var and std divide by the count less K (default: 0)",
+       [](Request& r, Text v) { r.statistics.ddof = parse_count(v); }},
+      {"--skip-nan", "", "Pass over NaN and empty cells",
+       [](Request& r, Text) { r.vectors.skip_nan = true; }},
+      {"--require-finite", "", "Exit 4 if there is a NaN or an infinity",
+       [](Request& r, Text) { r.statistics.require_finite = true; }},
+      {"--plot", "FILE", "Draw the histogram and the quantiles, as SVG",
+       [](Request& r, Text v) { r.plot = parse_name(v); }},
+      {"--axis", "LIST", "Reduce along these axes, as NumPy does",
+       [](Request& r, Text v) { r.statistics.axes = parse_axes(v); }}};
+  for (OptionSpec& option :
+       output_options("Write a .npy, or for several ops a .npz (with --axis)")) {
+    option.needs = "--axis";
+    result.push_back(std::move(option));
+  }
   return vector_command(
-      operation, run_reduce, "A | --n N  [--op LIST]", {op, skip_nan},
+      operation, run_reduce, "A | --n N  [--op LIST]", result,
       {"reduce a.npy --op sum,min,argmin", "reduce sales.csv --column amount --skip-nan",
-       "reduce --n 2^28 --kernel shuffle"});
+       "reduce model.safetensors --op summary --require-finite",
+       "reduce images.npy --axis 0,1,2 --op mean,std", "reduce --n 2^28 --kernel shuffle"});
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "gpu/occupancy.hpp"
 #include "image/reference.hpp"
 #include "lab/device/bench.hpp"
+#include "lab/device/selection_passes.hpp"
 #include "lab/rig.hpp"
 
 namespace cudakit::lab {
@@ -30,9 +31,9 @@ class OperationRig : public Rig {
   void check(std::size_t k) final {
     Row& row = rows_[k];
     launches_[k] = std::make_unique<gpu::Launch>(device_, problem_, plan_.options_of(row));
-    row.launch = launches_[k]->report();
-    gpu::limit_occupancy_to_grid(device_, row.launch);
     prepare(*launches_[k]);
+    row.launch = describe(*launches_[k]);
+    gpu::limit_occupancy_to_grid(device_, row.launch);
     enqueue(*launches_[k]);
     bench_.stream().wait();
     const std::string fault = verifying_ ? find_fault(*launches_[k]) : "";
@@ -46,6 +47,9 @@ class OperationRig : public Rig {
  protected:
   /// Leaves nothing of the last row's result, which could pass for this one's.
   virtual void prepare(const gpu::Launch& launch) = 0;
+  [[nodiscard]] virtual LaunchReport describe(const gpu::Launch& launch) const {
+    return launch.report();
+  }
   virtual void enqueue(const gpu::Launch& launch) = 0;
   virtual std::string find_fault(const gpu::Launch& launch) = 0;
 
@@ -53,9 +57,9 @@ class OperationRig : public Rig {
   gpu::Problem problem_;
   ThreadPool& pool_;
   const OperationPlan& plan_;
+  const gpu::Properties& device_;
 
  private:
-  const gpu::Properties& device_;
   std::span<Row> rows_;
   bool verifying_;
   std::vector<std::unique_ptr<gpu::Launch>> launches_;
@@ -206,10 +210,31 @@ class ReduceRig final : public OperationRig {
       scratch_ = Bench::allocate(launch.scratch_bytes());
     bench_.stream().fill(scratch_.data(), 0xff, scratch_.size());
     bench_.generate(job_.operand.generator, job_.dtype, in_.data(), job_.n);
+    if (std::ranges::none_of(plan_.reductions(),
+                             [](const Statistic& each) { return percent_of(each).has_value(); }))
+      return;
+    const Row row{.launch = launch.report()};
+    selections_.try_emplace(&launch, device_, bench_.stream(),
+                            ReduceJob{job_.dtype, job_.n, {in_.data(), generators[0], true}},
+                            plan_.reductions(), plan_.options_of(row));
+  }
+
+  /// With only quantiles to find, the selection's launch goes by the rung's name.
+  [[nodiscard]] LaunchReport describe(const gpu::Launch& launch) const override {
+    if (!only_selects(launch)) return launch.report();
+    LaunchReport report = selections_.at(&launch).first_launch();
+    report.kernel = launch.report().kernel;
+    return report;
+  }
+
+  [[nodiscard]] bool only_selects(const gpu::Launch& launch) const {
+    return job_.keeps.bits == 0 && selections_.contains(&launch);
   }
 
   void enqueue(const gpu::Launch& launch) override {
-    launch.reduce(bench_.stream(), in_.data(), scratch_.data(), totals_.as<Totals>());
+    if (!only_selects(launch))
+      launch.reduce(bench_.stream(), in_.data(), scratch_.data(), totals_.as<Totals>());
+    if (selections_.contains(&launch)) selections_.at(&launch).enqueue();
   }
 
   std::string find_fault(const gpu::Launch& launch) override {
@@ -219,12 +244,14 @@ class ReduceRig final : public OperationRig {
     std::optional<double> bound;
     if (launch.rung().inexact_sum && is_float(job_.dtype))
       bound = reference_->rounding_bound(job_.dtype, job_.n, launch.report());
-    for (const Reduction reduction : plan_.reductions()) {
+    for (const Statistic& statistic : plan_.reductions()) {
+      if (percent_of(statistic)) continue;
+      const Reduction reduction = operation_of(statistic).reduction;
       const Answer found = operation_of(reduction).answer({totals, job_.dtype, job_.n});
       std::string fault = reference_->judge(reduction, found, job_.dtype, bound).mismatch;
       if (!fault.empty()) return fault;
     }
-    return "";
+    return selections_.contains(&launch) ? selections_.at(&launch).find_fault(pool_) : "";
   }
 
   ReduceJob job_{problem_.dtype, problem_.elements, {nullptr, generators[0]}, problem_.keeps};
@@ -232,6 +259,7 @@ class ReduceRig final : public OperationRig {
   gpu::DeviceBuffer scratch_;
   gpu::DeviceBuffer totals_{sizeof(Totals)};
   std::optional<ReferenceTally> reference_;
+  std::map<const gpu::Launch*, SelectionPasses> selections_;
 };
 
 }  // namespace

@@ -131,7 +131,8 @@ std::vector<ParameterType> read_types(std::string_view cubin) {
     const std::size_t field_bytes = next();
     type.bytes = next();
     for (const TypeFacts& facts : type_facts) {
-      if (facts.kind == kind && facts.size == field_bytes) type.scalar = facts.dtype;
+      if (facts.kind == kind && facts.size == field_bytes && facts.dtype != DType::bf16)
+        type.scalar = facts.dtype;
     }
   }
   return types;

@@ -1,139 +1,15 @@
-#include "array/reference.hpp"
+#include "array/reference/tally.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <cstdlib>
-#include <limits>
 #include <mutex>
 
 #include "array/number_text.hpp"
+#include "array/reference/values.hpp"
 #include "base/text/phrase.hpp"
 
 namespace cudakit {
-namespace {
 
-constexpr std::size_t grain = 1 << 18;
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
-template <class T>
-T element_at(const Operand& operand, std::size_t i) {
-  return operand.data != nullptr ? static_cast<const T*>(operand.data)[i]
-                                 : operand.generator.at<T>(i);
-}
-
-template <class T>
-T value_of(T element) {
-  return element;
-}
-
-double value_of(Half half) {
-  const int exponent = half.bits >> 10 & 31;
-  const int fraction = half.bits & 1023;
-  double magnitude = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
-  if (exponent == 31) magnitude = fraction == 0 ? infinity : std::nan("");
-  return half.bits >> 15 != 0 ? -magnitude : magnitude;
-}
-
-double round_to_half(double value) {
-  if (value == 0 || !std::isfinite(value)) return value;
-  const int last_place = std::max(std::ilogb(value), -14) - 10;
-  const double rounded = std::ldexp(std::nearbyint(std::ldexp(value, -last_place)), last_place);
-  return std::fabs(rounded) > 65504 ? std::copysign(infinity, value) : rounded;
-}
-
-template <class T>
-bool same_value(T a, T b) {
-  return (a == b && std::signbit(a) == std::signbit(b)) || (std::isnan(a) && std::isnan(b));
-}
-
-template <class T>
-struct IntegerResult {
-  T wrapped = 0;
-  bool overflowed = false;
-  bool upwards = false;
-};
-
-template <class T>
-IntegerResult<T> integer_result(ElementOp op, T a, T b) {
-  T wrapped = 0;
-  const auto result = [&](bool overflowed, bool upwards) {
-    return IntegerResult<T>{wrapped, overflowed, upwards};
-  };
-  switch (op) {
-    case ElementOp::add:
-    case ElementOp::add_scalar: return result(__builtin_add_overflow(a, b, &wrapped), a > 0);
-    case ElementOp::scale:
-      return result(__builtin_mul_overflow(a, b, &wrapped), (a > 0) == (b > 0));
-  }
-  std::abort();
-}
-
-template <class T>
-T float_result(ElementOp op, T a, T b) {
-  switch (op) {
-    case ElementOp::add:
-    case ElementOp::add_scalar: return a + b;
-    case ElementOp::scale: return a * b;
-  }
-  std::abort();
-}
-
-/// Nothing for an overflow that should have been an error.
-template <ElementOp Op, class T>
-std::optional<T> expected_integer(const ElementwiseJob& job, T a, T b) {
-  const IntegerResult<T> result = integer_result(Op, a, b);
-  if (!result.overflowed || job.overflow == Overflow::wrap) return result.wrapped;
-  if (job.overflow == Overflow::error) return std::nullopt;
-  return result.upwards ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min();
-}
-
-template <ElementOp Op, class T>
-auto expected_at(const ElementwiseJob& job, std::size_t i) {
-  const auto a = value_of(element_at<T>(job.operands[0], i));
-  const auto b =
-      value_of(reads_two_arrays<Op> ? element_at<T>(job.operands[1], i) : job.scalar.as<T>());
-  if constexpr (std::is_integral_v<T>) {
-    return expected_integer<Op>(job, a, b);
-  } else {
-    const auto result = float_result(Op, a, b);
-    if constexpr (std::is_same_v<T, Half>) {
-      return std::optional(round_to_half(result));
-    } else {
-      return std::optional(result);
-    }
-  }
-}
-
-/// `Op` is a constant so that the loop does not choose it again for every element.
-template <ElementOp Op, class T>
-std::string first_mismatch(const ElementwiseJob& job, ThreadPool& pool, std::uint64_t first) {
-  const T* out = static_cast<const T*>(job.out);
-  std::mutex mutex;
-  std::size_t wrong = job.n;
-  pool.for_ranges(job.n, grain, [&](std::size_t start, std::size_t count) {
-    for (std::size_t i = start; i < start + count; ++i) {
-      const auto expected = expected_at<Op, T>(job, i);
-      if (expected && same_value(value_of(out[i]), *expected)) continue;
-      const std::scoped_lock lock(mutex);
-      wrong = std::min(wrong, i);
-      return;
-    }
-  });
-  if (wrong == job.n) return "";
-  const auto expected = expected_at<Op, T>(job, wrong);
-  return fmt::format("element {} is {}, and should be {}", first + wrong,
-                     format_element(out + wrong, job.dtype),
-                     expected ? fmt::format("{}", +*expected) : "an overflow");
-}
-
-}  // namespace
-
-std::string find_mismatch(const ElementwiseJob& job, ThreadPool& pool, std::uint64_t first) {
-  return with_op(job.op, [&]<class Op>(Op) {
-    return with_type(job.dtype,
-                     [&]<class T>(T) { return first_mismatch<Op::value, T>(job, pool, first); });
-  });
-}
+using namespace reference;
 
 void ReferenceTally::Lowest::add(Candidate next) {
   saw_minus_zero = saw_minus_zero || (next.value == 0 && std::signbit(next.value));
@@ -155,11 +31,12 @@ long double ReferenceTally::Lowest::value() const {
   return lowest == 0 && saw_minus_zero ? -0.0L : lowest;
 }
 
-ReferenceTally::ReferenceTally(const ReduceJob& job, ThreadPool& pool) {
+void ReferenceTally::add(const ReduceJob& job, std::uint64_t first, ThreadPool& pool) {
+  if (job.n <= grain) return add(job, first);
   std::mutex mutex;
-  pool.for_ranges(job.n, grain, [&](std::size_t first, std::size_t count) {
+  pool.for_ranges(job.n, grain, [&](std::size_t start, std::size_t count) {
     ReferenceTally part;
-    part.add(job.part(first, count), first);
+    part.add(job.part(start, count), first + start);
     const std::scoped_lock lock(mutex);
     merge(part);
   });
@@ -167,12 +44,16 @@ ReferenceTally::ReferenceTally(const ReduceJob& job, ThreadPool& pool) {
 
 void ReferenceTally::add(const ReduceJob& job, std::uint64_t first, bool skip_nan,
                          std::span<const std::size_t> gaps) {
-  const bool compares = job.keeps != keeping<ExactSum>;
+  const bool compares = job.keeps.has<Extremes>() || job.keeps.has<Places>();
+  const bool squares = job.keeps.has<ExactSquares>();
   with_type(job.dtype, [&]<class T>(T) {
     for (std::size_t i = 0; i < job.n; ++i) {
-      const auto value = value_of(element_at<T>(job.operand, i));
-      if (skip_nan && (std::isnan(value) || std::ranges::binary_search(gaps, i))) continue;
+      const auto value = value_of(job.operand.at<T>(i));
+      const bool is_missing = std::isnan(value) || std::ranges::binary_search(gaps, i);
+      nans_ += is_missing ? 1 : 0;
+      if (skip_nan && is_missing) continue;
       ++count_;
+      if (squares && std::isfinite(value)) spread_.add(static_cast<long double>(value));
       if constexpr (std::is_integral_v<T>) {
         whole_ += value;
       } else {
@@ -189,6 +70,8 @@ void ReferenceTally::add_real(double value) {
   magnitudes_ += std::fabs(value);
   if (!std::isfinite(value)) {
     non_finite_ += value;
+    infs_ += std::isinf(value) ? 1U : 0U;
+    used_a_nan_ = used_a_nan_ || std::isnan(value);
     return;
   }
   int exponent = 0;
@@ -202,6 +85,10 @@ void ReferenceTally::merge(const ReferenceTally& other) {
   non_finite_ += other.non_finite_;
   magnitudes_ += other.magnitudes_;
   count_ += other.count_;
+  nans_ += other.nans_;
+  infs_ += other.infs_;
+  used_a_nan_ = used_a_nan_ || other.used_a_nan_;
+  spread_.merge(other.spread_);
   lowest_.merge(other.lowest_);
   negated_highest_.merge(other.negated_highest_);
 }
@@ -220,8 +107,19 @@ std::string ReferenceTally::as_hex_float(int sign) const {
   return fmt::format("0x{}p{}", digits, lowest_power);
 }
 
-Answer ReferenceTally::answer(Reduction reduction, DType dtype) const {
+Answer ReferenceTally::answer(Reduction reduction, DType dtype, std::uint64_t ddof) const {
   using enum Reduction;
+  if (reduction == count) return Answer::whole(count_);
+  if (reduction == nans || reduction == infs) return Answer::whole(reduction == nans ? nans_ : infs_);
+  if (reduction == norm) {
+    if (used_a_nan_) return {.real = std::nan("")};
+    return {.real = infs_ > 0 ? HUGE_VAL : static_cast<double>(std::sqrt(spread_.squares()))};
+  }
+  if (reduction == variance || reduction == standard_deviation) {
+    if (!std::isfinite(non_finite_) || count_ <= ddof) return {.real = std::nan("")};
+    const long double square = spread_.squared_deviations(count_) / static_cast<long double>(count_ - ddof);
+    return {.real = static_cast<double>(reduction == variance ? square : std::sqrt(square))};
+  }
   const Lowest& end = reduction == min || reduction == argmin ? lowest_ : negated_highest_;
   if (reduction == argmin || reduction == argmax) {
     return Answer::whole(end.first.value_or(Candidate{}).index);
@@ -252,18 +150,19 @@ double ReferenceTally::rounding_bound(DType dtype, std::uint64_t launched,
   const double largest =
       wide ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
   if (magnitudes_ + bound < largest) return bound;
-  return infinity;  // A partial sum may overflow.
+  return HUGE_VAL;  // A partial sum may overflow.
 }
 
 bool is_right(Reduction reduction, const Answer& found, const Answer& expected) {
   if (expected.is_integer) return found.is_integer && found.integer == expected.integer;
+  const bool is_rounded_twice = reduction != Reduction::sum && !operation_of(reduction).is_an_element;
   return same_value(found.real, expected.real) ||
-         (reduction == Reduction::mean && std::nextafter(expected.real, found.real) == found.real);
+         (is_rounded_twice && std::nextafter(expected.real, found.real) == found.real);
 }
 
 ReferenceTally::Verdict ReferenceTally::judge(Reduction reduction, const Answer& found, DType dtype,
-                                              std::optional<double> bound) const {
-  const Answer expected = answer(reduction, dtype);
+                                              std::optional<double> bound, std::uint64_t ddof) const {
+  const Answer expected = answer(reduction, dtype, ddof);
   if (is_right(reduction, found, expected)) return {};
   const double error = std::fabs(found.real - expected.real);
   if (bound && (error <= *bound || std::isinf(*bound))) return {error};

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/extremes.hpp"
+
+namespace cudakit::kernels {
+
+/// The lowest and highest order_key() of some values.
+template <class T>
+struct KeyRange {
+  using Key = OrderKey<T>;
+  Key lowest = most_of<Key>;
+  Key highest = least_of<Key>;
+
+  KeyRange() = default;
+  template <unsigned Count>
+  __device__ explicit KeyRange(const T (&values)[Count]) {
+    if constexpr (sizeof(T) <= 2 && sizeof values % 8 == 0) {
+      unsigned words[sizeof values / 4];
+      memcpy(words, values, sizeof values);
+      add_words(words);
+    } else {
+      for (const T value : values) {
+        lowest = min(lowest, order_key(value));
+        highest = max(highest, order_key(value));
+      }
+    }
+  }
+
+  [[nodiscard]] __device__ Extremes found() const { return Extremes::of_keys(lowest, highest); }
+
+  /// As Extremes::ranks(), but in the keys' own width.
+  [[nodiscard]] __device__ KeyRange ranks() const {
+    if constexpr (std::is_integral_v<T>) return *this;
+    const bool has_nan = is_nan(from_order_key<T>(lowest)) || is_nan(from_order_key<T>(highest));
+    KeyRange ranks;
+    ranks.lowest = has_nan ? least_of<Key> : (lowest == -1 ? 0 : lowest);
+    ranks.highest = has_nan ? most_of<Key> : (highest == -1 ? 0 : highest);
+    return ranks;
+  }
+
+ private:
+  /// order_key() of every element in a word.
+  __device__ static unsigned keys_of(unsigned word) {
+    if constexpr (std::is_unsigned_v<T>) return word ^ (sizeof(T) == 1 ? 0x80808080 : 0x80008000);
+    if constexpr (std::is_integral_v<T>) return word;
+    return word ^ (word >> 15 & 0x00010001) * 0x7fff;
+  }
+
+  /// Unpacking narrow elements would take longer than reading them, so they are compared as pairs
+  /// of 16 bits. A byte is compared as the top half of one; what lies below it only breaks ties.
+  template <unsigned Count>
+  __device__ void add_words(const unsigned (&words)[Count]) {
+    unsigned low = 0x7fff7fff;
+    unsigned high = 0x80008000;
+    const auto take = [&](unsigned first, unsigned second) {
+      low = __vimin3_s16x2(low, first, second);
+      high = __vimax3_s16x2(high, first, second);
+    };
+    for (unsigned i = 0; i < Count; i += 2) {
+      take(keys_of(words[i]), keys_of(words[i + 1]));
+      if (sizeof(T) == 1) take(keys_of(words[i]) << 8, keys_of(words[i + 1]) << 8);
+    }
+    constexpr unsigned below = 32 - 8 * sizeof(T);
+    lowest = min(lowest, min(static_cast<int>(low), static_cast<int>(low << 16)) >> below);
+    highest = max(highest, max(static_cast<int>(high), static_cast<int>(high << 16)) >> below);
+  }
+};
+
+}  // namespace cudakit::kernels

@@ -1,0 +1,27 @@
+// Statistics along some axes of an array of any size, a tile of results at a time.
+#pragma once
+
+#include <functional>
+
+#include "array/source.hpp"
+#include "gpu/gpu.hpp"
+
+namespace cudakit {
+
+/// For each statistic that is wanted, its answers for some consecutive lines.
+using TileAnswers = std::vector<std::vector<Answer>>;
+
+struct AxesJob {
+  Source& source;  ///< Not sequential. In Fortran order, its axes are taken the other way round.
+  const Statistics& request;
+  bool skip_nan;
+  bool verifying;
+  /// Has the tiles in order, one at a time, with the index of their first line.
+  std::function<void(std::uint64_t first, const TileAnswers&)> deliver;
+};
+
+/// With no `gpu`, on `threads` of the CPU. Returns where verifying failed, if it did.
+std::string reduce_along_axes(const AxesJob& job, const gpu::Gpu* gpu, unsigned threads,
+                              const Options& options, Report& report);
+
+}  // namespace cudakit
