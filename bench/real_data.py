@@ -68,7 +68,13 @@ def logs() -> None:
         subprocess.run(["gzip", "-1", "--keep", plain], check=True)
         for path in plain, plain.with_suffix(".csv.gz"):
             job: Command = ["reduce", path, "--column", "latency_ms", "--op", OPS]
-            race(f"10 million rows, {path.name}", job, POLARS.format(path), Path(name), "polars as pl")
+            race(
+                f"10 million rows, {path.name}",
+                job,
+                POLARS.format(path),
+                Path(name),
+                "polars as pl",
+            )
 
 
 def arrays() -> None:

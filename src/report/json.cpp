@@ -75,9 +75,9 @@ std::string nested_text(std::span<const Value>& values, std::span<const std::uin
   return "[" + join(items, ",") + "]";
 }
 
-std::string vector_text(const VectorResult& vector) {
+std::string vector_text(const VectorResult& vector, bool is_one_of_several) {
   Json json = Json::object();
-  put(json, "name", vector.name);
+  if (is_one_of_several || !vector.name.empty()) json["name"] = vector.name;
   json.update({{"n", vector.n}, {"dtype", vector.dtype}, {"shape", vector.shape}});
   if (!vector.inputs.empty()) json["inputs"] = vector.inputs;
   put(json, "output", vector.output);
@@ -98,9 +98,10 @@ std::string vector_text(const VectorResult& vector) {
 /// The keys `result` and `results`, as far as the report has vectors for them.
 std::map<std::string, std::string> vector_texts(const Report& report) {
   std::map<std::string, std::string> texts;
-  if (report.vector) texts["result"] = vector_text(*report.vector);
+  if (report.vector) texts["result"] = vector_text(*report.vector, false);
   std::vector<std::string> each;
-  std::ranges::transform(report.vectors, std::back_inserter(each), vector_text);
+  std::ranges::transform(report.vectors, std::back_inserter(each),
+                         [](const VectorResult& vector) { return vector_text(vector, true); });
   if (!each.empty()) texts["results"] = "[" + join(each, ",") + "]";
   return texts;
 }

@@ -47,7 +47,9 @@ def test_an_output_is_compressed_by_its_name(kind):
     many = TEXT * 8  # So long that its length is not known when the header is due.
     for extension in "npy", "bin":
         cudakit(f"scale - --factor 2 -o a.{extension}.{kind}", stdin=many)
-        Path(f"a.{extension}").write_bytes(through(kind, Path(f"a.{extension}.{kind}").read_bytes(), "-d"))
+        Path(f"a.{extension}").write_bytes(
+            through(kind, Path(f"a.{extension}.{kind}").read_bytes(), "-d")
+        )
     assert np.array_equal(np.load("a.npy"), np.tile(np.arange(100_000), 8) * 2)
     assert np.array_equal(np.fromfile("a.bin"), np.load("a.npy"))
     assert cudakit(f"reduce a.bin.{kind} --dtype f64 --op max").out == "199998\n"

@@ -48,7 +48,7 @@ def vectors(in_empty_folder):
         ("add a.npy --n 5", "not both"),
         ("add - -", "stdin"),
         ("reduce a.npy --seed 1", "without --n"),
-        ("reduce a.npy --op sum,median", "--op"),
+        ("reduce a.npy --op sum,mode", "--op"),
         ("reduce a.npy --op min --kernel shuffle", "only sum"),
         ("reduce a.npy -o b.npy", "-o"),
         ("scale a.npy", "--factor"),

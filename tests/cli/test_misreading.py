@@ -143,6 +143,8 @@ def test_a_second_array_gets_the_same_warning_from_a_pipe(order):
 )
 def test_the_options_that_an_error_advises_work(text, options, total):
     advice = reduced(text, options, code=1).log.rpartition("give ")[2].strip()
+    if "--column" in advice:
+        options = re.sub(r"--column \S+", "", options)
     assert reduced(text, f"{options} {advice}").out == total + "\n"
 
 

@@ -23,8 +23,11 @@ def npy_bytes(array):
 @pytest.mark.parametrize("name", ["Michelso", "NumAcc4"])
 def test_nists_certified_values(name, data, device):
     path = data / "nist" / f"{name}.dat"
-    mean, deviation = (float(re.search(rf" {s}: +(\S+)", path.read_text())[1]) for s in ("ybar", "s"))
-    found = report(f"reduce --skip-rows 60 --op mean,std --ddof 1 {device}", path)["result"]
+    mean, deviation = (
+        float(re.search(rf" {s}: +(\S+)", path.read_text())[1]) for s in ("ybar", "s")
+    )
+    rows = path.read_text().rpartition("-----")[0].count("\n") + 1
+    found = report(f"reduce --skip-rows {rows} --op mean,std --ddof 1 {device}", path)["result"]
     assert found["mean"] == pytest.approx(mean, rel=1e-15)
     # The values as doubles are a little off the decimals, and NumAcc4 is made to show that.
     assert found["std"] == pytest.approx(deviation, rel=1e-8 if name == "NumAcc4" else 1e-13)
@@ -32,7 +35,9 @@ def test_nists_certified_values(name, data, device):
 
 def test_a_large_mean_does_not_disturb_the_spread():
     assert cudakit("reduce - --op var", stdin=b"1000000001\n999999999\n").out == "1\n"
-    assert cudakit("reduce - --op std,norm", stdin=b"3e200\n-4e200\n").out == "3.5e+200\n5e+200\n"
+    huge = 2.0**700  # Whose square no double holds.
+    found = report("reduce - --op std,norm", stdin=f"{3 * huge}\n{-4 * huge}\n".encode())["result"]
+    assert (found["std"], found["norm"]) == (3.5 * huge, 5 * huge)
 
 
 def test_several_columns_give_a_table():
@@ -84,7 +89,15 @@ def test_generated_input_is_verified(device):
 def test_a_summary_has_names():
     lines = cudakit("reduce - --op summary", stdin=b"1\n2\n3\n4\n5\n").out.splitlines()
     assert dict(line.split("\t") for line in lines) == dict(
-        count="5", nans="0", mean="3", std=str(2**0.5), min="1", p25="2", median="3", p75="4", max="5"
+        count="5",
+        nans="0",
+        mean="3",
+        std=str(2**0.5),
+        min="1",
+        p25="2",
+        median="3",
+        p75="4",
+        max="5",
     )
 
 
@@ -96,7 +109,9 @@ def test_a_wrong_percentile_is_refused(op):
 def test_each_op_along_an_axis_is_a_line_or_an_array():
     np.save("a.npy", np.arange(6, dtype="u1").reshape(2, 3))
     assert cudakit("reduce a.npy --axis 0 --op sum,mean").out == "3\t5\t7\n1.5\t2.5\t3.5\n"
-    assert cudakit("reduce a.npy --axis -1 --op summary").out.startswith("count\t3\t3\nnans\t0\t0\n")
+    assert cudakit("reduce a.npy --axis -1 --op summary").out.startswith(
+        "count\t3\t3\nnans\t0\t0\n"
+    )
     assert cudakit("reduce - --axis 1 --op max", stdin=b"1,9,2\n7,3,4\n").out == "9\t7\n"
     cudakit("reduce a.npy --axis 1 --op max -o max.npy")
     assert np.load("max.npy").tolist() == [2, 5] and np.load("max.npy").dtype == "u1"

@@ -4,12 +4,14 @@ import gzip
 import json
 import math
 import os
+import re
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 from harness import cudakit, refused, report
+from test_docs import ROOT
 
 FORMATS = ["npz", "safetensors"]
 each_format = pytest.mark.parametrize("kind", FORMATS)
@@ -63,7 +65,10 @@ def test_each_array_has_a_row(kind, device):
         assert each["median"] == (np.percentile(a, 50) if a.size else "nan")
     table = cudakit(f"reduce m.{kind} --op count --tensor *.bias --tensor ma?k").out
     assert sorted(table.splitlines()) == ["layer.0.bias\t7", "mask\t3", "name\tcount"]
-    assert cudakit("reduce - --tensor position_ids", stdin=Path(f"m.{kind}").read_bytes()).out == "15\n"
+    assert (
+        cudakit("reduce - --tensor position_ids", stdin=Path(f"m.{kind}").read_bytes()).out
+        == "15\n"
+    )
     refused(f"reduce m.{kind} --tensor nothing", code=1, naming="no such array")
 
 
@@ -100,7 +105,9 @@ def test_formats_orders_and_types_convert():
 
 
 @each_format
-@pytest.mark.parametrize("change,naming", [({"x": np.ones(1)}, "'x'"), ({"scalar": np.ones(2)}, "shapes")])
+@pytest.mark.parametrize(
+    "change,naming", [({"x": np.ones(1)}, "'x'"), ({"scalar": np.ones(2)}, "shapes")]
+)
 def test_a_mismatch_is_found_before_any_work(kind, change, naming):
     save(f"a.{kind}", model(1))
     save(f"b.{kind}", model(1) | change)
@@ -110,7 +117,11 @@ def test_a_mismatch_is_found_before_any_work(kind, change, naming):
 
 def test_names_stay_text():
     name = 'a\tb\n\x1b[2J"<\0>'
-    by_hand("m.safetensors", {name: entry(0, 8), "": entry(8, 16)}, np.array([1, np.inf, 3, 4], "f4").tobytes())
+    by_hand(
+        "m.safetensors",
+        {name: entry(0, 8), "": entry(8, 16)},
+        np.array([1, np.inf, 3, 4], "f4").tobytes(),
+    )
     outcome = cudakit("reduce m.safetensors --require-finite --plot p.svg", code=4)
     assert [line.count("\t") for line in outcome.out.splitlines()] == [1, 1, 1]
     assert not {"\x1b", "\0"} & set(outcome.out + outcome.log + Path("p.svg").read_text())
@@ -176,8 +187,26 @@ def test_a_real_checkpoint(device):
     assert len(found) == len(arrays)
     for each in found:
         a = arrays[each["name"]].astype("f8").ravel()
-        assert [each[op] for op in ("p25", "median", "p75")] == np.percentile(a, [25, 50, 75]).tolist()
+        assert [each[op] for op in ("p25", "median", "p75")] == np.percentile(
+            a, [25, 50, 75]
+        ).tolist()
         assert (each["sum"], each["std"]) == (math.fsum(a), pytest.approx(a.std(), rel=1e-12))
     cudakit(f"add --weights 25%,75% -o same.safetensors {device}", path, path)
     same = safetensors().load_file("same.safetensors")
     assert all(np.array_equal(same[name], array) for name, array in arrays.items())
+
+
+def test_the_recipes_run(device, monkeypatch):
+    np.save("images.npy", np.ones((2, 4, 4, 3), "u1"))
+    np.save("dark_row.npy", np.arange(3, dtype="u2"))
+    for k in range(3):
+        np.save(f"frame{k}.npy", np.full((2, 3), k, "u2"))
+    for name in "model", "a", "b":
+        by_hand(f"{name}.safetensors", {"w": entry(0, 8)}, bytes(8))
+    Path("requests.csv.gz").write_bytes(gzip.compress(b"latency_ms,bytes\n1,2\n3,4\n"))
+    monkeypatch.setenv("CUDAKIT_DEVICE", device.split()[1])
+    recipes = re.findall(r"\| `cudakit (.*)` \|", (ROOT / "docs/vectors.md").read_text())
+    assert len(recipes) == 7
+    for recipe in recipes:
+        cudakit(recipe.replace("frame*.npy", "frame0.npy frame1.npy frame2.npy"))
+    assert np.load("clean.npy").tolist() == [[1, 0, -1]] * 2

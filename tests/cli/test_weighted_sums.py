@@ -52,7 +52,9 @@ def test_more_frames_than_the_usual_limit_on_open_files():
         np.save(name, np.full((2, 2), k, "u2"))
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     found = cudakit(
-        "add --mean", *names, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, most))
+        "add --mean",
+        *names,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, most)),
     )
     assert found.out == "49.5 49.5\n49.5 49.5\n"
 
@@ -93,7 +95,10 @@ def test_every_bf16_is_printed_so_that_it_reads_back_and_is_rounded_to_even(devi
     bits.tofile("all.bin")
     text = cudakit(f"scale all.bin --dtype bf16 --factor 1 --verify {device}").raw
     assert b"\n0.1\n" in text
-    assert cudakit("scale - --dtype bf16 --factor 1 --out-format raw", stdin=text).raw == bits.tobytes()
+    assert (
+        cudakit("scale - --dtype bf16 --factor 1 --out-format raw", stdin=text).raw
+        == bits.tobytes()
+    )
     ties = (floats.view("u4") | 0x8000).view("f4").astype("f8")
     for nudge, expected in (1, bits + bits % 2), (1 + 2**-40, bits + 1), (1 - 2**-40, bits):
         np.save("a.npy", ties * nudge)

@@ -19,11 +19,15 @@ void refuse_row_of_units(const Passage& passage, std::span<const Row> rows, cons
   const Cells& units = rows[0].cells;
   const std::size_t column = layout.columns[0];
   if (column < units.size() && is_missing(units[column])) return;
+  std::vector<std::string> numbers;
+  numbers.reserve(layout.columns.size());
+  for (const std::size_t each : layout.columns) numbers.push_back(std::to_string(each + 1));
   const std::string delimiter = layout.delimiter == blanks ? phrase(" @delimiter space") : "";
   passage.fail_at(rows[0].text,
-                  phrase("has no number; mend it, or if it is a row of units, give "
+                  phrase("has no number; mend it, or if it is a row of units, leave out the "
+                         "columns' names and give "
                          "@skip_rows {} @column {} @header no{}",
-                         passage.line_of(data->text) - 1, column + 1,
+                         passage.line_of(data->text) - 1, join(numbers, ","),
                          layout.delimiter == ',' ? phrase(" @delimiter ,") : delimiter));
 }
 

@@ -110,10 +110,8 @@ CommandSpec vector_command(const Operation& operation, int (*run)(Request&, Logg
           run,
           std::string(operation.summary),
           std::move(usage) + " [OPTIONS]",
-          operation.operands == 2 ? "Inputs are .npy, .npz, .safetensors, raw (.bin, .raw) or text "
-                                    "(CSV, TSV) files,\nwith or without gzip or zstd; - is stdin."
-                                  : "A is a .npy, .npz, .safetensors, raw (.bin, .raw) or text "
-                                    "(CSV, TSV) file, with\nor without gzip or zstd; - is stdin.",
+          "An input is .npy, .npz, .safetensors, raw (.bin) or text (CSV), also as .gz or .zst; - "
+          "is stdin.",
           {{"Result", std::move(result)},
            reading_group(),
            generator_group(),
@@ -123,11 +121,9 @@ CommandSpec vector_command(const Operation& operation, int (*run)(Request&, Logg
           std::move(examples)};
 }
 
-std::vector<OptionSpec> output_options(std::string help) {
-  return {{"-o,--output", "FILE", std::move(help),
-           [](Request& r, Text v) { r.output = parse_name(v); }},
-          choice("--out-format", "FORMAT", "As --format, whatever the extension", format_names(),
-                 [](Request& r, std::size_t k) { r.out_format = static_cast<VectorFormat>(k); })};
+OptionSpec output_option(std::string help) {
+  return {"-o,--output", "FILE", std::move(help),
+          [](Request& r, Text v) { r.output = parse_name(v); }};
 }
 
 std::vector<OptionSpec> weighted_sum_options() {
@@ -144,17 +140,16 @@ std::vector<OptionSpec> weighted_sum_options() {
 
 CommandSpec elementwise_command(std::span<const Operation> forms) {
   const std::string name = forms[0].command;
-  std::vector<OptionSpec> result =
-      output_options("Write it in the format of that name (default: stdout)");
-  result.insert(
-      result.end(),
-      {
-          {"--out-dtype", "T", "The result's type, to which it is rounded once",
-           [](Request& r, Text v) { r.out_dtype = parse_dtype(v); }, type_names()},
-          choice("--overflow", "HOW", "For integers: error (default), wrap or saturate",
-                 {"error", "wrap", "saturate"},
-                 [](Request& r, std::size_t k) { r.options.overflow = static_cast<Overflow>(k); }),
-      });
+  std::vector<OptionSpec> result{
+      output_option("Write it in the format of that name (default: stdout)"),
+      choice("--out-format", "FORMAT", "As --format, whatever the extension", format_names(),
+             [](Request& r, std::size_t k) { r.out_format = static_cast<VectorFormat>(k); }),
+      {"--out-dtype", "T", "The result's type, to which it is rounded once",
+       [](Request& r, Text v) { r.out_dtype = parse_dtype(v); }, type_names()},
+      choice("--overflow", "HOW", "For integers: error (default), wrap or saturate",
+             {"error", "wrap", "saturate"},
+             [](Request& r, std::size_t k) { r.options.overflow = static_cast<Overflow>(k); }),
+  };
   std::string usage = "A B | --n N ";
   std::vector examples{name + " --n 1000000 --block 256", name + " a.npy b.npy -o c.npy"};
   if (const ScalarOperand& scalar = forms.back().scalar; !scalar.name.empty()) {
@@ -171,7 +166,7 @@ CommandSpec elementwise_command(std::span<const Operation> forms) {
   }
   if (forms[0].op == ElementOp::add) {
     std::ranges::copy(weighted_sum_options(), std::back_inserter(result));
-    examples.emplace_back("add a.safetensors b.safetensors --mean -o soup.safetensors");
+    examples = {examples[0], "add a.safetensors b.safetensors --mean -o soup.safetensors"};
   }
   return vector_command(forms[0], run_elementwise, usage + " [-o OUT]", result, examples);
 }
@@ -181,8 +176,8 @@ CommandSpec reduce_command(const Operation& operation) {
   ops.insert(ops.end(), {"p50", "p90", "p99", "summary"});
   std::vector<OptionSpec> result{
       {"--op", "LIST",
-       "Any of sum (default), mean, min, max, argmin, argmax,\ncount, nans, infs, var, std, norm, "
-       "median, a percentile\nsuch as p99.9, and summary",
+       "Any of sum (default), mean, min, max, argmin, argmax, count, nans,\ninfs, var, std, norm, "
+       "median, a percentile such as p99.9, summary",
        [](Request& r, Text v) {
          r.statistics.wanted = parse_reductions(v);
          r.labelled = std::ranges::count(split(v, ','), "summary") > 0;
@@ -198,16 +193,11 @@ CommandSpec reduce_command(const Operation& operation) {
        [](Request& r, Text v) { r.plot = parse_name(v); }},
       {"--axis", "LIST", "Reduce along these axes, as NumPy does",
        [](Request& r, Text v) { r.statistics.axes = parse_axes(v); }}};
-  for (OptionSpec& option :
-       output_options("Write a .npy, or for several ops a .npz (with --axis)")) {
-    option.needs = "--axis";
-    result.push_back(std::move(option));
-  }
-  return vector_command(
-      operation, run_reduce, "A | --n N  [--op LIST]", result,
-      {"reduce a.npy --op sum,min,argmin", "reduce sales.csv --column amount --skip-nan",
-       "reduce model.safetensors --op summary --require-finite",
-       "reduce images.npy --axis 0,1,2 --op mean,std", "reduce --n 2^28 --kernel shuffle"});
+  result.push_back(output_option("With --axis: write a .npy, or for several ops a .npz"));
+  result.back().needs = "--axis";
+  return vector_command(operation, run_reduce, "A | --n N  [--op LIST]", result,
+                        {"reduce log.csv.gz --column ms,bytes --op mean,std,p99",
+                         "reduce images.npy --axis 0,1,2 --op mean,std"});
 }
 
 }  // namespace
