@@ -29,6 +29,17 @@ def npy(shape, dtype):
     return file.getvalue()
 
 
+def npz(save):
+    file = io.BytesIO()
+    save(file, a=np.ones((3, 4), ">i2", "F"), b=np.ones(()))
+    return file.getvalue()
+
+
+def safetensors():
+    header = b'{"__metadata__":{"k":"v"},"a":{"dtype":"F16","shape":[2,2],"data_offsets":[0,8]}}'
+    return len(header).to_bytes(8, "little") + header + bytes(8)
+
+
 SEEDS = {
     "png": [image("PNG", mode) for mode in ["1", "L", "P", "RGB", "RGBA"]],
     "jpeg": [image("JPEG", mode, progressive=p) for mode in ["L", "RGB"] for p in [False, True]],
@@ -37,6 +48,7 @@ SEEDS = {
     "simple_images": [image(kind, mode) for kind in ["BMP", "TGA", "PPM"] for mode in ["L", "RGB"]],
     "deflate": [zlib.compress(PIXELS.tobytes() * 3, level) for level in [0, 1, 9]],
     "npy": [npy((), "f8"), npy((3, 4), ">i2"), npy((2, 3, 4), "?"), npy((40, 3), "f2")],
+    "tensors": [npz(np.savez), npz(np.savez_compressed), safetensors()],
     "text": [
         bytes([options, 2]) + table.encode(encoding)
         for table in TABLES

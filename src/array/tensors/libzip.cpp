@@ -7,7 +7,7 @@
 namespace cudakit {
 
 const Libzip& libzip() {
-  static const Libzip library(CUDAKIT_ZIP_LIBRARY, ".npz files");
+  static const Libzip library;
   return library;
 }
 

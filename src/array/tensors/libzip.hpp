@@ -8,12 +8,12 @@
 #include <memory>
 
 #include "base/buffer.hpp"
-#include "base/files/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace cudakit {
 
-struct Libzip : SharedLibrary {
-  using SharedLibrary::SharedLibrary;
+struct Libzip {
+  SharedLibrary library{CUDAKIT_ZIP_LIBRARY, ".npz", "libzip4"};
   CUDAKIT_IMPORT(zip_open_from_source);
   CUDAKIT_IMPORT(zip_close);
   CUDAKIT_IMPORT(zip_discard);

@@ -12,7 +12,7 @@ namespace {
 
 class NpzWriter final : public TensorWriter {
  public:
-  NpzWriter(const std::string& path, std::vector<Tensor> tensors, Metadata metadata,
+  NpzWriter(const std::string& path, std::vector<Tensor> tensors, TensorMetadata metadata,
             std::uint64_t memory)
       : path_(path),
         tensors_(std::move(tensors)),
@@ -79,7 +79,7 @@ class NpzWriter final : public TensorWriter {
 
   std::string path_;
   std::vector<Tensor> tensors_;
-  Metadata metadata_;
+  TensorMetadata metadata_;
   PackedOutput file_;
   Store members_;
   std::vector<std::uint64_t> starts_;
@@ -90,7 +90,7 @@ class NpzWriter final : public TensorWriter {
 }  // namespace
 
 std::unique_ptr<TensorWriter> create_npz(const std::string& path, std::vector<Tensor> tensors,
-                                         const Metadata& metadata, std::uint64_t memory) {
+                                         const TensorMetadata& metadata, std::uint64_t memory) {
   return std::make_unique<NpzWriter>(path, std::move(tensors), metadata, memory);
 }
 

@@ -93,7 +93,7 @@ class SafetensorsFile final : public TensorFile {
 class SafetensorsWriter final : public TensorWriter {
  public:
   SafetensorsWriter(const std::string& path, const std::vector<Tensor>& tensors,
-                    const Metadata& metadata)
+                    const TensorMetadata& metadata)
       : file_(path) {
     std::uint64_t bytes = 0;
     for (const Tensor& tensor : tensors)
@@ -118,7 +118,7 @@ std::unique_ptr<TensorFile> open_safetensors(InputFile file, Log& log) {
 
 std::unique_ptr<TensorWriter> create_safetensors(const std::string& path,
                                                  const std::vector<Tensor>& tensors,
-                                                 const Metadata& metadata) {
+                                                 const TensorMetadata& metadata) {
   return std::make_unique<SafetensorsWriter>(path, tensors, metadata);
 }
 

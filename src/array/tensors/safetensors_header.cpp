@@ -158,7 +158,7 @@ SafetensorsHeader read_safetensors_header(InputFile& file) {
 }
 
 std::string format_safetensors_header(const std::vector<Tensor>& tensors,
-                                      const Metadata& metadata) {
+                                      const TensorMetadata& metadata) {
   std::vector<std::string> members;
   for (const auto& [key, value] : metadata)
     members.push_back(json_text(key) + ":" + json_text(value));

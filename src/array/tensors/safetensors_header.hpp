@@ -14,7 +14,7 @@ struct SafetensorsHeader {
   };
 
   std::vector<Entry> entries{};
-  Metadata metadata{};
+  TensorMetadata metadata{};
 };
 
 /// Leaves the file at the start of the data. Every entry has all of its parts, none of them
@@ -22,7 +22,8 @@ struct SafetensorsHeader {
 SafetensorsHeader read_safetensors_header(InputFile& file);
 
 /// With its length before it. The arrays follow one another.
-std::string format_safetensors_header(const std::vector<Tensor>& tensors, const Metadata& metadata);
+std::string format_safetensors_header(const std::vector<Tensor>& tensors,
+                                      const TensorMetadata& metadata);
 
 /// Nothing for one that cudakit lacks, such as F8_E4M3.
 std::optional<DType> safetensors_type(std::string_view name);

@@ -66,7 +66,8 @@ VectorFormat format_for_tensors(const VectorOutput& output, VectorFormat of_the_
 
 std::unique_ptr<TensorWriter> create_tensor_file(const std::string& path, VectorFormat format,
                                                  const std::vector<Tensor>& tensors,
-                                                 const Metadata& metadata, const Options& options) {
+                                                 const TensorMetadata& metadata,
+                                                 const Options& options) {
   for (const Tensor& tensor : tensors) require_type_in(format, tensor.outline.dtype, path);
   if (options.dry_run) {
     check_writable(path);

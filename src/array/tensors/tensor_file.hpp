@@ -13,7 +13,7 @@ struct Tensor {
   Outline outline;
 };
 
-using Metadata = std::vector<std::pair<std::string, std::string>>;
+using TensorMetadata = std::vector<std::pair<std::string, std::string>>;
 
 class TensorFile {
  public:
@@ -21,7 +21,7 @@ class TensorFile {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] VectorFormat format() const { return format_; }
-  [[nodiscard]] const Metadata& metadata() const { return metadata_; }
+  [[nodiscard]] const TensorMetadata& metadata() const { return metadata_; }
   /// Of the arrays that match any of the patterns, or with none of all, in the file's order.
   [[nodiscard]] std::vector<std::string> select(const std::vector<std::string>& patterns) const;
 
@@ -39,7 +39,7 @@ class TensorFile {
   void add_name(const std::string& array);
   [[nodiscard]] std::size_t number_of(const std::string& array) const { return numbers_.at(array); }
 
-  Metadata metadata_;
+  TensorMetadata metadata_;
 
  private:
   std::string name_;
@@ -85,14 +85,15 @@ std::unique_ptr<TensorFile> open_safetensors(InputFile file, Log& log);
 
 /// It keeps up to `memory` bytes before it turns to $TMPDIR.
 std::unique_ptr<TensorWriter> create_npz(const std::string& path, std::vector<Tensor> tensors,
-                                         const Metadata& metadata, std::uint64_t memory);
+                                         const TensorMetadata& metadata, std::uint64_t memory);
 std::unique_ptr<TensorWriter> create_safetensors(const std::string& path,
                                                  const std::vector<Tensor>& tensors,
-                                                 const Metadata& metadata);
+                                                 const TensorMetadata& metadata);
 
 /// Fails on a type that the format lacks. In a dry run it only checks, and gives null.
 std::unique_ptr<TensorWriter> create_tensor_file(const std::string& path, VectorFormat format,
                                                  const std::vector<Tensor>& tensors,
-                                                 const Metadata& metadata, const Options& options);
+                                                 const TensorMetadata& metadata,
+                                                 const Options& options);
 
 }  // namespace cudakit

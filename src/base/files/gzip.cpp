@@ -5,13 +5,13 @@
 #include <stdexcept>
 
 #include "base/files/compression.hpp"
-#include "base/files/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace cudakit {
 namespace {
 
-struct Isal : SharedLibrary {
-  using SharedLibrary::SharedLibrary;
+struct Isal {
+  SharedLibrary library{CUDAKIT_ISAL_LIBRARY, "gzip", "libisal2"};
   CUDAKIT_IMPORT(isal_inflate_init);
   CUDAKIT_IMPORT(isal_inflate);
   CUDAKIT_IMPORT(isal_deflate_init);
@@ -19,7 +19,7 @@ struct Isal : SharedLibrary {
 };
 
 const Isal& isal() {
-  static const Isal library(CUDAKIT_ISAL_LIBRARY, "gzip files");
+  static const Isal library;
   return library;
 }
 

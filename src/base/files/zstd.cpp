@@ -5,13 +5,13 @@
 
 #include "base/byte_order.hpp"
 #include "base/files/compression.hpp"
-#include "base/files/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace cudakit {
 namespace {
 
-struct Zstd : SharedLibrary {
-  using SharedLibrary::SharedLibrary;
+struct Zstd {
+  SharedLibrary library{CUDAKIT_ZSTD_LIBRARY, "zstd", "libzstd1"};
   CUDAKIT_IMPORT(ZSTD_createDCtx);
   CUDAKIT_IMPORT(ZSTD_freeDCtx);
   CUDAKIT_IMPORT(ZSTD_decompressStream);
@@ -24,7 +24,7 @@ struct Zstd : SharedLibrary {
 };
 
 const Zstd& zstd() {
-  static const Zstd library(CUDAKIT_ZSTD_LIBRARY, "zstd files");
+  static const Zstd library;
   return library;
 }
 
