@@ -1,6 +1,8 @@
 // add and scale, on files and generated input.
 #include "api/elementwise.hpp"
 
+#include <algorithm>
+
 #include "api/vector_run.hpp"
 #include "array/promotion.hpp"
 #include "base/errors.hpp"

@@ -1,4 +1,6 @@
 // add, scale and reduce on the caller's own arrays, which may be on a GPU.
+#include <algorithm>
+
 #include "api/elementwise_arithmetic.hpp"
 #include "api/reduce.hpp"
 #include "array/promotion.hpp"

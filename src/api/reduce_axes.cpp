@@ -1,6 +1,7 @@
 #include "api/reduce_axes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "api/reduce.hpp"
 #include "array/statistics/tiling.hpp"

@@ -1,5 +1,6 @@
 // Text and pipes, for a job that reads its input more than once.
 #include <algorithm>
+#include <utility>
 
 #include "array/source.hpp"
 #include "base/files/store.hpp"

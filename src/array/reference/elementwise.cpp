@@ -1,5 +1,6 @@
 #include "array/reference/elementwise.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <mutex>
 #include <optional>

@@ -1,5 +1,7 @@
 #include "array/reference/ranks.hpp"
 
+#include <algorithm>
+
 #include "array/reference/values.hpp"
 #include "base/text/phrase.hpp"
 

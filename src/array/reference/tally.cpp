@@ -1,5 +1,6 @@
 #include "array/reference/tally.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <mutex>
 
@@ -110,14 +111,16 @@ std::string ReferenceTally::as_hex_float(int sign) const {
 Answer ReferenceTally::answer(Reduction reduction, DType dtype, std::uint64_t ddof) const {
   using enum Reduction;
   if (reduction == count) return Answer::whole(count_);
-  if (reduction == nans || reduction == infs) return Answer::whole(reduction == nans ? nans_ : infs_);
+  if (reduction == nans || reduction == infs)
+    return Answer::whole(reduction == nans ? nans_ : infs_);
   if (reduction == norm) {
     if (used_a_nan_) return {.real = std::nan("")};
     return {.real = infs_ > 0 ? HUGE_VAL : static_cast<double>(std::sqrt(spread_.squares()))};
   }
   if (reduction == variance || reduction == standard_deviation) {
     if (!std::isfinite(non_finite_) || count_ <= ddof) return {.real = std::nan("")};
-    const long double square = spread_.squared_deviations(count_) / static_cast<long double>(count_ - ddof);
+    const long double square =
+        spread_.squared_deviations(count_) / static_cast<long double>(count_ - ddof);
     return {.real = static_cast<double>(reduction == variance ? square : std::sqrt(square))};
   }
   const Lowest& end = reduction == min || reduction == argmin ? lowest_ : negated_highest_;
@@ -155,13 +158,15 @@ double ReferenceTally::rounding_bound(DType dtype, std::uint64_t launched,
 
 bool is_right(Reduction reduction, const Answer& found, const Answer& expected) {
   if (expected.is_integer) return found.is_integer && found.integer == expected.integer;
-  const bool is_rounded_twice = reduction != Reduction::sum && !operation_of(reduction).is_an_element;
+  const bool is_rounded_twice =
+      reduction != Reduction::sum && !operation_of(reduction).is_an_element;
   return same_value(found.real, expected.real) ||
          (is_rounded_twice && std::nextafter(expected.real, found.real) == found.real);
 }
 
 ReferenceTally::Verdict ReferenceTally::judge(Reduction reduction, const Answer& found, DType dtype,
-                                              std::optional<double> bound, std::uint64_t ddof) const {
+                                              std::optional<double> bound,
+                                              std::uint64_t ddof) const {
   const Answer expected = answer(reduction, dtype, ddof);
   if (is_right(reduction, found, expected)) return {};
   const double error = std::fabs(found.real - expected.real);

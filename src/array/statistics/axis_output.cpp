@@ -1,6 +1,7 @@
 #include "array/statistics/axis_output.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "array/number_text.hpp"
 #include "base/errors.hpp"

@@ -1,4 +1,5 @@
 #include "array/statistics/columns.hpp"
+#include <algorithm>
 
 namespace cudakit {
 
