@@ -30,6 +30,7 @@ include(cmake/Version.cmake)
 
 add_subdirectory(src)
 include(cmake/Archives.cmake)
+include(cmake/Font.cmake)
 if(CUDAKIT_TOOL)
   include(cmake/Install.cmake)
 endif()

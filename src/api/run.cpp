@@ -138,8 +138,10 @@ void Run::use_cpu(std::string reason) {
 
 void Run::plan(const gpu::Problem& problem, const gpu::Rung* off_the_ladder) {
   if (options_.device.kind == DeviceKind::cpu) return;
-  const gpu::Rung& rung = off_the_ladder != nullptr ? *off_the_ladder : rung_;
-  gpu::Geometry geometry = gpu::plan_launch(rung, problem, options_, 0);
+  const Options options = gpu::options_for(problem.family, options_);
+  const gpu::Rung& rung =
+      off_the_ladder != nullptr ? *off_the_ladder : gpu::choose_rung(problem.family, options);
+  gpu::Geometry geometry = gpu::plan_launch(rung, problem, options, 0);
   if (!options_.dry_run) return;
   LaunchReport launch = gpu::describe_launch(rung, geometry);
   if (gpu_ && off_the_ladder == nullptr) geometry = gpu_->plan(problem, launch);

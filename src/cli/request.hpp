@@ -32,7 +32,10 @@ struct Request {
   Statistics statistics{{Reduction::sum}};
   bool labelled = false;  ///< Each statistic is shown with its name.
 
-  std::optional<Adjustment> adjustment;
+  std::optional<Correction> correction;
+  std::string correction_option;  ///< The first that gave it.
+  bool stats = false;
+  std::string preview;
   ImageFiles images;
   std::string files_from;
   bool nul_separated = false;

@@ -18,6 +18,7 @@ enum class Coverage {
   runs,       ///< Consecutive elements to each thread.
   loop,       ///< A grid-stride loop, by default with enough blocks for one turn.
   gpu_sized,  ///< A grid-stride loop, by default with a few times the blocks that the GPU holds.
+  resident,   ///< The same with only as many as it holds, since each costs much to start and end.
 };
 
 /// What a thread moves in one access.
@@ -32,7 +33,6 @@ struct Rung {
   unsigned loads_per_turn = 1;  ///< From each array, in one turn of a thread's loop.
   bool inexact_sum = false;     ///< Writes one sum for each block, and nothing else.
   bool shared_element_per_thread = false;
-  unsigned oversubscription = tuning::oversubscription;
 
   [[nodiscard]] bool loops() const {
     return coverage != Coverage::one_each && coverage != Coverage::tiles;
@@ -42,18 +42,17 @@ struct Rung {
 // The kernels that have no others beside them to choose from.
 constexpr Rung weighted_rung{Family::elementwise, "weighted", "", Coverage::gpu_sized};
 constexpr Rung lines_rung{Family::reduce, "lines", "", Coverage::gpu_sized};
-constexpr Rung digits_rung{.family = Family::reduce,
-                           .name = "digits",
-                           .summary = "",
-                           .coverage = Coverage::gpu_sized,
-                           .access = Access::sixteen_bytes,
-                           .loads_per_turn = tuning::reduce_loads,
-                           .oversubscription = tuning::digit_oversubscription};
+constexpr Rung digits_rung{
+    Family::reduce, "digits", "", Coverage::resident, Access::sixteen_bytes, tuning::reduce_loads};
 
 /// The rungs of a family, slowest idea first. The last is the default.
 std::span<const Rung> ladder(Family family);
 
 std::vector<std::string> rung_names(Family family);
+
+/// A job's launch options as one of its kernels takes them. A kernel's name and a 2-D block are
+/// meant for brightening, so the histogram takes only the numbers of threads and blocks.
+Options options_for(Family family, const Options& given);
 
 /// The rung that `options` select. Fails on a name or a block that the family cannot have.
 const Rung& choose_rung(Family family, const Options& options);

@@ -15,6 +15,10 @@ constexpr unsigned default_tile_height = 8;
 /// hundreds of cycles, so its bandwidth is reached only with enough requests in flight.
 constexpr unsigned reduce_loads = 4;    ///< The exact sum: 4,260 GB/s, 0.99x CUB's inexact one.
 constexpr unsigned brighten_loads = 6;  ///< RGB: 4,143 GB/s, 0.98x a copy.
+constexpr unsigned histogram_loads = 4;
+
+/// Of a block's counters. The most that fit 48 KiB for RGB, so that two lanes share each.
+constexpr unsigned histogram_copies = 16;
 
 /// A looping kernel's grid, over the blocks that the GPU runs at once. Having more lets the faster
 /// multiprocessors take a larger share.
@@ -24,8 +28,6 @@ constexpr unsigned oversubscription = 8;
 /// shared memory, and an f32 takes three passes.
 constexpr unsigned digit_bits = 11;
 constexpr unsigned digit_prefixes = 4;
-/// Each block ends by adding thousands of counters to the grid's, so there are fewer blocks.
-constexpr unsigned digit_oversubscription = 1;
 
 /// A thread's run in the `strided` kernel, which is then about fifteen times slower than `simple`.
 constexpr unsigned strided_run = 32;
