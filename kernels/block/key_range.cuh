@@ -18,6 +18,8 @@ struct KeyRange {
       unsigned words[sizeof values / 4];
       memcpy(words, values, sizeof values);
       add_words(words);
+    } else if constexpr (std::is_same_v<T, double>) {
+      take_doubles(values);
     } else {
       for (const T value : values) {
         lowest = min(lowest, order_key(value));
@@ -39,6 +41,26 @@ struct KeyRange {
   }
 
  private:
+  /// Comparing 64-bit keys takes twice the instructions. Doubles compare alike but for the two
+  /// zeros, which the signs settle, and for a NaN, which need only become one of the extremes.
+  template <unsigned Count>
+  __device__ void take_doubles(const double (&values)[Count]) {
+    double low = values[0];
+    double high = values[0];
+    int any_negative = 0;
+    int all_negative = -1;
+    bool has_nan = false;
+    for (const double value : values) {
+      low = value < low ? value : low;
+      high = value > high ? value : high;
+      any_negative |= __double2hiint(value);
+      all_negative &= __double2hiint(value);
+      has_nan |= is_nan(value);
+    }
+    lowest = order_key(copysign(low, __hiloint2double(any_negative, 0)));
+    highest = has_nan ? most_of<Key> : order_key(copysign(high, __hiloint2double(all_negative, 0)));
+  }
+
   /// order_key() of every element in a word.
   __device__ static unsigned keys_of(unsigned word) {
     if constexpr (std::is_unsigned_v<T>) return word ^ (sizeof(T) == 1 ? 0x80808080 : 0x80008000);

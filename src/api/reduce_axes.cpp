@@ -87,10 +87,11 @@ void AxisResults::add(VectorRun& vectors) {
     const bool verifying = options.verify.value_or(input_.generated.has_value());
     const Statistics along{request_.wanted, request_.ddof, request_.axes};
     results_->start_array();
-    const std::string mismatch = reduce_along_axes(
-        {source, along, input_.skip_nan, verifying,
-         [&](std::uint64_t first, const TileAnswers& answers) { results_->take(first, answers); }},
-        run_.gpu(), run_.pool().threads(), options, report);
+    const std::string mismatch =
+        reduce_along_axes({source, along, input_.skip_nan, verifying,
+                           [&](auto&&... tile) { results_->encode(tile...); },
+                           [&](const EncodedTile& tile) { results_->deliver(tile); }},
+                          run_.gpu(), run_.pool().threads(), options, report);
     result.values = results_->finish_array();
     if (!mismatch.empty()) report.mismatch = mismatch;
     if (verifying) report.verified = report.mismatch.empty();

@@ -87,7 +87,10 @@ void refuse_idle_options(const VectorInput& input, const std::vector<VectorForma
 std::unique_ptr<Source> open_file(InputFile file, VectorFormat format, const VectorInput& input,
                                   ThreadPool& pool, Log& log) {
   if (format == VectorFormat::npy) return open_npy(std::move(file), log);
-  if (format == VectorFormat::text) return text::open_text(std::move(file), input, pool, log);
+  if (format == VectorFormat::text) {
+    file.read_with(pool);
+    return text::open_text(std::move(file), input, pool, log);
+  }
   if (!input.dtype) fail_usage("{}: raw values do not say their type; give @dtype", file.name());
   return open_raw(std::move(file), *input.dtype, log);
 }

@@ -21,8 +21,7 @@ HWY_FLATTEN void total_strip(const LinesJob& job, std::size_t first, std::size_t
   HWY_ALIGN double values[strip];
   const LineTotals totals{fields, strip};
   const LineWork work(job.keeps);
-  const int used = work.compares ? LineTotals::fields
-                                 : (work.squares ? LineTotals::lowest : LineTotals::squares);
+  const int used = work.fields();
   const bool skip_nan = job.skip_nan;
   for (int field = 0; field < used; ++field)
     std::copy_n(&job.totals.at(field, first), count, &totals.at(field, 0));

@@ -47,6 +47,13 @@ void plan_tiles(const Rung& rung, const Problem& problem, const Options& options
                           shape.width * std::min<std::uint64_t>(shape.height, geometry.reach);
 }
 
+unsigned oversubscription_of(const Rung& rung, const Problem& problem) {
+  if (rung.coverage == Coverage::resident) return 1;
+  const bool is_light = rung.family != Family::reduce || problem.keeps == keeping<ExactSum> ||
+                        problem.keeps == keeping<Extremes>;
+  return is_light ? tuning::oversubscription : tuning::heavy_oversubscription;
+}
+
 void plan_loop(const Rung& rung, const Problem& problem, const Options& options,
                std::uint64_t resident_blocks, Geometry& geometry) {
   const std::uint64_t block = geometry.block[0];
@@ -59,8 +66,7 @@ void plan_loop(const Rung& rung, const Problem& problem, const Options& options,
   if (rung.coverage == Coverage::gpu_sized || rung.coverage == Coverage::resident) {
     if (resident_blocks == 0)
       resident_blocks = typical_resident_threads / std::max(block, std::uint64_t{64});
-    grid = std::min(grid, resident_blocks *
-                              (rung.coverage == Coverage::resident ? 1 : tuning::oversubscription));
+    grid = std::min(grid, resident_blocks * oversubscription_of(rung, problem));
   }
   geometry.grid[0] = options.grid.value_or(grid);
   geometry.reach = problem.elements;

@@ -23,6 +23,9 @@ constexpr unsigned histogram_copies = 16;
 /// A looping kernel's grid, over the blocks that the GPU runs at once. Having more lets the faster
 /// multiprocessors take a larger share.
 constexpr unsigned oversubscription = 8;
+/// A block that keeps more than a sum or the extremes takes longer to end. With all six reductions
+/// of f32, 2 gives 4,089 GB/s, and 8 gives 3,941.
+constexpr unsigned heavy_oversubscription = 2;
 
 /// A radix selection's digit, and the prefixes that share a launch: their counters fill 32 KiB of
 /// shared memory, and an f32 takes three passes.

@@ -149,6 +149,12 @@ struct LineWork {
       : sums(keeps.has<ExactSum>()),
         squares(keeps.has<ExactSquares>()),
         compares(keeps.has<Extremes>() || keeps.has<Places>()) {}
+
+  /// Only so many of the first are read and written.
+  [[nodiscard]] int fields() const {
+    if (compares) return LineTotals::fields;
+    return squares ? LineTotals::lowest : LineTotals::squares;
+  }
 };
 
 }  // namespace cudakit

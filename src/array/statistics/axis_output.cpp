@@ -93,42 +93,44 @@ void AxisOutput::start_array() {
   start_statistic(wanted_[0]);
 }
 
-void AxisOutput::take(std::uint64_t first, const TileAnswers& answers) {
+void AxisOutput::encode(std::uint64_t first, const TileAnswers& answers, EncodedTile& encoded) {
+  encoded.resize(wanted_.size());
   for (std::size_t k = 0; k < wanted_.size(); ++k) {
-    if (!values_.empty()) {
-      std::ranges::transform(answers[k], &values_[k * array().outline.size() + first],
-                             [&](const Answer& answer) {
-                               return reported_value(wanted_[k], answer, array().outline.dtype);
-                             });
-    } else if (const Bytes encoded = encode(wanted_[k], first, answers[k]); k == 0) {
-      write(encoded);
-    } else {
-      waiting_[k - 1].append(encoded);
+    if (values_.empty()) {
+      encode(wanted_[k], first, answers[k], encoded[k]);
+      continue;
     }
+    std::ranges::transform(answers[k], &values_[k * array().outline.size() + first],
+                           [&](const Answer& answer) {
+                             return reported_value(wanted_[k], answer, array().outline.dtype);
+                           });
   }
 }
 
-Bytes AxisOutput::encode(const Statistic& statistic, std::uint64_t first,
-                         std::span<const Answer> answers) {
+void AxisOutput::encode(const Statistic& statistic, std::uint64_t first,
+                        std::span<const Answer> answers, std::string& bytes) const {
   const DType dtype = type_of(statistic, array().outline.dtype);
+  bytes.clear();
   if (lines_) {
-    text_.clear();
     for (const Answer& answer : answers) {
-      if (first++ > 0 || labelled_) text_ += separator_;
-      text_ += format_answer(answer, dtype);
+      if (first++ > 0 || labelled_) bytes += separator_;
+      bytes += format_answer(answer, dtype);
     }
-    return bytes_of(text_);
+    return;
   }
-  elements_.resize(answers.size());
-  auto* bytes = reinterpret_cast<std::uint8_t*>(elements_.data());
+  const Buffer elements(answers.size() * size_of(dtype));
   with_type(dtype, [&]<class T>(T) {
-    for (std::size_t i = 0; i < answers.size(); ++i) {
-      const T element = element_for<T>(answers[i], statistic, first + i);
-      std::memcpy(bytes + i * sizeof element, &element, sizeof element);
-    }
+    for (std::size_t i = 0; i < answers.size(); ++i)
+      elements.as<T>()[i] = element_for<T>(answers[i], statistic, first + i);
   });
-  const Bytes elements(bytes, answers.size() * size_of(dtype));
-  return one_array_ ? one_array_->encode(elements, first, text_) : elements;
+  std::string storage;
+  bytes =
+      text_of(one_array_ ? one_array_->encode(elements.span(), first, storage) : elements.span());
+}
+
+void AxisOutput::deliver(const EncodedTile& encoded) {
+  write(bytes_of(encoded[0]));
+  for (std::size_t k = 1; k < encoded.size(); ++k) waiting_[k - 1].append(bytes_of(encoded[k]));
 }
 
 void AxisOutput::start_statistic(const Statistic& statistic) {

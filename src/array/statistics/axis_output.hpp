@@ -16,7 +16,9 @@ class AxisOutput {
              bool labelled, const Options& options);
 
   void start_array();
-  void take(std::uint64_t first, const TileAnswers& answers);
+  // As in an AxesJob.
+  void encode(std::uint64_t first, const TileAnswers& answers, EncodedTile& encoded);
+  void deliver(const EncodedTile& encoded);
   /// With no output, it returns the results.
   std::vector<Value> finish_array();
   void commit();
@@ -24,7 +26,8 @@ class AxisOutput {
  private:
   [[nodiscard]] const Tensor& array() const { return arrays_[started_ - 1]; }
   [[nodiscard]] Tensor result_for(const Tensor& array, const Statistic& statistic) const;
-  Bytes encode(const Statistic& statistic, std::uint64_t first, std::span<const Answer> answers);
+  void encode(const Statistic& statistic, std::uint64_t first, std::span<const Answer> answers,
+              std::string& bytes) const;
   void start_statistic(const Statistic& statistic);
   void end_statistic();
   void write(Bytes bytes);
@@ -41,8 +44,6 @@ class AxisOutput {
   std::optional<PackedOutput> lines_;
   std::vector<Store> waiting_;  ///< For each statistic after the first.
   std::vector<Value> values_;
-  std::vector<std::uint64_t> elements_;
-  std::string text_;
 };
 
 }  // namespace cudakit

@@ -23,7 +23,7 @@ class Line {
           return Answer::whole(as_integer(at(LineTotals::sum)) +
                                as_integer(at(LineTotals::sum + 1)));
         return {.real = special != 0 ? special : at(LineTotals::sum) + at(LineTotals::sum + 1)};
-      case mean: return {.real = special != 0 ? special : exact_mean()};
+      case Reduction::mean: return {.real = this->mean()};
       case min: return element(at(lowest));
       case max: return element(-at(negated_highest));
       case argmin: return place(lowest_at);
@@ -40,6 +40,11 @@ class Line {
       case median: break;
     }
     return {};
+  }
+
+  [[nodiscard]] double mean() const {
+    if (at(non_finite) != 0) return at(non_finite);
+    return at(sum + 1) == 0 ? at(sum) / static_cast<double>(used()) : mean_of_two_parts();
   }
 
   [[nodiscard]] std::uint64_t used() const {
@@ -68,18 +73,17 @@ class Line {
             used(), lines_.ddof};
   }
 
-  [[nodiscard]] double exact_mean() const {
+  [[nodiscard]] double mean_of_two_parts() const {
     const double high = at(LineTotals::sum);
     const double low = at(LineTotals::sum + 1);
     const auto n = static_cast<double>(used());
-    if (low == 0) return high / n;
     if (std::fabs(high) > 0x1p-900 && std::fabs(low) < std::fabs(high) * 0x1p-10) {
       if (std::has_single_bit(used())) return (high + low) / n;
       // The correction is good to 50 bits, which settles the rounding unless it is near a tie.
       const double quotient = high / n;
       const double correction = (std::fma(-quotient, n, high) + low) / n;
-      const double mean = quotient + correction * (1 + 0x1p-48);
-      if (mean == quotient + correction * (1 - 0x1p-48)) return mean;
+      const double nearest = quotient + correction * (1 + 0x1p-48);
+      if (nearest == quotient + correction * (1 - 0x1p-48)) return nearest;
     }
     return exact(LineTotals::sum, LineTotals::sum_parts).rounded(used());
   }
@@ -106,8 +110,13 @@ void ShortLines::answer(Reduction reduction, const LineTotals& totals,
   for (std::size_t k = 0; k < answers.size(); ++k) {
     if (totals.at(lost, k) != 0) continue;
     const Line line(*this, totals, k);
-    answers[k] =
-        needs_a_value && line.used() == 0 ? Answer{.real = std::nan("")} : line.answer(reduction);
+    if (needs_a_value && line.used() == 0) {
+      answers[k] = {.real = std::nan("")};
+    } else if (reduction == Reduction::mean) {  // The commonest, which is quicker than the call.
+      answers[k] = {.real = line.mean()};
+    } else {
+      answers[k] = line.answer(reduction);
+    }
   }
 }
 

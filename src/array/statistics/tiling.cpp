@@ -34,7 +34,9 @@ void copy_rearranged(std::span<const Run> runs, const std::uint8_t* from_bytes,
   Run inner = runs[0];
   Run outer = runs[1];
   if (inner.count < side && outer.count > inner.count) std::swap(inner, outer);
-  const std::uint64_t inner_side = outer.count < 8 ? 8 * side : side;
+  // Lines a power of two apart compete for one set of the cache, which holds about eight.
+  const std::uint64_t inner_side =
+      outer.count < 8 ? 8 * side : (inner.to_step * sizeof(Word) < 1024 ? side : 8);
   for_each_corner(runs.subspan(2), 0, 0, [=](std::uint64_t from_corner, std::uint64_t to_corner) {
     for (std::uint64_t top = 0; top < outer.count; top += side) {
       for (std::uint64_t left = 0; left < inner.count; left += inner_side) {

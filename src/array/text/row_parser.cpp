@@ -212,8 +212,9 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     }
   }
   share.stopped_at = at;
-  share.remarks.note_totals(share.text.substr(0, static_cast<std::size_t>(at - share.text.data())),
-                            layout.delimiter);
+  const std::string_view parsed(share.text.data(), at);
+  share.lines = Passage{parsed, 0}.line_of(parsed.substr(parsed.size()));
+  share.remarks.note_totals(parsed, layout.delimiter);
   share.count = static_cast<std::size_t>(next - share.values.as<T>());
 }
 

@@ -26,6 +26,7 @@ struct Table {
 struct Share {
   std::string_view text;
   const char* stopped_at = nullptr;
+  std::uint64_t lines = 0;  ///< Up to there.
   Buffer values{};
   std::size_t count = 0;
   Gaps gaps{};

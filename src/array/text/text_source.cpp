@@ -171,7 +171,9 @@ class TextSource final : public Source {
     if (may_choose_the_type) keep_integers_exact();
     const Passage passage = window_.passage();
     const char* at = passage.text.data();
+    std::uint64_t line = passage.first_line;
     for (const Share& share : shares()) {
+      line += share.lines;
       remarker_.take(share.remarks, passage, table_.dtype);
       at = share.stopped_at;
       parsed_ += share.count;
@@ -181,7 +183,7 @@ class TextSource final : public Source {
       passage.fail_at(rest, "has a quote that is open for over 64 MiB");
     remarker_.take_last_of(passage.text.substr(0, passage.text.size() - rest.size()), passage,
                            table_.layout.delimiter);
-    window_.advance_to(rest);
+    window_.advance_to(rest, line);
     finished_ = window_.reaches_the_end();
     if (finished_) remarker_.finish();
   }

@@ -39,11 +39,10 @@ void Window::extend(std::size_t bytes) {
   }
 }
 
-void Window::advance_to(std::string_view rest) {
-  const Passage before = passage();
-  const auto dropped = static_cast<std::size_t>(rest.data() - before.text.data());
+void Window::advance_to(std::string_view rest, std::uint64_t its_line) {
+  const auto dropped = static_cast<std::size_t>(rest.data() - passage().text.data());
   if (dropped == 0) return;
-  first_line_ = before.line_of(rest);
+  first_line_ = its_line;
   std::memmove(buffer_.data(), buffer_.data() + dropped, filled_ - dropped);
   filled_ -= dropped;
   whole_lines_ -= dropped;

@@ -22,7 +22,8 @@ class Window {
   /// Reads about `bytes` more, and on until the passage has grown or the file has ended.
   void extend(std::size_t bytes);
   /// Forgets the lines before `rest`, which is a view into the passage.
-  void advance_to(std::string_view rest);
+  void advance_to(std::string_view rest) { advance_to(rest, passage().line_of(rest)); }
+  void advance_to(std::string_view rest, std::uint64_t its_line);
 
  private:
   void read(std::size_t bytes);

@@ -7,10 +7,13 @@
 
 #include "base/errors.hpp"
 #include "base/threads/machine.hpp"
+#include "base/threads/thread_pool.hpp"
 
 namespace cudakit {
 
 namespace {
+
+constexpr std::size_t read_share = 256 << 10;
 
 Descriptor open_for_reading(const std::string& path) {
   Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -64,6 +67,11 @@ InputFile InputFile::part(std::string name, std::uint64_t distance, std::uint64_
 std::size_t InputFile::read(std::span<std::uint8_t> into) {
   std::size_t done = peeked_.copy(reinterpret_cast<char*>(into.data()), into.size());
   peeked_.erase(0, done);
+  const std::size_t known = std::min<std::uint64_t>(into.size(), remaining_.value_or(0));
+  if (pool_ != nullptr && known > done + read_share) {
+    read_in_shares(position_ + done, into.first(known).subspan(done));
+    done = known;
+  }
   // A terminal gives its end only once.
   if (!ended_) {
     done = read_fully(done, into.size(), name_, [&](std::size_t at) {
@@ -75,6 +83,15 @@ std::size_t InputFile::read(std::span<std::uint8_t> into) {
   position_ += done;
   if (remaining_) *remaining_ -= std::min<std::uint64_t>(done, *remaining_);
   return done;
+}
+
+void InputFile::read_in_shares(std::uint64_t position, std::span<std::uint8_t> into) const {
+  pool_->for_ranges(into.size(), read_share, [&](std::size_t first, std::size_t count) {
+    if (read_at(file_.get(), position + first, into.subspan(first, count), name_) < count)
+      fail("{}: cannot read: it shrank meanwhile", name_);
+  });
+  if (lseek(file_.get(), static_cast<off_t>(position + into.size()), SEEK_SET) < 0)
+    fail_system(name_, "read");
 }
 
 std::size_t InputFile::read_ahead(std::uint64_t distance, std::span<std::uint8_t> into) const {

@@ -12,6 +12,8 @@
 
 namespace cudakit {
 
+class ThreadPool;
+
 /// A file, pipe or device that is read from its start to its end. "-" is stdin.
 class InputFile {
  public:
@@ -28,6 +30,8 @@ class InputFile {
   /// The bytes left in a regular file; a pipe does not know.
   [[nodiscard]] std::optional<std::uint64_t> remaining() const { return remaining_; }
 
+  /// From here on, its threads share each long read() of a regular file.
+  void read_with(ThreadPool& pool) { pool_ = &pool; }
   /// Returns how much was read: less than asked for only at the end of the file.
   std::size_t read(std::span<std::uint8_t> into);
   Buffer read_rest();
@@ -42,9 +46,12 @@ class InputFile {
   Bytes peek(std::size_t size);
 
  private:
+  void read_in_shares(std::uint64_t position, std::span<std::uint8_t> into) const;
+
   std::string name_;
   Descriptor file_;
   Producer producer_;
+  ThreadPool* pool_ = nullptr;
   std::optional<std::uint64_t> remaining_;
   std::uint64_t position_ = 0;
   std::string peeked_;
