@@ -7,13 +7,14 @@ build_dir=$root/build
 python=$root/build/python/bin/python
 
 library_packages=(libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev libheif-dev libhwy-dev
-  libjpeg-dev liblcms2-dev libspdlog-dev libstb-dev libtiff-dev libwebp-dev nlohmann-json3-dev)
+  libisal-dev libjpeg-dev liblcms2-dev libspdlog-dev libstb-dev libtiff-dev libwebp-dev libzip-dev
+  libzstd-dev nlohmann-json3-dev)
 test_library_packages=(libgtest-dev zlib1g-dev)
 build_packages=(cmake fonts-roboto-unhinted g++ ninja-build "${library_packages[@]}")
 packaging_packages=(dpkg-dev file)
 clang_packages=(clang-22 libclang-rt-22-dev)
 test_packages=("${test_library_packages[@]}" libavif-bin libheif-examples libtiff-tools python3-pil
-  python3-png python3-pytest python3-venv time webp)
+  python3-png python3-pytest python3-venv time webp zstd)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
@@ -81,15 +82,16 @@ set_up_for_running() {
   build cudakit_main
 }
 
-# The tests compare with NumPy 2, which is newer than Debian 12's, and a tifffile to match. The rest
-# is the system's.
+# The tests compare with NumPy 2, which is newer than Debian 12's, a tifffile to match, and the
+# safetensors package. The rest is the system's.
 set_up_python() {
   local system=/usr/bin/python3
   [[ -x $system ]] || system=python3
-  "$python" -c 'import numpy, tifffile; assert int(numpy.__version__.split(".")[0]) >= 2' 2>/dev/null &&
+  "$python" -c 'import numpy, safetensors, tifffile; assert int(numpy.__version__.split(".")[0]) >= 2' 2>/dev/null &&
     return
   "$system" -m venv --system-site-packages "$root/build/python"
-  "$python" -m pip install --quiet --disable-pip-version-check 'numpy>=2,<3' 'tifffile>=2024.8' >&2
+  "$python" -m pip install --quiet --disable-pip-version-check 'numpy>=2,<3' 'tifffile>=2024.8' \
+    safetensors >&2
 }
 
 # set_up_for_testing PRESET [CMAKE_OPTION...]
