@@ -166,7 +166,7 @@ CommandSpec elementwise_command(std::span<const Operation> forms) {
   }
   if (forms[0].op == ElementOp::add) {
     std::ranges::copy(weighted_sum_options(), std::back_inserter(result));
-    examples = {examples[0], "add a.safetensors b.safetensors --mean -o soup.safetensors"};
+    examples = {"add a.safetensors b.safetensors --mean -o soup.safetensors"};
   }
   return vector_command(forms[0], run_elementwise, usage + " [-o OUT]", result, examples);
 }
@@ -196,8 +196,7 @@ CommandSpec reduce_command(const Operation& operation) {
   result.push_back(output_option("With --axis: write a .npy, or for several ops a .npz"));
   result.back().needs = "--axis";
   return vector_command(operation, run_reduce, "A | --n N  [--op LIST]", result,
-                        {"reduce log.csv.gz --column ms,bytes --op mean,std,p99",
-                         "reduce images.npy --axis 0,1,2 --op mean,std"});
+                        {"reduce log.csv.gz --column ms,bytes --op mean,std,p99"});
 }
 
 }  // namespace
