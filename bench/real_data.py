@@ -38,7 +38,7 @@ def race(title: str, job: Command, code: str, folder: Path, module: str = "numpy
             output.unlink()
         ours = watch([CUDAKIT, *job, "-q"])
         samples.append((*ours, *(peer(code, module, folder / "clock") if has_peer else ours)))
-    seconds, mib, peer_seconds, peer_mib = map(statistics.median, zip(*samples))
+    seconds, mib, peer_seconds, peer_mib = (statistics.median(each) for each in zip(*samples))
     beside = (
         f"{peer_seconds / seconds:.1f}x {module.split()[0]} ({1000 * peer_seconds:.0f} ms,"
         f" {peer_mib:.0f} MiB)"

@@ -15,8 +15,9 @@ __device__ void accumulate(const T* in, const Destination& to, ThreadTotals... m
 
 // Rung 4: 16-byte loads, several in flight, make it as fast as memory. That leaves the arithmetic
 // units idle, so they are spent on never rounding: the result is the same for every launch.
+// Asking for only one block keeps the compiler from spilling registers to fit a second.
 template <class T, class... Accumulators>
-__global__ void __launch_bounds__(largest_block)
+__global__ void __launch_bounds__(largest_block, 1)
     exact(const T* in, std::size_t n, Totals* totals, Places* places_of_block) {
   accumulate(in, {totals, places_of_block, n}, ThreadTotal<Accumulators, T>()...);
 }

@@ -2,6 +2,8 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
+#include <array>
+
 #include "gpu/gpu.hpp"
 #include "gpu/runtime.hpp"
 
@@ -13,16 +15,17 @@ std::optional<int> device_holding(const void* address) {
   const std::unique_ptr<void, int (*)(void*)> driver(
       dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), dlclose);
   if (!driver) return std::nullopt;
-  const auto ask = reinterpret_cast<decltype(&cuPointerGetAttribute)>(
-      dlsym(driver.get(), "cuPointerGetAttribute"));
-  const auto pointer = reinterpret_cast<CUdeviceptr>(address);
+  // Unlike the call for one attribute, this takes a host address without an error.
+  const auto ask = reinterpret_cast<decltype(&cuPointerGetAttributes)>(
+      dlsym(driver.get(), "cuPointerGetAttributes"));
   CUmemorytype type{};
   int index = 0;
-  const bool found = ask != nullptr &&
-                     ask(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, pointer) == CUDA_SUCCESS &&
-                     type == CU_MEMORYTYPE_DEVICE &&
-                     ask(&index, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, pointer) == CUDA_SUCCESS;
-  return found ? std::optional(index) : std::nullopt;
+  std::array questions{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 2> answers{&type, &index};
+  const bool is_known = ask != nullptr && address != nullptr &&
+                        ask(questions.size(), questions.data(), answers.data(),
+                            reinterpret_cast<CUdeviceptr>(address)) == CUDA_SUCCESS;
+  return is_known && type == CU_MEMORYTYPE_DEVICE ? std::optional(index) : std::nullopt;
 }
 
 void wait_for_device(int index) {
