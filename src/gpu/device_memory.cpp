@@ -18,7 +18,7 @@ std::optional<int> device_holding(const void* address) {
   // Unlike the call for one attribute, this takes a host address without an error.
   const auto ask = reinterpret_cast<decltype(&cuPointerGetAttributes)>(
       dlsym(driver.get(), "cuPointerGetAttributes"));
-  CUmemorytype type{};
+  unsigned type = 0;
   int index = 0;
   std::array questions{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
   std::array<void*, 2> answers{&type, &index};

@@ -31,6 +31,7 @@ std::uint64_t VectorLane::run(const WeightedJob& job, Report& report) {
   if (!job.out_on_device) there.out = room_for_result(size, report);
   terms_.reserve(job.terms.size() * sizeof(Term));
   std::vector<Input> inputs;
+  inputs.reserve(job.terms.size());
   for (const Term& term : job.terms)
     inputs.push_back({{term.data, {}, term.on_device}, term.dtype});
   const auto in = provide(inputs, job.n, report);

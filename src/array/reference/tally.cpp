@@ -108,21 +108,23 @@ std::string ReferenceTally::as_hex_float(int sign) const {
   return fmt::format("0x{}p{}", digits, lowest_power);
 }
 
+double ReferenceTally::from_squares(Reduction reduction, std::uint64_t ddof) const {
+  if (used_a_nan_) return std::nan("");
+  if (reduction == Reduction::norm)
+    return infs_ > 0 ? HUGE_VAL : static_cast<double>(std::sqrt(spread_.squares()));
+  if (infs_ > 0 || count_ <= ddof) return std::nan("");
+  const long double variance =
+      spread_.squared_deviations(count_) / static_cast<long double>(count_ - ddof);
+  return static_cast<double>(reduction == Reduction::variance ? variance : std::sqrt(variance));
+}
+
 Answer ReferenceTally::answer(Reduction reduction, DType dtype, std::uint64_t ddof) const {
   using enum Reduction;
   if (reduction == count) return Answer::whole(count_);
   if (reduction == nans || reduction == infs)
     return Answer::whole(reduction == nans ? nans_ : infs_);
-  if (reduction == norm) {
-    if (used_a_nan_) return {.real = std::nan("")};
-    return {.real = infs_ > 0 ? HUGE_VAL : static_cast<double>(std::sqrt(spread_.squares()))};
-  }
-  if (reduction == variance || reduction == standard_deviation) {
-    if (!std::isfinite(non_finite_) || count_ <= ddof) return {.real = std::nan("")};
-    const long double square =
-        spread_.squared_deviations(count_) / static_cast<long double>(count_ - ddof);
-    return {.real = static_cast<double>(reduction == variance ? square : std::sqrt(square))};
-  }
+  if (operation_of(reduction).needs.has<ExactSquares>())
+    return {.real = from_squares(reduction, ddof)};
   const Lowest& end = reduction == min || reduction == argmin ? lowest_ : negated_highest_;
   if (reduction == argmin || reduction == argmax) {
     return Answer::whole(end.first.value_or(Candidate{}).index);

@@ -53,6 +53,7 @@ class ReferenceTally {
   };
 
   void add_real(double value);
+  [[nodiscard]] double from_squares(Reduction reduction, std::uint64_t ddof) const;
   [[nodiscard]] std::string as_hex_float(int sign) const;
 
   static constexpr int lowest_power = -1128;
