@@ -136,14 +136,15 @@ void Run::use_cpu(std::string reason) {
                     .threads = pool_.threads()};
 }
 
-void Run::plan(const gpu::Problem& problem) {
+void Run::plan(const gpu::Problem& problem, const gpu::Rung* off_the_ladder) {
   if (options_.device.kind == DeviceKind::cpu) return;
   const Options options = gpu::options_for(problem.family, options_);
-  const gpu::Rung& rung = gpu::choose_rung(problem.family, options);
+  const gpu::Rung& rung =
+      off_the_ladder != nullptr ? *off_the_ladder : gpu::choose_rung(problem.family, options);
   gpu::Geometry geometry = gpu::plan_launch(rung, problem, options, 0);
   if (!options_.dry_run) return;
   LaunchReport launch = gpu::describe_launch(rung, geometry);
-  if (gpu_) geometry = gpu_->plan(problem, launch);
+  if (gpu_ && off_the_ladder == nullptr) geometry = gpu_->plan(problem, launch);
   launch.advice = gpu::advise(launch);
   if (problem.elements <= most_listed_elements) {
     launch.assignments = gpu::list_assignments(rung, problem, geometry);

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "gpu/tuning.hpp"
 #include "ops/jobs.hpp"
 
 namespace cudakit::gpu {
@@ -38,6 +39,12 @@ struct Rung {
   }
 };
 
+// The kernels that have no others beside them to choose from.
+constexpr Rung weighted_rung{Family::elementwise, "weighted", "", Coverage::gpu_sized};
+constexpr Rung lines_rung{Family::reduce, "lines", "", Coverage::gpu_sized};
+constexpr Rung digits_rung{
+    Family::reduce, "digits", "", Coverage::resident, Access::sixteen_bytes, tuning::reduce_loads};
+
 /// The rungs of a family, slowest idea first. The last is the default.
 std::span<const Rung> ladder(Family family);
 
@@ -51,6 +58,6 @@ Options options_for(Family family, const Options& given);
 const Rung& choose_rung(Family family, const Options& options);
 
 /// Fails if the rung cannot compute them all.
-void check_reductions(const Rung& rung, std::span<const Reduction> reductions);
+void check_reductions(const Rung& rung, std::span<const Statistic> statistics);
 
 }  // namespace cudakit::gpu

@@ -13,7 +13,7 @@ constexpr unsigned default_tile_height = 8;
 
 /// The 16-byte loads that a thread issues before it uses the first. Memory answers only after
 /// hundreds of cycles, so its bandwidth is reached only with enough requests in flight.
-constexpr unsigned reduce_loads = 4;    ///< The exact sum: 4,260 GB/s, 0.99x CUB's inexact one.
+constexpr unsigned reduce_loads = 4;    ///< The exact sum: 4,316 GB/s, 1.01x CUB's inexact one.
 constexpr unsigned brighten_loads = 6;  ///< RGB: 4,143 GB/s, 0.98x a copy.
 constexpr unsigned histogram_loads = 4;
 
@@ -23,6 +23,14 @@ constexpr unsigned histogram_copies = 16;
 /// A looping kernel's grid, over the blocks that the GPU runs at once. Having more lets the faster
 /// multiprocessors take a larger share.
 constexpr unsigned oversubscription = 8;
+/// A block that keeps more than a sum or the extremes takes longer to end. With all six reductions
+/// of f32, 2 gives 4,089 GB/s, and 8 gives 3,941.
+constexpr unsigned heavy_oversubscription = 2;
+
+/// A radix selection's digit, and the prefixes that share a launch: their counters fill 32 KiB of
+/// shared memory, and an f32 takes three passes.
+constexpr unsigned digit_bits = 11;
+constexpr unsigned digit_prefixes = 4;
 
 /// A thread's run in the `strided` kernel, which is then about fifteen times slower than `simple`.
 constexpr unsigned strided_run = 32;

@@ -42,9 +42,10 @@ class TextSource final : public Source {
                       : log.write(LogLevel::info, "note     {}: {}", name_, note.text);
     }
 
-    const std::size_t columns = table_.layout.columns;
+    const std::size_t columns = table_.layout.columns.size();
+    column_names_ = table_.layout.names;
     outline_.open_ended = !finished_;
-    const bool one_row = finished_ && parsed_ <= columns;
+    const bool one_row = finished_ && parsed_ <= columns && column_names_.empty();
     outline_.shape = columns == 1 || one_row ? Shape{parsed_} : Shape{parsed_ / columns, columns};
   }
 
@@ -170,7 +171,9 @@ class TextSource final : public Source {
     if (may_choose_the_type) keep_integers_exact();
     const Passage passage = window_.passage();
     const char* at = passage.text.data();
+    std::uint64_t line = passage.first_line;
     for (const Share& share : shares()) {
+      line += share.lines;
       remarker_.take(share.remarks, passage, table_.dtype);
       at = share.stopped_at;
       parsed_ += share.count;
@@ -180,7 +183,7 @@ class TextSource final : public Source {
       passage.fail_at(rest, "has a quote that is open for over 64 MiB");
     remarker_.take_last_of(passage.text.substr(0, passage.text.size() - rest.size()), passage,
                            table_.layout.delimiter);
-    window_.advance_to(rest);
+    window_.advance_to(rest, line);
     finished_ = window_.reaches_the_end();
     if (finished_) remarker_.finish();
   }

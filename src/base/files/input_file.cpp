@@ -7,10 +7,13 @@
 
 #include "base/errors.hpp"
 #include "base/threads/machine.hpp"
+#include "base/threads/thread_pool.hpp"
 
 namespace cudakit {
 
 namespace {
+
+constexpr std::size_t read_share = 256 << 10;
 
 Descriptor open_for_reading(const std::string& path) {
   Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -51,12 +54,28 @@ InputFile::InputFile(std::string name, Descriptor file)
   }
 }
 
+InputFile::InputFile(std::string name, Producer producer)
+    : name_(std::move(name)), producer_(std::move(producer)) {}
+
+InputFile InputFile::part(std::string name, std::uint64_t distance, std::uint64_t size) const {
+  InputFile part(std::move(name), Descriptor(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)));
+  part.position_ = position_ + distance;
+  part.remaining_ = size;
+  return part;
+}
+
 std::size_t InputFile::read(std::span<std::uint8_t> into) {
   std::size_t done = peeked_.copy(reinterpret_cast<char*>(into.data()), into.size());
   peeked_.erase(0, done);
+  const std::size_t known = std::min<std::uint64_t>(into.size(), remaining_.value_or(0));
+  if (pool_ != nullptr && known > done + read_share) {
+    read_in_shares(position_ + done, into.first(known).subspan(done));
+    done = known;
+  }
   // A terminal gives its end only once.
   if (!ended_) {
     done = read_fully(done, into.size(), name_, [&](std::size_t at) {
+      if (producer_) return static_cast<ssize_t>(producer_(into.subspan(at)));
       return ::read(file_.get(), &into[at], into.size() - at);
     });
     ended_ = done < into.size();
@@ -66,10 +85,23 @@ std::size_t InputFile::read(std::span<std::uint8_t> into) {
   return done;
 }
 
+void InputFile::read_in_shares(std::uint64_t position, std::span<std::uint8_t> into) const {
+  pool_->for_ranges(into.size(), read_share, [&](std::size_t first, std::size_t count) {
+    if (read_at(file_.get(), position + first, into.subspan(first, count), name_) < count)
+      fail("{}: cannot read: it shrank meanwhile", name_);
+  });
+  if (lseek(file_.get(), static_cast<off_t>(position + into.size()), SEEK_SET) < 0)
+    fail_system(name_, "read");
+}
+
 std::size_t InputFile::read_ahead(std::uint64_t distance, std::span<std::uint8_t> into) const {
-  return read_fully(0, into.size(), name_, [&](std::size_t at) {
-    return pread(file_.get(), &into[at], into.size() - at,
-                 static_cast<off_t>(position_ + distance + at));
+  return read_at(file_.get(), position_ + distance, into, name_);
+}
+
+std::size_t read_at(int fd, std::uint64_t offset, std::span<std::uint8_t> into,
+                    const std::string& name) {
+  return read_fully(0, into.size(), name, [&](std::size_t at) {
+    return pread(fd, &into[at], into.size() - at, static_cast<off_t>(offset + at));
   });
 }
 
