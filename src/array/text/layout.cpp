@@ -1,6 +1,7 @@
 #include "array/text/layout.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "array/text/columns.hpp"
 #include "array/text/dialect.hpp"
