@@ -35,14 +35,14 @@ Lines describe_measurements(const Report& report, bool with_adjustment, bool for
   Lines lines{tab_separated(titles)};
   for (const FileReport& file : report.files) {
     const ToneReport& tone = file.tone;
-    if (!tone.before || !tone.after) continue;
+    if (!tone.before) continue;
     std::vector<std::string> cells{file.input, std::to_string(file.width),
                                    std::to_string(file.height)};
     add_cells(cells, *tone.before, for_terminal);
     if (with_adjustment) {
       for (const double stops : {tone.adjustment.exposure, tone.adjustment.lift})
         cells.push_back(for_terminal ? fmt::format("{:+.2f}", stops) : fmt::format("{}", stops));
-      add_cells(cells, *tone.after, for_terminal);
+      add_cells(cells, tone.after.value_or(*tone.before), for_terminal);
     }
     for_terminal ? table.add(cells) : lines.push_back(tab_separated(std::move(cells)));
   }

@@ -11,7 +11,7 @@ namespace cudakit::test {
 inline Buffer transcode_small(Bytes file, const ImageFormat* target) {
   static ThreadPool pool(1);
   static cpu::CpuBackend backend(pool);
-  static Brightener brightener({.exposure = 0.25}, false);
+  static Brightener brightener(Adjustment{.exposure = 0.25}, false);
   static Log log(nullptr);
   const std::string name;
   const ImageEncoding encoding{.max_pixels = 1 << 16};
