@@ -140,6 +140,12 @@ std::vector<PlannedTensor> plan_tensors(Run& run, const Inputs& inputs, const Fo
                       arrays[0].name, name_of(result.dtype));
     } else {
       result.dtype = Arithmetic(formula, types, run.options().overflow).result();
+      if (is_float(result.dtype) && std::ranges::none_of(types, is_float)) {
+        run.log().write(
+            LogLevel::warning,
+            "{}: it is {}, and becomes {}, which may round it; choose arrays with @tensor",
+            arrays[0].name, name_of(types[0]), name_of(result.dtype));
+      }
     }
     plan.push_back({{name, {result.dtype, result.shape}}, is_copied});
   }

@@ -1,6 +1,7 @@
 #include "api/elementwise_arithmetic.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "array/promotion.hpp"
@@ -59,19 +60,22 @@ WeightedJob weighted_job_for(const Formula& formula, std::span<const DType> oper
                              Finish finish) {
   WeightedJob job;
   Coefficient all_weights{0, 0};
+  double rounding = 0;  // The most by which the weights, as typed, differ from these in their sum.
   for (std::size_t k = 0; k < operands.size(); ++k) {
     Scalar weight = formula.op == ElementOp::scale ? formula.scalar : Scalar(1);
     if (!formula.sum.weights.empty()) weight = formula.sum.weights[k];
     const Coefficient factor =
         job.terms.emplace_back(Term{nullptr, operands[k], coefficient_of(weight)}).weight;
     all_weights = {all_weights.real + factor.real, all_weights.whole + factor.whole};
+    if (is_real(weight)) rounding += std::abs(factor.real) * 0x1p-52;
   }
   const bool has_real_numbers = std::ranges::any_of(formula.sum.weights, is_real) ||
                                 (operand_count(formula.op) == 1 && is_real(formula.scalar));
   if (!has_real_numbers) all_weights.real = static_cast<double>(all_weights.whole);
   if (formula.op == ElementOp::add_scalar) finish.offset = coefficient_of(formula.scalar);
   if (formula.sum.mean) finish.divisor = all_weights;
-  if (finish.divisor.real == 0)
+  if (formula.sum.mean && (all_weights.real == 0 ||
+                           (std::isfinite(rounding) && std::abs(all_weights.real) <= rounding)))
     fail_usage("@mean: the weights add up to 0, so there is no weighted mean");
   job.finish = finish;
   if (!has_real_numbers && std::ranges::none_of(operands, is_float)) choose_total_for_integers(job);

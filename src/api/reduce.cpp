@@ -30,6 +30,16 @@ bool only_counts(const Statistics& request) {
          (request.require_finite || accumulators_for(request).has<NonFinites>());
 }
 
+/// Integers have no NaN to stand for an empty cell, but it counts as it does among floats.
+void count_every_cell(Report& report) {
+  if (!report.vector) return;
+  for (Value& value : report.vector->values) {
+    if (value.name == name_of(Reduction::count))
+      value = {value.name, static_cast<double>(report.vector->n), std::to_string(report.vector->n),
+               true};
+  }
+}
+
 void make_passes(Run& run, VectorRun& vectors, const VectorInput& input, Survey& survey) {
   ThreadPool no_other_threads(1);
   const auto take_chunk = [&](Chunk& chunk) {
@@ -86,6 +96,7 @@ void reduce_array(Run& run, VectorRun& vectors, const VectorInput& input, const 
     run.report().vector = each;
     if (!is_in_a_table) require_values(survey.count(k), request, name);
     conclude(run, survey, k, series > 1 ? fmt::format("{}, column {}", name, columns[k]) : name);
+    if (!input.skip_nan && only_counts(request)) count_every_cell(run.report());
     if (series > 1 || (input.text.all_columns && !columns.empty()))
       file_result_under(columns[k], run.report());
   }

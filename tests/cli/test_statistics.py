@@ -174,3 +174,21 @@ def test_a_sweep_takes_the_statistics(device):
     for ops in "median", "mean,std,p99":
         found = cudakit(f"sweep reduce --op {ops} --n 100003 --blocks 33,256 {dry}")
         assert ops in found.out + found.log
+
+
+def test_a_column_reads_the_same_beside_others():
+    Path("t.csv").write_text('a,b\n"1,5",1.234\n"2,5",2.345\n')
+    refused("reduce t.csv --column a,b", code=1, naming="1.234 or 1234")
+    Path("t.csv").write_text("x;n\n1,500;1.5\n2,250;2.5\n")
+    assert "parts the thousands in x" in cudakit("reduce t.csv --column x,n").log
+
+
+@pytest.mark.parametrize("dtype", ["f64", "i64"])
+def test_an_empty_cell_is_counted_in_any_type(dtype):
+    job = f"reduce - --column b --op count,nans --dtype {dtype}"
+    assert cudakit(job, stdin=b"a,b\n1,\n2,3\n").out.split() == ["2", "1"]
+
+
+def test_a_plot_cannot_replace_the_results():
+    Path("t.csv").write_text("1,2\n3,4\n")
+    refused("reduce t.csv --axis 0 -o ./x.svg --plot x.svg", code=2, naming="same file")

@@ -210,3 +210,9 @@ def test_the_recipes_run(device, monkeypatch):
     for recipe in recipes:
         cudakit(recipe.replace("frame*.npy", "frame0.npy frame1.npy frame2.npy"))
     assert np.load("clean.npy").tolist() == [[1, 0, -1]] * 2
+
+
+def test_integers_that_become_floats_get_a_warning():
+    np.savez("a.npz", ids=np.arange(5000), weights=np.ones(3))
+    (warning,) = report("scale a.npz --factor 1 --out-dtype f16 -o b.npz")["warnings"]
+    assert "ids" in warning and "may round" in warning

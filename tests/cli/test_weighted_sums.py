@@ -104,3 +104,7 @@ def test_every_bf16_is_printed_so_that_it_reads_back_and_is_rounded_to_even(devi
         np.save("a.npy", ties * nudge)
         job = f"scale a.npy --factor 1 --out-dtype bf16 --out-format raw --verify {device}"
         assert cudakit(job).raw == expected.tobytes()
+
+
+def test_weights_that_cancel_but_for_rounding_have_no_mean():
+    refused("add --n 3 --weights 0.1,0.2,-0.3 --mean", code=2, naming="add up to 0")

@@ -1,4 +1,5 @@
 // libzip asks for the members only when the archive is closed, so they wait in a Store until then.
+#include <algorithm>
 #include <deque>
 
 #include "array/npy_header.hpp"
@@ -6,6 +7,7 @@
 #include "array/tensors/tensor_file.hpp"
 #include "base/errors.hpp"
 #include "base/files/store.hpp"
+#include "base/text/text.hpp"
 
 namespace cudakit {
 namespace {
@@ -22,6 +24,14 @@ class NpzWriter final : public TensorWriter {
     if (!file_.can_go_back())
       fail_usage("@output {}: a .npz cannot go to a pipe or be compressed; a .safetensors can",
                  path);
+    for (const Tensor& tensor : tensors_) {
+      // libzip takes such a name for another encoding, or cuts it short.
+      if (std::ranges::any_of(bytes_of(tensor.name), [](std::uint8_t byte) {
+            return byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r';
+          }))
+        fail("{}: a .npz cannot hold the name {}; a .safetensors can", path,
+             printable(tensor.name));
+    }
   }
 
   void next_array() override {

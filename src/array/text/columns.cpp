@@ -78,8 +78,9 @@ void select_all(const Sample& sample, const Heading& heading, const Names& names
   }
   if (layout.columns.empty()) fail("@all_columns: none of its columns holds numbers");
   if (others.empty()) return;
-  layout.notes.push_back(
-      {"these columns hold no numbers, and are left out: " + listed(others, others.size()), true});
+  layout.notes.push_back({"these columns do not start with mostly numbers, and are left out: " +
+                              listed(others, others.size()),
+                          true});
 }
 
 }  // namespace

@@ -32,15 +32,41 @@ void refuse_row_of_units(const Passage& passage, std::span<const Row> rows, cons
                          layout.delimiter == ',' ? phrase(" @delimiter ,") : delimiter));
 }
 
-Cells cells_to_read(std::span<const Row> rows, const Layout& layout) {
+Cells cells_to_read(std::span<const Row> rows, std::span<const std::size_t> columns) {
   constexpr std::size_t enough = 20'000;
   Cells cells;
   for (const Row& row : rows) {
-    for (const std::size_t column : layout.columns) {
+    for (const std::size_t column : columns) {
       if (column < row.cells.size() && cells.size() < enough) cells.push_back(row.cells[column]);
     }
   }
   return cells;
+}
+
+/// The chosen columns share a notation, which must not give one of them other values than it has
+/// alone.
+void check_columns_apart(const Passage& passage, std::span<const Row> rows,
+                         const TextOptions& options, Layout& layout) {
+  for (std::size_t k = 0; k < layout.columns.size(); ++k) {
+    const Cells cells = cells_to_read(rows, {&layout.columns[k], 1});
+    Notation alone = layout.notation;
+    try {
+      alone = find_notation(passage, cells, layout.delimiter, options);
+    } catch (const Error&) {
+      layout.notes.push_back(
+          {fmt::format("the other columns show that '{}' parts the thousands in {}",
+                       layout.notation.thousands, excerpt(layout.names[k])),
+           true});
+    }
+    for (const std::string_view cell : cells) {
+      const double own = parse_number<double>(cell, alone).value_or(0);
+      const double shared = parse_number<double>(cell, layout.notation).value_or(own);
+      if (own < shared || own > shared)
+        passage.fail_at(
+            cell, phrase("is {} or {}; give @decimal or @thousands, or take that column alone", own,
+                         shared));
+    }
+  }
 }
 
 }  // namespace
@@ -61,7 +87,10 @@ Layout find_layout(const Passage& passage, RowRules rules, const TextOptions& op
   select_columns(sample, heading, options, layout);
   const auto rows = std::span(sample.rows).subspan(heading.rows);
   if (heading.names) refuse_row_of_units(passage, rows, layout);
-  layout.notation = find_notation(passage, cells_to_read(rows, layout), layout.delimiter, options);
+  layout.notation =
+      find_notation(passage, cells_to_read(rows, layout.columns), layout.delimiter, options);
+  if (layout.names.size() > 1 && layout.notation.thousands != options.thousands.value_or(0))
+    check_columns_apart(passage, rows, options, layout);
   return layout;
 }
 

@@ -100,7 +100,7 @@ void Remarker::take(const Remarks& remarks, const Passage& passage, DType dtype)
   }
   warn_once(said_rounded_, remarks.rounded_integer, passage,
             phrase("is rounded to {}, as later ones may be; if all are 64-bit integers, "
-                   "@dtype i64 or u64 keeps every digit",
+                   "@dtype i64 or u64 keeps every digit, for columns that hold nothing else",
                    name_of(dtype)));
   warn_once(said_out_of_range_, remarks.out_of_range, passage,
             fmt::format("is too large for {}, and is read as infinite", name_of(dtype)));

@@ -65,7 +65,12 @@ void check_plot(const Request& request) {
     if (target && identify_file(input) == target)
       fail_usage("--plot {}: that would replace the input; choose another name", request.plot);
   }
-  if (request.plot == request.output) fail_usage("--plot and -o name the same file");
+  const auto real = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  if (!request.output.empty() && real(request.plot) == real(request.output))
+    fail_usage("--plot and -o name the same file");
   check_writable(request.plot);
 }
 
