@@ -16,7 +16,7 @@ Histogram random_histogram(unsigned seed, unsigned depth) {
   const double top = histogram.max_sample() / (1.0 + seed % 3);
   for (std::size_t k = 0; k < 900; ++k) {
     const double value = top * std::pow(std::generate_canonical<double, 32>(chance), skew);
-    ++histogram.counts()[k % 3 * histogram.levels() + static_cast<std::size_t>(value + 0.5)];
+    ++histogram.counts()[k % 3 * histogram.levels() + static_cast<std::size_t>(std::lround(value))];
   }
   return histogram;
 }
