@@ -5,6 +5,9 @@
 #include <array>
 #include <string_view>
 
+// Highway's assertions, which a sanitizer would turn on, are in that library too.
+#define HWY_IS_DEBUG_BUILD 0
+
 #if defined(__x86_64__)
 #define HWY_DISABLED_TARGETS HWY_SSSE3
 #define HWY_WANT_AVX3_DL

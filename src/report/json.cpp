@@ -70,6 +70,7 @@ std::string value_text(const Value& value) {
 std::string nested_text(std::span<const Value>& values, std::span<const std::uint64_t> shape) {
   if (shape.empty()) return value_text(std::exchange(values, values.subspan(1)).front());
   std::vector<std::string> items;
+  items.reserve(shape[0]);
   for (std::uint64_t k = 0; k < shape[0]; ++k)
     items.push_back(nested_text(values, shape.subspan(1)));
   return "[" + join(items, ",") + "]";

@@ -42,7 +42,7 @@ Lines describe_measurements(const Report& report, bool with_adjustment, bool for
     if (with_adjustment) {
       for (const double stops : {tone.adjustment.exposure, tone.adjustment.lift})
         cells.push_back(for_terminal ? fmt::format("{:+.2f}", stops) : fmt::format("{}", stops));
-      add_cells(cells, tone.after.value_or(*tone.before), for_terminal);
+      add_cells(cells, tone.after.value_or(Measurement{}), for_terminal);
     }
     for_terminal ? table.add(cells) : lines.push_back(tab_separated(std::move(cells)));
   }

@@ -205,7 +205,9 @@ def test_a_preview_shows_twelve_and_writes_only_itself():
         assert tuple(pixel[0, 0]) in colours
         assert tuple(pngs.adjusted(pixel, 8, **file["adjustment"])[0, 0]) in colours
     refused("brighten-image in --preview in/03.png", code=2, naming="not a sheet")
-    refused("brighten-image in --match sheet.png --preview in/04.png", code=2, naming="not a sheet")
+    refused(
+        "brighten-image in -q --match sheet.png --preview in/04.png", code=2, naming="not a sheet"
+    )
     refused("brighten-image in --preview sheet.pdf", code=2, naming=".png")
 
 

@@ -1,6 +1,7 @@
 #include "array/text/layout.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "array/text/columns.hpp"
@@ -43,23 +44,30 @@ Cells cells_to_read(std::span<const Row> rows, std::span<const std::size_t> colu
   return cells;
 }
 
+std::optional<Notation> unless_ambiguous(const Passage& passage, const Cells& cells, char delimiter,
+                                         const TextOptions& options) try {
+  return find_notation(passage, cells, delimiter, options);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 /// The chosen columns share a notation, which must not give one of them other values than it has
 /// alone.
 void check_columns_apart(const Passage& passage, std::span<const Row> rows,
                          const TextOptions& options, Layout& layout) {
   for (std::size_t k = 0; k < layout.columns.size(); ++k) {
     const Cells cells = cells_to_read(rows, {&layout.columns[k], 1});
-    Notation alone = layout.notation;
-    try {
-      alone = find_notation(passage, cells, layout.delimiter, options);
-    } catch (const Error&) {
+    const std::optional<Notation> alone =
+        unless_ambiguous(passage, cells, layout.delimiter, options);
+    if (!alone) {
       layout.notes.push_back(
           {fmt::format("the other columns show that '{}' parts the thousands in {}",
                        layout.notation.thousands, excerpt(layout.names[k])),
            true});
+      continue;
     }
     for (const std::string_view cell : cells) {
-      const double own = parse_number<double>(cell, alone).value_or(0);
+      const double own = parse_number<double>(cell, *alone).value_or(NAN);
       const double shared = parse_number<double>(cell, layout.notation).value_or(own);
       if (own < shared || own > shared)
         passage.fail_at(

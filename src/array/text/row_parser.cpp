@@ -212,7 +212,7 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     }
   }
   share.stopped_at = at;
-  const std::string_view parsed(share.text.data(), at);
+  const std::string_view parsed(std::to_address(share.text.begin()), at);
   share.lines = Passage{parsed, 0}.line_of(parsed.substr(parsed.size()));
   share.remarks.note_totals(parsed, layout.delimiter);
   share.count = static_cast<std::size_t>(next - share.values.as<T>());
