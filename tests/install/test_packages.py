@@ -118,7 +118,7 @@ def fish_offers(prefix, line):
         ("reduce --skip-n", "--skip-nan"),
         ("add --kernel gr", "grid-stride"),
         ("add --kernel=gr", "--kernel=grid-stride"),
-        ("reduce --op sum,me", "sum,mean"),
+        ("reduce --op sum,mea", "sum,mean"),
         ("sweep add --kernels=simple,gr", "simple,grid-stride"),
         ("brighten-image --out-dir=my", "my-folder"),
         ("add -o my-fi", "my-file"),
