@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "array/source.hpp"
-#include "base/files/store.hpp"
+#include "array/value_store.hpp"
 
 namespace cudakit {
 namespace {
@@ -13,7 +13,7 @@ class RecordedSource final : public Source {
   RecordedSource(std::unique_ptr<Source> live, std::uint64_t memory)
       : Source(live->name(), live->outline()),
         live_(std::move(live)),
-        values_(memory),
+        values_(outline_.dtype, memory),
         gaps_(memory / 8 + 1) {
     column_names_ = live_->column_names();
   }
@@ -23,10 +23,9 @@ class RecordedSource final : public Source {
   [[nodiscard]] bool has_gaps() const override { return gaps_.size() > 0; }
 
   std::size_t read(std::uint64_t first, std::size_t count, std::uint8_t* into) override {
-    const std::size_t size = size_of(outline_.dtype);
     if (live_) return record(first, count, into);
-    count = std::min<std::uint64_t>(count, values_.size() / size - first);
-    values_.read(first * size, {into, count * size});
+    count = std::min<std::uint64_t>(count, values_.size() - first);
+    values_.read(first, count, into);
     if (has_gaps()) replay_gaps(first, count);
     return count;
   }
@@ -40,7 +39,7 @@ class RecordedSource final : public Source {
   void rewind() override {
     if (live_ && !is_read_) read_to_the_end(*this);
     live_.reset();
-    outline_ = outline_.closed(values_.size() / size_of(outline_.dtype));
+    outline_ = outline_.closed(values_.size());
     next_gap_ = 0;
   }
 
@@ -48,7 +47,7 @@ class RecordedSource final : public Source {
   std::size_t record(std::uint64_t first, std::size_t count, std::uint8_t* into) {
     is_read_ = true;
     count = live_->read(first, count, into);
-    values_.append({into, count * size_of(outline_.dtype)});
+    values_.append(into, count);
     latest_gaps_ = live_->take_gaps();
     Gaps places = latest_gaps_;
     for (std::size_t& place : places) place += first;
@@ -69,7 +68,7 @@ class RecordedSource final : public Source {
 
   std::unique_ptr<Source> live_;
   bool is_read_ = false;  ///< Whoever starts to read it goes on to the end.
-  Store values_;
+  ValueStore values_;
   Store gaps_;
   Gaps latest_gaps_;
   std::uint64_t next_gap_ = 0;

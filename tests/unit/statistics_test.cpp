@@ -2,7 +2,9 @@
 
 #include "array/statistics/quantiles.hpp"
 #include "array/statistics/radix_selection.hpp"
+#include "array/value_store.hpp"
 #include "base/files/store.hpp"
+#include "cpu/decimal_codes.hpp"
 #include "cpu/simd.hpp"
 #include "cudakit/vector.hpp"
 #include "support/oracle.hpp"
@@ -99,6 +101,42 @@ TEST(Store, GivesBackWhatItKeptOnEitherSideOfItsLimit) {
     std::vector<std::uint8_t> back;
     store.for_each_part([&](Bytes part) { back.insert(back.end(), part.begin(), part.end()); });
     EXPECT_TRUE(back == bytes) << memory;
+  }
+}
+
+TEST(SimdDecimals, EveryDecimalOfNineDigitsHasACode) {
+  double scale = 1;
+  for (std::size_t places = 0; places <= cpu::most_decimal_places; ++places, scale *= 10) {
+    std::vector<double> values{0.0, -0.0, std::nan(""), -999'999'999 / scale};
+    for (unsigned i = 0; i < 10'000; ++i)
+      values.push_back(static_cast<double>(random_bits(places, i) % 1'000'000'000 >> i % 30) /
+                       scale);
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(values.data());
+    std::vector<cpu::DecimalCode> codes(values.size());
+    ASSERT_TRUE(cpu::pack_decimals(bytes, places, codes)) << places;
+    std::vector<std::uint8_t> back(values.size() * sizeof(double));
+    cpu::unpack_decimals(codes, places, back.data());
+    EXPECT_TRUE(std::equal(back.begin(), back.end(), bytes)) << places;
+  }
+}
+
+TEST(ValueStore, GivesBackEveryBitAsThePlacesGrow) {
+  for (const double odd : {0.25, 0.1 + 0.2, 1e300, 5e-324, HUGE_VAL, 2147483647.0, std::nan("7")}) {
+    std::vector<double> values(30'000);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = (static_cast<double>(i) - 50) / (i < 6000 ? 1 : i < 15'000 ? 10 : 10'000);
+    values[25'000] = odd;
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(values.data());
+    for (const std::uint64_t memory : {1001U, 0U}) {
+      ValueStore store(DType::f64, memory);
+      for (std::size_t at = 0; at < values.size(); at += 5000) store.append(bytes + 8 * at, 5000);
+      ASSERT_EQ(store.size(), values.size());
+      for (const std::size_t first : {0U, 4999U, 16'000U, 29'999U, 30'000U}) {
+        std::vector<std::uint8_t> back(8 * (values.size() - first));
+        store.read(first, values.size() - first, back.data());
+        EXPECT_TRUE(std::equal(back.begin(), back.end(), bytes + 8 * first)) << odd << " " << first;
+      }
+    }
   }
 }
 
