@@ -9,19 +9,9 @@ namespace cudakit::text {
 
 std::uint64_t Passage::line_of(std::string_view part) const {
   const auto size = static_cast<std::size_t>(part.data() - text.data());
-  if (size == 0) return first_line;
-  // Every \r ends a line, and every \n that follows none. Counted in bytes, to become SIMD.
-  std::uint64_t line = first_line + (text[0] == '\r' || text[0] == '\n' ? 1 : 0);
-  constexpr std::size_t block = 240;
-  for (std::size_t first = 1; first < size; first += block) {
-    std::uint8_t ends = 0;
-    for (std::size_t i = first; i < std::min(first + block, size); ++i) {
-      const int is_end =
-          static_cast<int>(text[i] == '\r') |
-          (static_cast<int>(text[i] == '\n') & static_cast<int>(text[i - 1] != '\r'));
-      ends = static_cast<std::uint8_t>(ends + is_end);
-    }
-    line += ends;
+  std::uint64_t line = first_line;
+  for (std::size_t i = 0; i < size; ++i) {
+    if (text[i] == '\r' || (text[i] == '\n' && (i == 0 || text[i - 1] != '\r'))) ++line;
   }
   return line;
 }

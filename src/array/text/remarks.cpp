@@ -8,6 +8,7 @@
 #include "array/text/money.hpp"
 #include "base/text/phrase.hpp"
 #include "base/text/text.hpp"
+#include "cpu/text_scan.hpp"
 
 namespace cudakit::text {
 namespace {
@@ -75,6 +76,7 @@ void Remarks::note_amount(std::string_view cell) {
 }
 
 void Remarks::note_totals(std::string_view rows, char delimiter) {
+  if (!cpu::holds_word(rows, "otal")) return;
   for (const char* letters : {"otal", "OTAL"}) {
     const std::size_t enough = totals.size() + most_totals + 1;
     for (std::size_t at = 0; totals.size() < enough && (at = rows.find(letters, at)) != none;) {

@@ -1,13 +1,13 @@
 #include "array/text/row_parser.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <memory>
 
 #include "array/text/numbers.hpp"
 #include "base/errors.hpp"
+#include "base/text/short_decimal.hpp"
 #include "base/text/text.hpp"
 
 namespace cudakit::text {
@@ -24,59 +24,45 @@ bool is_large(T value) {
   }
 }
 
-/// Reads the rows that programs write, with no quotes, padding or empty cells among the values, in
-/// one pass over their bytes. It declines any other.
+/// Reads the rows that programs write: of one line, and with only plain numbers among the values.
+/// It declines any other.
 class QuickRows {
  public:
   QuickRows(const Table& table, const char* end)
-      : layout_(table.layout),
-        places_(table.places.data()),
+      : rows_(table.plan, end),
+        columns_(table.layout.columns.size()),
         end_(end),
-        decimal_(layout_.notation.point_is_doubtful ? '\0' : layout_.notation.decimal),
-        usable_(table.quick && layout_.delimiter != layout_.notation.decimal) {
-    for (const char stop : {layout_.delimiter, '\n', '\r', '"'}) stops_[index_of(stop)] = true;
-    if (layout_.delimiter == blanks) stops_['\t'] = true;
-  }
+        decimal_(table.layout.notation.point_is_doubtful ? '\0' : table.layout.notation.decimal),
+        usable_(table.quick && table.layout.delimiter != table.layout.notation.decimal) {}
 
   /// Returns where the next row starts, or null.
   template <class T>
-  const char* read(const char* at, T* values, Remarks& remarks) const {
-    if (!usable_ || *at == '#' || is_blank(*at)) return nullptr;
-    for (std::size_t column = 0;; ++column) {
-      if (const std::size_t place = places_[column]; place != Table::unread) {
-        at = scan(at, values[place], remarks);
-        if (at == nullptr) return nullptr;
-      } else {
-        const char* start = at;
-        while (!stops_[index_of(*at)]) ++at;
-        if (at == start && layout_.delimiter == blanks) return nullptr;
-      }
-      if (column + 1 == layout_.width) break;
-      if (*at != layout_.delimiter || *at == no_delimiter) return nullptr;
-      ++at;
-      while (*at == ' ') ++at;
+  const char* read(const char* at, T* values, Remarks& remarks) {
+    if (!usable_ || !rows_.go_to(at) || *at == '#' || is_blank(*at)) return nullptr;
+    for (std::size_t k = 0; k < columns_; ++k) {
+      std::string_view cell = rows_.cell(k);
+      if (!scan(cell, values[k]) && !scan(cell = bare_cell(cell), values[k])) return nullptr;
+      if (is_large(values[k])) [[unlikely]]
+        remarks.note_large(cell, cell, cast<double>(values[k]));
     }
-    if (*at == '\r' && at + 1 != end_ && at[1] == '\n') ++at;
-    return *at == '\n' || *at == '\r' ? at + 1 : nullptr;
+    return rows_.next_row();
   }
 
  private:
   template <class T>
-  const char* scan(const char* start, T& value, Remarks& remarks) const {
-    const char* end = scan_number(start, end_, decimal_, value);
-    if (end != nullptr && is_large(value) && stops_[index_of(*end)]) [[unlikely]]
-      remarks.note_large({start, end}, {start, end}, cast<double>(value));
-    return end;
+  [[gnu::always_inline]] bool scan(std::string_view cell, T& value) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      if (read_short_decimal(cell, end_, decimal_, value)) return true;
+    }
+    const char* last = cell.data() + cell.size();
+    return scan_number(std::to_address(cell.begin()), last, decimal_, value) == last;
   }
 
-  static std::size_t index_of(char character) { return static_cast<unsigned char>(character); }
-
-  const Layout& layout_;
-  const std::size_t* places_;
-  const char* end_;  ///< Just after a line end, so no loop above needs to look for it.
+  cpu::RowSplitter rows_;
+  std::size_t columns_;
+  const char* end_;
   char decimal_;
   bool usable_;
-  std::array<bool, 256> stops_{};
 };
 
 /// False for a row with nothing in it.
@@ -181,14 +167,17 @@ template <class T>
 void parse_rows(const Table& table, const Passage& passage, RowRules rules, Share& share) {
   const Layout& layout = table.layout;
   const char* passage_end = passage.text.data() + passage.text.size();
-  const QuickRows quick(table, passage_end);
+  const char* end = share.text.data() + share.text.size();
+  QuickRows quick(table, end);
   T* next = share.values.as<T>();
   Cells cells;
   const char* at = share.text.data();
-  for (const char* end = at + share.text.size(); at < end;) {
+  std::uint64_t lines = 0;
+  while (at < end) {
     if (const char* after = quick.read(at, next, share.remarks)) {
       at = after;
       next += layout.columns.size();
+      ++lines;
       continue;
     }
     std::string_view rest(at, passage_end);
@@ -196,6 +185,7 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     if (!row) break;
     if (row->empty() && *at == '#' && layout.comments_are_doubtful)
       refuse_row_as_comment(layout, passage, {at, std::to_address(rest.begin())});
+    lines += Passage{{at, passage_end}, 0}.line_of(rest);
     at = rest.data();
     if (!split_to_width(table, passage, *row, cells)) continue;
     for (const std::size_t column : layout.columns) {
@@ -212,18 +202,18 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     }
   }
   share.stopped_at = at;
-  const std::string_view parsed(std::to_address(share.text.begin()), at);
-  share.lines = Passage{parsed, 0}.line_of(parsed.substr(parsed.size()));
-  share.remarks.note_totals(parsed, layout.delimiter);
+  share.lines = lines;
+  share.remarks.note_totals({share.text.data(), at}, layout.delimiter);
   share.count = static_cast<std::size_t>(next - share.values.as<T>());
 }
 
 }  // namespace
 
-std::vector<std::size_t> Table::places_in(const Layout& layout) {
-  std::vector<std::size_t> places(layout.width, unread);
-  for (std::size_t k = 0; k < layout.columns.size(); ++k) places[layout.columns[k]] = k;
-  return places;
+cpu::RowPlan Table::plan_for(const Layout& layout) {
+  // Tabs are blanks too; and after an unusual delimiter, take_row() sees no quote open.
+  const char refused = layout.delimiter == blanks ? '\t' : '\n';
+  return {layout.delimiter, borders_a_quote(layout.delimiter) ? refused : '"', layout.width,
+          layout.columns};
 }
 
 void parse_share(const Table& table, const Passage& passage, RowRules rules, Share& share) {

@@ -6,6 +6,7 @@
 #include "array/source.hpp"
 #include "array/text/layout.hpp"
 #include "array/text/remarks.hpp"
+#include "cpu/text_scan.hpp"
 
 namespace cudakit::text {
 
@@ -15,11 +16,9 @@ struct Table {
   bool skip_nan = false;  ///< An empty cell is then NaN, or among integers a gap.
   bool quick = true;      ///< Off, every row takes the general path, for tests to compare.
   TextOptions given{};    ///< So that no error advises one of these.
-  /// For each column, where its value goes among those of a row.
-  std::vector<std::size_t> places = places_in(layout);
+  cpu::RowPlan plan = plan_for(layout);
 
-  static constexpr std::size_t unread = SIZE_MAX;
-  static std::vector<std::size_t> places_in(const Layout& layout);
+  static cpu::RowPlan plan_for(const Layout& layout);
 };
 
 /// A thread's share of a passage: the rows that start in `text`. The last may run on past it.

@@ -26,10 +26,6 @@ bool is_frame(std::string_view line) {
          line.find_first_of("+|") != std::string_view::npos;
 }
 
-bool borders_a_quote(char character) {
-  return std::string_view(",;|\t \"").find(character) != std::string_view::npos;
-}
-
 /// A quote opens only at the start of a cell: elsewhere it is a character, as in 5".
 bool ends_inside_quotes(std::string_view line, bool inside) {
   for (std::size_t at = line.find('"'); at != std::string_view::npos; at = line.find('"', at + 1)) {
@@ -55,6 +51,12 @@ std::string_view trim(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
+}
+
+std::string_view bare_cell(std::string_view cell) {
+  cell = trim(cell);
+  const bool quoted = cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"');
+  return quoted ? trim(cell.substr(1, cell.size() - 2)) : cell;
 }
 
 bool has_unclosed_quote(std::string_view row) {
@@ -120,9 +122,7 @@ void split_row(std::string_view row, char delimiter, Cells& cells) {
   for (bool more = true; more;) {
     if (delimiter == blanks) row = trim(row);
     const std::size_t end = cell_end(row, delimiter);
-    const std::string_view cell = trim(row.substr(0, end));
-    const bool quoted = cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"');
-    cells.push_back(quoted ? trim(cell.substr(1, cell.size() - 2)) : cell);
+    cells.push_back(bare_cell(row.substr(0, end)));
     more = end < row.size();
     row.remove_prefix(more ? end + 1 : end);
   }

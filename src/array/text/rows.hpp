@@ -20,7 +20,13 @@ constexpr bool is_blank(char character) {
   return character == ' ' || character == '\t';
 }
 
+constexpr bool borders_a_quote(char character) {
+  return std::string_view(",;|\t \"").find(character) != std::string_view::npos;
+}
+
 std::string_view trim(std::string_view text);
+/// Without its quotes and surrounding spaces.
+std::string_view bare_cell(std::string_view cell);
 
 bool has_unclosed_quote(std::string_view row);
 constexpr const char* unclosed_quote = "has a quote that is not closed; close it, or remove it";
@@ -43,7 +49,7 @@ std::optional<std::string_view> take_row(std::string_view& text, RowRules rules)
 /// The next row that is not empty; an empty one if there is none.
 std::string_view take_filled_row(std::string_view& text, RowRules rules);
 
-/// Without their quotes and surrounding spaces. Empty if every cell is.
+/// Into bare cells. Empty if every cell is.
 void split_row(std::string_view row, char delimiter, Cells& cells);
 
 }  // namespace cudakit::text
