@@ -68,6 +68,25 @@ TEST(TextSource, AnErrorInALaterSlabHasItsLine) {
   }
 }
 
+TEST(TextSource, AZeroByteIsFoundByWhicheverThreadReadsIt) {
+  for (const std::size_t at : {100U, 5000U, 700'000U, 1'500'000U, 1'999'998U}) {
+    std::string rows;
+    while (rows.size() < 2'000'000) rows += "1,x\n";
+    rows[at / 4 * 4 + 2] = '\0';
+    InputFile file = memory_file(bytes_of(rows));
+    file.read_with(pool());
+    try {
+      read_all(*text::open_text(std::move(file), {.text = {.column = "1"}}, pool(), silence(),
+                                {900'000}),
+               4096);
+      FAIL() << at;
+    } catch (const Error& error) {
+      EXPECT_NE(std::string(error.what()).find("neither .npy nor text"), std::string::npos)
+          << error.what();
+    }
+  }
+}
+
 TEST(ReorderedSource, GivesCOrderWhateverTheSlab) {
   for (const Shape& shape : {Shape{7, 5}, {3, 1, 4, 5}, {2, 3000}, {3000, 2}, {1500, 3, 2}}) {
     const Outline outline{DType::u32, shape, false, true};

@@ -14,6 +14,10 @@ namespace {
   fail("it is neither .npy nor text; for bare binary values, give @format raw and @dtype");
 }
 
+void require_text(Bytes bytes) {
+  if (text_of(bytes).find('\0') != std::string_view::npos) fail_binary();
+}
+
 iconv_t open_iconv(const char* from, const char* to) {
   iconv_t opened = iconv_open(to, from);
   if (reinterpret_cast<std::intptr_t>(opened) == -1) fail_system(from, "be decoded on this system");
@@ -68,16 +72,15 @@ DecodedFile::DecodedFile(InputFile file)
 }
 
 std::size_t DecodedFile::read(std::span<std::uint8_t> into) {
+  if (!from_utf16_) return file_.read(into, require_text);
   // Two bytes of UTF-16 become at most three, so half of `into` leaves room for all.
-  std::size_t size = file_.read(from_utf16_ ? into.first(into.size() / 2) : into);
-  if (from_utf16_) {
-    const std::string raw = half_a_character_ + std::string(text_of(into.first(size)));
-    std::string_view rest = raw;
-    size = from_utf16_->convert(rest).copy(reinterpret_cast<char*>(into.data()), into.size());
-    if (size == 0 && !rest.empty()) fail_binary();
-    half_a_character_ = rest;
-  }
-  if (text_of(into.first(size)).find('\0') != std::string_view::npos) fail_binary();
+  std::size_t size = file_.read(into.first(into.size() / 2));
+  const std::string raw = half_a_character_ + std::string(text_of(into.first(size)));
+  std::string_view rest = raw;
+  size = from_utf16_->convert(rest).copy(reinterpret_cast<char*>(into.data()), into.size());
+  if (size == 0 && !rest.empty()) fail_binary();
+  half_a_character_ = rest;
+  require_text(into.first(size));
   return size;
 }
 

@@ -65,30 +65,39 @@ InputFile InputFile::part(std::string name, std::uint64_t distance, std::uint64_
 }
 
 std::size_t InputFile::read(std::span<std::uint8_t> into) {
+  return read(into, [](Bytes) {});
+}
+
+std::size_t InputFile::read(std::span<std::uint8_t> into, void (*inspect)(Bytes)) {
   std::size_t done = peeked_.copy(reinterpret_cast<char*>(into.data()), into.size());
   peeked_.erase(0, done);
+  inspect(into.first(done));
   const std::size_t known = std::min<std::uint64_t>(into.size(), remaining_.value_or(0));
   if (pool_ != nullptr && known > done + read_share) {
-    read_in_shares(position_ + done, into.first(known).subspan(done));
+    read_in_shares(position_ + done, into.first(known).subspan(done), inspect);
     done = known;
   }
   // A terminal gives its end only once.
   if (!ended_) {
+    const std::size_t inspected = done;
     done = read_fully(done, into.size(), name_, [&](std::size_t at) {
       if (producer_) return static_cast<ssize_t>(producer_(into.subspan(at)));
       return ::read(file_.get(), &into[at], into.size() - at);
     });
     ended_ = done < into.size();
+    inspect(into.first(done).subspan(inspected));
   }
   position_ += done;
   if (remaining_) *remaining_ -= std::min<std::uint64_t>(done, *remaining_);
   return done;
 }
 
-void InputFile::read_in_shares(std::uint64_t position, std::span<std::uint8_t> into) const {
+void InputFile::read_in_shares(std::uint64_t position, std::span<std::uint8_t> into,
+                               void (*inspect)(Bytes)) const {
   pool_->for_ranges(into.size(), read_share, [&](std::size_t first, std::size_t count) {
     if (read_at(file_.get(), position + first, into.subspan(first, count), name_) < count)
       fail("{}: cannot read: it shrank meanwhile", name_);
+    inspect(into.subspan(first, count));
   });
   if (lseek(file_.get(), static_cast<off_t>(position + into.size()), SEEK_SET) < 0)
     fail_system(name_, "read");

@@ -34,6 +34,8 @@ class InputFile {
   void read_with(ThreadPool& pool) { pool_ = &pool; }
   /// Returns how much was read: less than asked for only at the end of the file.
   std::size_t read(std::span<std::uint8_t> into);
+  /// The same, and shows `inspect` every part, on the thread that has it in its cache.
+  std::size_t read(std::span<std::uint8_t> into, void (*inspect)(Bytes));
   Buffer read_rest();
   /// The rest, which is an error if it is longer than `limit`.
   Buffer read_at_most(std::size_t limit);
@@ -46,7 +48,8 @@ class InputFile {
   Bytes peek(std::size_t size);
 
  private:
-  void read_in_shares(std::uint64_t position, std::span<std::uint8_t> into) const;
+  void read_in_shares(std::uint64_t position, std::span<std::uint8_t> into,
+                      void (*inspect)(Bytes)) const;
 
   std::string name_;
   Descriptor file_;
