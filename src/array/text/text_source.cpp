@@ -1,6 +1,7 @@
 #include "array/text/text_source.hpp"
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "array/text/row_parser.hpp"
@@ -36,7 +37,9 @@ class TextSource final : public Source {
     table_ = {find_layout(window_.passage(), rules(), input.text), outline_.dtype, input.skip_nan,
               pace.quick_rows, input.text};
     window_.advance_to(table_.layout.body);
-    parse_slab(!input.dtype);
+    parse_slab();
+    if (!input.dtype) keep_integers_exact();
+    take_slab();
     for (const Note& note : table_.layout.notes) {
       note.is_a_guess ? log.write(LogLevel::warning, "{}: {}", name_, note.text)
                       : log.write(LogLevel::info, "note     {}: {}", name_, note.text);
@@ -56,7 +59,7 @@ class TextSource final : public Source {
     gaps_.clear();
     std::size_t done = 0;
     while (done < count && has_more()) {
-      const Share& share = shares_[next_share_];
+      const Share& share = ready_[next_share_];
       const std::size_t taken = std::min(count - done, share.count - next_value_);
       std::copy_n(share.values.data() + next_value_ * size, taken * size, into + done * size);
       for (auto gap = std::ranges::lower_bound(share.gaps, next_value_);
@@ -71,11 +74,7 @@ class TextSource final : public Source {
 
   Gaps take_gaps() override { return std::exchange(gaps_, {}); }
 
-  [[nodiscard]] std::uint64_t expected_size() const override {
-    if (finished_) return parsed_;
-    const double share = window_.share_read();
-    return share > 0 ? static_cast<std::uint64_t>(static_cast<double>(parsed_) / share) : 0;
-  }
+  [[nodiscard]] std::uint64_t expected_size() const override { return expected_; }
 
  private:
   [[nodiscard]] RowRules rules() const { return {!window_.reaches_the_end(), comments_}; }
@@ -107,34 +106,45 @@ class TextSource final : public Source {
   }
 
   bool has_more() {
-    while (next_share_ == share_count_ || next_value_ == shares_[next_share_].count) {
+    if (!next_slab_.valid()) start_next_slab();
+    while (next_share_ == ready_.size() || next_value_ == ready_[next_share_].count) {
       next_value_ = 0;
-      if (next_share_ < share_count_) {
+      if (next_share_ < ready_.size()) {
         ++next_share_;
       } else if (finished_) {
         return false;
       } else {
         naming(name_, [&] {
-          window_.extend(pace_.slab_bytes);
-          parse_slab();
+          next_slab_.get();
+          take_slab();
         });
+        start_next_slab();
       }
     }
     return true;
   }
 
-  void cut_into_shares(std::string_view text) {
-    next_share_ = 0;
-    for (share_count_ = 0; !text.empty(); ++share_count_) {
-      std::string_view rest = text.substr(std::min(pace_.share_bytes, text.size()));
-      take_line(rest);
-      if (shares_.size() == share_count_) shares_.emplace_back();
-      shares_[share_count_].text = text.substr(0, text.size() - rest.size());
-      text = rest;
-    }
+  /// It is parsed while the last is handed out. Not from a pipe, which could keep an error waiting.
+  void start_next_slab() {
+    const bool ahead = !finished_ && pool_.threads() > 1 && window_.share_read() > 0;
+    next_slab_ = std::async(
+        ahead ? std::launch::async | std::launch::deferred : std::launch::deferred, [this] {
+          window_.extend(pace_.slab_bytes);
+          parse_slab();
+        });
   }
 
-  [[nodiscard]] std::span<Share> shares() { return std::span(shares_).first(share_count_); }
+  void cut_into_shares(std::string_view text) {
+    std::size_t count = 0;
+    for (; !text.empty(); ++count) {
+      std::string_view rest = text.substr(std::min(pace_.share_bytes, text.size()));
+      take_line(rest);
+      if (shares_.size() == count) shares_.emplace_back();
+      shares_[count].text = text.substr(0, text.size() - rest.size());
+      text = rest;
+    }
+    shares_.resize(count);
+  }
 
   /// Each share is parsed on the guess that a row starts where it does. That is wrong only inside a
   /// quoted cell of several lines, and shows when the share before it stops elsewhere. Returns the
@@ -142,10 +152,10 @@ class TextSource final : public Source {
   std::exception_ptr parse_shares() {
     const Passage passage = window_.passage();
     cut_into_shares(passage.text);
-    pool_.for_each(share_count_,
+    pool_.for_each(shares_.size(),
                    [&](std::size_t k) { parse_share(table_, passage, rules(), shares_[k]); });
     const char* at = passage.text.data();
-    for (Share& share : shares()) {
+    for (Share& share : shares_) {
       if (share.text.data() != at) {
         share.text = {at, std::max(at, share.text.data() + share.text.size())};
         parse_share(table_, passage, rules(), share);
@@ -159,20 +169,22 @@ class TextSource final : public Source {
   /// If f64 has rounded an integer, takes the first type that holds all of the slab.
   void keep_integers_exact() {
     const auto is_exact = [](const Share& share) { return share.remarks.rounded_integer.empty(); };
-    if (std::ranges::all_of(shares(), is_exact)) return;
+    if (std::ranges::all_of(shares_, is_exact)) return;
     for (const DType dtype : {DType::i64, DType::u64, DType::f64}) {
       table_.dtype = outline_.dtype = dtype;
       if (!parse_shares()) return;
     }
   }
 
-  void parse_slab(bool may_choose_the_type = false) {
+  void parse_slab() {
     if (const std::exception_ptr error = parse_shares()) std::rethrow_exception(error);
-    if (may_choose_the_type) keep_integers_exact();
+  }
+
+  void take_slab() {
     const Passage passage = window_.passage();
     const char* at = passage.text.data();
     std::uint64_t line = passage.first_line;
-    for (const Share& share : shares()) {
+    for (const Share& share : shares_) {
       line += share.lines;
       remarker_.take(share.remarks, passage, table_.dtype);
       at = share.stopped_at;
@@ -186,6 +198,10 @@ class TextSource final : public Source {
     window_.advance_to(rest, line);
     finished_ = window_.reaches_the_end();
     if (finished_) remarker_.finish();
+    const double part = finished_ ? 1 : window_.share_read();
+    expected_ = part > 0 ? static_cast<std::uint64_t>(static_cast<double>(parsed_) / part) : 0;
+    ready_.swap(shares_);
+    next_share_ = 0;
   }
 
   Window window_;
@@ -195,12 +211,14 @@ class TextSource final : public Source {
   bool comments_;
   Table table_;
   std::vector<Share> shares_;  ///< Kept from slab to slab, for their memory.
-  std::size_t share_count_ = 0;
+  std::vector<Share> ready_;   ///< Of the slab that is handed out.
   std::size_t next_share_ = 0;
   std::size_t next_value_ = 0;
   Gaps gaps_;
   std::uint64_t parsed_ = 0;
+  std::uint64_t expected_ = 0;
   bool finished_ = false;
+  std::future<void> next_slab_;  ///< Last, so that its thread ends before the rest goes.
 };
 
 }  // namespace
