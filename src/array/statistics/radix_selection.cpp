@@ -16,6 +16,11 @@ RadixSelection::Limits RadixSelection::Limits::choose(bool on_gpu, std::uint64_t
   constexpr std::uint64_t collected = 1 << 20;
   // Wide digits save a pass over a long file, but their counters take long to clear and to merge.
   constexpr std::uint64_t long_enough = 1 << 22;
+  // What has no known length is a long text or a pipe, whose values are kept in memory: so it has
+  // room for a wide digit only at first, where a narrow one would hold little but a double's
+  // exponent.
+  if (!on_gpu && length == 0)
+    return {16, std::min<std::size_t>(counters / series, 1 << 16), collected / series};
   const bool wide = !on_gpu && length >= long_enough;
   return {wide ? 16 : tuning::digit_bits, counters / series, on_gpu ? 0 : collected / series};
 }
