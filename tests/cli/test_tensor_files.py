@@ -130,6 +130,15 @@ def test_names_stay_text():
     assert [each["name"] for each in report("reduce copy.safetensors")["results"]] == ["", name]
 
 
+def test_a_members_name_keeps_its_control_characters():
+    names = ["a\x01b", "\x1b[2J\x7f", "tab\t", "é"]
+    np.savez("m.npz", **{name: np.ones(2) for name in names})
+    assert sorted(each["name"] for each in report("reduce m.npz")["results"]) == sorted(names)
+    assert cudakit("reduce m.npz --tensor", names[0]).out == "2\n"
+    outcome = cudakit("reduce m.npz")
+    assert not {"\x01", "\x1b"} & set(outcome.out + outcome.log)
+
+
 @pytest.mark.parametrize(
     "header,length,naming",
     [

@@ -1,4 +1,6 @@
 // NumPy's .npz: a zip archive of .npy files.
+#include <algorithm>
+
 #include "array/npy_header.hpp"
 #include "array/tensors/libzip.hpp"
 #include "array/tensors/tensor_file.hpp"
@@ -55,6 +57,15 @@ class Member {
   std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file_;
 };
 
+/// libzip takes a name with a control character for code page 437, and draws a symbol in its place.
+std::string name_in(zip_t* zip, const zip_stat_t& entry) {
+  zip_stat_t raw{};
+  const bool is_ascii =
+      libzip().zip_stat_index(zip, entry.index, ZIP_FL_ENC_RAW, &raw) == 0 &&
+      std::ranges::all_of(bytes_of(raw.name), [](std::uint8_t byte) { return byte < 0x80; });
+  return is_ascii ? raw.name : entry.name;
+}
+
 class NpzFile final : public TensorFile {
  public:
   NpzFile(InputFile file, Log& log)
@@ -67,7 +78,7 @@ class NpzFile final : public TensorFile {
       zip_stat_t entry{};
       if (libzip().zip_stat_index(zip, static_cast<zip_uint64_t>(k), 0, &entry) != 0)
         fail("{}: the zip archive is corrupt: {}", name(), libzip().zip_strerror(zip));
-      const std::string member = entry.name;
+      const std::string member = name_in(zip, entry);
       if (member.ends_with(".npy") && !member.starts_with("__MACOSX/")) {
         add_name(member.substr(0, member.rfind('.')));
         entries_.push_back(entry);
