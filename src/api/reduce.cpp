@@ -85,13 +85,15 @@ void reduce_array(Run& run, VectorRun& vectors, const VectorInput& input, const 
   const std::size_t series = std::max<std::size_t>(columns.size(), 1);
   Survey survey(request, {outline.dtype, series, outline.open_ended ? 0 : outline.size() / series,
                           vectors.lanes(), run.gpu() != nullptr, input.skip_nan, verifying, name,
-                          outline.fortran_order ? std::optional(outline.shape) : std::nullopt});
+                          outline.fortran_order ? std::optional(outline.shape) : std::nullopt,
+                          operands.sources()[0]->column_types()});
   make_passes(run, vectors, input, survey);
   VectorResult each = run.report().vector.value_or(VectorResult{});
   each.n /= series;
   if (series > 1) each.shape = {each.n};
   for (std::size_t k = 0; k < series; ++k) {
     if (!columns.empty()) each.name = columns[k];
+    each.dtype = name_of(survey.type_of(k));
     if (input.skip_nan) each.skipped = survey.skipped(k);
     run.report().vector = each;
     if (!is_in_a_table) require_values(survey.count(k), request, name);
@@ -138,7 +140,7 @@ const gpu::Rung* first_rung_off_the_ladder(const Statistics& request) {
 void conclude(Run& run, const Survey& survey, std::size_t series, const std::string& name) {
   Report& report = run.report();
   const Statistics& request = survey.request();
-  const DType dtype = survey.plan().dtype;
+  const DType dtype = survey.type_of(series);
   const bool verifying = survey.plan().verifying;
   VectorResult result = report.vector.value_or(VectorResult{});
   if (const Statistic* needy = first_that_needs_a_value(request);
@@ -194,8 +196,10 @@ Report reduce_files(const VectorInput& input, const Statistics& request, const V
       along_axes->prepare(vectors.operands());
       reduce_array_along_axes(run, vectors, input, request, *along_axes);
     };
+    const Columns columns = along_axes ? Columns::together : Columns::apart;
     if (inputs.tensor_files().empty())
-      reduce_sources(timed("read", run.report().timing_ms.read, [&] { return inputs.open(); }));
+      reduce_sources(
+          timed("read", run.report().timing_ms.read, [&] { return inputs.open(columns); }));
     // An array that cannot be read is found before any work.
     for (const std::string& name : inputs.tensor_names())
       inputs.tensor_files()[0]->outline_of(name);

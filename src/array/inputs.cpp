@@ -85,11 +85,11 @@ void refuse_idle_options(const VectorInput& input, const std::vector<VectorForma
 }
 
 std::unique_ptr<Source> open_file(InputFile file, VectorFormat format, const VectorInput& input,
-                                  ThreadPool& pool, Log& log) {
+                                  Columns columns, ThreadPool& pool, Log& log) {
   if (format == VectorFormat::npy) return open_npy(std::move(file), log);
   if (format == VectorFormat::text) {
     file.read_with(pool);
-    return text::open_text(std::move(file), input, pool, log);
+    return text::open_text(std::move(file), input, pool, log, {}, columns);
   }
   if (!input.dtype) fail_usage("{}: raw values do not say their type; give @dtype", file.name());
   return open_raw(std::move(file), *input.dtype, log);
@@ -157,12 +157,12 @@ void Inputs::open_tensor_files() {
   }
 }
 
-Sources Inputs::open() {
+Sources Inputs::open(Columns columns) {
   Sources sources;
   for (unsigned k = 0; input_.generated && k < generated_; ++k)
     sources.push_back(open_generated(*input_.generated, k));
   for (std::size_t k = 0; k < files_.size(); ++k)
-    sources.push_back(open_file(std::move(files_[k]), formats_[k], input_, pool_, log_));
+    sources.push_back(open_file(std::move(files_[k]), formats_[k], input_, columns, pool_, log_));
   return sources;
 }
 

@@ -26,7 +26,7 @@ class Inputs {
   [[nodiscard]] const std::vector<std::string>& tensor_names() const { return tensor_names_; }
 
   /// The one array of each input. It can be called once.
-  Sources open();
+  Sources open(Columns columns = Columns::together);
   /// The array of that name in each file of tensors.
   [[nodiscard]] Sources open(const std::string& tensor) const;
 

@@ -16,6 +16,7 @@ class RecordedSource final : public Source {
         values_(outline_.dtype, memory),
         gaps_(memory / 8 + 1) {
     column_names_ = live_->column_names();
+    column_types_ = live_->column_types();
   }
 
   /// Gaps are handed on in order.

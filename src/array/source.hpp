@@ -18,6 +18,9 @@ namespace cudakit {
 /// Positions within a chunk, in order.
 using Gaps = std::vector<std::size_t>;
 
+/// Columns that are read apart each have their own type and currency.
+enum class Columns { together, apart };
+
 class Source {
  public:
   virtual ~Source() = default;
@@ -26,6 +29,8 @@ class Source {
   [[nodiscard]] const Outline& outline() const { return outline_; }
   /// Of a table's columns that are to be taken apart: its elements go round them in turn.
   [[nodiscard]] const std::vector<std::string>& column_names() const { return column_names_; }
+  /// Of those columns, unless all have the outline's. They are of its size.
+  [[nodiscard]] const std::vector<DType>& column_types() const { return column_types_; }
 
   /// If so, read() takes the chunks in order and one at a time. If not, any thread may read any.
   [[nodiscard]] virtual bool is_sequential() const = 0;
@@ -49,6 +54,7 @@ class Source {
   std::string name_;
   Outline outline_;
   std::vector<std::string> column_names_;
+  std::vector<DType> column_types_;
 };
 
 using Sources = std::vector<std::unique_ptr<Source>>;

@@ -183,6 +183,30 @@ def test_a_column_reads_the_same_beside_others():
     assert "parts the thousands in x" in cudakit("reduce t.csv --column x,n").log
 
 
+@pytest.mark.parametrize("columns", ["id,ratio,hash,small,usd,gbp", "ratio,small,id"])
+def test_each_column_has_its_own_type_and_currency(columns, device):
+    rows = [
+        f"{-2**60 - k if k % 7 else ''},{k / 8 if k % 5 else ''},{2**64 - 1 - k},{k},${k},£{k}.5\n"
+        for k in range(1, 400)
+    ]
+    Path("t.csv").write_text("id,ratio,hash,small,usd,gbp\n" + "".join(rows))
+    job = f"reduce t.csv --op sum,max,argmin,median,nans --skip-nan --verify --chunk 1000 {device}"
+    together = report(f"{job} --column {columns}")
+    assert not together["warnings"]
+    for found, column in zip(together["results"], columns.split(","), strict=True):
+        alone = report(f"{job} --column {column}")["result"]
+        assert found == alone | {"name": column}
+    table = cudakit("reduce t.csv --column small,hash,ratio --op max --skip-nan").out
+    assert table.split()[3::2] == ["399", str(2**64 - 2), "49.875"]
+
+
+def test_columns_that_are_combined_share_a_currency():
+    Path("t.csv").write_text("a,b\n$1,£2\n$3,£4\n")
+    refused("reduce t.csv --column a,b --axis 1", code=1, naming="one currency")
+    Path("t.csv").write_text("a,b\n$1,£2\n$3,$4\n")
+    refused("reduce t.csv --column a,b", code=1, naming="line 3: '$4' is not in £")
+
+
 @pytest.mark.parametrize("dtype", ["f64", "i64"])
 def test_an_empty_cell_is_counted_in_any_type(dtype):
     job = f"reduce - --column b --op count,nans --dtype {dtype}"

@@ -32,12 +32,14 @@ Survey::Survey(const Statistics& request, Plan plan)
       keeps_(accumulators_for(request)),
       percents_(percents_in(request)),
       series_(plan_.series) {
-  for (Series& series : series_) {
+  for (std::size_t k = 0; k < series_.size(); ++k) {
+    Series& series = series_[k];
+    series.dtype = plan_.types.empty() ? plan_.dtype : plan_.types[k];
     series.of_lane.resize(plan_.lanes);
     if (request.bins > 0) series.binning.emplace(request.bins);
     if (percents_.empty()) continue;
     series.selection.emplace(
-        plan_.dtype, percents_,
+        series.dtype, percents_,
         RadixSelection::Limits::choose(plan_.on_gpu, plan_.length, plan_.series), plan_.length,
         plan_.lanes);
   }
@@ -49,7 +51,7 @@ bool Survey::takes_several_passes(const Statistics& request) {
 
 void Survey::take(const Stretch& stretch, const Lane& lane) {
   Series& series = series_[stretch.series];
-  const ReduceJob all{plan_.dtype, stretch.count, stretch.values, keeps_};
+  const ReduceJob all{series.dtype, stretch.count, stretch.values, keeps_};
   std::optional<KeptValues> kept;
   // Gaps come without skip_nan only where they are just to be counted.
   if (plan_.skip_nan || !stretch.gaps.empty())
@@ -122,7 +124,7 @@ bool Survey::end_pass_of(Series& series) const {
   if (series.selection && !series.selection->is_done()) {
     if (!series.selection->end_pass()) fail("{}: it changed while it was read", plan_.name);
     if (series.selection->is_done() && plan_.verifying)
-      series.ranks.emplace(plan_.dtype, series.selection->found());
+      series.ranks.emplace(series.dtype, series.selection->found());
   }
   return (series.binning && !series.binning->is_done()) ||
          (series.selection && !series.selection->is_done()) ||
@@ -136,7 +138,7 @@ Answer Survey::answer(std::size_t series, const Statistic& statistic) const {
   const std::optional<double> percent = percent_of(statistic);
   if (const auto& selection = series_[series].selection; selection && percent)
     return {.real = selection->quantile(*percent)};
-  return op.answer({found.totals, plan_.dtype, found.count, found.skipped, request_.ddof});
+  return op.answer({found.totals, type_of(series), found.count, found.skipped, request_.ddof});
 }
 
 std::optional<std::uint64_t> Survey::first_non_finite(std::size_t series) const {
@@ -155,7 +157,7 @@ ReferenceTally::Verdict Survey::judge(std::size_t series, const Statistic& stati
   if (const auto& ranks = series_[series].ranks; ranks && percent)
     return {0, ranks->find_mismatch(statistic, found.real)};
   if (count(series) == 0 && operation_of(statistic).needs_a_value) return {};
-  return reference(series).judge(std::get<Reduction>(statistic), found, plan_.dtype, bound,
+  return reference(series).judge(std::get<Reduction>(statistic), found, type_of(series), bound,
                                  request_.ddof);
 }
 

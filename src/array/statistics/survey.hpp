@@ -47,6 +47,7 @@ class Survey {
     bool verifying = false;
     std::string name{};                    ///< Of the input, for an error.
     std::optional<Shape> fortran_shape{};  ///< Of an array whose values come in that order.
+    std::vector<DType> types{};            ///< Of each series, unless all have `dtype`.
   };
 
   Survey(const Statistics& request, Plan plan);
@@ -55,6 +56,7 @@ class Survey {
 
   [[nodiscard]] const Statistics& request() const { return request_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] DType type_of(std::size_t series) const { return series_[series].dtype; }
 
   /// Each lane may have a call under way.
   void take(const Stretch& stretch, const Lane& lane);
@@ -86,6 +88,7 @@ class Survey {
   };
 
   struct Series {
+    DType dtype{};
     std::vector<Findings> of_lane;  ///< After the first pass, one has them all.
     std::optional<RadixSelection> selection;
     std::optional<ReferenceRanks> ranks;

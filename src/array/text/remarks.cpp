@@ -57,21 +57,23 @@ bool is_rounded_integer(std::string_view plain, double value) {
 
 }  // namespace
 
-void Remarks::note_large(std::string_view cell, std::string_view plain, double value) {
+void Remarks::note_large(std::size_t series, std::string_view cell, std::string_view plain,
+                         double value) {
   if (std::isinf(value)) {
     if (out_of_range.empty() && cell.find_first_of("0123456789") != none) out_of_range = cell;
-  } else if (rounded_integer.empty() && is_rounded_integer(plain, value)) {
-    rounded_integer = cell;
+  } else if (!rounded_series.contains(series) && is_rounded_integer(plain, value)) {
+    if (rounded_integer.empty()) rounded_integer = cell;
+    rounded_series.insert(series);
   }
 }
 
-void Remarks::note_amount(std::string_view cell) {
+void Remarks::note_amount(std::size_t series, std::string_view cell) {
   const Amount amount = amount_in(cell);
   if (amount.currency.empty()) {
     if (amount.bracketed && bare_brackets.empty()) bare_brackets = cell;
-  } else if (currencies.empty() ||
-             (currencies.size() == 1 && amount_in(currencies[0]).currency != amount.currency)) {
-    currencies.push_back(cell);
+  } else if (Cells& met = currencies[series];
+             met.empty() || (met.size() == 1 && amount_in(met[0]).currency != amount.currency)) {
+    met.push_back(cell);
   }
 }
 
@@ -91,14 +93,16 @@ void Remarks::note_totals(std::string_view rows, char delimiter) {
 }
 
 void Remarker::take(const Remarks& remarks, const Passage& passage, DType dtype) {
-  for (const std::string_view cell : remarks.currencies) {
-    const std::string_view currency = amount_in(cell).currency;
-    if (currency_.empty()) currency_ = currency;
-    if (currency == currency_) continue;
-    passage.fail_at(
-        cell,
-        fmt::format("is not in {}, as the amounts before it are; convert them to one currency",
-                    decode_name(currency_)));
+  for (const auto& [series, cells] : remarks.currencies) {
+    const std::string& first =
+        currencies_.emplace(series, amount_in(cells[0]).currency).first->second;
+    for (const std::string_view cell : cells) {
+      if (amount_in(cell).currency == first) continue;
+      passage.fail_at(
+          cell,
+          fmt::format("is not in {}, as the amounts before it are; convert them to one currency",
+                      decode_name(first)));
+    }
   }
   warn_once(said_rounded_, remarks.rounded_integer, passage,
             phrase("is rounded to {}, as later ones may be; if all are 64-bit integers, "

@@ -1,6 +1,8 @@
 // What the user should hear of in rows that could be read.
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 
 #include "array/text/numbers.hpp"
@@ -10,17 +12,19 @@
 
 namespace cudakit::text {
 
-/// The first cells or rows of each kind that one thread has met.
+/// The first cells or rows of each kind that one thread has met. A series is a column that is
+/// read apart, or else 0 for them all.
 struct Remarks {
   std::string_view rounded_integer{};
+  std::set<std::size_t> rounded_series{};
   std::string_view out_of_range{};
-  std::string_view bare_brackets{};  ///< With no currency to show that they mean a debit.
-  Cells currencies{};                ///< The first amount, and the first with another sign.
+  std::string_view bare_brackets{};           ///< With no currency to show that they mean a debit.
+  std::map<std::size_t, Cells> currencies{};  ///< The first amount, and one with another sign.
   Cells totals{};
 
   /// For a `value` so large that its type lacks some of the integers. `plain` spells it.
-  void note_large(std::string_view cell, std::string_view plain, double value);
-  void note_amount(std::string_view cell);
+  void note_large(std::size_t series, std::string_view cell, std::string_view plain, double value);
+  void note_amount(std::size_t series, std::string_view cell);
   void note_totals(std::string_view rows, char delimiter);
 };
 
@@ -29,7 +33,7 @@ class Remarker {
  public:
   Remarker(std::string name, Log& log) : name_(std::move(name)), log_(log) {}
 
-  /// Fails at a second currency.
+  /// Fails at a second currency in a series.
   void take(const Remarks& remarks, const Passage& passage, DType dtype);
   /// The last row is held to looser signs of being a total than the others.
   void take_last_of(std::string_view rows, const Passage& passage, char delimiter);
@@ -44,7 +48,7 @@ class Remarker {
   bool said_rounded_ = false;
   bool said_out_of_range_ = false;
   bool said_brackets_ = false;
-  std::string currency_;
+  std::map<std::size_t, std::string> currencies_;
   std::size_t totals_ = 0;
   std::uint64_t latest_total_ = 0;
   std::uint64_t closing_total_ = 0;

@@ -24,13 +24,25 @@ bool is_large(T value) {
   }
 }
 
+/// Calls `read` with the k-th of a row's values, as its column's type.
+template <class T, class Read>
+[[gnu::always_inline]] inline auto with_value(const Table& table, T* values, std::size_t k,
+                                              const Read& read) {
+  if constexpr (std::is_same_v<T, double>) {
+    const DType own = table.types.empty() ? DType::f64 : table.types[k];
+    if (own == DType::i64) return read(reinterpret_cast<std::int64_t*>(values)[k]);
+    if (own == DType::u64) return read(reinterpret_cast<std::uint64_t*>(values)[k]);
+  }
+  return read(values[k]);
+}
+
 /// Reads the rows that programs write: of one line, and with only plain numbers among the values.
 /// It declines any other.
 class QuickRows {
  public:
   QuickRows(const Table& table, const char* end)
-      : rows_(table.plan, end),
-        columns_(table.layout.columns.size()),
+      : table_(table),
+        rows_(table.plan, end),
         end_(end),
         decimal_(table.layout.notation.point_is_doubtful ? '\0' : table.layout.notation.decimal),
         usable_(table.quick && table.layout.delimiter != table.layout.notation.decimal) {}
@@ -39,11 +51,15 @@ class QuickRows {
   template <class T>
   const char* read(const char* at, T* values, Remarks& remarks) {
     if (!usable_ || !rows_.go_to(at) || *at == '#' || is_blank(*at)) return nullptr;
-    for (std::size_t k = 0; k < columns_; ++k) {
-      std::string_view cell = rows_.cell(k);
-      if (!scan(cell, values[k]) && !scan(cell = bare_cell(cell), values[k])) return nullptr;
-      if (is_large(values[k])) [[unlikely]]
-        remarks.note_large(cell, cell, cast<double>(values[k]));
+    for (std::size_t k = 0; k < table_.layout.columns.size(); ++k) {
+      const auto read_cell = [&](auto& value) {
+        std::string_view cell = rows_.cell(k);
+        if (!scan(cell, value) && !scan(cell = bare_cell(cell), value)) return false;
+        if (is_large(value)) [[unlikely]]
+          remarks.note_large(table_.apart ? k : 0, cell, cell, cast<double>(value));
+        return true;
+      };
+      if (!with_value(table_, values, k, read_cell)) return nullptr;
     }
     return rows_.next_row();
   }
@@ -58,8 +74,8 @@ class QuickRows {
     return scan_number(std::to_address(cell.begin()), last, decimal_, value) == last;
   }
 
+  const Table& table_;
   cpu::RowSplitter rows_;
-  std::size_t columns_;
   const char* end_;
   char decimal_;
   bool usable_;
@@ -131,7 +147,7 @@ std::vector<std::string> options_that_may_help(const Table& table, std::string_v
 
 /// For a cell that gave no value: returns only if it is one to skip.
 void require_missing(const Table& table, const Passage& passage, std::string_view row,
-                     std::string_view cell) {
+                     std::string_view cell, DType dtype) {
   const std::optional<double> real = parse_number<double>(cell, table.layout.notation);
   if (table.skip_nan && (is_missing(cell) || std::isnan(real.value_or(0)))) return;
   if (cell.empty()) {
@@ -140,8 +156,8 @@ void require_missing(const Table& table, const Passage& passage, std::string_vie
   if (is_missing(cell))
     passage.fail_at(cell, phrase("is a missing value; reduce passes over those with @skip_nan"));
   if (real) {
-    passage.fail_at(cell, phrase("is not a value of {}; give another @dtype, such as f64",
-                                 name_of(table.dtype)));
+    passage.fail_at(
+        cell, phrase("is not a value of {}; give another @dtype, such as f64", name_of(dtype)));
   }
   if (has_unclosed_quote(row)) passage.fail_at(row, unclosed_quote);
   const bool is_number = could_be_number(cell);
@@ -154,13 +170,16 @@ void require_missing(const Table& table, const Passage& passage, std::string_vie
 }
 
 template <class T>
-std::optional<T> parse_cell(std::string_view cell, Notation notation, Remarks& remarks) {
-  const std::optional<T> value = parse_number<T>(cell, notation);
-  if (!value) return value;
-  remarks.note_amount(cell);
-  if (is_large(*value))
-    remarks.note_large(cell, in_plain_notation(cell, notation).value_or(""), cast<double>(*value));
-  return value;
+bool parse_cell(std::string_view cell, Notation notation, std::size_t series, Remarks& remarks,
+                T& value) {
+  const std::optional<T> found = parse_number<T>(cell, notation);
+  if (!found) return false;
+  value = *found;
+  remarks.note_amount(series, cell);
+  if (is_large(value))
+    remarks.note_large(series, cell, in_plain_notation(cell, notation).value_or(""),
+                       cast<double>(value));
+  return true;
 }
 
 template <class T>
@@ -188,18 +207,18 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     lines += Passage{{at, passage_end}, 0}.line_of(rest);
     at = rest.data();
     if (!split_to_width(table, passage, *row, cells)) continue;
-    for (const std::size_t column : layout.columns) {
-      const std::string_view cell = cells[column];
+    for (std::size_t k = 0; k < layout.columns.size(); ++k) {
+      const std::string_view cell = cells[layout.columns[k]];
       if (layout.notation.point_is_doubtful) refuse_grouped(passage, cell);
-      const std::optional<T> value = parse_cell<T>(cell, layout.notation, share.remarks);
-      if (!value) require_missing(table, passage, *row, cell);
-      if constexpr (std::is_integral_v<T>) {
-        if (!value) share.gaps.push_back(static_cast<std::size_t>(next - share.values.as<T>()));
-        *next++ = value.value_or(0);
-      } else {
-        *next++ = value.value_or(cast<T>(std::numeric_limits<float>::quiet_NaN()));
-      }
+      with_value(table, next, k, [&]<class Own>(Own& value) {
+        if (parse_cell(cell, layout.notation, table.apart ? k : 0, share.remarks, value)) return;
+        require_missing(table, passage, *row, cell, dtype_of<Own>);
+        if constexpr (std::is_integral_v<Own>)
+          share.gaps.push_back(static_cast<std::size_t>(next - share.values.as<T>()) + k);
+        value = cast<Own>(std::is_integral_v<Own> ? 0 : std::numeric_limits<float>::quiet_NaN());
+      });
     }
+    next += layout.columns.size();
   }
   share.stopped_at = at;
   share.lines = lines;

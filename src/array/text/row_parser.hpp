@@ -16,6 +16,8 @@ struct Table {
   bool skip_nan = false;  ///< An empty cell is then NaN, or among integers a gap.
   bool quick = true;      ///< Off, every row takes the general path, for tests to compare.
   TextOptions given{};    ///< So that no error advises one of these.
+  bool apart = false;
+  std::vector<DType> types{};  ///< If any, each column's own, in the room of an f64.
   cpu::RowPlan plan = plan_for(layout);
 
   static cpu::RowPlan plan_for(const Layout& layout);

@@ -25,7 +25,7 @@ auto naming(const std::string& name, const Work& work) {
 class TextSource final : public Source {
  public:
   TextSource(const std::string& name, InputFile file, const VectorInput& input, ThreadPool& pool,
-             Log& log, Pace pace)
+             Log& log, Pace pace, Columns reading)
       : Source(name, {input.dtype.value_or(DType::f64)}),
         window_(std::move(file)),
         pool_(pool),
@@ -36,6 +36,7 @@ class TextSource final : public Source {
     read_first_rows();
     table_ = {find_layout(window_.passage(), rules(), input.text), outline_.dtype, input.skip_nan,
               pace.quick_rows, input.text};
+    table_.apart = reading == Columns::apart && table_.layout.names.size() > 1;
     window_.advance_to(table_.layout.body);
     parse_slab();
     if (!input.dtype) keep_integers_exact();
@@ -149,16 +150,16 @@ class TextSource final : public Source {
   /// Each share is parsed on the guess that a row starts where it does. That is wrong only inside a
   /// quoted cell of several lines, and shows when the share before it stops elsewhere. Returns the
   /// first error.
-  std::exception_ptr parse_shares() {
+  std::exception_ptr parse_shares(const Table& table) {
     const Passage passage = window_.passage();
     cut_into_shares(passage.text);
     pool_.for_each(shares_.size(),
-                   [&](std::size_t k) { parse_share(table_, passage, rules(), shares_[k]); });
+                   [&](std::size_t k) { parse_share(table, passage, rules(), shares_[k]); });
     const char* at = passage.text.data();
     for (Share& share : shares_) {
       if (share.text.data() != at) {
         share.text = {at, std::max(at, share.text.data() + share.text.size())};
-        parse_share(table_, passage, rules(), share);
+        parse_share(table, passage, rules(), share);
       }
       if (share.error) return share.error;
       at = share.stopped_at;
@@ -166,18 +167,34 @@ class TextSource final : public Source {
     return nullptr;
   }
 
-  /// If f64 has rounded an integer, takes the first type that holds all of the slab.
-  void keep_integers_exact() {
-    const auto is_exact = [](const Share& share) { return share.remarks.rounded_integer.empty(); };
-    if (std::ranges::all_of(shares_, is_exact)) return;
-    for (const DType dtype : {DType::i64, DType::u64, DType::f64}) {
-      table_.dtype = outline_.dtype = dtype;
-      if (!parse_shares()) return;
+  /// The first type that holds all that the slab has in those columns.
+  DType type_for(const std::vector<std::size_t>& columns) {
+    Layout part = table_.layout;
+    part.columns = columns;
+    for (const DType dtype : {DType::i64, DType::u64}) {
+      if (!parse_shares({part, dtype, table_.skip_nan})) return dtype;
     }
+    return DType::f64;
+  }
+
+  /// Wherever f64 has rounded an integer.
+  void keep_integers_exact() {
+    std::set<std::size_t> rounded;
+    for (Share& share : shares_) rounded.merge(share.remarks.rounded_series);
+    if (rounded.empty()) return;
+    if (table_.apart) {
+      table_.types.resize(table_.layout.columns.size(), DType::f64);
+      for (const std::size_t k : rounded) table_.types[k] = type_for({table_.layout.columns[k]});
+      column_types_ = table_.types;
+      outline_.dtype = column_types_[0];
+    } else {
+      outline_.dtype = table_.dtype = type_for(table_.layout.columns);
+    }
+    parse_slab();
   }
 
   void parse_slab() {
-    if (const std::exception_ptr error = parse_shares()) std::rethrow_exception(error);
+    if (const std::exception_ptr error = parse_shares(table_)) std::rethrow_exception(error);
   }
 
   void take_slab() {
@@ -224,10 +241,10 @@ class TextSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_text(InputFile file, const VectorInput& input, ThreadPool& pool,
-                                  Log& log, Pace pace) {
+                                  Log& log, Pace pace, Columns columns) {
   const std::string name = file.name();
   return naming(name, [&] {
-    return std::make_unique<TextSource>(name, std::move(file), input, pool, log, pace);
+    return std::make_unique<TextSource>(name, std::move(file), input, pool, log, pace, columns);
   });
 }
 

@@ -16,6 +16,6 @@ struct Pace {
 /// One row or one column has one dimension. With no type given it is f64, unless that slab has only
 /// integers, and f64 would round one.
 std::unique_ptr<Source> open_text(InputFile file, const VectorInput& input, ThreadPool& pool,
-                                  Log& log, Pace pace = {});
+                                  Log& log, Pace pace = {}, Columns columns = Columns::together);
 
 }  // namespace cudakit::text
