@@ -108,7 +108,8 @@ const char** split_rows(const char* at, const char* text_end, const RowPlan& pla
   for (*row = at; row != &found.back() && at != text_end; *(row += plan.cuts.size()) = at) {
     at = split_row(at, text_end, plan, row + 1);
     if (at == nullptr) break;
-    if (*at++ == '\r' && at != text_end && *at == '\n') ++at;
+    if (*at == '\r' && at + 1 != text_end && at[1] == '\n') ++at;
+    ++at;
   }
   return row;
 }
@@ -153,13 +154,9 @@ RowPlan::RowPlan(char its_delimiter, char never_held, std::size_t its_width,
         static_cast<std::uint32_t>(std::ranges::lower_bound(cuts, column) - cuts.begin()));
 }
 
-RowSplitter::RowSplitter(const RowPlan& plan, const char* end)
-    : plan_(plan), text_end_(end), stride_(plan.cuts.size()) {
-  constexpr std::size_t found_at_once = 256;
-  found_.resize((found_at_once / stride_ + 1) * stride_ + 1);
-}
-
 bool RowSplitter::split_from(const char* start) {
+  constexpr std::size_t found_at_once = 256;
+  if (found_.empty()) found_.resize((found_at_once / stride_ + 1) * stride_ + 1);
   row_ = found_.data();
   end_ = CUDAKIT_DISPATCH(split_rows)(start, text_end_, plan_, found_);
   return row_ != end_;

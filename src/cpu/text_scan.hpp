@@ -28,7 +28,8 @@ struct RowPlan {
 class RowSplitter {
  public:
   /// For the rows before `end`, which follows a line end.
-  RowSplitter(const RowPlan& plan, const char* end);
+  RowSplitter(const RowPlan& plan, const char* end)
+      : plan_(plan), text_end_(end), stride_(plan.cuts.size()) {}
 
   /// Whether the row that starts there is plain. It is quickest to take rows in order.
   bool go_to(const char* start) {

@@ -53,6 +53,7 @@ std::string random_table(unsigned seed, char delimiter) {
   const auto below = [&](std::size_t limit) { return random_bits(seed, drawn++) % limit; };
   std::string table = fmt::format("a{0}b{0}c{0}d\n", delimiter);
   for (int row = 0; row < 30; ++row) {
+    if (below(9) == 0) table += ' ';
     for (int column = 0; column < 4; ++column) {
       std::string cell =
           column % 2 == 0

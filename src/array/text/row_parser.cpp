@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <utility>
 
 #include "array/text/numbers.hpp"
 #include "base/errors.hpp"
@@ -45,18 +46,27 @@ class QuickRows {
         rows_(table.plan, end),
         end_(end),
         decimal_(table.layout.notation.point_is_doubtful ? '\0' : table.layout.notation.decimal),
-        usable_(table.quick && table.layout.delimiter != table.layout.notation.decimal) {}
+        usable_(table.quick && table.layout.delimiter != table.layout.notation.decimal),
+        whole_(!table.apart && table.layout.columns.size() == table.layout.width &&
+               std::ranges::is_sorted(table.layout.columns)) {}
 
   /// Returns where the next row starts, or null.
   template <class T>
   const char* read(const char* at, T* values, Remarks& remarks) {
-    if (!usable_ || !rows_.go_to(at) || *at == '#' || is_blank(*at)) return nullptr;
+    if (!usable_) return nullptr;
+    if (whole_) return read_whole(at, values, remarks);
+    if (!rows_.go_to(at)) return nullptr;
+    while (is_blank(*at)) ++at;
+    if (*at == '#') return nullptr;
     for (std::size_t k = 0; k < table_.layout.columns.size(); ++k) {
       const auto read_cell = [&](auto& value) {
         std::string_view cell = rows_.cell(k);
-        if (!scan(cell, value) && !scan(cell = bare_cell(cell), value)) return false;
+        if (!scan(cell, value)) {
+          cell = bare_cell(cell);
+          if (!scan(cell, value)) return false;
+        }
         if (is_large(value)) [[unlikely]]
-          remarks.note_large(table_.apart ? k : 0, cell, cell, cast<double>(value));
+          remarks.note_large(table_.series_of(k), cell, cell, cast<double>(value));
         return true;
       };
       if (!with_value(table_, values, k, read_cell)) return nullptr;
@@ -65,6 +75,20 @@ class QuickRows {
   }
 
  private:
+  /// With no cell to pass over, it is quicker to let each number find its own end.
+  template <class T>
+  const char* read_whole(const char* at, T* values, Remarks& remarks) const {
+    for (const T* last = values + table_.layout.width - 1;; ++values, ++at) {
+      while (*at == ' ') ++at;
+      const char* first = std::exchange(at, scan_number(at, end_, decimal_, *values));
+      if (at == nullptr) return nullptr;
+      const bool ends_line = *at == '\n' || *at == '\r';
+      if (values == last ? !ends_line : ends_line || *at != table_.layout.delimiter) return nullptr;
+      if (is_large(*values)) remarks.note_large(0, {first, at}, {first, at}, cast<double>(*values));
+      if (ends_line) return at + (*at == '\r' && at + 1 != end_ && at[1] == '\n' ? 2 : 1);
+    }
+  }
+
   template <class T>
   [[gnu::always_inline]] bool scan(std::string_view cell, T& value) const {
     if constexpr (std::is_floating_point_v<T>) {
@@ -79,6 +103,7 @@ class QuickRows {
   const char* end_;
   char decimal_;
   bool usable_;
+  bool whole_;
 };
 
 /// False for a row with nothing in it.
@@ -169,15 +194,22 @@ void require_missing(const Table& table, const Passage& passage, std::string_vie
                         join(options, is_number ? " and " : " or ")));
 }
 
+/// Of the k-th column that is read. False for a gap.
 template <class T>
-bool parse_cell(std::string_view cell, Notation notation, std::size_t series, Remarks& remarks,
-                T& value) {
+bool parse_cell(const Table& table, const Passage& passage, std::string_view row,
+                std::string_view cell, std::size_t k, Remarks& remarks, T& value) {
+  const Notation notation = table.layout.notation;
+  if (notation.point_is_doubtful) refuse_grouped(passage, cell);
   const std::optional<T> found = parse_number<T>(cell, notation);
-  if (!found) return false;
+  if (!found) {
+    require_missing(table, passage, row, cell, dtype_of<T>);
+    value = cast<T>(std::is_integral_v<T> ? 0 : std::numeric_limits<float>::quiet_NaN());
+    return !std::is_integral_v<T>;
+  }
   value = *found;
-  remarks.note_amount(series, cell);
+  remarks.note_amount(table.series_of(k), cell);
   if (is_large(value))
-    remarks.note_large(series, cell, in_plain_notation(cell, notation).value_or(""),
+    remarks.note_large(table.series_of(k), cell, in_plain_notation(cell, notation).value_or(""),
                        cast<double>(value));
   return true;
 }
@@ -208,21 +240,17 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     at = rest.data();
     if (!split_to_width(table, passage, *row, cells)) continue;
     for (std::size_t k = 0; k < layout.columns.size(); ++k) {
-      const std::string_view cell = cells[layout.columns[k]];
-      if (layout.notation.point_is_doubtful) refuse_grouped(passage, cell);
-      with_value(table, next, k, [&]<class Own>(Own& value) {
-        if (parse_cell(cell, layout.notation, table.apart ? k : 0, share.remarks, value)) return;
-        require_missing(table, passage, *row, cell, dtype_of<Own>);
-        if constexpr (std::is_integral_v<Own>)
-          share.gaps.push_back(static_cast<std::size_t>(next - share.values.as<T>()) + k);
-        value = cast<Own>(std::is_integral_v<Own> ? 0 : std::numeric_limits<float>::quiet_NaN());
-      });
+      const auto read_cell = [&](auto& value) {
+        return parse_cell(table, passage, *row, cells[layout.columns[k]], k, share.remarks, value);
+      };
+      if (!with_value(table, next, k, read_cell))
+        share.gaps.push_back(static_cast<std::size_t>(next - share.values.as<T>()) + k);
     }
     next += layout.columns.size();
   }
   share.stopped_at = at;
   share.lines = lines;
-  share.remarks.note_totals({share.text.data(), at}, layout.delimiter);
+  share.remarks.note_totals({std::to_address(share.text.begin()), at}, layout.delimiter);
   share.count = static_cast<std::size_t>(next - share.values.as<T>());
 }
 

@@ -20,6 +20,7 @@ struct Table {
   std::vector<DType> types{};  ///< If any, each column's own, in the room of an f64.
   cpu::RowPlan plan = plan_for(layout);
 
+  [[nodiscard]] std::size_t series_of(std::size_t k) const { return apart ? k : 0; }
   static cpu::RowPlan plan_for(const Layout& layout);
 };
 
