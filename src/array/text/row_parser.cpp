@@ -1,13 +1,14 @@
 #include "array/text/row_parser.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <utility>
 
 #include "array/text/numbers.hpp"
 #include "base/errors.hpp"
+#include "base/text/short_decimal.hpp"
 #include "base/text/text.hpp"
 
 namespace cudakit::text {
@@ -24,59 +25,85 @@ bool is_large(T value) {
   }
 }
 
-/// Reads the rows that programs write, with no quotes, padding or empty cells among the values, in
-/// one pass over their bytes. It declines any other.
+/// Calls `read` with the k-th of a row's values, as its column's type.
+template <class T, class Read>
+[[gnu::always_inline]] inline auto with_value(const Table& table, T* values, std::size_t k,
+                                              const Read& read) {
+  if constexpr (std::is_same_v<T, double>) {
+    const DType own = table.types.empty() ? DType::f64 : table.types[k];
+    if (own == DType::i64) return read(reinterpret_cast<std::int64_t*>(values)[k]);
+    if (own == DType::u64) return read(reinterpret_cast<std::uint64_t*>(values)[k]);
+  }
+  return read(values[k]);
+}
+
+/// Reads the rows that programs write: of one line, and with only plain numbers among the values.
+/// It declines any other.
 class QuickRows {
  public:
   QuickRows(const Table& table, const char* end)
-      : layout_(table.layout),
-        places_(table.places.data()),
+      : table_(table),
+        rows_(table.plan, end),
         end_(end),
-        decimal_(layout_.notation.point_is_doubtful ? '\0' : layout_.notation.decimal),
-        usable_(table.quick && layout_.delimiter != layout_.notation.decimal) {
-    for (const char stop : {layout_.delimiter, '\n', '\r', '"'}) stops_[index_of(stop)] = true;
-    if (layout_.delimiter == blanks) stops_['\t'] = true;
-  }
+        decimal_(table.layout.notation.point_is_doubtful ? '\0' : table.layout.notation.decimal),
+        usable_(table.quick && table.layout.delimiter != table.layout.notation.decimal),
+        whole_(!table.apart && table.layout.columns.size() == table.layout.width &&
+               std::ranges::is_sorted(table.layout.columns)) {}
 
   /// Returns where the next row starts, or null.
   template <class T>
-  const char* read(const char* at, T* values, Remarks& remarks) const {
-    if (!usable_ || *at == '#' || is_blank(*at)) return nullptr;
-    for (std::size_t column = 0;; ++column) {
-      if (const std::size_t place = places_[column]; place != Table::unread) {
-        at = scan(at, values[place], remarks);
-        if (at == nullptr) return nullptr;
-      } else {
-        const char* start = at;
-        while (!stops_[index_of(*at)]) ++at;
-        if (at == start && layout_.delimiter == blanks) return nullptr;
-      }
-      if (column + 1 == layout_.width) break;
-      if (*at != layout_.delimiter || *at == no_delimiter) return nullptr;
-      ++at;
-      while (*at == ' ') ++at;
+  const char* read(const char* at, T* values, Remarks& remarks) {
+    if (!usable_) return nullptr;
+    if (whole_) return read_whole(at, values, remarks);
+    if (!rows_.go_to(at)) return nullptr;
+    while (is_blank(*at)) ++at;
+    if (*at == '#') return nullptr;
+    for (std::size_t k = 0; k < table_.layout.columns.size(); ++k) {
+      const auto read_cell = [&](auto& value) {
+        std::string_view cell = rows_.cell(k);
+        if (!scan(cell, value)) {
+          cell = bare_cell(cell);
+          if (!scan(cell, value)) return false;
+        }
+        if (is_large(value)) [[unlikely]]
+          remarks.note_large(table_.series_of(k), cell, cell, cast<double>(value));
+        return true;
+      };
+      if (!with_value(table_, values, k, read_cell)) return nullptr;
     }
-    if (*at == '\r' && at + 1 != end_ && at[1] == '\n') ++at;
-    return *at == '\n' || *at == '\r' ? at + 1 : nullptr;
+    return rows_.next_row();
   }
 
  private:
+  /// With no cell to pass over, it is quicker to let each number find its own end.
   template <class T>
-  const char* scan(const char* start, T& value, Remarks& remarks) const {
-    const char* end = scan_number(start, end_, decimal_, value);
-    if (end != nullptr && is_large(value) && stops_[index_of(*end)]) [[unlikely]]
-      remarks.note_large({start, end}, {start, end}, cast<double>(value));
-    return end;
+  const char* read_whole(const char* at, T* values, Remarks& remarks) const {
+    for (const T* last = values + table_.layout.width - 1;; ++values, ++at) {
+      while (*at == ' ') ++at;
+      const char* first = std::exchange(at, scan_number(at, end_, decimal_, *values));
+      if (at == nullptr) return nullptr;
+      const bool ends_line = *at == '\n' || *at == '\r';
+      if (values == last ? !ends_line : ends_line || *at != table_.layout.delimiter) return nullptr;
+      if (is_large(*values)) remarks.note_large(0, {first, at}, {first, at}, cast<double>(*values));
+      if (ends_line) return at + (*at == '\r' && at + 1 != end_ && at[1] == '\n' ? 2 : 1);
+    }
   }
 
-  static std::size_t index_of(char character) { return static_cast<unsigned char>(character); }
+  template <class T>
+  [[gnu::always_inline]] bool scan(std::string_view cell, T& value) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      if (read_short_decimal(cell, end_, decimal_, value)) return true;
+    }
+    const char* last = cell.data() + cell.size();
+    return scan_number(std::to_address(cell.begin()), last, decimal_, value) == last;
+  }
 
-  const Layout& layout_;
-  const std::size_t* places_;
-  const char* end_;  ///< Just after a line end, so no loop above needs to look for it.
+  const Table& table_;
+  cpu::RowSplitter rows_;
+  const char* end_;
   char decimal_;
   bool usable_;
-  std::array<bool, 256> stops_{};
+  bool whole_;
 };
 
 /// False for a row with nothing in it.
@@ -145,7 +172,7 @@ std::vector<std::string> options_that_may_help(const Table& table, std::string_v
 
 /// For a cell that gave no value: returns only if it is one to skip.
 void require_missing(const Table& table, const Passage& passage, std::string_view row,
-                     std::string_view cell) {
+                     std::string_view cell, DType dtype) {
   const std::optional<double> real = parse_number<double>(cell, table.layout.notation);
   if (table.skip_nan && (is_missing(cell) || std::isnan(real.value_or(0)))) return;
   if (cell.empty()) {
@@ -154,8 +181,8 @@ void require_missing(const Table& table, const Passage& passage, std::string_vie
   if (is_missing(cell))
     passage.fail_at(cell, phrase("is a missing value; reduce passes over those with @skip_nan"));
   if (real) {
-    passage.fail_at(cell, phrase("is not a value of {}; give another @dtype, such as f64",
-                                 name_of(table.dtype)));
+    passage.fail_at(
+        cell, phrase("is not a value of {}; give another @dtype, such as f64", name_of(dtype)));
   }
   if (has_unclosed_quote(row)) passage.fail_at(row, unclosed_quote);
   const bool is_number = could_be_number(cell);
@@ -167,28 +194,41 @@ void require_missing(const Table& table, const Passage& passage, std::string_vie
                         join(options, is_number ? " and " : " or ")));
 }
 
+/// Of the k-th column that is read. False for a gap.
 template <class T>
-std::optional<T> parse_cell(std::string_view cell, Notation notation, Remarks& remarks) {
-  const std::optional<T> value = parse_number<T>(cell, notation);
-  if (!value) return value;
-  remarks.note_amount(cell);
-  if (is_large(*value))
-    remarks.note_large(cell, in_plain_notation(cell, notation).value_or(""), cast<double>(*value));
-  return value;
+bool parse_cell(const Table& table, const Passage& passage, std::string_view row,
+                std::string_view cell, std::size_t k, Remarks& remarks, T& value) {
+  const Notation notation = table.layout.notation;
+  if (notation.point_is_doubtful) refuse_grouped(passage, cell);
+  const std::optional<T> found = parse_number<T>(cell, notation);
+  if (!found) {
+    require_missing(table, passage, row, cell, dtype_of<T>);
+    value = cast<T>(std::is_integral_v<T> ? 0 : std::numeric_limits<float>::quiet_NaN());
+    return !std::is_integral_v<T>;
+  }
+  value = *found;
+  remarks.note_amount(table.series_of(k), cell);
+  if (is_large(value))
+    remarks.note_large(table.series_of(k), cell, in_plain_notation(cell, notation).value_or(""),
+                       cast<double>(value));
+  return true;
 }
 
 template <class T>
 void parse_rows(const Table& table, const Passage& passage, RowRules rules, Share& share) {
   const Layout& layout = table.layout;
   const char* passage_end = passage.text.data() + passage.text.size();
-  const QuickRows quick(table, passage_end);
+  const char* end = share.text.data() + share.text.size();
+  QuickRows quick(table, end);
   T* next = share.values.as<T>();
   Cells cells;
   const char* at = share.text.data();
-  for (const char* end = at + share.text.size(); at < end;) {
+  std::uint64_t lines = 0;
+  while (at < end) {
     if (const char* after = quick.read(at, next, share.remarks)) {
       at = after;
       next += layout.columns.size();
+      ++lines;
       continue;
     }
     std::string_view rest(at, passage_end);
@@ -196,34 +236,31 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     if (!row) break;
     if (row->empty() && *at == '#' && layout.comments_are_doubtful)
       refuse_row_as_comment(layout, passage, {at, std::to_address(rest.begin())});
+    lines += Passage{{at, passage_end}, 0}.line_of(rest);
     at = rest.data();
     if (!split_to_width(table, passage, *row, cells)) continue;
-    for (const std::size_t column : layout.columns) {
-      const std::string_view cell = cells[column];
-      if (layout.notation.point_is_doubtful) refuse_grouped(passage, cell);
-      const std::optional<T> value = parse_cell<T>(cell, layout.notation, share.remarks);
-      if (!value) require_missing(table, passage, *row, cell);
-      if constexpr (std::is_integral_v<T>) {
-        if (!value) share.gaps.push_back(static_cast<std::size_t>(next - share.values.as<T>()));
-        *next++ = value.value_or(0);
-      } else {
-        *next++ = value.value_or(cast<T>(std::numeric_limits<float>::quiet_NaN()));
-      }
+    for (std::size_t k = 0; k < layout.columns.size(); ++k) {
+      const auto read_cell = [&](auto& value) {
+        return parse_cell(table, passage, *row, cells[layout.columns[k]], k, share.remarks, value);
+      };
+      if (!with_value(table, next, k, read_cell))
+        share.gaps.push_back(static_cast<std::size_t>(next - share.values.as<T>()) + k);
     }
+    next += layout.columns.size();
   }
   share.stopped_at = at;
-  const std::string_view parsed(std::to_address(share.text.begin()), at);
-  share.lines = Passage{parsed, 0}.line_of(parsed.substr(parsed.size()));
-  share.remarks.note_totals(parsed, layout.delimiter);
+  share.lines = lines;
+  share.remarks.note_totals({std::to_address(share.text.begin()), at}, layout.delimiter);
   share.count = static_cast<std::size_t>(next - share.values.as<T>());
 }
 
 }  // namespace
 
-std::vector<std::size_t> Table::places_in(const Layout& layout) {
-  std::vector<std::size_t> places(layout.width, unread);
-  for (std::size_t k = 0; k < layout.columns.size(); ++k) places[layout.columns[k]] = k;
-  return places;
+cpu::RowPlan Table::plan_for(const Layout& layout) {
+  // Tabs are blanks too; and after an unusual delimiter, take_row() sees no quote open.
+  const char refused = layout.delimiter == blanks ? '\t' : '\n';
+  return {layout.delimiter, borders_a_quote(layout.delimiter) ? refused : '"', layout.width,
+          layout.columns};
 }
 
 void parse_share(const Table& table, const Passage& passage, RowRules rules, Share& share) {
