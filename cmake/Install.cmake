@@ -53,7 +53,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded on demand, so nothing finds them. The tarball leaves them to the system too:
 # Debian's libtiff and libheif bring in JBIG-KIT and x265, which are under the GPL.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libheif1 (>= 1.15), libisal2, liblcms2-2, libtiff6, libzip4, libzstd1")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "libheif1 (>= 1.15), libisal2, liblcms2-2, libmuparser2v5, libtiff6, libzip4, libzstd1")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/PerPackage.cmake)
 include(CPack)

@@ -1,54 +1,40 @@
 #include "lab/probes.cuh"
 
 #include "block/threads.cuh"
+#include "lab/cold_start.cuh"
 
 namespace cudakit::kernels {
 namespace {
 
-// By reading. Writing would leave the cache dirty, and the timed kernel would pay to clean it.
-__global__ void evict(const uint4* buffer, std::size_t count, unsigned* never_written) {
-  unsigned bits = 0;
-  for (std::size_t i = thread_in_grid(); i < count; i += threads_in_grid()) {
-    bits |= buffer[i].x | buffer[i].y | buffer[i].z | buffer[i].w;
-  }
-  if (bits != 0) *never_written = bits;
-}
-
-// It gives up after some milliseconds, since under a profiler the host waits for it to end.
-__global__ void wait_at_gate(const volatile int* open) {
-  constexpr long long patience = 20'000'000;
-  for (const long long start = clock64(); *open == 0 && clock64() - start < patience;) {
-  }
-}
-
-template <class T>
-__device__ bool differ(T a, T b, double tolerance) {
-  if (reinterpret_bits<BitsOf<T>>(a) == reinterpret_bits<BitsOf<T>>(b)) return false;
-  if (std::is_integral_v<T> || tolerance == 0) return true;
-  if (is_nan(a) && is_nan(b)) return false;
-  const auto x = cast<double>(a);
-  const auto y = cast<double>(b);
-  return !isfinite(x - y) || fabs(x - y) > tolerance * fmax(1.0, fmax(fabs(x), fabs(y)));
-}
-
 template <class T>
 __global__ void differences(const T* a, const T* b, Generator generator, std::size_t n,
-                            double tolerance, Differences* found) {
+                            Tolerance tolerance, Differences* found) {
   Differences mine;
+  double worst = 0;
   for (std::size_t i = thread_in_grid(); i < n; i += threads_in_grid()) {
-    if (!differ(a[i], b != nullptr ? b[i] : generator.at<T>(i), tolerance)) continue;
-    if (mine.end == 0) mine.first = i;
+    const T other = b != nullptr ? b[i] : generator.at<T>(i);
+    if (tolerance.allows(a[i], other)) continue;
+    if (mine.count++ == 0) mine.first = i;
     mine.end = i + 1;
+    worst = fmax(worst, tolerance.deviation(cast<double>(a[i]), cast<double>(other)));
   }
-  if (mine.end == 0) return;
+  if (mine.count == 0) return;
   atomicMin(&found->first, mine.first);
   atomicMax(&found->end, mine.end);
+  atomicAdd(&found->count, mine.count);
+  // Doubles that are not negative are in the order of their bits.
+  atomicMax(reinterpret_cast<unsigned long long*>(&found->worst),
+            reinterpret_bits<unsigned long long>(worst));
 }
 
 }  // namespace
 
 EvictKernel evict_cache() {
   return EvictKernel::of(evict);
+}
+
+SpoilKernel spoil_shared() {
+  return SpoilKernel::of(fill_shared);
 }
 
 GateKernel gate() {

@@ -1,13 +1,16 @@
 // The kernels with which a sweep prepares and checks a launch. Each function returns one.
 #pragma once
 
+#include "core/tolerance.hpp"
 #include "launchers.cuh"
 
 namespace cudakit::kernels {
 
 using EvictKernel = Kernel<Input, Count, unsigned*>;
 using GateKernel = Kernel<const volatile int*>;
+using SpoilKernel = Kernel<unsigned, unsigned>;
 
+SpoilKernel spoil_shared();
 EvictKernel evict_cache();
 GateKernel gate();
 
@@ -15,13 +18,15 @@ GateKernel gate();
 struct Differences {
   unsigned long long first = ~0ULL;
   unsigned long long end = 0;
+  unsigned long long count = 0;
+  double worst = 0;  ///< The largest deviation among them.
 
   [[nodiscard]] bool any() const { return end > 0; }
 };
 
-using CompareKernel = Kernel<Input, Input, Generator, Count, double, Differences*>;
+using CompareKernel = Kernel<Input, Input, Generator, Count, Tolerance, Differences*>;
 
-/// Where the second array is null, the generator stands in for it. The double is a tolerance.
+/// Where the second array is null, the generator stands in for it.
 CompareKernel find_differences(DType dtype);
 
 }  // namespace cudakit::kernels

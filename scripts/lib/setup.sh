@@ -7,8 +7,8 @@ build_dir=$root/build
 python=$root/build/python/bin/python
 
 library_packages=(libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev libheif-dev libhwy-dev
-  libisal-dev libjpeg-dev liblcms2-dev libspdlog-dev libstb-dev libtiff-dev libwebp-dev libzip-dev
-  libzstd-dev nlohmann-json3-dev)
+  libisal-dev libjpeg-dev liblcms2-dev libmuparser-dev libspdlog-dev libstb-dev libtiff-dev
+  libwebp-dev libzip-dev libzstd-dev nlohmann-json3-dev)
 test_library_packages=(libgtest-dev zlib1g-dev)
 build_packages=(cmake fonts-roboto-unhinted g++ ninja-build "${library_packages[@]}")
 packaging_packages=(dpkg-dev file)

@@ -10,6 +10,7 @@
 #include "cli/outcome.hpp"
 #include "cli/parse.hpp"
 #include "cli/signals.hpp"
+#include "lab/kernel/lone_launch.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -45,6 +46,10 @@ int run(std::span<char*> arguments) {
   Logger logger;
   Request request;
   try {
+    if (const std::string launch = variable(lab::lone_launch_variable); !launch.empty()) {
+      lab::make_lone_launch(launch);
+      return 0;
+    }
     const std::vector<CommandSpec> commands = command_specs();
     if (const std::string help = parse_arguments(commands, arguments, request); !help.empty()) {
       print(help);

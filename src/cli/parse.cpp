@@ -143,6 +143,7 @@ void collect(const CLI::App& command, const CommandSpec& spec, Request& request)
 std::string flag_for(std::string_view option) {
   if (option == "output" || option == "recursive") return fmt::format("-{}", option[0]);
   if (option == "define") return "-D";
+  if (option == "include") return "-I";
   std::string flag = "--" + std::string(option);
   std::ranges::replace(flag, '_', '-');
   return flag;
@@ -193,6 +194,9 @@ std::string parse_arguments(const std::vector<CommandSpec>& commands, std::span<
   if (const auto unknown = command.remaining(); !unknown.empty())
     refuse_option(spec_of(&command), unshield(unknown[0]));
   collect(command, spec_of(&command), request);
+  const auto dashes = std::ranges::find(arguments, std::string_view("--"));
+  if (dashes != arguments.end())
+    request.inputs_after_dashes = static_cast<std::size_t>(arguments.end() - dashes - 1);
   return "";
 }
 

@@ -20,6 +20,7 @@ struct Request {
   std::vector<std::string> warnings;  ///< About the command line itself.
 
   std::vector<std::string> inputs;
+  std::size_t inputs_after_dashes = 0;  ///< How many of them, at the end, came after "--".
   std::string output;
 
   bool generate = false;

@@ -6,7 +6,7 @@
 #include "base/text/text.hpp"
 #include "cli/values.hpp"
 #include "core/host_device.hpp"
-#include "lab/kernel/tokens.hpp"
+#include "lab/source/tokens.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -36,28 +36,51 @@ std::vector<std::uint64_t> read_range(std::string_view text) {
   }
 }
 
+/// A comma inside brackets is part of a value.
+std::vector<std::string> split_outside_brackets(std::string_view text) {
+  std::vector<std::string> values(1);
+  int depth = 0;
+  for (const char character : text) {
+    if (character == '(' || character == '[' || character == '{') ++depth;
+    if (character == ')' || character == ']' || character == '}') --depth;
+    if (character != ',' || depth > 0) {
+      values.back() += character;
+    } else {
+      values.emplace_back();
+    }
+  }
+  if (depth != 0) expected("brackets that match");
+  return values;
+}
+
 }  // namespace
 
-std::vector<Block> parse_blocks(std::string_view text) {
+std::vector<lab::BlockShape> parse_blocks(std::string_view text) {
   constexpr const char* forms =
-      "blocks of 1 to 1024 threads: 64,128 or 32..1024 or 32..1024:32 or 16x16,32x8";
-  const auto shape_of = [](const Block& block) { return std::pair(block.x, block.y.value_or(1)); };
-  std::vector<Block> blocks;
+      "blocks of 1 to 1024 threads: 64,128 or 32..1024 or 32..1024:32 or 16x16,32x8 or 8x8x4 (at "
+      "most 64 deep)";
+  constexpr std::uint64_t deepest = 64;
+  std::vector<lab::BlockShape> blocks;
   const std::string lower = lower_case(text);
   for (const std::string_view item : split(lower, ',')) {
     const auto sides = split(item, 'x');
-    const auto widths = read_range(sides[0]);
-    const auto heights = sides.size() == 2 ? read_range(sides[1]) : std::vector<std::uint64_t>{1};
-    if (sides.size() > 2 || widths.empty() || heights.empty() ||
-        std::max(widths.back(), heights.back()) > largest_block || widths[0] * heights[0] == 0 ||
-        widths[0] * heights[0] > largest_block) {
-      expected(forms);
+    if (sides.size() > 3) expected(forms);
+    std::array<std::vector<std::uint64_t>, 3> values;
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      values[k] = read_range(k < sides.size() ? sides[k] : "1");
+      if (values[k].empty() || values[k][0] == 0 ||
+          values[k].back() > (k < 2 ? largest_block : deepest))
+        expected(forms);
     }
-    for (const std::uint64_t x : widths) {
-      for (const std::uint64_t y : heights) {
-        Block block{static_cast<unsigned>(x)};
-        if (sides.size() == 2) block.y = static_cast<unsigned>(y);
-        if (x * y <= largest_block) add_once(blocks, block, shape_of);
+    if (values[0][0] * values[1][0] * values[2][0] > largest_block) expected(forms);
+    for (const std::uint64_t x : values[0]) {
+      for (const std::uint64_t y : values[1]) {
+        for (std::size_t k = 0; k < values[2].size() && x * y * values[2][k] <= largest_block;
+             ++k) {
+          lab::BlockShape block{{static_cast<unsigned>(x)}, static_cast<unsigned>(values[2][k])};
+          if (sides.size() > 1) block.y = static_cast<unsigned>(y);
+          add_once(blocks, block, &lab::BlockShape::sides);
+        }
       }
     }
   }
@@ -79,10 +102,18 @@ std::vector<lab::Size> parse_image_sizes(std::string_view text) {
   const std::string lower = lower_case(text);
   for (const std::string_view item : split(lower, ',')) {
     const auto sides = split(item, 'x');
-    const auto width = whole_number<std::uint32_t>(sides.front());
-    const auto height = whole_number<std::uint32_t>(sides.back());
-    if (sides.size() != 2 || !width || !height) expected("WxH, such as 1920x1080");
-    add_once(sizes, lab::Size::of_image(*width, *height));
+    std::array<std::uint32_t, 3> lengths{};
+    double cells = 1;
+    for (std::size_t k = 0; k < std::max<std::size_t>(sides.size(), 2); ++k) {
+      const auto length = k < std::min(sides.size(), lengths.size())
+                              ? whole_number<std::uint32_t>(sides[k])
+                              : std::nullopt;
+      if (!length) expected("WxH, such as 1920x1080, or WxHxD");
+      cells *= lengths[k] = *length;
+    }
+    // Too many cells are refused later, and must not wrap round to few.
+    add_once(sizes, lab::Size{static_cast<std::uint64_t>(std::min(cells, 0x1p63)), lengths[0],
+                              lengths[1], lengths[2]});
   }
   return sizes;
 }
@@ -98,6 +129,28 @@ std::string parse_identifier(std::string_view text) {
   return std::string(text);
 }
 
+void parse_block_macros(std::string_view text, lab::KernelOptions& options) {
+  if (text.find('=') == std::string_view::npos) {
+    options.block_macro = parse_identifier(text);
+    return;
+  }
+  for (const std::string_view item : split(text, ',')) {
+    const lab::Setting setting = parse_setting(item);
+    const std::size_t side = std::string_view("xyz").find(lower_case(setting.name));
+    if (setting.name.size() != 1 || side == std::string_view::npos)
+      expected("NAME, or x=NAME,y=NAME,z=NAME");
+    options.side_macros[side] = parse_identifier(setting.value);
+  }
+}
+
+void parse_grid(std::string_view text, lab::CallOptions& call, Options& options) {
+  options.grid = read_count(std::string(text));
+  if (options.grid) return;
+  call.grid = split_outside_brackets(text);
+  if (call.grid.size() > 3 || std::ranges::count(call.grid, "") > 0)
+    expected("a count, or one to three expressions");
+}
+
 lab::Setting parse_setting(std::string_view text) {
   const std::size_t equals = text.find('=');
   if (equals == 0 || equals == std::string_view::npos) expected("NAME=VALUE");
@@ -111,19 +164,10 @@ lab::Axis parse_axis(std::string_view text) {
                                    ? lab::Setting{std::string(text), "1"}
                                    : parse_setting(text);
   lab::Axis axis{parse_identifier(setting.name), {}};
-  std::string value;
-  int depth = 0;
-  for (const char character : setting.value + ",") {
-    if (character == '(' || character == '[' || character == '{') ++depth;
-    if (character == ')' || character == ']' || character == '}') --depth;
-    if (character != ',' || depth > 0) {
-      value += character;
-    } else {
-      if (value.ends_with('\\')) expected("no backslash at the end of a value");
-      add_once(axis.values, std::exchange(value, ""));
-    }
+  for (const std::string& value : split_outside_brackets(setting.value)) {
+    if (value.ends_with('\\')) expected("no backslash at the end of a value");
+    add_once(axis.values, value);
   }
-  if (depth != 0) expected("brackets that match");
   return axis;
 }
 

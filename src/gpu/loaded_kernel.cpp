@@ -64,6 +64,13 @@ int LoadedKernel::resident_blocks(int threads, std::size_t dynamic_shared_bytes)
   return blocks;
 }
 
+void* LoadedKernel::variable(const std::string& symbol) const {
+  CUdeviceptr address = 0;
+  check_driver(DRIVER(cuModuleGetGlobal_v2)(&address, nullptr, module_.get(), symbol.c_str()),
+               "find a variable of the compiled kernel");
+  return reinterpret_cast<void*>(address);
+}
+
 void LoadedKernel::allow_dynamic_shared(std::size_t bytes) const {
   check_driver(
       DRIVER(cuFuncSetAttribute)(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -71,13 +78,14 @@ void LoadedKernel::allow_dynamic_shared(std::size_t bytes) const {
       "allow more shared memory");
 }
 
-void LoadedKernel::launch(const Stream& stream, dim3 grid, dim3 block,
+void LoadedKernel::launch(const Stream& stream, const Sides& grid, const Sides& block,
                           std::size_t dynamic_shared_bytes, void** parameters) const {
   static const auto launch_kernel = DRIVER(cuLaunchKernel);
-  check_driver(
-      launch_kernel(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                    static_cast<unsigned>(dynamic_shared_bytes), stream.get(), parameters, nullptr),
-      "launch it");
+  const auto narrow = [](std::uint64_t count) { return static_cast<unsigned>(count); };
+  check_driver(launch_kernel(function_, narrow(grid[0]), narrow(grid[1]), narrow(grid[2]),
+                             narrow(block[0]), narrow(block[1]), narrow(block[2]),
+                             narrow(dynamic_shared_bytes), stream.get(), parameters, nullptr),
+               "launch it");
 }
 
 }  // namespace cudakit::gpu

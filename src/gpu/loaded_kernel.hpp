@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -14,6 +15,8 @@ namespace cudakit::gpu {
 /// load one only from CUDA 12.8 on, so this goes to the driver.
 class LoadedKernel {
  public:
+  using Sides = std::array<std::uint64_t, 3>;
+
   LoadedKernel(const void* cubin, const std::string& symbol);
 
   [[nodiscard]] int registers() const;
@@ -21,10 +24,12 @@ class LoadedKernel {
   [[nodiscard]] std::size_t static_shared_bytes() const;
   /// How many of its blocks a multiprocessor runs at once.
   [[nodiscard]] int resident_blocks(int threads, std::size_t dynamic_shared_bytes) const;
+  /// The address of a __constant__ or __device__ variable of its file.
+  [[nodiscard]] void* variable(const std::string& symbol) const;
 
   void allow_dynamic_shared(std::size_t bytes) const;
-  void launch(const Stream& stream, dim3 grid, dim3 block, std::size_t dynamic_shared_bytes,
-              void** parameters) const;
+  void launch(const Stream& stream, const Sides& grid, const Sides& block,
+              std::size_t dynamic_shared_bytes, void** parameters) const;
 
  private:
   struct Unloader {

@@ -5,9 +5,13 @@
 namespace cudakit::gpu {
 namespace {
 
+std::uint64_t threads_of(const LaunchReport& launch) {
+  return launch.block[0] * launch.block[1] * launch.block[2];
+}
+
 /// A part of a warp takes up a whole one.
 std::uint64_t thread_slots_of(const LaunchReport& launch) {
-  return divide_up(launch.block[0] * launch.block[1], warp_threads) * warp_threads;
+  return divide_up(threads_of(launch), warp_threads) * warp_threads;
 }
 
 const char* limit_of(const Properties& device, int resident_blocks, const LaunchReport& launch) {
@@ -30,9 +34,9 @@ void describe_occupancy(const Properties& device, int resident_blocks, LaunchRep
 }
 
 void limit_occupancy_to_grid(const Properties& device, LaunchReport& launch) {
-  const double filled =
-      static_cast<double>(launch.grid[0] * launch.grid[1] * thread_slots_of(launch)) /
-      device.multiprocessors / device.threads_per_multiprocessor;
+  const double filled = static_cast<double>(launch.grid[0] * launch.grid[1] * launch.grid[2] *
+                                            thread_slots_of(launch)) /
+                        device.multiprocessors / device.threads_per_multiprocessor;
   if (filled >= launch.occupancy.value_or(0)) return;
   launch.occupancy = filled;
   launch.occupancy_limit = "grid size";
@@ -44,7 +48,7 @@ std::string name_exceeded_limit(const Properties& device, int most_threads,
     return fmt::format("shared memory: it needs {} bytes, and a block may have {}",
                        launch.shared_bytes.value_or(0), device.most_shared_bytes_per_block);
   }
-  if (launch.block[0] * launch.block[1] <= static_cast<std::uint64_t>(most_threads)) return "";
+  if (threads_of(launch) <= static_cast<std::uint64_t>(most_threads)) return "";
   // Registers are given out in eights, to four warps at a time.
   const int registers = (launch.registers.value_or(1) + 7) / 8 * 8;
   if (most_threads < device.registers_per_block / registers / 128 * 128) {

@@ -43,7 +43,7 @@ void check_and_time(Rig& rig, std::span<Row> rows, const SweepRequest& request) 
 
 void measure(std::vector<Row>& rows, const SweepRequest& request, std::uint64_t l2_bytes,
              const std::function<std::unique_ptr<Rig>(std::span<Row>)>& open_rig) {
-  for (const std::span<Row> group : by_size(rows)) {
+  for (const std::span<Row> group : by_contest(rows)) {
     if (still_ok(group).empty()) continue;
     try {
       check_and_time(*open_rig(group), group, request);

@@ -12,11 +12,16 @@ namespace {
 constexpr unsigned rgb = 3;
 
 void check_request(const SweepRequest& request, bool images, DType dtype) {
-  const KernelOptions& kernel = request.kernel;
-  if (!kernel.entry.empty() || !kernel.arguments.empty() || !kernel.defines.empty() ||
-      !kernel.block_macro.empty() || kernel.shared_per_thread || kernel.tolerance) {
+  if (!request.kernel.call.grid.empty())
+    fail_usage("@grid {}: expected a number of blocks", join(request.kernel.call.grid, ","));
+  // A released command may give a time limit, which has no effect here.
+  if (request.kernel != KernelOptions{.timeout_seconds = request.kernel.timeout_seconds}) {
     fail_usage("@entry, @arg, @define and the other options for KERNEL.cu have no effect on {}",
                request.subject);
+  }
+  if (std::ranges::any_of(request.blocks, [](const BlockShape& block) { return block.z > 1; }) ||
+      std::ranges::any_of(request.sizes, [](const Size& size) { return size.depth > 0; })) {
+    fail_usage("a third side, in @blocks or @size, is for KERNEL.cu");
   }
   for (const Size& size : request.sizes) {
     if (images != (size.width > 0))
@@ -40,11 +45,11 @@ Size square_of_about(std::uint64_t cells) {
   return Size::of_image(side, side);
 }
 
-std::vector<Block> default_blocks(bool two_dimensional) {
-  if (!two_dimensional) return {{32}, {64}, {128}, {256}, {512}, {1024}};
-  std::vector<Block> blocks;
+std::vector<BlockShape> default_blocks(bool two_dimensional) {
+  if (!two_dimensional) return {{{32}}, {{64}}, {{128}}, {{256}}, {{512}}, {{1024}}};
+  std::vector<BlockShape> blocks;
   for (unsigned x = 8; x <= 128; x *= 2) {
-    for (unsigned y = 4; y <= 32 && x * y <= largest_block; y *= 2) blocks.push_back({x, y});
+    for (unsigned y = 4; y <= 32 && x * y <= largest_block; y *= 2) blocks.push_back({{x, y}});
   }
   return blocks;
 }
@@ -61,7 +66,7 @@ OperationPlan::OperationPlan(const SweepRequest& request, const Options& options
   if (tiled != request.blocks.end() && operation_.family != Family::brighten)
     fail_usage("@blocks: 2-D blocks are for {}",
                is_for_images(operation_.family) ? "brighten-image" : "images");
-  Options choice{.block = tiled != request.blocks.end() ? *tiled : Block{}};
+  Options choice{.block = tiled != request.blocks.end() ? Block{tiled->x, tiled->y} : Block{}};
   const std::vector<std::string> names = gpu::rung_names(operation_.family);
   if (request.kernels.empty()) rungs_.push_back(&gpu::choose_rung(operation_.family, choice));
   for (const std::string& name : request.kernels) {

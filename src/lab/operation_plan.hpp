@@ -11,7 +11,7 @@ namespace cudakit::lab {
 std::uint64_t default_array_bytes(const std::optional<gpu::Properties>& device);
 /// The least square, with a side that is a power of two, that has half as many cells or more.
 Size square_of_about(std::uint64_t cells);
-std::vector<Block> default_blocks(bool two_dimensional);
+std::vector<BlockShape> default_blocks(bool two_dimensional);
 
 class OperationPlan {
  public:

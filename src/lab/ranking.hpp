@@ -7,17 +7,17 @@
 
 namespace cudakit::lab {
 
+/// Infinite if it was not timed.
+double median_of(const Row& row);
+
 /// How far apart two medians can be, as a share of the first, and still tie.
 double tie_margin(const Measurement& first, const Measurement& second);
 
 /// Sets the bandwidth of each timed row, and marks the best of each size.
 void rank(SweepReport& report);
 
-/// The one to use among rows of one size: of those that tie, the nearest to 256 threads, so that
-/// the answer stays the same from run to run. Null if none was timed.
+/// The one to use among rows of one size: of those that tie, the program's own or else the nearest
+/// to 256 threads, so that the answer stays the same from run to run. Null if none was timed.
 const Row* winner_of(std::span<const Row> rows);
-
-/// What to use, and why the slow rows are slow: a sentence or two for each size of a ranked report.
-std::vector<std::string> advise(const SweepReport& report);
 
 }  // namespace cudakit::lab

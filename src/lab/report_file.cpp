@@ -13,6 +13,7 @@ namespace {
 Json identity_json(const Row& row) {
   Json json{{"kernel", row.launch.kernel}, {"n", row.size.n}};
   if (row.size.width > 0) json["size"] = {row.size.width, row.size.height};
+  if (row.size.depth > 0) json["size"].push_back(row.size.depth);
   put(json, "defines", row.defines);
   json["block"] = row.launch.block;
   return json;
@@ -23,6 +24,16 @@ Json row_json(const Row& row, const SweepReport& report) {
   json["grid"] = row.launch.grid;
   json["status"] = name_of(row.status);
   put(json, "reason", row.reason);
+  json["checked_by"] = name_of(row.checked_by);
+  if (!row.warnings.empty()) json["warnings"] = row.warnings;
+  if (row.program) {
+    json["original"] = row.program->original;
+    put(json, "speedup", row.program->speedup);
+    put(json, "source", row.program->source);
+    put(json, "change", row.program->change);
+  }
+  put(json, "flops", row.flops);
+  put(json, "gflops", row.gflops());
   if (row.time) {
     json["median_ms"] = row.time->median_ms;
     json["noise"] = row.time->noise;
@@ -51,8 +62,9 @@ std::optional<T> optional_at(const ParsedJson& json, const char* key) {
 
 Row read_row(const ParsedJson& json) {
   using Count = std::uint64_t;
-  const auto size = json.value("size", std::array<std::uint32_t, 2>{});
-  Row row{.size = {json.at("n").get<Count>(), size[0], size[1]},
+  auto size = json.value("size", std::vector<std::uint32_t>{});
+  size.resize(3);
+  Row row{.size = {json.at("n").get<Count>(), size[0], size[1], size[2]},
           .defines = json.value("defines", ""),
           .launch = {.kernel = json.at("kernel").get<std::string>(),
                      .grid = json.value("grid", std::array<Count, 3>{}),
@@ -63,6 +75,8 @@ Row read_row(const ParsedJson& json) {
                      .occupancy = optional_at<double>(json, "occupancy"),
                      .occupancy_limit = json.value("occupancy_limit", "")},
           .reason = json.value("reason", ""),
+          .warnings = json.value("warnings", std::vector<std::string>{}),
+          .flops = optional_at<double>(json, "flops"),
           .bytes = json.value("bytes", Count{}),
           .cache_warm = json.value("cache_warm", false),
           .bandwidth_gbs = optional_at<double>(json, "bandwidth_gbs"),
@@ -73,6 +87,13 @@ Row read_row(const ParsedJson& json) {
       std::ranges::find_if(statuses, [&](RowStatus each) { return status == name_of(each); });
   if (known == statuses.end()) throw std::domain_error("a row has the status " + status);
   row.status = *known;
+  for (const CheckedBy check : {CheckedBy::agreement, CheckedBy::reference, CheckedBy::program}) {
+    if (json.value("checked_by", "") == name_of(check)) row.checked_by = check;
+  }
+  if (json.contains("original")) {
+    row.program = {json["original"].get<bool>(), optional_at<double>(json, "speedup"),
+                   json.value("source", ""), json.value("change", "")};
+  }
   if (row.status == RowStatus::ok && json.contains("median_ms")) {
     row.time = {json["median_ms"].get<double>(), json.value("noise", 0.0),
                 json.value("samples", Count{})};

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "base/threads/thread_pool.hpp"
-#include "lab/kernel/kernel_plan.hpp"
+#include "lab/kernel/file_plan.hpp"
 #include "lab/operation_plan.hpp"
 
 namespace cudakit::lab {
@@ -33,10 +33,16 @@ struct DoesNotFit {
 std::unique_ptr<Rig> open_operation_rig(const gpu::Properties& device, const OperationPlan& plan,
                                         std::span<Row> rows, bool verifying, ThreadPool& pool);
 
-/// Told the row before a user's kernel is launched, and nothing once it has returned.
-using LaunchWatch = std::function<void(std::optional<std::size_t> row)>;
+struct Launching {
+  std::size_t row;
+  std::string awkward_size{};  ///< Empty at the size that was asked for.
+  bool is_reference = false;   ///< It is the launch that says what is right for the row.
+};
 
-std::unique_ptr<Rig> open_kernel_rig(const gpu::Properties& device, const KernelPlan& plan,
+/// Told before a user's kernel is launched, and with nothing once it has returned.
+using LaunchWatch = std::function<void(const std::optional<Launching>&)>;
+
+std::unique_ptr<Rig> open_kernel_rig(const gpu::Properties& device, const FilePlan& plan,
                                      std::span<Row> rows, bool verifying, const LaunchWatch& watch);
 
 }  // namespace cudakit::lab

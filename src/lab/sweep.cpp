@@ -9,8 +9,11 @@
 #include "base/text/text.hpp"
 #include "base/threads/machine.hpp"
 #include "base/threads/stopwatch.hpp"
+#include "lab/advice.hpp"
 #include "lab/kernel/isolation.hpp"
+#include "lab/kernel/lone_launch.hpp"
 #include "lab/measure.hpp"
+#include "lab/program/program_sweep.hpp"
 #include "lab/ranking.hpp"
 #include "lab/rows.hpp"
 
@@ -62,25 +65,41 @@ class Sweep {
     return report_;
   }
 
-  SweepReport of_kernel() {
-    KernelPlan plan(request_, options_);
-    const Compiler compiler(request_.subject);
+  SweepReport of_kernels() {
+    FilePlan plan(request_, options_, log_);
+    Nvcc nvcc(request_);
     const auto device = find_device([&] { return find_gpu_in_child(options_.device.index); });
-    report_.rows = plan.compile(compiler, device, threads_, log_);
-    const auto sound = std::ranges::find(report_.rows, RowStatus::ok, &Row::status);
-    if (sound != report_.rows.end()) report_.call = plan.describe_call(*sound);
+    if (device) nvcc.set_architecture(*device);
+    report_.rows = plan.compile(nvcc, device, threads_);
+    report_.call = plan.describe_calls(report_.rows);
     if (options_.dry_run || !device) return report_;
+    if (request_.kernel.sanitize)
+      sanitize(report_.rows, plan, Sanitizer(nvcc), request_, device->index);
     measure_in_child(
         report_.rows, request_,
         [&](std::vector<Row>& rows, const SweepRequest& request, const LaunchWatch& watch) {
           measure(rows, request, device->l2_bytes, [&](std::span<Row> group) {
             const auto first = static_cast<std::size_t>(group.data() - rows.data());
             return open_kernel_rig(*device, plan, group, verifying(),
-                                   [&watch, first](std::optional<std::size_t> row) {
-                                     watch(row ? std::optional(first + *row) : std::nullopt);
+                                   [&watch, first](std::optional<Launching> launch) {
+                                     if (launch) launch->row += first;
+                                     watch(launch);
                                    });
           });
         });
+    conclude();
+    return report_;
+  }
+
+  SweepReport of_program() {
+    ProgramSweep program(request_, options_, threads_, log_);
+    const auto device = find_device([&] { return find_gpu_in_child(options_.device.index); });
+    program.build(device);
+    if (options_.dry_run || !device) {
+      report_.advice = {"The program builds. Its launches are known only by running it."};
+      return report_;
+    }
+    program.run(*device, report_);
     conclude();
     return report_;
   }
@@ -111,13 +130,14 @@ class Sweep {
   void conclude() {
     rank(report_);
     report_.advice = advise(report_);
+    for (const std::string& warning : gather_warnings(report_.rows)) log_.warn(warning);
     report_.total_ms = watch_.milliseconds();
   }
 
   /// Each kernel has a winner of its own. Of two sizes in one class, the later counts.
   void save(const OperationPlan& plan, const std::string& gpu_name) {
     gpu::Winners winners;
-    for (const std::span<Row> rows : by_size(report_.rows)) {
+    for (const std::span<Row> rows : by_contest(report_.rows)) {
       std::map<std::string, std::vector<Row>> by_kernel;
       for (const Row& row : rows) by_kernel[row.launch.kernel].push_back(row);
       for (const auto& [kernel, its_rows] : by_kernel) {
@@ -153,12 +173,17 @@ SweepReport sweep(const SweepRequest& request, const Options& options) {
   check_request(request, options);
   const std::vector<std::string> names = operation_names();
   if (std::ranges::count(names, request.subject) > 0) return Sweep(request, options).of_operation();
-  if (extension_of(request.subject) != ".cu" && extension_of(request.subject) != ".cuh") {
+  if (!request.kernel.run && extension_of(request.subject) != ".cu" &&
+      extension_of(request.subject) != ".cuh") {
     const auto meant = nearest_to(request.subject, names);
     fail_usage("{}: sweep takes {} or a .cu file{}", request.subject, join(names, ", "),
                meant ? "; did you mean " + *meant + "?" : "");
   }
-  return Sweep(request, options).of_kernel();
+  if (!request.kernels.empty())
+    fail_usage("@kernels is for cudakit's own; in a file, choose with @entry");
+  if (request.save) fail_usage("@save is for cudakit's own operations, which @block auto serves");
+  Sweep sweep(request, options);
+  return request.kernel.run ? sweep.of_program() : sweep.of_kernels();
 }
 
 }  // namespace cudakit::lab

@@ -11,16 +11,31 @@
 
 namespace cudakit::lab {
 
-/// A problem's size. An image, or a 2-D kernel's grid of cells, also has a width and a height.
+/// A problem's size. An image, or a 2-D or 3-D kernel's grid of cells, also has sides.
 struct Size {
   std::uint64_t n = 0;
   std::uint32_t width = 0;
   std::uint32_t height = 0;
+  std::uint32_t depth = 0;
 
   static Size of_image(std::uint32_t width, std::uint32_t height) {
     return {std::uint64_t{width} * height, width, height};
   }
   auto operator<=>(const Size&) const = default;
+};
+
+/// Of a block or a grid.
+using Sides = std::array<std::uint64_t, 3>;
+
+constexpr std::uint64_t count_of(const Sides& sides) {
+  return sides[0] * sides[1] * sides[2];
+}
+
+/// Only a user's kernel can have a third side.
+struct BlockShape : Block {
+  unsigned z = 1;
+
+  [[nodiscard]] Sides sides() const { return {x, y.value_or(1), z}; }
 };
 
 struct Setting {
@@ -32,24 +47,49 @@ struct Setting {
 struct Axis {
   std::string name;
   std::vector<std::string> values;
+  bool operator==(const Axis&) const = default;
+};
+
+/// How to call a kernel that has no program to call it. The strings may be expressions.
+struct CallOptions {
+  std::vector<Setting> arguments{};
+  std::vector<Setting> inputs{};
+  std::vector<Setting> expectations{};
+  std::string reference{};
+  std::vector<std::string> grid{};  ///< A side each. A plain count is in Options::grid instead.
+  std::string shared{};
+  std::optional<std::uint64_t> shared_per_thread{};
+  bool operator==(const CallOptions&) const = default;
 };
 
 /// What applies only to a user's own kernel.
 struct KernelOptions {
-  std::string entry{};
-  std::vector<Setting> arguments{};
+  std::vector<std::string> more_sources{};  ///< After the subject.
+  std::vector<std::string> include_folders{};
+  std::vector<std::string> nvcc_flags{};
   std::vector<Axis> defines{};
+  std::vector<std::string> entries{};
+  bool run = false;
+  std::vector<std::string> program_arguments{};
+  CallOptions call{};
   std::string block_macro{};
-  std::optional<std::uint64_t> shared_per_thread{};
+  std::array<std::string, 3> side_macros{};
+  std::string where{};
+  std::string flops{};
   std::optional<double> tolerance{};
-  double timeout_seconds = 5;  ///< For one launch.
+  bool strict = false;
+  bool sanitize = false;
+  std::optional<double> timeout_seconds{};
+
+  [[nodiscard]] double seconds_for_a_launch() const { return timeout_seconds.value_or(5); }
+  bool operator==(const KernelOptions&) const = default;
 };
 
 /// What is empty or unset takes its default.
 struct SweepRequest {
   std::string subject{};  ///< An operation, or the path of a .cu file.
   std::vector<Size> sizes{};
-  std::vector<Block> blocks{};
+  std::vector<BlockShape> blocks{};
   std::vector<std::string> kernels{};
   std::optional<DType> dtype{};
   std::vector<Statistic> reductions{};
@@ -60,6 +100,17 @@ struct SweepRequest {
 };
 
 enum class RowStatus { ok, invalid, wrong };
+
+/// What a row's result was held to.
+enum class CheckedBy { nothing, agreement, reference, program };
+
+/// What a row has that comes of running the user's program.
+struct FromProgram {
+  bool original = false;            ///< It is the program's own launch.
+  std::optional<double> speedup{};  ///< Over that.
+  std::string source{};             ///< Where the launch is: "a.cu line 212".
+  std::string change{};             ///< What gives this block: "ROWS to 8 (a.cu line 61)".
+};
 
 struct Measurement {
   double median_ms = 0;
@@ -74,14 +125,23 @@ struct Row {
   LaunchReport launch{};
   RowStatus status = RowStatus::ok;
   std::string reason{};
-  std::uint64_t bytes = 0;  ///< Read plus written.
+  CheckedBy checked_by = CheckedBy::nothing;
+  std::vector<std::string> warnings{};
+  bool lost_at_awkward_size = false;  ///< It took a process with it there, and is not tried again.
+  std::optional<FromProgram> program{};
+  std::optional<double> flops{};  ///< The work of one launch.
+  std::uint64_t bytes = 0;        ///< Read plus written.
   /// So small that what it writes can stay in the L2 cache, and its speed exceed the peak.
   bool cache_warm = false;
   std::optional<Measurement> time{};
   std::optional<double> bandwidth_gbs{};
   bool best = false;  ///< The fastest of its size, or within noise of that.
 
-  [[nodiscard]] std::uint64_t block_threads() const { return launch.block[0] * launch.block[1]; }
+  [[nodiscard]] std::uint64_t block_threads() const { return count_of(launch.block); }
+  [[nodiscard]] bool is_original() const { return program && program->original; }
+  [[nodiscard]] std::optional<double> gflops() const {
+    return flops && time ? std::optional(*flops / time->median_ms / 1e6) : std::nullopt;
+  }
   /// In doublings, from the 256 threads that suit most kernels.
   [[nodiscard]] double distance_from_usual() const {
     return std::fabs(std::log2(static_cast<double>(block_threads()) / 256));
@@ -98,7 +158,7 @@ struct SweepReport {
   std::string call{};  ///< Of a user's kernel, as it was inferred.
   bool dry_run = false;
   std::optional<DeviceReport> device{};
-  std::vector<Row> rows{};  ///< Those of one size lie together.
+  std::vector<Row> rows{};  ///< Those that compete lie together.
   std::vector<std::string> advice{};
   double total_ms = 0;
   std::string error{};  ///< What went wrong after the rows were measured.

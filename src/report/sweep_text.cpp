@@ -34,6 +34,14 @@ std::string percent(std::optional<double> share, int decimals = 0) {
   return share ? fmt::format("{:.{}f}%", 100 * *share, decimals) : "";
 }
 
+std::string rounded(std::optional<double> value) {
+  return value ? fmt::format("{:.0f}", *value) : "";
+}
+
+std::string block_of(const Row& row) {
+  return (row.is_original() ? "yours: " : "") + lab::format_extent(row.launch.block);
+}
+
 std::string verdict_of(const Row& row) {
   return fmt::format("{}: {}", name_of(row.status), printable(row.reason));
 }
@@ -59,20 +67,27 @@ void add_rows(Table& table, const lab::SweepReport& report, std::span<const Row>
   for (const Row& row : rows) fastest = row.time ? std::min(fastest, row.time->median_ms) : fastest;
   const bool has_ties = std::ranges::count(rows, true, &Row::best) > 1;
   for (const Row& row : rows) {
-    std::vector cells{rows.size() < report.rows.size() ? format_size(row.size) : "", series_of(row),
-                      lab::format_extent(row.launch.block)};
+    const bool has_sizes = rows.size() < report.rows.size() && !row.program;
+    std::vector cells{has_sizes ? format_size(row.size) : "", series_of(row), block_of(row)};
     if (!row.time) {
       table.add(cells, style.paint(verdict_of(row), Ink::red));
       continue;
     }
+    const std::optional<double> speedup = row.program ? row.program->speedup : std::nullopt;
     const std::optional<double> of_peak = report.percent_of_peak(row);
     cells.insert(cells.end(),
                  {format_time(row.time), percent(row.time->noise, 1),
-                  row.bandwidth_gbs ? fmt::format("{:.0f}", *row.bandwidth_gbs) : "",
+                  speedup ? fmt::format("{:.2f}x", *speedup) : "", rounded(row.gflops()),
+                  rounded(row.bandwidth_gbs),
                   of_peak ? fmt::format("{:.0f}%{}", *of_peak, row.cache_warm ? "*" : "") : "",
                   percent(row.launch.occupancy), row.launch.occupancy_limit});
     const std::string bar = bar_of(fastest / row.time->median_ms, style);
-    table.add(cells, row.best ? style.paint(bar + (has_ties ? " tie" : " best"), Ink::green) : bar);
+    if (row.checked_by == lab::CheckedBy::nothing && (row.program || !report.call.empty())) {
+      table.add(cells, bar + " unchecked");
+    } else {
+      table.add(cells,
+                row.best ? style.paint(bar + (has_ties ? " tie" : " best"), Ink::green) : bar);
+    }
   }
 }
 
@@ -96,28 +111,33 @@ Lines describe_subject(const lab::SweepReport& report) {
                                       *device->peak_bandwidth_gbs)
                         : fmt::format("device   none ({})", device->reason));
   }
-  const auto sizes = by_size(report.rows);
-  lines.push_back(
-      fmt::format("sweep    {}, {}{}", report.subject,
-                  sizes.size() == 1 ? format_size(sizes[0][0].size) : counted(sizes.size(), "size"),
-                  report.dtype.empty() ? "" : " x " + report.dtype));
+  const auto sizes = by_contest(report.rows);
+  std::string extent =
+      sizes.size() == 1 ? format_size(sizes[0][0].size) : counted(sizes.size(), "size");
+  if (sizes.empty() || report.rows[0].program)
+    extent = sizes.empty() ? "not run" : counted(sizes.size(), "kernel");
+  lines.push_back(fmt::format("sweep    {}, {}{}", report.subject, extent,
+                              report.dtype.empty() ? "" : " x " + report.dtype));
   if (!report.call.empty()) lines.push_back("call     " + report.call);
   for (std::string& line : lines) line = printable(line);
   return lines;
 }
 
 Lines describe_sweep(const lab::SweepReport& report, Style style) {
-  if (report.dry_run) return describe_plan(report);
+  if (report.dry_run) return report.rows.empty() ? report.advice : describe_plan(report);
   Table table({{"size"},
                {"kernel", false},
                {"block"},
                {"median"},
                {"noise"},
+               {"speedup"},
+               {"GFLOP/s"},
                {"GB/s"},
                {"of peak"},
                {"occupancy"},
                {"limited by", false}});
-  for (const std::span<const Row> rows : by_size(report.rows)) add_rows(table, report, rows, style);
+  for (const std::span<const Row> rows : by_contest(report.rows))
+    add_rows(table, report, rows, style);
   Lines lines = table.lines();
   if (std::ranges::any_of(report.rows,
                           [](const Row& row) { return row.bandwidth_gbs && row.cache_warm; })) {

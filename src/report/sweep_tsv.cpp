@@ -45,13 +45,16 @@ Lines plan_of(const lab::SweepReport& report) {
 Lines to_tsv(const lab::SweepReport& report) {
   if (report.dry_run) return plan_of(report);
   Lines lines = headed_by({"median_ms", "noise", "bandwidth_gbs", "percent_of_peak", "cache_warm",
-                           "occupancy", "occupancy_limit", "best", "status", "reason"});
+                           "occupancy", "occupancy_limit", "best", "status", "reason", "checked_by",
+                           "gflops", "original", "speedup"});
   for (const Row& row : report.rows) {
     lines.push_back(line_of(
         row, {median_of(row), row.time ? number(row.time->noise) : "", number(row.bandwidth_gbs),
               number(report.percent_of_peak(row)), fmt::format("{}", row.cache_warm),
               number(row.launch.occupancy), row.launch.occupancy_limit, fmt::format("{}", row.best),
-              name_of(row.status), row.reason}));
+              name_of(row.status), row.reason, name_of(row.checked_by), number(row.gflops()),
+              row.program ? fmt::format("{}", row.program->original) : "",
+              row.program ? number(row.program->speedup) : ""}));
   }
   return lines;
 }

@@ -122,7 +122,7 @@ def test_a_fault_ends_only_its_row():
         Path(f"{name}.cu").write_text(
             f"__global__ void {attribute} k(int* a, int* b, int n) {{ {INDEX} {body} }}"
         )
-        job = "sweep --blocks 64,256,1024 --n 2^20 --timeout 2 --max-time 0.2"
+        job = "sweep --blocks 64,256,1024 --n 2^20 --strict --timeout 2 --max-time 0.2"
         rows = report(job, f"{name}.cu", code=4 if "wrong" in statuses else 0)["rows"]
         assert [row["status"] for row in rows] == statuses.split(), rows
         for row in rows:

@@ -28,7 +28,9 @@ def test_the_deb_declares_its_libraries_and_no_cuda(packages):
     depends = run("dpkg-deb", "--field", deb, "Depends")
     assert "libspdlog" in depends and "libjpeg" in depends and "cuda" not in depends
     assert all(loaded in depends for loaded in ["libtiff6", "libheif1", "liblcms2-2"])
-    assert all(loaded in depends for loaded in ["libisal2", "libzip4", "libzstd1"])
+    assert all(
+        loaded in depends for loaded in ["libisal2", "libmuparser2v5", "libzip4", "libzstd1"]
+    )
     run("dpkg-deb", "--extract", deb, ".")
     assert not list(Path().rglob("libspdlog*.so*"))
     does_the_main_job("usr/bin/cudakit")

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "gpu/occupancy.hpp"
+#include "lab/advice.hpp"
 #include "lab/measure.hpp"
 #include "lab/ranking.hpp"
 #include "lab/report_file.hpp"
@@ -147,7 +148,7 @@ TEST(Measure, WhatIsWrongOrInvalidIsNeitherTimedNorRankedAndASmallProblemIsMarke
   EXPECT_PRED2(contains, lines[4], "warm in the L2");
   const Lines for_scripts = to_tsv(report);
   ASSERT_EQ(for_scripts.size(), 4);
-  for (const std::string& line : for_scripts) EXPECT_EQ(std::ranges::count(line, '\t'), 12);
+  for (const std::string& line : for_scripts) EXPECT_EQ(std::ranges::count(line, '\t'), 16);
   EXPECT_PRED2(contains, for_scripts[1], "\tfalse\twrong\tit wrote past the end");
   EXPECT_PRED2(contains, for_scripts[2], "\ttrue\tok\t");
 }

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "lab/kernel/isolation.hpp"
+#include "source_folder.hpp"
 
 namespace cudakit::lab {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 TEST(SourceOutline, FindsKernelsAndOnlyThose) {
-  const SourceOutline outline = outline_source(R"cu(
+  const SourceOutline outline = outline_source(lex(R"cu(
     // __global__ void in_a_comment() {}
     const char* text = "__global__ void in_a_string() {";
     const char* raw = R"x(")" __global__ void in_a_raw_string() {)x";
@@ -32,7 +33,7 @@ TEST(SourceOutline, FindsKernelsAndOnlyThose) {
     __global__ void second(const Pair<T, T>* __restrict__ in, float grid[][3], float (*rows)[4], unsigned int, std::size_t, int n = 5) noexcept {}
     } }
     __global__ void third(float*) {}
-  )cu");
+  )cu"));
   ASSERT_EQ(outline.kernels.size(), 3);
   EXPECT_EQ(outline.kernels[0].name, "first");
   EXPECT_EQ(outline.kernels[0].parameters, Names{});
@@ -41,18 +42,37 @@ TEST(SourceOutline, FindsKernelsAndOnlyThose) {
   EXPECT_EQ(outline.kernels[2].name, "third");
 }
 
-TEST(SourceOutline, AMacroTakesThePlaceOfTheFilesOwn) {
-  constexpr std::string_view source = "#define A 1 // one\nconstexpr int B = 1 << 3, C = 2;\n";
-  EXPECT_EQ(
-      with_macros(source, "a\".cu", outline_source(source), {{"A", "7"}, {"B", "8"}, {"D", "9"}}),
-      "#define D 9\n#line 1 \"a\\\".cu\"\n#define A 7 // one\nconstexpr int B =  8, C = 2;\n\n");
+TEST(EditedCopy, AMacroTakesThePlaceOfTheFilesOwn) {
+  const SourceFolder folder(
+      {{"a\".cu", "#define A 1 // one\nconstexpr int B = 1 << 3, C = 2;\n#pragma unroll D\n"}});
+  const std::string text =
+      edited_copy(folder.sources.all()[0], {{{"A", "7"}, {"B", "8"}, {"D", "9"}}}).text;
+  EXPECT_TRUE(text.starts_with("#define D 9\n#line 1 \"")) << text;
+  EXPECT_TRUE(text.ends_with(
+      "a\\\".cu\"\n#define A 7 // one\nconstexpr int B =  8, C = 2;\n#pragma unroll  9\n\n"))
+      << text;
+}
+
+TEST(EditedCopy, OnlyTheHeadersThatLeadToAChangeAreCopied) {
+  const SourceFolder folder({{"a.cu", "#include \"b.h\"\n#include <d.h>\n#include <cstdio>\n"},
+                             {"b.h", "#include \"c.h\"\n"},
+                             {"c.h", "#include \"b.h\"\nconst int N = 1;\n"},
+                             {"d.h", ""}});
+  const EditedCopy copy = edited_copy(folder.sources.all()[0], {{{"N", "2"}}});
+  ASSERT_EQ(copy.headers.size(), 2);
+  EXPECT_NE(copy.headers.at("cudakit-0.h").find("const int N =  2;"), std::string::npos);
+  EXPECT_NE(copy.text.find("\"cudakit-1.h\"\n#include <d.h>\n"), std::string::npos) << copy.text;
+}
+
+ChosenKernel only_kernel_of(std::string_view source) {
+  const SourceOutline outline = outline_source(lex(source));
+  return choose_kernel(outline.kernels.at(0), outline, {});
 }
 
 TEST(ChosenKernel, AVariableIsNotTakenForTheBlocksMacro) {
   const auto followers_in = [](std::string_view source) {
     Names names;
-    for (const Follower& each : choose_kernel(outline_source(source), {}, "k.cu").followers)
-      names.push_back(each.name);
+    for (const Follower& each : only_kernel_of(source).followers) names.push_back(each.name);
     return names;
   };
   EXPECT_EQ(
@@ -67,14 +87,13 @@ TEST(ChosenKernel, TheGridFollowsTheWayThatItIndexes) {
   const auto grid_of = [](const std::string& body) {
     const std::string source =
         "#define Y (blockIdx.y)\n__global__ void k(int* a, int rows, int cols) {" + body + "}";
-    return choose_kernel(outline_source(source), {}, "k.cu")
-        .grid_for(Size::of_image(100, 40), {10, 5});
+    return only_kernel_of(source).grid_for(Size::of_image(100, 40), {10, 5, 1});
   };
-  EXPECT_EQ(grid_of("if (i < rows * cols) a[i] = 0;"), (gpu::Extent{400, 1}));
-  EXPECT_EQ(grid_of("if (i < rows) a[i * cols] = 0;"), (gpu::Extent{10, 1}));
-  EXPECT_EQ(grid_of("int row = blockIdx.x;"), (gpu::Extent{40, 1}));
-  EXPECT_EQ(grid_of("int row = Y, col = blockIdx.x;"), (gpu::Extent{10, 8}));
-  EXPECT_EQ(grid_of("int row = blockIdx.x, col = Y;"), (gpu::Extent{4, 20}));
+  EXPECT_EQ(grid_of("if (i < rows * cols) a[i] = 0;"), (Sides{400, 1, 1}));
+  EXPECT_EQ(grid_of("if (i < rows) a[i * cols] = 0;"), (Sides{10, 1, 1}));
+  EXPECT_EQ(grid_of("int row = blockIdx.x;"), (Sides{40, 1, 1}));
+  EXPECT_EQ(grid_of("int row = Y, col = blockIdx.x;"), (Sides{10, 8, 1}));
+  EXPECT_EQ(grid_of("int row = blockIdx.x, col = Y;"), (Sides{4, 20, 1}));
 }
 
 TEST(Isolation, AFaultAHangAndACrashEachEndOnlyTheirRow) {
@@ -85,7 +104,7 @@ TEST(Isolation, AFaultAHangAndACrashEachEndOnlyTheirRow) {
                    [](std::vector<Row>& mine, const SweepRequest&, const LaunchWatch& watch) {
                      for (std::size_t k = 0; k < mine.size(); ++k) {
                        if (mine[k].status != RowStatus::ok) continue;
-                       watch(k);
+                       watch(Launching{k});
                        if (k == 1) throw Error(ErrorKind::gpu, "it faulted");
                        if (k == 2) pause();
                        if (k == 3) std::raise(SIGKILL);
@@ -97,6 +116,20 @@ TEST(Isolation, AFaultAHangAndACrashEachEndOnlyTheirRow) {
   EXPECT_EQ(rows[1].reason, "it faulted");
   EXPECT_EQ(rows[2].status, RowStatus::invalid);
   EXPECT_EQ(rows[3].status, RowStatus::wrong);
+}
+
+TEST(Isolation, AFaultAtAnAwkwardSizeIsAWarningUnlessStrict) {
+  for (const bool strict : {false, true}) {
+    std::vector<Row> rows(1);
+    measure_in_child(rows, {.kernel = {.strict = strict}},
+                     [](std::vector<Row>& mine, const SweepRequest&, const LaunchWatch& watch) {
+                       if (mine[0].lost_at_awkward_size) return;
+                       watch(Launching{0, "257x257"});
+                       throw Error(ErrorKind::gpu, "it faulted");
+                     });
+    EXPECT_EQ(rows[0].status, strict ? RowStatus::wrong : RowStatus::ok);
+    EXPECT_EQ(strict ? rows[0].reason : rows[0].warnings.at(0), "at size 257x257, it faulted");
+  }
 }
 
 }  // namespace

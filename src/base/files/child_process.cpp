@@ -7,10 +7,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <csignal>
+#include <filesystem>
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/files/input_file.hpp"
+#include "base/text/text.hpp"
 #include "base/threads/stopwatch.hpp"
 
 namespace cudakit {
@@ -70,32 +74,70 @@ int ChildProcess::wait() {
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-ProgramResult run_program(const std::vector<std::string>& arguments, const std::string& folder) {
+std::optional<int> ChildProcess::try_wait() {
+  siginfo_t ended{};
+  const bool is_known =
+      waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
+  return is_known && ended.si_pid == 0 ? std::nullopt : std::optional(wait());
+}
+
+std::unique_ptr<ChildProcess> start_program(const Invocation& invocation) {
   std::vector<const char*> words;
-  words.reserve(arguments.size() + 1);
-  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  words.reserve(invocation.arguments.size() + 1);
+  for (const std::string& argument : invocation.arguments) words.push_back(argument.c_str());
   words.push_back(nullptr);
-  std::vector<const char*> variables{"TMPDIR=."};
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with("TMPDIR=")) variables.push_back(*variable);
+  std::vector<const char*> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) variables.push_back(*variable);
+  for (const std::string& variable : invocation.variables) {
+    std::erase_if(variables, [&](std::string_view inherited) {
+      return inherited.starts_with(variable.substr(0, variable.find('=') + 1));
+    });
+    variables.push_back(variable.c_str());
   }
   variables.push_back(nullptr);
+  const char* input = identify_file("/dev/stdin") ? "/dev/stdin" : "/dev/null";
 
-  ChildProcess child([&](int pipe) {
+  return std::make_unique<ChildProcess>([&](int pipe) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
-    if (chdir(folder.c_str()) == 0 && dup2(pipe, STDOUT_FILENO) >= 0 &&
+    std::signal(SIGPIPE, SIG_DFL);
+    dup2(open(input, O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    if (invocation.kept_descriptor >= 0) fcntl(invocation.kept_descriptor, F_SETFD, 0);
+    if (chdir(invocation.folder.c_str()) == 0 && dup2(pipe, STDOUT_FILENO) >= 0 &&
         dup2(pipe, STDERR_FILENO) >= 0) {
       execve(words[0], const_cast<char**>(words.data()), const_cast<char**>(variables.data()));
     }
     _exit(127);
   });
+}
+
+ProgramResult run_program(const Invocation& invocation, std::optional<double> seconds) {
+  const std::unique_ptr<ChildProcess> child = start_program(invocation);
+  const Stopwatch watch;
   ProgramResult result;
-  while (std::optional<std::string> line = child.read_line())
+  while (true) {
+    const double left = seconds.value_or(HUGE_VAL) - watch.milliseconds() / 1000;
+    std::optional<std::string> line = left > 0 ? child->read_line(left) : std::nullopt;
+    result.timed_out = left <= 0 || child->timed_out();
+    if (!line) break;
     result.lines.push_back(std::move(*line));
-  result.status = child.wait();
+  }
+  if (!result.timed_out) result.status = child->wait();
   return result;
+}
+
+bool is_executable(const std::string& path) {
+  return identify_file(path) && access(path.c_str(), X_OK) == 0;
+}
+
+std::string find_on_path(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  for (const std::string_view folder : split(path != nullptr ? path : "", ':')) {
+    const std::string candidate = std::string(folder) + "/" + name;
+    if (!folder.empty() && is_executable(candidate)) return std::filesystem::absolute(candidate);
+  }
+  return "";
 }
 
 }  // namespace cudakit

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,8 +25,12 @@ class ChildProcess {
   /// Nothing if the pipe closed, or no line came within `seconds`; timed_out() tells which.
   std::optional<std::string> read_line(std::optional<double> seconds = {});
   [[nodiscard]] bool timed_out() const { return timed_out_; }
+  /// For a caller that reads the pipe itself.
+  [[nodiscard]] int output() const { return pipe_.get(); }
   /// Returns the exit code, or 128 plus the signal.
   int wait();
+  /// Nothing if it is still running.
+  std::optional<int> try_wait();
 
  private:
   pid_t pid_ = 0;
@@ -34,12 +39,29 @@ class ChildProcess {
   bool timed_out_ = false;
 };
 
+/// A program, by its full path and with no shell.
+struct Invocation {
+  std::vector<std::string> arguments;
+  std::string folder = ".";
+  std::vector<std::string> variables{};  ///< Each NAME=VALUE, over those of this process.
+  int kept_descriptor = -1;              ///< It stays open in the program.
+};
+
+/// Its stdout and stderr go to the pipe. If stdin is a file, it reads that from the start, and
+/// otherwise nothing, so that every run is the same.
+std::unique_ptr<ChildProcess> start_program(const Invocation& invocation);
+
 struct ProgramResult {
   int status = 0;
   std::vector<std::string> lines{};  ///< Of stdout and stderr together.
+  bool timed_out = false;
 };
 
-/// Runs a program, by its full path and with no shell, in `folder`, which is its $TMPDIR too.
-ProgramResult run_program(const std::vector<std::string>& arguments, const std::string& folder);
+/// It is killed after `seconds`.
+ProgramResult run_program(const Invocation& invocation, std::optional<double> seconds = {});
+
+/// The full path of a program on the PATH; empty if there is none.
+std::string find_on_path(const std::string& name);
+bool is_executable(const std::string& path);
 
 }  // namespace cudakit

@@ -31,7 +31,7 @@ class Export {
     if (takes_stdout_ && request.json)
       fail_usage("{} {} and --json both need stdout; write to a file", option, path);
     if (const auto target = identify_file(path);
-        target && target == identify_file(request.sweep.subject)) {
+        target && std::ranges::count(request.inputs, target, identify_file) > 0) {
       fail_usage("{} {}: that would replace the kernel's file; choose another name", option, path);
     }
     if (request.options.dry_run) {
@@ -89,18 +89,31 @@ void show(const lab::SweepReport& report, const Request& request, bool stdout_is
     logger.write(LogLevel::info, "advice   " + sentence);
 }
 
+/// With --run, what follows "--" is for the program, unless no file came before it.
+void take_inputs(Request& request) {
+  const std::vector<std::string>& inputs = request.inputs;
+  lab::KernelOptions& kernel = request.sweep.kernel;
+  const std::vector<std::string> operations = operation_names();
+  if (inputs.empty() || (inputs.size() > 1 && std::ranges::count(operations, inputs[0]) > 0))
+    fail_usage("sweep takes one of {}, or a .cu file", join(operations, ", "));
+  const std::size_t for_the_program = std::min(request.inputs_after_dashes, inputs.size() - 1);
+  const auto end = inputs.end() - static_cast<std::ptrdiff_t>(for_the_program);
+  if (for_the_program > 0 && !kernel.run) fail_usage("{}: a program's arguments need --run", *end);
+  request.sweep.subject = inputs[0];
+  kernel.more_sources.assign(inputs.begin() + 1, end);
+  kernel.program_arguments.assign(end, inputs.end());
+}
+
 }  // namespace
 
 int run_sweep(Request& request, Logger& logger) {
-  if (request.inputs.size() != 1)
-    fail_usage("sweep takes one of {}, or a .cu file", join(operation_names(), ", "));
+  take_inputs(request);
   if (!request.csv.empty() && request.csv == request.plot)
     fail_usage("--csv and --plot name the same file");
   if (!request.plot.empty() && !extension_of(request.plot).empty() &&
       extension_of(request.plot) != ".svg") {
     fail_usage("--plot {}: a plot is an SVG; name it .svg", request.plot);
   }
-  request.sweep.subject = request.inputs[0];
   Export csv("--csv", request.csv, request);
   Export plot("--plot", request.plot, request);
   expect_one_stream();
@@ -115,7 +128,7 @@ int run_sweep(Request& request, Logger& logger) {
     report.error = fmt::format("{} of {} {} wrong", wrong, counted(report.rows.size(), "row"),
                                wrong == 1 ? "is" : "are");
   }
-  if (report.error.empty() && count_of(report, lab::RowStatus::ok) == 0)
+  if (report.error.empty() && !report.rows.empty() && count_of(report, lab::RowStatus::ok) == 0)
     report.error = "no row could be run";
 
   show(report, request, csv.takes_stdout() || plot.takes_stdout(), logger);

@@ -36,53 +36,96 @@ GroupSpec axes_group() {
       "What to try",
       {
           {"--blocks", "LIST",
-           "64,128 or 32..1024 (doubling; the default) or\n32..1024:32 or 16x16,32x8 or "
+           "64,128 or 32..1024 (doubling; the default) or\n32..1024:32 or 32x8,8x8x4 or "
            "8..64x4..32",
            [](Request& r, Text v) { r.sweep.blocks = parse_blocks(v); }},
           {"--kernels", "LIST|all", "Rungs of the ladder (default: the last)",
            [](Request& r, Text v) { r.sweep.kernels = parse_names(v); }, every_rung_and_all()},
           {"--n", "LIST", "Lengths (default: several times the L2 cache)",
            [](Request& r, Text v) { set_sizes(r, parse_lengths(v)); }},
-          {"--size", "LIST", "WxH, for images and 2-D kernels",
+          {"--size", "LIST", "WxH, for images and 2-D kernels; or WxHxD",
            [](Request& r, Text v) { set_sizes(r, parse_image_sizes(v)); }},
           {"--dtype", "T", "The element type (default: f32; for images u8)",
            [](Request& r, Text v) { r.sweep.dtype = parse_dtype(v); }, type_names()},
           {"--op", "LIST", "For reduce: what to compute (default: sum)",
            [](Request& r, Text v) { r.sweep.reductions = parse_reductions(v); }, reduction_names()},
-          {"--grid", "N", "Blocks in every row's grid",
-           [](Request& r, Text v) { r.options.grid = parse_count(v); }},
+          {"--grid", "E[,E[,E]]", "Blocks in the grid; for a file, as in ceil(n/bx)",
+           [](Request& r, Text v) { parse_grid(v, r.sweep.kernel.call, r.options); }},
       }};
 }
 
-GroupSpec kernel_group() {
+OptionSpec setting_option(const char* names, const char* value, const char* help,
+                          std::vector<lab::Setting> lab::CallOptions::* list) {
+  return {.names = names,
+          .value = value,
+          .help = help,
+          .apply = [list](Request& r,
+                          Text v) { (r.sweep.kernel.call.*list).push_back(parse_setting(v)); },
+          .repeats = true};
+}
+
+GroupSpec file_group() {
   return {
       "For KERNEL.cu",
       {
-          {"--entry", "NAME", "Which kernel, if the file has several",
-           [](Request& r, Text v) { r.sweep.kernel.entry = parse_name(v); }},
-          {.names = "--arg",
-           .value = "NAME=VALUE",
-           .help = "A parameter, by name or position from 1; for a\npointer, its length or null",
-           .apply = [](Request& r,
-                       Text v) { r.sweep.kernel.arguments.push_back(parse_setting(v)); },
-           .repeats = true},
+          {"--run", "", "Build and run its main, and sweep each launch",
+           [](Request& r, Text) { r.sweep.kernel.run = true; }},
+          {"--entry", "LIST|all", "Which kernels",
+           [](Request& r, Text v) { r.sweep.kernel.entries = parse_names(v); }},
           {.names = "-D,--define",
            .value = "NAME=V1,V2",
            .help = "Try each value of a macro or template parameter",
            .apply = [](Request& r, Text v) { r.sweep.kernel.defines.push_back(parse_axis(v)); },
            .repeats = true},
-          {"--block-macro", "NAME", "Set to the block size, as BLOCK_SIZE is",
-           [](Request& r, Text v) { r.sweep.kernel.block_macro = parse_identifier(v); }},
-          {"--shared-per-thread", "BYTES",
-           "Dynamic shared memory (default: one element, if\nthe kernel declares any)",
-           [](Request& r, Text v) {
-             r.sweep.kernel.shared_per_thread = parse_between(v, 0, 1 << 20);
-           }},
-          {"--tolerance", "X",
-           "How far floats may differ between blocks\n(default: 1e-3; f64 1e-9; f16 1e-2)",
+          {"--block-macro", "NAME", "Set to the block's size; or x=NAME,y=NAME",
+           [](Request& r, Text v) { parse_block_macros(v, r.sweep.kernel); }},
+          {"--where", "E", "Only the rows for which it holds, as in bx>=by",
+           [](Request& r, Text v) { r.sweep.kernel.where = parse_name(v); }},
+          {"--flops", "E", "The work of one launch, for GFLOP/s",
+           [](Request& r, Text v) { r.sweep.kernel.flops = parse_name(v); }},
+          {.names = "-I,--include",
+           .value = "DIR",
+           .help = "A folder of headers",
+           .apply = [](Request& r,
+                       Text v) { r.sweep.kernel.include_folders.push_back(parse_name(v)); },
+           .repeats = true},
+          {.names = "--nvcc-flag",
+           .value = "FLAG",
+           .help = "For the compiler",
+           .apply = [](Request& r, Text v) { r.sweep.kernel.nvcc_flags.push_back(parse_name(v)); },
+           .repeats = true},
+          {"--tolerance", "X", "How far floats may differ (default for f32: 1e-3)",
            [](Request& r, Text v) { r.sweep.kernel.tolerance = parse_amount(v); }},
-          {"--timeout", "SECONDS", "For one launch (default: 5)",
+          {"--strict", "", "What would be a warning makes a row wrong",
+           [](Request& r, Text) { r.sweep.kernel.strict = true; }},
+          {"--sanitize", "", "Run each row under memcheck and racecheck",
+           [](Request& r, Text) { r.sweep.kernel.sanitize = true; }},
+          {"--timeout", "SECONDS", "For a launch (default: 5), or between two (120)",
            [](Request& r, Text v) { r.sweep.kernel.timeout_seconds = parse_seconds(v); }},
+      }};
+}
+
+GroupSpec call_group() {
+  using lab::CallOptions;
+  return {
+      "For KERNEL.cu without --run",
+      {
+          setting_option(
+              "--arg", "NAME=E",
+              "A parameter, by name or position from 1; for a\npointer, its length or null",
+              &CallOptions::arguments),
+          setting_option("--input", "NAME=WHAT", "A buffer's or __constant__'s F.npy, LO..HI or X",
+                         &CallOptions::inputs),
+          setting_option("--expect", "NAME=F.npy", "What that buffer must hold afterwards",
+                         &CallOptions::expectations),
+          {"--reference", "KERNEL", "The kernel whose result is right",
+           [](Request& r, Text v) { r.sweep.kernel.call.reference = parse_name(v); }},
+          {"--shared", "E", "Dynamic shared bytes",
+           [](Request& r, Text v) { r.sweep.kernel.call.shared = parse_name(v); }},
+          {"--shared-per-thread", "BYTES", "The same (default: one element, if it has any)",
+           [](Request& r, Text v) {
+             r.sweep.kernel.call.shared_per_thread = parse_between(v, 0, 1 << 20);
+           }},
       }};
 }
 
@@ -114,10 +157,10 @@ CommandSpec sweep_command() {
   return {"sweep",
           run_sweep,
           "Find the best block size, for a built-in kernel or your own",
-          join(operation_names(), " | ") + " | KERNEL.cu  [OPTIONS]",
-          "KERNEL.cu is any CUDA file; it needs no harness.",
-          {axes_group(), results, kernel_group(), running, log_group()},
-          {"sweep add", "sweep reduce --kernels all --plot reduce.svg",
+          join(operation_names(), " | ") + " | KERNEL.cu...  [OPTIONS]",
+          "KERNEL.cu needs no harness. With --run, its arguments go after --.",
+          {axes_group(), results, file_group(), call_group(), running, log_group()},
+          {"sweep add", "sweep matmul.cu --run", "sweep reduce --kernels all --plot reduce.svg",
            "sweep brighten-image --blocks 16x16,32x8,32x32", "sweep saxpy.cu --arg a=2"},
           operation_names()};
 }

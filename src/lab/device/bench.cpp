@@ -32,6 +32,15 @@ void Bench::generate(const Generator& generator, DType dtype, void* out, std::si
   gpu::generate(device_, stream_, generator, dtype, out, n);
 }
 
+void Bench::spoil_shared(unsigned word) const {
+  const auto bytes = static_cast<unsigned>(device_.most_shared_bytes_per_block);
+  gpu::check(
+      cudaFuncSetAttribute(kernels::spoil_shared().address,
+                           cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)),
+      "allow more shared memory");
+  stream_.launch(kernels::spoil_shared(), grid(), 256, bytes, word, bytes);
+}
+
 void Bench::download(std::span<std::uint8_t> into, const void* from) const {
   gpu::select_device(device_.index);
   stream_.copy(into.data(), from, into.size());
@@ -53,7 +62,7 @@ double Bench::sample(const std::function<void()>& enqueue) const {
 }
 
 kernels::Differences Bench::compare(const void* a, const Operand& b, DType dtype, std::size_t n,
-                                    double tolerance) const {
+                                    Tolerance tolerance) const {
   kernels::Differences found;
   stream_.copy(found_.data(), &found, sizeof found);
   stream_.launch(kernels::find_differences(dtype), grid(), 256, 0, a, b.data, b.generator, n,

@@ -16,6 +16,8 @@ class Bench {
   /// Throws DoesNotFit.
   [[nodiscard]] static gpu::DeviceBuffer allocate(std::uint64_t bytes);
   void generate(const Generator& generator, DType dtype, void* out, std::size_t n) const;
+  /// Fills every multiprocessor's shared memory.
+  void spoil_shared(unsigned word) const;
 
   /// Waits for it. Threads may call this at once.
   void download(std::span<std::uint8_t> into, const void* from) const;
@@ -25,7 +27,7 @@ class Bench {
 
   /// With no tolerance, bit for bit. `b` is on the device, or generated.
   kernels::Differences compare(const void* a, const Operand& b, DType dtype, std::size_t n,
-                               double tolerance = 0) const;
+                               Tolerance tolerance = {}) const;
 
  private:
   [[nodiscard]] unsigned grid() const { return static_cast<unsigned>(device_.multiprocessors) * 8; }

@@ -38,6 +38,7 @@ class OperationRig : public Rig {
     bench_.stream().wait();
     const std::string fault = verifying_ ? find_fault(*launches_[k]) : "";
     if (!fault.empty()) row.reject(RowStatus::wrong, fault);
+    if (verifying_) row.checked_by = CheckedBy::reference;
   }
 
   double sample(std::size_t k) final {

@@ -3,47 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "base/errors.hpp"
 #include "base/text/text.hpp"
+#include "core/host_device.hpp"
 
 namespace cudakit::lab {
 namespace {
-
-bool has_sequence(const Tokens& tokens, const Tokens& sequence) {
-  return !std::ranges::search(tokens, sequence).empty();
-}
-
-const KernelOutline& find_entry(const SourceOutline& source, const std::string& entry,
-                                const std::string& path) {
-  if (source.kernels.empty())
-    fail("{}: it defines no __global__ function; sweep the file that does", path);
-  std::vector<std::string> names;
-  std::vector<const KernelOutline*> matches;
-  for (const KernelOutline& kernel : source.kernels) {
-    if (kernel.name == entry) return kernel;
-    names.push_back(kernel.name);
-    if (entry.empty() || kernel.name.ends_with("::" + entry)) matches.push_back(&kernel);
-  }
-  if (matches.size() != 1) {
-    fail_usage("{}: {}; choose with @entry from {}", path,
-               matches.empty() ? "it has no kernel " + entry : "it has several kernels",
-               join(names, ", "));
-  }
-  return *matches[0];
-}
-
-void check_argument_names(const KernelOutline& kernel, const KernelOptions& options) {
-  for (const Setting& argument : options.arguments) {
-    const std::size_t position = whole_number<std::size_t>(argument.name).value_or(0);
-    if ((position == 0 || position > kernel.parameters.size()) &&
-        std::ranges::count(kernel.parameters, argument.name) == 0 &&
-        std::ranges::count(kernel.template_parameters, argument.name, &TemplateParameter::name) ==
-            0) {
-      fail_usage("@arg {}: {} has no such parameter, only {}", argument.name, kernel.name,
-                 join(kernel.parameters, ", "));
-    }
-  }
-}
 
 /// The kernel's body, with the definitions that it uses, and any helpers that may be its own.
 Tokens code_of(const KernelOutline& kernel, const SourceOutline& source) {
@@ -53,15 +17,7 @@ Tokens code_of(const KernelOutline& kernel, const SourceOutline& source) {
       !has_sequence(source.helpers, {"threadIdx", ".", "y"})) {
     code.insert(code.end(), source.helpers.begin(), source.helpers.end());
   }
-  std::vector<Definition> unused = source.definitions;
-  for (std::size_t at = 0; at < code.size(); ++at) {
-    std::erase_if(unused, [&, name = code[at]](const Definition& definition) {
-      if (definition.name == name)
-        std::ranges::copy(lex(definition.value).tokens, std::back_inserter(code));
-      return definition.name == name;
-    });
-  }
-  return code;
+  return with_definitions(std::move(code), source.definitions);
 }
 
 /// Whether `test` holds for what lies between some token that is `start` and the next semicolon.
@@ -75,19 +31,34 @@ bool any_statement(const Tokens& code, const Start& start, const Test& test) {
 
 class Reading {
  public:
-  Reading(const KernelOutline& kernel, const SourceOutline& source, const KernelOptions& options)
-      : kernel_(kernel), source_(source), options_(options), code_(code_of(kernel, source)) {}
+  Reading(const KernelOutline& kernel, const SourceOutline& source, const SweepRequest& request)
+      : kernel_(kernel),
+        source_(source),
+        options_(request.kernel),
+        has_depth_(!request.sizes.empty() && request.sizes[0].depth > 0),
+        code_(code_of(kernel, source)) {}
 
   [[nodiscard]] ChosenKernel chosen() const {
     ChosenKernel chosen{kernel_};
     if (!options_.block_macro.empty())
       chosen.followers.push_back({options_.block_macro, Meaning::threads});
+    constexpr std::array sides{Meaning::block_x, Meaning::block_y, Meaning::block_z};
+    for (std::size_t k = 0; k < sides.size(); ++k) {
+      if (!options_.side_macros[k].empty())
+        chosen.followers.push_back({options_.side_macros[k], sides[k]});
+    }
     for (const std::string_view name : std::set(code_.begin(), code_.end())) {
+      if (has(source_.unset_constants, name)) chosen.unset_constants.emplace_back(name);
       if (const auto meaning = follows(name))
         chosen.followers.push_back({std::string(name), *meaning});
     }
-    const auto has = [&](Meaning meaning) { return chosen.follows(meaning) || is_told(meaning); };
-    chosen.has_sides = two_dimensional_ || (has(Meaning::width) && has(Meaning::height));
+    const auto knows = [&](Meaning meaning) { return chosen.follows(meaning) || is_told(meaning); };
+    chosen.has_sides = two_dimensional_ || (knows(Meaning::width) && knows(Meaning::height));
+    // Cooperative groups number a block's threads, whatever its shape.
+    chosen.uses_thread_y = reads("threadIdx", "y") || has(code_, "thread_index");
+    chosen.habits = habits_of(kernel_.body, code_);
+    chosen.uses_thread_z = reads("threadIdx", "z");
+    chosen.uses_block_z = reads("blockIdx", "z");
     chosen.has_dynamic_shared = has_sequence(code_, {"extern", "__shared__"});
     if (chosen.has_sides) {
       chosen.mapping = mapping_of(chosen);
@@ -97,6 +68,10 @@ class Reading {
   }
 
  private:
+  [[nodiscard]] bool reads(std::string_view index, std::string_view side) const {
+    return has_sequence(code_, {index, ".", side});
+  }
+
   [[nodiscard]] bool is_told(Meaning meaning) const {
     return std::ranges::count(kernel_.integers, meaning, meaning_of) > 0;
   }
@@ -111,8 +86,11 @@ class Reading {
   [[nodiscard]] std::optional<Meaning> follows(std::string_view name) const {
     const std::optional<Meaning> meaning = meaning_of(name);
     const bool is_set = name == options_.block_macro ||
+                        std::ranges::count(options_.side_macros, name) > 0 ||
                         std::ranges::count(options_.defines, name, &Axis::name) > 0 ||
-                        std::ranges::count(options_.arguments, name, &Setting::name) > 0;
+                        std::ranges::count(options_.call.arguments, name, &Setting::name) > 0;
+    // A released command may rest on a constant depth, and gives none.
+    if (meaning == Meaning::depth && !has_depth_) return std::nullopt;
     if (!meaning || is_set || std::ranges::count(kernel_.parameters, name) > 0) return std::nullopt;
     const bool is_fixed =
         std::ranges::count(source_.definitions, name, &Definition::name) > 0 ||
@@ -182,9 +160,9 @@ class Reading {
   const KernelOutline& kernel_;
   const SourceOutline& source_;
   const KernelOptions& options_;
+  bool has_depth_;
   Tokens code_;
-  bool two_dimensional_ =
-      has_sequence(code_, {"threadIdx", ".", "y"}) || has_sequence(code_, {"blockIdx", ".", "y"});
+  bool two_dimensional_ = reads("threadIdx", "y") || reads("blockIdx", "y");
 };
 
 }  // namespace
@@ -194,27 +172,31 @@ bool ChosenKernel::follows(Meaning meaning) const {
 }
 
 bool ChosenKernel::needs_square_blocks() const {
-  return two_dimensional() && mapping != Mapping::tiles &&
+  return uses_thread_y && two_dimensional() && mapping != Mapping::tiles &&
          (follows(Meaning::threads) || follows(Meaning::tile));
 }
 
-gpu::Extent ChosenKernel::grid_for(const Size& size, const gpu::Extent& block) const {
+Sides ChosenKernel::grid_for(const Size& size, const Sides& block) const {
+  const std::uint64_t deep = divide_up(std::max(size.depth, 1U), block[2]);
   switch (mapping) {
-    case Mapping::elements: return {divide_up(size.n, block[0]), 1};
-    case Mapping::rows: return {divide_up(std::max(size.width, size.height), block[0]), 1};
-    case Mapping::row_a_block: return {size.height, 1};
-    case Mapping::cells: return {divide_up(size.width, block[0]), divide_up(size.height, block[1])};
+    case Mapping::elements: return {divide_up(size.n, block[0]), 1, 1};
+    case Mapping::rows: return {divide_up(std::max(size.width, size.height), block[0]), 1, 1};
+    case Mapping::row_a_block: return {size.height, 1, 1};
+    case Mapping::cells:
+      return {divide_up(size.width, block[0]), divide_up(size.height, block[1]),
+              uses_block_z ? deep : 1};
     case Mapping::swapped:
-      return {divide_up(size.height, block[0]), divide_up(size.width, block[1])};
-    default: return {divide_up(size.width, block[0]), divide_up(size.height, block[0])};
+      return {divide_up(size.height, block[0]), divide_up(size.width, block[1]),
+              uses_block_z ? deep : 1};
+    default:
+      return {divide_up(size.width, block[0]), divide_up(size.height, block[0]),
+              uses_block_z ? deep : 1};
   }
 }
 
-ChosenKernel choose_kernel(const SourceOutline& source, const KernelOptions& options,
-                           const std::string& path) {
-  const KernelOutline& kernel = find_entry(source, options.entry, path);
-  check_argument_names(kernel, options);
-  return Reading(kernel, source, options).chosen();
+ChosenKernel choose_kernel(const KernelOutline& kernel, const SourceOutline& source,
+                           const SweepRequest& request) {
+  return Reading(kernel, source, request).chosen();
 }
 
 }  // namespace cudakit::lab

@@ -1,9 +1,9 @@
-// The one kernel of a file that is swept, and what its text says about how to launch it.
+// A kernel that is swept, and what its text says about how to launch it.
 #pragma once
 
-#include "gpu/geometry.hpp"
 #include "lab/kernel/conventions.hpp"
-#include "lab/kernel/source_outline.hpp"
+#include "lab/source/habits.hpp"
+#include "lab/source/source_outline.hpp"
 #include "lab/sweep.hpp"
 
 namespace cudakit::lab {
@@ -31,16 +31,20 @@ struct ChosenKernel {
   bool has_dynamic_shared = false;
   unsigned channels = 1;  ///< Elements of a buffer, for each cell.
   std::vector<Follower> followers{};
+  bool uses_thread_y = false;
+  bool uses_thread_z = false;
+  bool uses_block_z = false;
+  Habits habits{};
+  std::vector<std::string> unset_constants{};  ///< The __constant__ variables that it reads.
 
   [[nodiscard]] bool two_dimensional() const { return mapping >= Mapping::cells; }
   [[nodiscard]] bool follows(Meaning meaning) const;
   /// It has one name for both sides of its block.
   [[nodiscard]] bool needs_square_blocks() const;
-  [[nodiscard]] gpu::Extent grid_for(const Size& size, const gpu::Extent& block) const;
+  [[nodiscard]] Sides grid_for(const Size& size, const Sides& block) const;
 };
 
-/// Fails if `options` do not single one out, or name what it does not have.
-ChosenKernel choose_kernel(const SourceOutline& source, const KernelOptions& options,
-                           const std::string& path);
+ChosenKernel choose_kernel(const KernelOutline& kernel, const SourceOutline& source,
+                           const SweepRequest& request);
 
 }  // namespace cudakit::lab

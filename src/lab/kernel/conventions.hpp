@@ -10,10 +10,12 @@ enum class Meaning {
   length,   ///< n, count, size
   width,    ///< width, cols, nx
   height,   ///< height, rows, ny
+  depth,    ///< depth, nz
   side,     ///< m and k, of square matrices
   threads,  ///< BLOCK_SIZE, THREADS_PER_BLOCK
   block_x,
   block_y,
+  block_z,
   tile,  ///< TILE, TILE_WIDTH
 };
 

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <sstream>
+
 #include "base/errors.hpp"
 #include "base/files/child_process.hpp"
 #include "base/files/output_file.hpp"
@@ -35,31 +37,50 @@ void answer(int pipe, const std::function<std::string()>& work) {
   throw Error(ErrorKind::gpu, line ? line->substr(1) : "the process that uses the GPU died");
 }
 
+std::string to_text(const Launching& launch) {
+  return fmt::format("{} {:d} {}", launch.row, launch.is_reference, launch.awkward_size);
+}
+
+Launching read_launching(const std::string& text) {
+  Launching launch{};
+  std::istringstream(text) >> launch.row >> launch.is_reference >> launch.awkward_size;
+  return launch;
+}
+
+void blame(const Launching& launch, Row& row, RowStatus verdict, std::string why,
+           const KernelOptions& options) {
+  if (launch.is_reference && launch.awkward_size.empty())
+    fail("@reference {}: {}", options.call.reference, why);
+  if (launch.awkward_size.empty()) return row.reject(verdict, std::move(why));
+  row.lost_at_awkward_size = true;
+  if (launch.is_reference) return;
+  why = fmt::format("at size {}, {}", launch.awkward_size, why);
+  options.strict ? row.reject(verdict, why) : row.warnings.push_back(why);
+}
+
 /// False if a row had to be rejected, and the others are still to do.
 bool try_in_child(std::vector<Row>& rows, const SweepRequest& request, const Measuring& measuring) {
   ChildProcess child([&](int pipe) {
     answer(pipe, [&] {
       SweepRequest relayed = request;
       relayed.show_status = [&](std::string_view text) { send(pipe, status, text); };
-      measuring(rows, relayed, [&](std::optional<std::size_t> row) {
-        row ? send(pipe, launching, std::to_string(*row)) : send(pipe, returned);
+      measuring(rows, relayed, [&](const std::optional<Launching>& launch) {
+        launch ? send(pipe, launching, to_text(*launch)) : send(pipe, returned);
       });
       return to_json(SweepReport{.rows = rows});
     });
   });
-  const double limit = request.kernel.timeout_seconds;
-  for (Row* running = nullptr;;) {
+  const double limit = request.kernel.seconds_for_a_launch();
+  for (std::optional<Launching> running;;) {
     const std::optional<std::string> line =
-        child.read_line(running != nullptr ? std::optional(limit) : std::nullopt);
+        child.read_line(running ? std::optional(limit) : std::nullopt);
     if (!line || line->starts_with(failure)) {
-      if (running == nullptr) fail_in_child(line);
-      if (child.timed_out()) {
-        running->reject(
-            RowStatus::invalid,
-            phrase("the time limit: a launch had not ended after {} s (@timeout)", limit));
-      } else {
-        running->reject(RowStatus::wrong, line ? line->substr(1) : "the process that ran it died");
-      }
+      if (!running) fail_in_child(line);
+      std::string why = line ? line->substr(1) : "the process that ran it died";
+      if (child.timed_out())
+        why = phrase("the time limit: a launch had not ended after {} s (@timeout)", limit);
+      blame(*running, rows.at(running->row),
+            child.timed_out() ? RowStatus::invalid : RowStatus::wrong, why, request.kernel);
       return false;
     }
     const std::string text = line->substr(1);
@@ -68,9 +89,17 @@ bool try_in_child(std::vector<Row>& rows, const SweepRequest& request, const Mea
       return true;
     }
     if (line->starts_with(status)) request.show_status(text);
-    if (line->starts_with(launching)) running = &rows.at(std::stoul(text));
-    if (line->starts_with(returned)) running = nullptr;
+    if (line->starts_with(launching)) running = read_launching(text);
+    if (line->starts_with(returned)) running.reset();
   }
+}
+
+auto numbers_of(gpu::Properties& device) {
+  return std::tie(device.major, device.minor, device.l2_bytes, device.peak_bandwidth_gbs,
+                  device.multiprocessors, device.threads_per_multiprocessor,
+                  device.blocks_per_multiprocessor, device.registers_per_block,
+                  device.shared_bytes_per_multiprocessor, device.most_shared_bytes_per_block,
+                  device.reserved_shared_bytes);
 }
 
 }  // namespace
@@ -78,22 +107,20 @@ bool try_in_child(std::vector<Row>& rows, const SweepRequest& request, const Mea
 gpu::Properties find_gpu_in_child(int index) {
   ChildProcess child([&](int pipe) {
     answer(pipe, [&] {
-      const gpu::Properties device = gpu::find_gpu(index);
-      return fmt::format("{}\t{}\t{}\t{}\t{}", device.major, device.minor, device.l2_bytes,
-                         device.peak_bandwidth_gbs, printable(device.name));
+      gpu::Properties device = gpu::find_gpu(index);
+      std::ostringstream text;
+      text.precision(17);
+      std::apply([&](auto... number) { ((text << number << ' '), ...); }, numbers_of(device));
+      return text.str() + printable(device.name);
     });
   });
   const std::optional<std::string> line = child.read_line();
   if (!line || !line->starts_with(result)) fail_in_child(line);
-  std::vector<std::string> fields;
-  for (const std::string_view field : split(std::string_view(*line).substr(1), '\t'))
-    fields.emplace_back(field);
-  return {.index = index,
-          .name = fields.at(4),
-          .major = std::stoi(fields[0]),
-          .minor = std::stoi(fields[1]),
-          .l2_bytes = std::stoull(fields[2]),
-          .peak_bandwidth_gbs = std::stod(fields[3])};
+  gpu::Properties device{.index = index};
+  std::istringstream text(line->substr(1));
+  std::apply([&](auto&... number) { (text >> ... >> number); }, numbers_of(device));
+  std::getline(text >> std::ws, device.name);
+  return device;
 }
 
 void measure_in_child(std::vector<Row>& rows, const SweepRequest& request,

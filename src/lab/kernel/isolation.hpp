@@ -6,13 +6,13 @@
 
 namespace cudakit::lab {
 
-/// As gpu::find_gpu(), but only its name, compute capability, L2 size and peak bandwidth.
+/// As gpu::find_gpu(), but only what a sweep needs of it.
 gpu::Properties find_gpu_in_child(int index);
 
 using Measuring = std::function<void(std::vector<Row>&, const SweepRequest&, const LaunchWatch&)>;
 
 /// Runs `measuring` in a child, and takes its rows. If a launch fails or outlasts the time limit,
-/// that row is rejected, and a new child starts on the others.
+/// that row is rejected, or warned of if the size was an awkward one, and a new child starts again.
 void measure_in_child(std::vector<Row>& rows, const SweepRequest& request,
                       const Measuring& measuring);
 

@@ -3,43 +3,13 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/files/input_file.hpp"
 #include "base/text/number_syntax.hpp"
 #include "base/text/text.hpp"
-#include "base/threads/thread_pool.hpp"
 #include "lab/operation_plan.hpp"
 #include "lab/rows.hpp"
 
 namespace cudakit::lab {
 namespace {
-
-constexpr std::size_t most_combinations = 1024;
-
-std::string read_source(const std::string& path) {
-  const Buffer file = InputFile(path).read_at_most(16 << 20);
-  const std::string_view text = text_of(file.span());
-  return std::string(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
-}
-
-std::vector<std::pair<std::string, std::vector<Setting>>> combine(const std::vector<Axis>& axes) {
-  std::vector<std::pair<std::string, std::vector<Setting>>> combinations(1);
-  for (const Axis& axis : axes) {
-    if (std::ranges::count(axes, axis.name, &Axis::name) > 1)
-      fail_usage("@define {}: give its values together, as V1,V2", axis.name);
-    if (combinations.size() * axis.values.size() > most_combinations)
-      fail_usage("@define: the limit is {} combinations", most_combinations);
-    decltype(combinations) wider;
-    for (const auto& [name, settings] : combinations) {
-      for (const std::string& value : axis.values) {
-        wider.emplace_back(
-            fmt::format("{}{}{}={}", name, name.empty() ? "" : " ", axis.name, value), settings);
-        wider.back().second.push_back({axis.name, value});
-      }
-    }
-    combinations = std::move(wider);
-  }
-  return combinations;
-}
 
 const char* cpp_name_of(DType dtype) {
   constexpr std::array names{"__half",
@@ -52,7 +22,9 @@ const char* cpp_name_of(DType dtype) {
                              "unsigned char",
                              "unsigned short",
                              "unsigned",
-                             "unsigned long long"};
+                             "unsigned long long",
+                             "bool",
+                             "__nv_bfloat16"};
   return names.at(static_cast<std::size_t>(dtype));
 }
 
@@ -62,37 +34,43 @@ std::uint64_t value_of(Meaning meaning, const Row& row) {
     case Meaning::side:
     case Meaning::width: return row.size.width > 0 ? row.size.width : row.size.n;
     case Meaning::height: return row.size.width > 0 ? row.size.height : row.size.n;
+    case Meaning::depth: return std::max(row.size.depth, 1U);
     case Meaning::block_y: return row.launch.block[1];
+    case Meaning::block_z: return row.launch.block[2];
     default: return row.launch.block[0];
   }
 }
 
+Size size_of_sides(std::uint32_t side, const Size& like) {
+  if (like.depth == 0) return Size::of_image(side, side);
+  const std::uint32_t edge = side / 8 + side % 8;
+  return {std::uint64_t{edge} * edge * edge, edge, edge, edge};
+}
+
 }  // namespace
 
-KernelPlan::KernelPlan(const SweepRequest& request, const Options& options)
-    : request_(request),
-      options_(options),
-      source_(read_source(request.subject)),
-      outline_(outline_source(source_)),
-      kernel_(choose_kernel(outline_, request.kernel, request.subject)),
-      combinations_(combine(request.kernel.defines)) {
-  const std::string& name = kernel_.outline.name;
-  if (!request.kernels.empty())
-    fail_usage("@kernels is for cudakit's own; in a file, choose one with @entry");
-  if (request.save) fail_usage("@save is for cudakit's own operations, which @block auto serves");
-  if (request.dtype &&
-      std::ranges::none_of(kernel_.outline.template_parameters, &TemplateParameter::is_type)) {
-    fail_usage("@dtype: {} is no template, so its types are its own", name);
+KernelPlan::KernelPlan(SweepRequest request, std::optional<std::uint64_t> grid,
+                       const SourceFile& file, const KernelOutline& kernel,
+                       const StoredArrays& arrays)
+    : request_(std::move(request)),
+      grid_(grid),
+      file_(file),
+      arrays_(arrays),
+      outline_(file.whole_outline()),
+      kernel_(choose_kernel(kernel, outline_, request_)),
+      combinations_(combine(request_.kernel.defines)) {
+  if (grid_ && kernel_.two_dimensional())
+    fail_usage("@grid: {} is 2-D, so give both sides, as X,Y", kernel.name);
+  for (const BlockShape& block : request_.blocks) {
+    if (block.y > 1 && !kernel_.two_dimensional() && !is_given_a_grid())
+      fail_usage("@blocks: {} never reads threadIdx.y, so give 1-D blocks", kernel.name);
+    if (block.z > 1 && !kernel_.uses_thread_z && !is_given_a_grid())
+      fail_usage("@blocks: {} never reads threadIdx.z, so give no third side", kernel.name);
   }
-  if (options.grid && kernel_.two_dimensional())
-    fail_usage("@grid is for 1-D kernels, and {} is 2-D", name);
-  for (const Block& block : request.blocks) {
-    if (block.y > 1 && !kernel_.two_dimensional())
-      fail_usage("@blocks: {} never reads threadIdx.y, so give 1-D blocks", name);
-  }
-  for (const Size& size : request.sizes) {
+  for (const Size& size : request_.sizes) {
     if (size.width == 0 && kernel_.has_sides && size.n >= 1 << 24)
-      fail_usage("@n {}: for {}, that is the side of a square; give @size WxH", size.n, name);
+      fail_usage("@n {}: for {}, that is the side of a square; give @size WxH", size.n,
+                 kernel.name);
   }
 }
 
@@ -100,65 +78,150 @@ bool KernelPlan::has_fixed_size() const {
   return !std::ranges::all_of(kernel_.followers, is_of_the_block, &Follower::meaning);
 }
 
+/// That of the largest file, where there is no doubt of it.
+std::optional<Size> KernelPlan::size_of_the_inputs() const {
+  const Outline* largest = nullptr;
+  for (const auto& [name, value] : call_options().inputs) {
+    const auto file = arrays_.find(value);
+    if (file == arrays_.end() || has(outline_.constants, name)) continue;
+    if (largest == nullptr || file->second.outline.size() > largest->size())
+      largest = &file->second.outline;
+  }
+  if (largest == nullptr) return std::nullopt;
+  if (!kernel_.has_sides) return Size{largest->size()};
+  const Shape& shape = largest->shape;
+  const auto side = [&](std::size_t k) { return static_cast<std::uint32_t>(shape[k]); };
+  if (shape.size() == 3 && kernel_.uses_block_z)
+    return Size{largest->size(), side(2), side(1), side(0)};
+  if (shape.size() == 2 || shape.size() == 3) return Size::of_image(side(1), side(0));
+  return std::nullopt;
+}
+
+Size KernelPlan::fitted(Size size) const {
+  const auto side = static_cast<std::uint32_t>(size.n);
+  if (kernel_.has_sides && size.width == 0) return Size::of_image(side, side);
+  return kernel_.has_sides || size.depth > 0 || !call_options().grid.empty() ? size : Size{size.n};
+}
+
 std::vector<Size> KernelPlan::sizes(const std::optional<gpu::Properties>& device) const {
   std::vector<Size> sizes = request_.sizes;
   bool stays_one_size = has_fixed_size();
   for (const std::string& name : kernel_.outline.integers) {
-    const std::string* given = given_value(request_.kernel.arguments, name, 0);
+    const std::string* given = given_value(call_options().arguments, name, 0);
     if (given == nullptr) continue;
     stays_one_size = true;
     const std::uint64_t n = read_count(*given).value_or(0);
     if (sizes.empty() && !kernel_.has_sides && meaning_of(name) == Meaning::length && n > 0)
       sizes.push_back({n});
   }
+  if (const auto stored = size_of_the_inputs(); stored && sizes.empty()) sizes.push_back(*stored);
   if (sizes.empty()) {
     const std::uint64_t n = default_array_bytes(device) / sizeof(float);
-    const std::uint32_t odd =
-        stays_one_size ? 3 : 0;  // With no second, awkward size, it is awkward itself.
+    // With no second, awkward size, it is awkward itself; but a user's grid may need a round one.
+    const std::uint32_t odd = stays_one_size && call_options().grid.empty() ? 3 : 0;
     sizes.push_back({kernel_.has_sides ? square_of_about(n).width - odd : n - odd});
   }
-  for (Size& size : sizes) {
-    const auto side = static_cast<std::uint32_t>(size.n);
-    if (kernel_.has_sides && size.width == 0) size = Size::of_image(side, side);
-    if (!kernel_.has_sides) size = {size.n};
-  }
+  for (Size& size : sizes) size = fitted(size);
   return sizes;
 }
 
-std::vector<Block> KernelPlan::blocks() const {
+std::vector<BlockShape> KernelPlan::blocks(const Size& size) const {
   if (!request_.blocks.empty()) return request_.blocks;
-  if (kernel_.needs_square_blocks()) return {{8, 8}, {16, 16}, {32, 32}};
-  if (kernel_.mapping == Mapping::tiles) return {{16, 4}, {16, 8}, {32, 4}, {32, 8}, {32, 16}};
-  return default_blocks(kernel_.two_dimensional());
-}
-
-gpu::Extent KernelPlan::grid_of(const Row& row, const Size& size) const {
-  if (options_.grid) return {*options_.grid, 1};
-  return kernel_.grid_for(size, {row.launch.block[0], row.launch.block[1]});
-}
-
-Row KernelPlan::row_for(const Size& size, const std::string& defines, const Block& block) const {
-  Row row{size,
-          defines,
-          {.kernel = kernel_.outline.name, .block = {block.x, block.y.value_or(1), 1}, .count = 1}};
-  const auto [across, down] = grid_of(row, size);
-  row.launch.grid = {across, down, 1};
-  row.launch.idle_threads = std::max(across * down * row.block_threads(), size.n) - size.n;
-  if (across > gpu::max_grid_x || down > gpu::max_grid_y) {
-    row.reject(RowStatus::invalid,
-               fmt::format("the grid: it needs {} blocks, and the most is {}x{}",
-                           format_extent(row.launch.grid), gpu::max_grid_x, gpu::max_grid_y));
-  } else if (kernel_.needs_square_blocks() && block.x != block.y.value_or(1)) {
-    row.reject(RowStatus::invalid,
-               "the kernel has one name for both sides of its block, so that must be square");
+  if (kernel_.uses_thread_z && (size.depth > 0 || call_options().grid.size() == 3)) {
+    return {{{8, 8}, 2},  {{8, 8}, 4},  {{8, 8}, 8},  {{16, 4}, 4},
+            {{16, 8}, 4}, {{32, 4}, 2}, {{32, 4}, 4}, {{32, 8}, 1}};
   }
-  return row;
+  if (kernel_.needs_square_blocks()) return {{{8, 8}}, {{16, 16}}, {{32, 32}}};
+  if (kernel_.mapping == Mapping::tiles)
+    return {{{16, 4}}, {{16, 8}}, {{32, 4}}, {{32, 8}}, {{32, 16}}};
+  return default_blocks(kernel_.two_dimensional() && kernel_.uses_thread_y);
+}
+
+bool KernelPlan::is_wanted(const Row& row) const {
+  const std::string& condition = request_.kernel.where;
+  const auto is_argument = [&](std::string_view token) {
+    return std::ranges::count(kernel_.outline.parameters, token) > 0;
+  };
+  if (condition.empty()) return true;
+  if (const auto code = code_.find(variant_of(row));
+      code != code_.end() && !code->second.symbol.empty())
+    return evaluate(condition, names(row, row.size), phrase("@where")) != 0;
+  return std::ranges::any_of(lex(condition).tokens, is_argument) ||
+         evaluate(
+             condition, [&](const std::string& name) { return constant(name, row, row.size); },
+             phrase("@where")) != 0;
+}
+
+std::vector<Row> KernelPlan::rows(const Size& size) const {
+  std::vector<Row> rows;
+  for (const Combination& combination : combinations_) {
+    for (const BlockShape& block : blocks(size)) {
+      Row row{fitted(size),
+              combination.name,
+              {.kernel = kernel_.outline.name, .block = block.sides(), .count = 1}};
+      if (kernel_.needs_square_blocks() && block.x != block.y.value_or(1) && !is_given_a_grid()) {
+        row.reject(RowStatus::invalid,
+                   "the kernel has one name for both sides of its block, so that must be square");
+      }
+      if (is_wanted(row)) rows.push_back(std::move(row));
+    }
+  }
+  return rows;
+}
+
+std::optional<double> KernelPlan::constant(const std::string& name, const Row& row,
+                                           const Size& size) const {
+  if (const auto side = side_of_block(row.launch.block, name)) return side;
+  Variant settings = variant_of(row);
+  std::ranges::copy_if(call_options().arguments, std::back_inserter(settings),
+                       [&](const Setting& argument) {
+                         return std::ranges::count(kernel_.outline.parameters, argument.name) == 0;
+                       });
+  if (given_value(settings, name, 0) == nullptr) {
+    if (name == "n") return static_cast<double>(size.n);
+    if (name == "width" && size.width > 0) return size.width;
+    if (name == "height" && size.height > 0) return size.height;
+    if (name == "depth" && size.depth > 0) return size.depth;
+  }
+  return macros_in(std::move(settings), outline_.definitions)(name);
+}
+
+NameLookup KernelPlan::names(const Row& row, const Size& size) const {
+  return [this, &row, size, call = call_of(row, size)](const std::string& name) {
+    const std::optional<double> argument = call.value_of(name);
+    return argument ? argument : constant(name, row, size);
+  };
+}
+
+Sides KernelPlan::grid_of(const Row& row, const Size& size) const {
+  if (!is_given_a_grid()) return kernel_.grid_for(size, row.launch.block);
+  Sides grid{grid_.value_or(1), 1, 1};
+  for (std::size_t k = 0; k < call_options().grid.size(); ++k)
+    grid[k] = evaluate_count(call_options().grid[k], names(row, size), phrase("@grid"));
+  return grid;
+}
+
+void KernelPlan::complete(Row& row) const {
+  if (row.status != RowStatus::ok) return;
+  if (const std::string& error = code_of(row).error; !error.empty())
+    return row.reject(RowStatus::invalid, "it does not compile: " + error);
+  const NameLookup all = names(row, row.size);  // A missing argument is found before any launch.
+  if (!request_.kernel.flops.empty())
+    row.flops = evaluate(request_.kernel.flops, all, phrase("@flops"));
+  static_cast<void>(dynamic_shared_bytes(row, row.size));
+  const Sides grid = row.launch.grid = grid_of(row, row.size);
+  if (grid[0] > gpu::max_grid_x || std::max(grid[1], grid[2]) > gpu::max_grid_y ||
+      count_of(grid) == 0) {
+    return row.reject(
+        RowStatus::invalid,
+        fmt::format("the grid: it needs {0}x{1}x{2} blocks, and the most is {3}x{4}x{4}", grid[0],
+                    grid[1], grid[2], gpu::max_grid_x, gpu::max_grid_y));
+  }
+  row.launch.idle_threads = std::max(count_of(grid) * row.block_threads(), row.size.n) - row.size.n;
 }
 
 KernelPlan::Variant KernelPlan::variant_of(const Row& row) const {
-  Variant variant = std::ranges::find(combinations_, row.defines, [](const auto& each) {
-                      return each.first;
-                    })->second;
+  Variant variant = std::ranges::find(combinations_, row.defines, &Combination::name)->settings;
   for (const Follower& follower : kernel_.followers)
     variant.push_back({follower.name, std::to_string(value_of(follower.meaning, row))});
   return variant;
@@ -171,7 +234,7 @@ std::string KernelPlan::instance_name(const Variant& variant) const {
   std::size_t set = 0;  // Defaults serve only after the last that is set.
   for (const TemplateParameter& parameter : kernel.template_parameters) {
     const std::string* given = given_value(variant, parameter.name, 0);
-    if (given == nullptr) given = given_value(request_.kernel.arguments, parameter.name, 0);
+    if (given == nullptr) given = given_value(call_options().arguments, parameter.name, 0);
     values.emplace_back(given != nullptr ? *given : "");
     if (given == nullptr && parameter.is_type)
       values.back() = cpp_name_of(request_.dtype.value_or(DType::f32));
@@ -187,88 +250,82 @@ std::string KernelPlan::instance_name(const Variant& variant) const {
   return fmt::format("{}<{}>", kernel.name, join(values, ", "));
 }
 
-Compiled KernelPlan::compile_variant(const Compiler& compiler, Variant variant,
-                                     const std::string& architecture) const {
+Compiled KernelPlan::compile(const Nvcc& nvcc, Variant variant) const {
   const std::string instance = instance_name(variant);
+  // As a macro, a template parameter's name would break the template.
   std::erase_if(variant, [&](const Setting& setting) {
-    return std::ranges::count(kernel_.outline.template_parameters, setting.name,
-                              &TemplateParameter::name) > 0;
+    const auto takes_it = [&](const KernelOutline& kernel) {
+      return std::ranges::count(kernel.template_parameters, setting.name,
+                                &TemplateParameter::name) > 0;
+    };
+    return takes_it(kernel_.outline) ||
+           (std::ranges::any_of(outline_.kernels, takes_it) &&
+            std::ranges::count(outline_.definitions, setting.name, &Definition::name) == 0);
   });
-  return compiler.compile(with_macros(source_, request_.subject, outline_, variant), instance,
-                          architecture);
+  std::vector<std::string> variables;
+  for (const Setting& input : call_options().inputs) {
+    if (has(outline_.constants, input.name) && std::ranges::count(variables, input.name) == 0 &&
+        std::ranges::count(kernel_.outline.parameters, input.name) == 0)
+      variables.push_back(input.name);
+  }
+  return compile_kernel(nvcc, edited_copy(file_, {variant}), instance, variables,
+                        request_.kernel.sanitize);
 }
 
-std::vector<Row> KernelPlan::compile(const Compiler& compiler,
-                                     const std::optional<gpu::Properties>& device, unsigned threads,
-                                     Log& log) {
-  std::vector<Row> rows;
-  std::vector<Variant> variants;
-  for (const Size& size : sizes(device)) {
-    for (const auto& combination : combinations_) {
-      for (const Block& block : blocks()) {
-        const Row& row = rows.emplace_back(row_for(size, combination.first, block));
-        if (row.status == RowStatus::ok && code_.try_emplace(variant_of(row)).second)
-          variants.push_back(variant_of(row));
-      }
-    }
-  }
-  request_.show_status(fmt::format("compiling {}", counted(variants.size(), "variant")));
-  const std::string architecture = device ? fmt::format("{}{}", device->major, device->minor) : "";
-  ThreadPool(threads).for_each(variants.size(), [&](std::size_t k) {
-    code_.at(variants[k]) = compile_variant(compiler, variants[k], architecture);
-  });
-  if (variants.empty()) return rows;
+std::function<void()> KernelPlan::compilation_of(const Row& row, const Nvcc& nvcc) {
+  const auto [entry, is_new] = code_.try_emplace(variant_of(row));
+  if (!is_new) return nullptr;
+  return [this, &nvcc, &entry = *entry] { entry.second = compile(nvcc, entry.first); };
+}
 
-  const bool all_failed =
-      std::ranges::none_of(code_, [](const auto& each) { return each.second.error.empty(); });
-  const Compiled& first = code_.at(variants[0]);
-  for (const std::string& line : first.messages)
-    log.write(all_failed ? LogLevel::notice : LogLevel::detail, "nvcc: {}", line);
-  if (all_failed) {
-    std::string settings;
-    for (const Setting& setting : variants[0])
-      settings +=
-          fmt::format("{} {}={}", settings.empty() ? " with" : ",", setting.name, setting.value);
-    fail("{} does not compile{}: {}", request_.subject, settings, first.error);
-  }
-  for (Row& row : rows) {
-    if (row.status != RowStatus::ok) continue;
-    if (const std::string& error = code_of(row).error; !error.empty()) {
-      row.reject(RowStatus::invalid, "it does not compile: " + error);
-    } else {
-      static_cast<void>(call_of(row, row.size));  // A missing --arg is found before any launch.
-    }
-  }
-  return rows;
+std::string KernelPlan::describe_variant(const Row& row) const {
+  std::string text;
+  for (const Setting& setting : variant_of(row))
+    text += fmt::format("{} {}={}", text.empty() ? " with" : ",", setting.name, setting.value);
+  return text;
 }
 
 Call KernelPlan::call_of(const Row& row, const Size& size) const {
-  return infer_call(kernel_, code_of(row).parameters, request_.kernel.arguments, size);
+  return infer_call({kernel_, code_of(row), call_options(), arrays_, size,
+                     [&](const std::string& name) { return constant(name, row, size); }});
 }
 
-std::uint64_t KernelPlan::dynamic_shared_bytes(const Row& row) const {
+std::uint64_t KernelPlan::dynamic_shared_bytes(const Row& row, const Size& size) const {
+  if (!call_options().shared.empty())
+    return evaluate_count(call_options().shared, names(row, size), phrase("@shared"));
   std::uint64_t each = 0;
   for (const ParameterType& type : code_of(row).parameters) {
     if (kernel_.has_dynamic_shared && type.indirections > 0)
       each = std::max<std::uint64_t>({each, type.bytes, sizeof(float)});
   }
-  return request_.kernel.shared_per_thread.value_or(each) * row.block_threads();
+  return call_options().shared_per_thread.value_or(each) * row.block_threads();
+}
+
+// A grid that is written out may hold for the one size alone.
+bool KernelPlan::can_be_resized(const Row& row) const {
+  return !has_fixed_size() && !(grid_ && kernel_.has_sides) && call_options().grid.empty() &&
+         call_of(row, row.size).follows_the_size;
 }
 
 std::optional<Size> KernelPlan::awkward_size(const Row& row) const {
-  if (has_fixed_size() || (options_.grid && kernel_.has_sides) ||
-      !call_of(row, row.size).follows_the_size)
-    return std::nullopt;
   // One past a multiple of every usual block, so that each overhangs by another amount.
-  const Size size = kernel_.has_sides ? Size::of_image(257, 257) : Size{10'241};
-  return size != row.size ? std::optional(size) : std::nullopt;
+  const Size size = kernel_.has_sides ? size_of_sides(257, row.size) : Size{10'241};
+  return can_be_resized(row) && size != row.size ? std::optional(size) : std::nullopt;
+}
+
+std::optional<Size> KernelPlan::round_size(const Row& row) const {
+  const Size size = kernel_.has_sides ? size_of_sides(256, row.size) : Size{1 << 16};
+  const bool is_safe = can_be_resized(row) && !grid_ && !kernel_.outline.integers.empty();
+  return is_safe && size.n < row.size.n ? std::optional(size) : std::nullopt;
 }
 
 std::string KernelPlan::describe_call(const Row& row) const {
-  const std::uint64_t shared = dynamic_shared_bytes(row) / row.block_threads();
-  std::string text = fmt::format("{}<<<grid, block{}>>>({})", instance_name(variant_of(row)),
-                                 shared > 0 ? fmt::format(", {} B a thread", shared) : "",
-                                 describe_arguments(call_of(row, row.size)));
+  std::string shared = call_options().shared;
+  if (const std::uint64_t bytes = dynamic_shared_bytes(row, row.size); shared.empty() && bytes > 0)
+    shared = fmt::format("{} B a thread", bytes / row.block_threads());
+  std::string text =
+      fmt::format("{}<<<grid, block{}>>>({})", instance_name(variant_of(row)),
+                  shared.empty() ? "" : ", " + shared, describe_arguments(call_of(row, row.size)));
   for (const Follower& follower : kernel_.followers) {
     text += fmt::format("; {} follows the {}", follower.name,
                         is_of_the_block(follower.meaning) ? "block" : "size");

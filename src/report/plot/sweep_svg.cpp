@@ -12,7 +12,8 @@ namespace cudakit {
 std::string to_svg(const lab::SweepReport& report) {
   using lab::Row;
   const std::vector<Row>& rows = report.rows;
-  const bool many_sizes = by_size(rows).size() > 1;
+  const bool has_sizes = !rows.empty() && !rows[0].program;
+  const bool many_sizes = has_sizes && by_contest(rows).size() > 1;
   const bool against_size = many_sizes && std::ranges::all_of(rows, [&](const Row& row) {
                               return row.launch.block == rows[0].launch.block;
                             });
@@ -22,6 +23,9 @@ std::string to_svg(const lab::SweepReport& report) {
     if (many_sizes)
       name += against_size ? ", block " + lab::format_extent(row.launch.block)
                            : ", size " + format_size(row.size);
+    // A heat map has two sides.
+    if (row.launch.block[2] > 1 && !against_size)
+      name += fmt::format(", blocks {} deep", row.launch.block[2]);
     auto series = std::ranges::find(all, name, &plot::Series::name);
     if (series == all.end()) series = all.insert(series, {name});
     series->rows.push_back(&row);
@@ -32,7 +36,7 @@ std::string to_svg(const lab::SweepReport& report) {
 
   const std::string title =
       fmt::format("{}{}{}, on {}", report.subject, report.dtype.empty() ? "" : ", " + report.dtype,
-                  many_sizes || rows.empty() ? "" : ", size " + format_size(rows[0].size),
+                  many_sizes || !has_sizes ? "" : ", size " + format_size(rows[0].size),
                   report.device ? report.device->name : "a GPU");
   plot::Canvas canvas;
   canvas.text({64, 26}, title, {"start", 15, "#111", true});

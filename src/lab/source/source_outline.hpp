@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "lab/kernel/tokens.hpp"
+#include "lab/source/tokens.hpp"
 
 namespace cudakit::lab {
 
@@ -25,9 +25,17 @@ struct KernelOutline {
 struct SourceOutline {
   std::vector<KernelOutline> kernels;
   std::vector<Definition> definitions;
-  Tokens helpers;  ///< Device code outside the kernels.
+  Tokens helpers;          ///< Device code outside the kernels.
+  Tokens constants;        ///< The __constant__ variables.
+  Tokens unset_constants;  ///< Those that are left for the host to fill.
 };
 
-SourceOutline outline_source(std::string_view source);
+SourceOutline outline_source(const Lexed& source);
+
+/// The code, and after it the values of the definitions that it uses, however indirectly.
+Tokens with_definitions(Tokens code, std::vector<Definition> definitions);
+
+/// A user may leave a kernel's namespaces out.
+bool is_called(std::string_view kernel, const std::string& name);
 
 }  // namespace cudakit::lab

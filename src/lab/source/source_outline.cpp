@@ -1,52 +1,12 @@
-#include "lab/kernel/source_outline.hpp"
+#include "lab/source/source_outline.hpp"
 
 #include <algorithm>
 #include <array>
-#include <span>
 
 namespace cudakit::lab {
 namespace {
 
-using Range = std::span<const std::string_view>;
-
-bool has(Range tokens, std::string_view token) {
-  return std::ranges::find(tokens, token) != tokens.end();
-}
-
-/// The place of what closes the bracket at `open`, or the end.
-std::size_t closing(Range tokens, std::size_t open, std::string_view close) {
-  int depth = 0;
-  for (std::size_t at = open; at < tokens.size(); ++at) {
-    if (tokens[at] == tokens[open]) ++depth;
-    if (tokens[at] == close && --depth == 0) return at;
-  }
-  return tokens.size();
-}
-
-Range inside(Range tokens, std::size_t open, std::string_view close) {
-  return tokens.subspan(open + 1, closing(tokens, open, close) - open - 1);
-}
-
-/// Angle brackets count only before an =, since after it they may be shifts or comparisons.
-std::vector<Range> split_at_commas(Range tokens) {
-  std::vector<Range> parts;
-  int depth = 0;
-  bool in_value = false;
-  std::size_t start = 0;
-  for (std::size_t at = 0; at <= tokens.size(); ++at) {
-    if (at == tokens.size() || (tokens[at] == "," && depth == 0)) {
-      if (at > start) parts.push_back(tokens.subspan(start, at - start));
-      start = at + 1;
-      in_value = false;
-      continue;
-    }
-    const std::string_view token = tokens[at];
-    in_value = in_value || token == "=";
-    if (token == "(" || token == "[" || token == "{" || (token == "<" && !in_value)) ++depth;
-    if (token == ")" || token == "]" || token == "}" || (token == ">" && !in_value)) --depth;
-  }
-  return parts;
-}
+using Range = TokenRange;
 
 std::string declared_name(Range declaration) {
   constexpr std::array<std::string_view, 14> type_words{
@@ -64,7 +24,7 @@ std::string declared_name(Range declaration) {
 
 class Reader {
  public:
-  explicit Reader(std::string_view source) : lexed_(lex(source)) {}
+  explicit Reader(const Lexed& lexed) : lexed_(lexed) {}
 
   SourceOutline read() {
     const Range tokens = lexed_.tokens;
@@ -73,12 +33,14 @@ class Reader {
       const Range head = tokens.subspan(start, at - start);
       if (tokens[at] == ";") {
         read_constants(head);
+        read_constant_memory(head);
         if (has(head, "__shared__")) add_helper(head);
       } else if (tokens[at] == "}") {
         if (!scopes_.empty()) scopes_.pop_back();
       } else if (tokens[at] != "{") {
         continue;
       } else if (!enter_scope(head)) {
+        if (!head.empty() && head.back() == "=") read_constant_memory(head);
         read_function(head, inside(tokens, at, "}"));
         at = closing(tokens, at, "}");
       }
@@ -106,6 +68,16 @@ class Reader {
           has({part.begin(), equals}, "(") || has({part.begin(), equals}, ")"))
         continue;
       outline_.definitions.push_back({equals[-1], {equals[1].begin(), part.back().end()}});
+    }
+  }
+
+  void read_constant_memory(Range declaration) {
+    if (!has(declaration, "__constant__")) return;
+    for (const Range part : split_at_commas(declaration)) {
+      const auto end = std::min(std::ranges::find(part, "["), std::ranges::find(part, "="));
+      if (end == part.begin()) continue;
+      outline_.constants.push_back(end[-1]);
+      if (!has(part, "=")) outline_.unset_constants.push_back(end[-1]);
     }
   }
 
@@ -165,15 +137,30 @@ class Reader {
     }
   }
 
-  Lexed lexed_;
+  const Lexed& lexed_;
   std::vector<std::string> scopes_;
   SourceOutline outline_;
 };
 
 }  // namespace
 
-SourceOutline outline_source(std::string_view source) {
+SourceOutline outline_source(const Lexed& source) {
   return Reader(source).read();
+}
+
+Tokens with_definitions(Tokens code, std::vector<Definition> definitions) {
+  for (std::size_t at = 0; at < code.size(); ++at) {
+    std::erase_if(definitions, [&, name = code[at]](const Definition& definition) {
+      if (definition.name == name)
+        std::ranges::copy(lex(definition.value).tokens, std::back_inserter(code));
+      return definition.name == name;
+    });
+  }
+  return code;
+}
+
+bool is_called(std::string_view kernel, const std::string& name) {
+  return kernel == name || kernel.ends_with("::" + name);
 }
 
 }  // namespace cudakit::lab

@@ -1,4 +1,4 @@
-#include "lab/kernel/tokens.hpp"
+#include "lab/source/tokens.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -79,6 +79,7 @@ class Lexer {
     Tokens words;
     while (skip_space(), !rest_.empty() && rest_[0] != '\n') words.push_back(take_token());
     if (words.empty()) return;
+    const char* end = words.back().data() + words.back().size();
     if (hidden_depth_ > 0) {
       if (words[0].starts_with("if")) ++hidden_depth_;
       if (words[0] == "endif" || (hidden_depth_ == 1 && words[0].starts_with("el")))
@@ -89,8 +90,11 @@ class Lexer {
       const char* name_end = words[1].data() + words[1].size();
       const bool takes_arguments =
           words.size() > 2 && words[2] == "(" && words[2].data() == name_end;
-      if (!takes_arguments)
-        lexed_.macros.push_back({words[1], {name_end, words.back().data() + words.back().size()}});
+      if (!takes_arguments) lexed_.macros.push_back({words[1], {name_end, end}, true});
+    } else if (words[0] == "include" && words.size() > 1) {
+      lexed_.includes.emplace_back(words[1].data(), end);
+    } else if (words.size() > 2 && words[0] == "pragma" && words[1] == "unroll") {
+      lexed_.unroll_counts.insert(lexed_.unroll_counts.end(), words.begin() + 2, words.end());
     }
   }
 
@@ -108,6 +112,47 @@ Lexed lex(std::string_view source) {
 bool is_identifier(std::string_view token) {
   return !token.empty() && std::isdigit(static_cast<unsigned char>(token[0])) == 0 &&
          std::ranges::all_of(token, is_word_character);
+}
+
+bool has_sequence(TokenRange tokens, const Tokens& sequence) {
+  return !std::ranges::search(tokens, sequence).empty();
+}
+
+bool has(TokenRange tokens, std::string_view token) {
+  return std::ranges::find(tokens, token) != tokens.end();
+}
+
+std::size_t closing(TokenRange tokens, std::size_t open, std::string_view close) {
+  int depth = 0;
+  for (std::size_t at = open; at < tokens.size(); ++at) {
+    if (tokens[at] == tokens[open]) ++depth;
+    if (tokens[at] == close && --depth == 0) return at;
+  }
+  return tokens.size();
+}
+
+TokenRange inside(TokenRange tokens, std::size_t open, std::string_view close) {
+  return tokens.subspan(open + 1, closing(tokens, open, close) - open - 1);
+}
+
+std::vector<TokenRange> split_at_commas(TokenRange tokens, ListOf kind) {
+  std::vector<TokenRange> parts;
+  int depth = 0;
+  bool in_value = false;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at <= tokens.size(); ++at) {
+    if (at == tokens.size() || (tokens[at] == "," && depth == 0)) {
+      if (at > start) parts.push_back(tokens.subspan(start, at - start));
+      start = at + 1;
+      in_value = false;
+      continue;
+    }
+    const std::string_view token = tokens[at];
+    in_value = in_value || kind == ListOf::values || token == "=";
+    if (token == "(" || token == "[" || token == "{" || (token == "<" && !in_value)) ++depth;
+    if (token == ")" || token == "]" || token == "}" || (token == ">" && !in_value)) --depth;
+  }
+  return parts;
 }
 
 }  // namespace cudakit::lab

@@ -1,0 +1,173 @@
+// The search for a program's best block, with the agent's part played on the CPU.
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <numeric>
+
+#include "lab/advice.hpp"
+#include "lab/program/kernel_search.hpp"
+#include "lab/ranking.hpp"
+#include "lab/rows.hpp"
+#include "source_folder.hpp"
+
+namespace cudakit::lab {
+namespace {
+
+constexpr std::size_t length = 768;
+constexpr std::size_t guard = 1024;
+using Floats = std::vector<float>;
+/// One thread of k(float* out, const float* in).
+using Kernel = std::function<void(Floats& out, const Floats& in, std::size_t block,
+                                  std::size_t thread, const Geometry&)>;
+
+class PlayedLaunch final : public HeldLaunch {
+ public:
+  PlayedLaunch(Kernel kernel, bool is_right_already) : kernel_(std::move(kernel)) {
+    std::iota(found_[1].begin(), found_[1].end(), 1.0F);
+    found_[0] = is_right_already ? found_[1] : Floats(length + guard, 0.5F);
+    std::fill(found_[0].begin() + length, found_[0].end(), -1.0F);
+  }
+
+  std::vector<agent::Region> survey() override {
+    return {{1 << 20, 4 * length, 4 * guard, ""}, {2 << 20, 4 * length, 4 * guard, ""}};
+  }
+  std::uint64_t argument(std::size_t index, std::size_t /*bytes*/) override {
+    return (index + 1) << 20;
+  }
+  agent::Resources resources(const Geometry& /*geometry*/) override { return {16, 0, 1024, 2}; }
+  void blank(std::size_t region, bool is_blank) override { is_blank_.at(region) = is_blank; }
+
+  Fingerprints run(const Geometry& geometry, unsigned /*in_shared*/) override {
+    now_ = found_;
+    for (std::size_t k = 0; k < now_.size(); ++k)
+      std::fill_n(now_[k].begin(), is_blank_[k] ? length : 0, 0.0F);
+    for (std::size_t i = 0; i < geometry.grid[0] * geometry.block[0]; ++i)
+      kernel_(now_[0], now_[1], i / geometry.block[0], i % geometry.block[0], geometry);
+    Fingerprints prints;
+    for (const Floats& values : now_) {
+      const std::string_view bytes(reinterpret_cast<const char*>(values.data()), 4 * values.size());
+      const std::hash<std::string_view> hash;
+      prints.push_back({hash(bytes.substr(0, 4 * length)), hash(bytes.substr(4 * length))});
+    }
+    return prints;
+  }
+
+  double time(const Geometry& geometry) override { return static_cast<double>(geometry.block[0]); }
+
+  void read(std::size_t region, bool as_found, std::uint64_t offset,
+            std::span<std::uint8_t> into) override {
+    std::memcpy(into.data(),
+                reinterpret_cast<const char*>((as_found ? found_ : now_)[region].data()) + offset,
+                into.size());
+  }
+
+ private:
+  Kernel kernel_;
+  std::array<Floats, 2> found_{Floats(), Floats(length + guard)};
+  std::array<Floats, 2> now_;
+  std::array<bool, 2> is_blank_{};
+};
+
+/// Of <<<3, 256>>>, with 64, 128 and 512 beside it.
+SweepReport search(const Kernel& kernel, bool is_right_already = false) {
+  const SourceFolder folder(
+      {{"a.cu", "__global__ void k(float* out, const float* in) { out[0] += in[0]; }"},
+       {"b.h", ""}});
+  const SweepRequest request{.blocks = {{{64}}, {{128}}, {{512}}}};
+  const gpu::Properties device{.multiprocessors = 1, .threads_per_multiprocessor = 2048};
+  const std::vector<Combination> combinations(1);
+  const SearchContext context{request, true, device, folder.sources, combinations};
+  const Geometry own{{3, 1, 1}, {256, 1, 1}};
+  KernelSearch search(context, read_signature("_Z1kPfPKf", folder.sources.all()), {}, own);
+  while (!search.is_done()) {
+    try {
+      PlayedLaunch launch(kernel, is_right_already);
+      search.examine(launch, own);
+    } catch (const Lost&) {
+      continue;
+    }
+  }
+  SweepReport report{.rows = search.rows()};
+  rank(report);
+  report.advice = advise(report);
+  return report;
+}
+
+/// Each as its grid and its block.
+std::string timed_in(const SweepReport& report) {
+  std::string text;
+  for (const Row& row : report.rows) {
+    if (row.time)
+      text += format_extent(row.launch.grid) + "*" + format_extent(row.launch.block) + " ";
+  }
+  return text;
+}
+
+void copy_unchecked(Floats& out, const Floats& in, std::size_t block, std::size_t thread,
+                    const Geometry& launch) {
+  out.at(block * launch.block[0] + thread) = in.at(block * launch.block[0] + thread);
+}
+
+TEST(ProgramSearch, ABlockThatOverhangsIsLeftOutAndTheBestIsNamed) {
+  const SweepReport report = search(copy_unchecked);
+  EXPECT_EQ(timed_in(report), "12*64 6*128 3*256 ");
+  EXPECT_EQ(report.rows[3].reason, "it writes past the end of out");
+  EXPECT_EQ(report.advice.at(0), "k: a block of 64 is 4.00x as fast as your 256. Its grid is 12.");
+}
+
+TEST(ProgramSearch, ABlockForEachRowKeepsItsGrid) {
+  const SweepReport report =
+      search([](Floats& out, const Floats& in, auto block, auto thread, const Geometry& launch) {
+        for (std::size_t i = thread; i < 256; i += launch.block[0]) {
+          if (block >= 3) throw Lost{"it faulted"};
+          out[block * 256 + i] = in[block * 256 + i];
+        }
+      });
+  EXPECT_EQ(timed_in(report), "3*64 3*128 3*256 3*512 ");
+}
+
+TEST(ProgramSearch, PartialSumsAreHeldToTheirTotal) {
+  const auto sums_of = [](std::size_t most) {
+    return [most](Floats& out, const Floats& in, auto block, auto thread, const Geometry& launch) {
+      const std::size_t i = block * launch.block[0] + thread;
+      out[block] = (thread == 0 ? 0 : out[block]) + (i < length && thread < most ? in[i] : 0);
+    };
+  };
+  EXPECT_EQ(timed_in(search(sums_of(512))), "12*64 6*128 3*256 2*512 ");
+  EXPECT_EQ(timed_in(search(sums_of(256))), "12*64 6*128 3*256 ");
+}
+
+TEST(ProgramSearch, WorkThatIsLeftOutShowsThoughTheValuesHardlyChange) {
+  const auto fixed = [](const std::function<float(float out, float in)>& value) {
+    return [value](Floats& out, const Floats& in, auto block, auto thread, const Geometry&) {
+      if (block < 3 && thread < 256)
+        out[block * 256 + thread] = value(out[block * 256 + thread], in[block * 256 + thread]);
+    };
+  };
+  EXPECT_EQ(timed_in(search(fixed([](float, float in) { return in; }), true)), "3*256 3*512 ");
+  EXPECT_EQ(timed_in(search(fixed([](float out, float) { return out * 1.0001F; }))),
+            "3*256 3*512 ");
+}
+
+TEST(ProgramSearch, AKernelThatNeedsItsOwnBlockIsSaidTo) {
+  const SweepReport report =
+      search([](Floats& out, const Floats&, auto, auto, const Geometry& launch) {
+        out[9] = static_cast<float>(launch.block[0]);
+      });
+  EXPECT_EQ(timed_in(report), "3*256 ");
+  EXPECT_EQ(report.advice.at(0), "k: of the blocks tried, it is right only with your own 256.");
+}
+
+TEST(ProgramSearch, WithNoSteadyResultNothingIsChecked) {
+  float runs = 0;
+  for (const Kernel& kernel :
+       {Kernel([](auto&&...) {}), Kernel([&](Floats& out, auto&&...) { out[9] = ++runs; })}) {
+    const SweepReport report = search(kernel);
+    ASSERT_EQ(timed_in(report), "3*256 ");
+    EXPECT_EQ(report.rows[0].checked_by, CheckedBy::nothing);
+    EXPECT_EQ(report.rows[0].warnings.size(), 1);
+  }
+}
+
+}  // namespace
+}  // namespace cudakit::lab

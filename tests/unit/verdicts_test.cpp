@@ -1,0 +1,118 @@
+// What counts as the same result, and what follows for a user's kernel.
+#include <gtest/gtest.h>
+
+#include "core/tolerance.hpp"
+#include "lab/advice.hpp"
+#include "lab/block_totals.hpp"
+#include "lab/kernel/agreement.hpp"
+#include "lab/magnitudes.hpp"
+#include "lab/ranking.hpp"
+#include "lab/sanitizer.hpp"
+#include "lab/source/habits.hpp"
+
+namespace cudakit::lab {
+namespace {
+
+/// Each letter is a row's result, and a space starts other macros. For each row: + if others agree,
+/// ? if nothing checked it, x if it is wrong.
+std::string verdicts_on(std::string_view results) {
+  std::deque<Row> rows;
+  std::vector<Vote> votes;
+  std::string defines = "A";
+  for (const char result : results) {
+    if (result == ' ') {
+      defines += "A";
+    } else {
+      votes.push_back(
+          {&rows.emplace_back(Row{.defines = defines}), static_cast<std::size_t>(result)});
+    }
+  }
+  std::string verdicts;
+  for (const Judgement& judgement : judge_by_agreement(votes)) {
+    const char if_sound = judgement.checked_by == CheckedBy::agreement ? '+' : '?';
+    verdicts += judgement.fault.empty() ? if_sound : 'x';
+  }
+  return verdicts;
+}
+
+TEST(Agreement, OnlyTheLargestGroupIsRight) {
+  EXPECT_EQ(verdicts_on("aaa"), "+++");
+  EXPECT_EQ(verdicts_on("baacd"), "x++xx");
+  EXPECT_EQ(verdicts_on("bbaaa"), "xx+++");
+}
+
+TEST(Agreement, WithNoLargestGroupNoneIs) {
+  EXPECT_EQ(verdicts_on("abc"), "xxx");
+  EXPECT_EQ(verdicts_on("aabb"), "xxxx");
+  EXPECT_EQ(verdicts_on("a"), "?");
+}
+
+TEST(Agreement, OtherMacrosMayDifferButCountInFavour) {
+  EXPECT_EQ(verdicts_on("a a b"), "++?");
+  EXPECT_EQ(verdicts_on("aa bb"), "++++");
+  EXPECT_EQ(verdicts_on("aa ab"), "+++x");
+}
+
+TEST(Tolerance, FollowsTheSizeOfTheValues) {
+  EXPECT_FALSE((Tolerance{1e-3, 5e-7}.allows(1e-6F, 0.0F)));
+  EXPECT_TRUE((Tolerance{1e-3, 1e6}.allows(20.0F, -20.0F)));
+  EXPECT_TRUE((Tolerance{1e-3, 1}.allows(NAN, -NAN)));
+  EXPECT_FALSE((Tolerance{1e-3, 1}.allows(HUGE_VALF, 3e38F)));
+  EXPECT_FALSE((Tolerance{1e-3, 1}.allows(1'000'000, 1'000'001)));
+}
+
+bool totals_agree(const std::vector<float>& a, const std::vector<float>& b, std::string_view code) {
+  const auto totals_of = [](const std::vector<float>& values) {
+    return BlockTotals({reinterpret_cast<const std::uint8_t*>(values.data()), 4 * values.size()},
+                       DType::f32);
+  };
+  return totals_of(a).agree_with(totals_of(b), 1e-3, habits_of(lex(code).tokens, {}).may_pick);
+}
+
+TEST(BlockTotals, AgreeInAnExtremeOnlyIfTheKernelAddsNothingUp) {
+  EXPECT_TRUE(totals_agree({1, 2, 3, 4}, {3, 7}, "s[t] += s[t + k];"));
+  EXPECT_FALSE(totals_agree({1, 2, 3, 4}, {3, 7.005F}, "s[t] += s[t + k];"));
+  EXPECT_TRUE(
+      totals_agree({1, 9, 3, 4}, {9, 4}, "for (; i < n; i += k) if (s[i] > m) m = s[i]; j += 2;"));
+  for (const char* code :
+       {"v += a[i]; o = fmaxf(v, 0);", "s[t] = s[t] + s[k];", "o = blockSum(v);"})
+    EXPECT_FALSE(totals_agree({0, 5, 2}, {0, 3}, code)) << code;
+}
+
+TEST(Magnitudes, AreNotMovedByAMaskOrByZeros) {
+  Magnitudes magnitudes;
+  for (const double value : {1.5, -1.25, 0.0, 0.0, 0.0, -1e9, -1e9, 1e30, HUGE_VAL})
+    magnitudes.add(value);
+  EXPECT_EQ(magnitudes.usual(), 2);
+}
+
+TEST(Advice, ARowThatNothingCheckedIsNeverRecommended) {
+  const auto row = [](unsigned threads, double ms, CheckedBy check) {
+    return Row{
+        .launch = {.block = {threads, 1, 1}}, .checked_by = check, .time = Measurement{ms, 0, 9}};
+  };
+  SweepReport report{.call = "k",
+                     .rows = {row(32, 1, CheckedBy::nothing), row(64, 2, CheckedBy::agreement)}};
+  rank(report);
+  EXPECT_FALSE(report.rows[0].best);
+  EXPECT_EQ(advise(report).at(0), "Use block 64.");
+  report.rows.pop_back();
+  EXPECT_TRUE(advise(report).at(0).starts_with("Nothing checked"));
+}
+
+TEST(Sanitizer, AFindingHasItsSourceLines) {
+  EXPECT_EQ(first_finding({"========= COMPUTE-SANITIZER", "Invalid input, says the program",
+                           "========= Invalid __global__ write of size 4 bytes",
+                           "=========     at k(float *, int)+0x70 in a.cu:3",
+                           "=========     by thread (8,0,0) in block (4,0,0)"}),
+            "Invalid __global__ write of size 4 bytes at a.cu:3");
+  EXPECT_EQ(
+      first_finding({"========= Error: Race reported between Write access at k()+0x90 in a.cu:5",
+                     "=========     and Read access at k()+0xf0 in a.cu:8 [96 hazards]"}),
+      "Race reported between Write access at a.cu:5 and Read access at a.cu:8");
+  EXPECT_EQ(first_finding({"========= COMPUTE-SANITIZER", "========= ERROR SUMMARY: 0 errors"}),
+            "");
+}
+
+}  // namespace
+}  // namespace cudakit::lab
