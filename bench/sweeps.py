@@ -2,10 +2,13 @@
 
 import csv
 import json
+import os
 import shutil
 import statistics
 import subprocess
+import tempfile
 import time
+from pathlib import Path
 from typing import Any
 
 from processes import CUDAKIT, has_gpu
@@ -35,29 +38,10 @@ def steadiness() -> None:
     )
 
 
-def ncu_ms(job: str, kernel: str) -> float:
+def ncu_ms(program: list[str], kernel: str) -> float:
     """The median of five launches. ncu flushes the cache, and is told to leave the clocks alone."""
-    command = [
-        "ncu",
-        "--csv",
-        "--clock-control",
-        "none",
-        "--print-units",
-        "base",
-        "-k",
-        kernel,
-        "-c",
-        "5",
-    ]
-    command += [
-        "--metrics",
-        "gpu__time_duration.sum",
-        str(CUDAKIT),
-        "sweep",
-        *job.split(),
-        "-q",
-        "--no-verify",
-    ]
+    command = ["ncu", "--csv", "--clock-control", "none", "--print-units", "base", "-k", kernel]
+    command += ["-c", "5", "--metrics", "gpu__time_duration.sum", *program]
     lines = [
         line
         for line in subprocess.check_output(command, text=True).splitlines()
@@ -69,6 +53,33 @@ def ncu_ms(job: str, kernel: str) -> float:
         )
         / 1e6
     )
+
+
+def beside_ncu(name: str, ours: float, theirs: float) -> None:
+    print(
+        f"{name:<34} {1000 * ours:7.1f} us"
+        f" | {100 * (ours / theirs - 1):+.1f}% beside ncu ({1000 * theirs:.1f})"
+    )
+
+
+def programs(folder: Path) -> None:
+    """The whole of a --run, and its time for the program's own launch."""
+    for source, kernel in [
+        ("cuda-samples/vectorAdd.cu", "vectorAdd"),
+        ("cuda-samples/matrixMul.cu", "MatrixMulCUDA"),
+        ("cuda-samples/transpose.cu", "transposeNaive"),
+    ]:
+        path = folder / source
+        start = time.perf_counter()
+        rows = sweep(f"{path} --run")
+        print(f"sweep {path.name} --run: {time.perf_counter() - start:.1f} s, {len(rows)} rows")
+        if not shutil.which("ncu"):
+            continue
+        own = next(row for row in rows if row["original"] and row["kernel"].startswith(kernel))
+        with tempfile.TemporaryDirectory() as scratch:
+            program = f"{scratch}/program"
+            subprocess.check_call(["nvcc", "-arch=native", "-I", path.parent, "-o", program, path])
+            beside_ncu(f"  {kernel}", own["median_ms"], ncu_ms([program], kernel))
 
 
 def run() -> None:
@@ -84,8 +95,7 @@ def run() -> None:
         ("brighten-image --blocks 16x16", "pixel"),
     ]:
         if shutil.which("ncu"):
-            ours, theirs = sweep(job)[0]["median_ms"], ncu_ms(job, kernel)
-            print(
-                f"{job:<34} {1000 * ours:7.1f} us"
-                f" | {100 * (ours / theirs - 1):+.1f}% beside ncu ({1000 * theirs:.1f})"
-            )
+            program = [str(CUDAKIT), "sweep", *job.split(), "-q", "--no-verify"]
+            beside_ncu(job, sweep(job)[0]["median_ms"], ncu_ms(program, kernel))
+    if "CUDAKIT_TEST_DATA" in os.environ:
+        programs(Path(os.environ["CUDAKIT_TEST_DATA"]) / "kernels")
