@@ -9,15 +9,27 @@ function(precompile_headers target)
 endfunction()
 precompile_headers(cudakit_objects)
 precompile_headers(cudakit_cli)
+# Gives the optimiser to the library's files that match.
+function(optimise pattern level)
+  get_target_property(sources cudakit_objects SOURCES)
+  list(FILTER sources INCLUDE REGEX ${pattern})
+  set_source_files_properties(${sources} TARGET_DIRECTORY cudakit_objects
+    PROPERTIES COMPILE_OPTIONS ${level} SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
 if(CUDAKIT_SANITIZE)
   precompile_headers(unit_tests gtest/gtest.h)
+  # Optimising takes most of the build, and saves the tests less than that where there are no
+  # fuzzers, or no long loops.
+  target_compile_options(cudakit_cli PRIVATE -O0)
+  if(NOT CUDAKIT_FUZZ)
+    target_compile_options(cudakit_objects PRIVATE -O0)
+    optimise("/src/(cpu|core)/" -O1)
+  endif()
   return()
 endif()
 
 # The SIMD code is what differs between machines, so it is compiled as for a release.
-get_target_property(sources cudakit_objects SOURCES)
-list(FILTER sources INCLUDE REGEX "/src/cpu/")
-set_source_files_properties(${sources} TARGET_DIRECTORY cudakit_objects
-  PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+optimise("/src/cpu/" -O3)
 # Only the optimiser fuses a multiply and an add.
 set_source_files_properties(tests/unit/portability_test.cpp DIRECTORY tests PROPERTIES COMPILE_OPTIONS -O2)

@@ -38,6 +38,10 @@ std::string rounded(std::optional<double> value) {
   return value ? fmt::format("{:.0f}", *value) : "";
 }
 
+std::string speedup_of(const Row& row) {
+  return row.program && row.program->speedup ? fmt::format("{:.2f}x", *row.program->speedup) : "";
+}
+
 std::string block_of(const Row& row) {
   return (row.is_original() ? "yours: " : "") + lab::format_extent(row.launch.block);
 }
@@ -73,12 +77,11 @@ void add_rows(Table& table, const lab::SweepReport& report, std::span<const Row>
       table.add(cells, style.paint(verdict_of(row), Ink::red));
       continue;
     }
-    const std::optional<double> speedup = row.program ? row.program->speedup : std::nullopt;
+
     const std::optional<double> of_peak = report.percent_of_peak(row);
     cells.insert(cells.end(),
-                 {format_time(row.time), percent(row.time->noise, 1),
-                  speedup ? fmt::format("{:.2f}x", *speedup) : "", rounded(row.gflops()),
-                  rounded(row.bandwidth_gbs),
+                 {format_time(row.time), percent(row.time->noise, 1), speedup_of(row),
+                  rounded(row.gflops()), rounded(row.bandwidth_gbs),
                   of_peak ? fmt::format("{:.0f}%{}", *of_peak, row.cache_warm ? "*" : "") : "",
                   percent(row.launch.occupancy), row.launch.occupancy_limit});
     const std::string bar = bar_of(fastest / row.time->median_ms, style);

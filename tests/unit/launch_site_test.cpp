@@ -11,8 +11,8 @@ namespace {
 
 /// What has to be set for the launch on the last line to have that block; "!" if it needs a build.
 std::string change_for(const std::string& source, const Sides& own, const Sides& block) {
-  const SourceFolder folder(
-      {{"a.cu", source}, {"a.h", "#ifdef X\n#define W X\n#else\n#define W 16\n#endif\n"}});
+  const SourceFolder folder{{"a.cu", source},
+                            {"a.h", "#ifdef X\n#define W X\n#else\n#define W 16\n#endif\n"}};
   const SourceFile& file = folder.sources.all()[0];
   const LaunchSite site =
       find_launch_site(folder.sources, {"/elsewhere/a.cu", file.line_of(&file.text.back())},

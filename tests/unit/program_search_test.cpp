@@ -70,9 +70,8 @@ class PlayedLaunch final : public HeldLaunch {
 
 /// Of <<<3, 256>>>, with 64, 128 and 512 beside it.
 SweepReport search(const Kernel& kernel, bool is_right_already = false) {
-  const SourceFolder folder(
-      {{"a.cu", "__global__ void k(float* out, const float* in) { out[0] += in[0]; }"},
-       {"b.h", ""}});
+  const SourceFolder folder{
+      {"a.cu", "__global__ void k(float* out, const float* in) { out[0] += in[0]; }"}};
   const SweepRequest request{.blocks = {{{64}}, {{128}}, {{512}}}};
   const gpu::Properties device{.multiprocessors = 1, .threads_per_multiprocessor = 2048};
   const std::vector<Combination> combinations(1);

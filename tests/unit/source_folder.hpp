@@ -9,7 +9,7 @@ namespace cudakit::lab {
 /// A user's files, by name. The first is the one that is swept.
 class SourceFolder {
  public:
-  explicit SourceFolder(const std::vector<Setting>& files) : sources(write(files)) {}
+  SourceFolder(std::initializer_list<Setting> files) : sources(write(files)) {}
 
  private:
   SweepRequest write(const std::vector<Setting>& files) {

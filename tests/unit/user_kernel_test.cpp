@@ -43,8 +43,8 @@ TEST(SourceOutline, FindsKernelsAndOnlyThose) {
 }
 
 TEST(EditedCopy, AMacroTakesThePlaceOfTheFilesOwn) {
-  const SourceFolder folder(
-      {{"a\".cu", "#define A 1 // one\nconstexpr int B = 1 << 3, C = 2;\n#pragma unroll D\n"}});
+  const SourceFolder folder{
+      {"a\".cu", "#define A 1 // one\nconstexpr int B = 1 << 3, C = 2;\n#pragma unroll D\n"}};
   const std::string text =
       edited_copy(folder.sources.all()[0], {{{"A", "7"}, {"B", "8"}, {"D", "9"}}}).text;
   EXPECT_TRUE(text.starts_with("#define D 9\n#line 1 \"")) << text;
@@ -54,10 +54,10 @@ TEST(EditedCopy, AMacroTakesThePlaceOfTheFilesOwn) {
 }
 
 TEST(EditedCopy, OnlyTheHeadersThatLeadToAChangeAreCopied) {
-  const SourceFolder folder({{"a.cu", "#include \"b.h\"\n#include <d.h>\n#include <cstdio>\n"},
-                             {"b.h", "#include \"c.h\"\n"},
-                             {"c.h", "#include \"b.h\"\nconst int N = 1;\n"},
-                             {"d.h", ""}});
+  const SourceFolder folder{{"a.cu", "#include \"b.h\"\n#include <d.h>\n#include <cstdio>\n"},
+                            {"b.h", "#include \"c.h\"\n"},
+                            {"c.h", "#include \"b.h\"\nconst int N = 1;\n"},
+                            {"d.h", ""}};
   const EditedCopy copy = edited_copy(folder.sources.all()[0], {{{"N", "2"}}});
   ASSERT_EQ(copy.headers.size(), 2);
   EXPECT_NE(copy.headers.at("cudakit-0.h").find("const int N =  2;"), std::string::npos);
