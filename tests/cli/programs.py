@@ -52,7 +52,8 @@ PROGRAMS = {
     ),
     "managed memory and a grid-stride loop": (
         program(
-            "__global__ void k(int* a, int n) { for (%s i < n; i += blockDim.x * gridDim.x) ++a[i]; }"
+            """__global__ void k(int* a, int n) {
+              for (%s i < n; i += blockDim.x * gridDim.x) ++a[i]; }"""
             % INDEX,
             """int* a; cudaMallocManaged(&a, 4000); for (int i = 0; i < 1000; i++) a[i] = i;
             k<<<2, 128>>>(a, 1000); cudaDeviceSynchronize(); return a[999] != 1000;""",
@@ -77,12 +78,13 @@ PROGRAMS = {
         program(
             """__global__ void top(const float* in, float* out, int cols) {
               extern __shared__ float s[]; int t = threadIdx.x; s[t] = 0;
-              for (int c = t; c < cols; c += blockDim.x) s[t] = fmaxf(s[t], in[blockIdx.x * cols + c]);
+              for (int c = t; c < cols; c += blockDim.x)
+                s[t] = fmaxf(s[t], in[blockIdx.x * cols + c]);
               __syncthreads();
               if (t == 0) { for (int k = 1; k < blockDim.x; k++) s[0] = fmaxf(s[0], s[k]);
                 out[blockIdx.x] = s[0] + blockIdx.x; } }""",
             """int rows = 16, threads = 64;
-            top<<<rows, threads, threads * sizeof(float)>>>(filled(rows * 300), filled(rows), 300);""",
+            top<<<rows, threads, threads * 4>>>(filled(rows * 300), filled(rows), 300);""",
         ),
         "32,128",
         "32 128",
@@ -97,8 +99,8 @@ PROGRAMS = {
                 __syncthreads(); }
               if (threadIdx.x == 0) partial[blockIdx.x] = s[0]; }"""
             % INDEX,
-            """srand(time(0)); int n = 4000, blocks = (n + BLOCK - 1) / BLOCK; float* in = filled(n);
-            sum<<<blocks, BLOCK>>>(in, filled(blocks), n);""",
+            """srand(time(0)); int n = 4000, blocks = (n + BLOCK - 1) / BLOCK;
+            float* in = filled(n); sum<<<blocks, BLOCK>>>(in, filled(blocks), n);""",
         ),
         "64,96,256",
         "64 256",
@@ -130,8 +132,8 @@ PROGRAMS = {
             """__global__ void k(float* out, const float* in) {
               int i = blockIdx.x * 256 + threadIdx.x; out[i] = in[i]; }""",
             """float *in = filled(1024), *out = filled(1024);
-            cudaMemcpy(out, in, 4096, cudaMemcpyDeviceToDevice); int blocks = 4, threads = argc * 256;
-            k<<<blocks, threads>>>(out, in);""",
+            cudaMemcpy(out, in, 4096, cudaMemcpyDeviceToDevice);
+            int blocks = 4, threads = argc * 256; k<<<blocks, threads>>>(out, in);""",
         ),
         "128",
         "",

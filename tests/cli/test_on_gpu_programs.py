@@ -95,7 +95,8 @@ def test_the_programs_own_fault_is_wrong():
 @pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer")
 def test_a_race_is_found_with_its_line():
     kernel = """__global__ void k(float* a) { __shared__ float s[1024]; int t = threadIdx.x;
-      s[t] = 1; __syncwarp(); a[blockIdx.x * blockDim.x + t] = 2 + (s[blockDim.x - 1 - t] == -7); }"""
+      s[t] = 1; __syncwarp();
+      a[blockIdx.x * blockDim.x + t] = 2 + (s[blockDim.x - 1 - t] == -7); }"""
     source = program(kernel, "k<<<4, 256>>>(filled(1024));")
     Path("p.cu").write_text(source)
     warp, own = report(f"{RUN} --blocks 32 --sanitize", code=4)["rows"]

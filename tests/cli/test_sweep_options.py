@@ -33,7 +33,8 @@ def test_expressions_give_the_rows_grids_lengths_and_work():
 
 def test_three_dimensions():
     found = planned(
-        "__global__ void k(float* a, int nx, int ny, int nz) { %s a[blockIdx.z + threadIdx.z] = 1; }"
+        """__global__ void k(float* a, int nx, int ny, int nz) {
+          %s a[blockIdx.z + threadIdx.z] = 1; }"""
         % PIXEL,
         "--size 30x20x10 --blocks 8x8x4",
     )
