@@ -1,6 +1,7 @@
 #include "cli/sweep_values.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "base/text/number_syntax.hpp"
 #include "base/text/text.hpp"
@@ -53,31 +54,37 @@ std::vector<std::string> split_outside_brackets(std::string_view text) {
   return values;
 }
 
-}  // namespace
-
-std::vector<lab::BlockShape> parse_blocks(std::string_view text) {
+/// The lengths of x, y and z that one item of --blocks spans.
+std::array<std::vector<std::uint64_t>, 3> read_sides(std::span<const std::string_view> sides) {
   constexpr const char* forms =
       "blocks of 1 to 1024 threads: 64,128 or 32..1024 or 32..1024:32 or 16x16,32x8 or 8x8x4 (at "
       "most 64 deep)";
   constexpr std::uint64_t deepest = 64;
+  std::array<std::vector<std::uint64_t>, 3> values;
+  if (sides.size() > values.size()) expected(forms);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    values[k] = read_range(k < sides.size() ? sides[k] : "1");
+    if (values[k].empty() || values[k][0] == 0 ||
+        values[k].back() > (k < 2 ? largest_block : deepest))
+      expected(forms);
+  }
+  if (values[0][0] * values[1][0] * values[2][0] > largest_block) expected(forms);
+  return values;
+}
+
+}  // namespace
+
+std::vector<lab::BlockShape> parse_blocks(std::string_view text) {
   std::vector<lab::BlockShape> blocks;
   const std::string lower = lower_case(text);
   for (const std::string_view item : split(lower, ',')) {
     const auto sides = split(item, 'x');
-    if (sides.size() > 3) expected(forms);
-    std::array<std::vector<std::uint64_t>, 3> values;
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      values[k] = read_range(k < sides.size() ? sides[k] : "1");
-      if (values[k].empty() || values[k][0] == 0 ||
-          values[k].back() > (k < 2 ? largest_block : deepest))
-        expected(forms);
-    }
-    if (values[0][0] * values[1][0] * values[2][0] > largest_block) expected(forms);
-    for (const std::uint64_t x : values[0]) {
-      for (const std::uint64_t y : values[1]) {
-        for (std::size_t k = 0; k < values[2].size() && x * y * values[2][k] <= largest_block;
-             ++k) {
-          lab::BlockShape block{{static_cast<unsigned>(x)}, static_cast<unsigned>(values[2][k])};
+    const auto [widths, heights, depths] = read_sides(sides);
+    for (const std::uint64_t x : widths) {
+      for (const std::uint64_t y : heights) {
+        for (const std::uint64_t z : depths) {
+          if (x * y * z > largest_block) break;
+          lab::BlockShape block{{static_cast<unsigned>(x)}, static_cast<unsigned>(z)};
           if (sides.size() > 1) block.y = static_cast<unsigned>(y);
           add_once(blocks, block, &lab::BlockShape::sides);
         }

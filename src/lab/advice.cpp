@@ -98,10 +98,14 @@ std::string about_the_slowest(Rows rows, const Row& winner) {
   return findings.empty() ? "" : join(findings, "; ") + ".";
 }
 
+std::string change_for(const Row& row) {
+  return row.program ? row.program->change : "";
+}
+
 /// What else has to change for the winner, and what that would break.
 std::string how_to_get(const Row& winner, const Row& own, Rows all) {
   if (winner.defines != own.defines) return "";
-  const std::string& change = winner.program->change;
+  const std::string change = change_for(winner);
   std::string text = change.empty() ? "" : " Set " + change + ".";
   if (winner.launch.grid != own.launch.grid)
     text += fmt::format(" Its grid is {}.", format_extent(winner.launch.grid));
@@ -110,7 +114,7 @@ std::string how_to_get(const Row& winner, const Row& own, Rows all) {
         fmt::format(" It has {} bytes of shared memory.", winner.launch.shared_bytes.value_or(0));
   std::vector<std::string> broken;
   for (const Row& row : all) {
-    if (!change.empty() && row.status != RowStatus::ok && row.program->change == change)
+    if (!change.empty() && row.status != RowStatus::ok && change_for(row) == change)
       broken.push_back(row.launch.kernel);
   }
   return broken.empty() ? text
@@ -120,7 +124,7 @@ std::string how_to_get(const Row& winner, const Row& own, Rows all) {
 std::string about_a_programs_kernel(Rows rows, Rows all) {
   const Row& own = *std::ranges::find_if(rows, &Row::is_original);
   const Row* winner = winner_of(rows);
-  if (!own.time || winner == nullptr) return "";
+  if (!own.program || !own.time || winner == nullptr) return "";
   const std::string& source = own.program->source;
   const std::string start =
       fmt::format("{}{}{}: ", own.launch.kernel, source.empty() ? "" : ", ", source);

@@ -11,8 +11,8 @@ namespace cudakit::lab {
 BlockTotals::BlockTotals(Bytes values, DType dtype)
     : least_(HUGE_VAL), greatest_(-HUGE_VAL), precision_(size_of(dtype) > 2 ? 0.01 : 1) {
   with_type(dtype, [&]<class T>(T each) {
-    for (std::size_t at = 0; at + sizeof each <= values.size(); at += sizeof each) {
-      memcpy(&each, &values[at], sizeof each);
+    for (std::size_t at = 0; at + sizeof(T) <= values.size(); at += sizeof(T)) {
+      memcpy(&each, &values[at], sizeof(T));
       const auto value = cast<double>(each);
       sum_ += value;
       magnitude_ += std::fabs(value);

@@ -182,6 +182,12 @@ SweepReport sweep(const SweepRequest& request, const Options& options) {
   if (!request.kernels.empty())
     fail_usage("@kernels is for cudakit's own; in a file, choose with @entry");
   if (request.save) fail_usage("@save is for cudakit's own operations, which @block auto serves");
+  if (request.kernel.run && (request.kernel.call != CallOptions{} || options.grid ||
+                             !request.sizes.empty() || request.dtype)) {
+    fail_usage(
+        "with @run, the program gives the sizes, the arguments, the grid and what is right; leave "
+        "out @n, @size, @dtype, @grid, @shared, @arg, @input, @expect and @reference");
+  }
   Sweep sweep(request, options);
   return request.kernel.run ? sweep.of_program() : sweep.of_kernels();
 }

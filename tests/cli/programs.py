@@ -74,6 +74,19 @@ PROGRAMS = {
         "8x8,32x4",
         "8x8 32x4",
     ),
+    "write-combined and registered memory": (
+        program(
+            "__global__ void k(int* a, int* b) { %s a[i] = b[i] = i + 1; }" % INDEX,
+            """int *combined, *a, *b; std::vector<int> plain(1024);
+            cudaHostAlloc(&combined, 4096, cudaHostAllocWriteCombined | cudaHostAllocMapped);
+            cudaHostRegister(plain.data(), 4096, cudaHostRegisterMapped);
+            cudaHostGetDevicePointer(&a, combined, 0);
+            cudaHostGetDevicePointer(&b, plain.data(), 0);
+            k<<<4, 256>>>(a, b); cudaDeviceSynchronize(); return plain[1023] != 1024;""",
+        ),
+        "64,512",
+        "64 512",
+    ),
     "a block for each row": (
         program(
             """__global__ void top(const float* in, float* out, int cols) {

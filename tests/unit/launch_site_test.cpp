@@ -15,7 +15,7 @@ std::string change_for(const std::string& source, const Sides& own, const Sides&
                             {"a.h", "#ifdef X\n#define W X\n#else\n#define W 16\n#endif\n"}};
   const SourceFile& file = folder.sources.all()[0];
   const LaunchSite site =
-      find_launch_site(folder.sources, {"/elsewhere/a.cu", file.line_of(&file.text.back())},
+      find_launch_site(folder.sources, {"/elsewhere/a.cu", file.line_of({&file.text.back(), 1})},
                        read_signature("_Z1kv", folder.sources.all()), own, {}, {});
   std::string text = site.is_compiled_in ? "!" : "";
   const auto knobs = site.turned(own, block);

@@ -116,7 +116,13 @@ std::vector<Region> list_regions() {
     strncpy(region.name, variable.name, sizeof region.name - 1);
     if (address != nullptr) regions.push_back(region);
   }
-  for (const auto& [turn, region] : state().allocations) regions.push_back(region);
+  // Registered and write-combined memory have another address there, and another GPU's has none.
+  for (auto [turn, region] : state().allocations) {
+    cudaPointerAttributes on_this_gpu{};
+    cudaPointerGetAttributes(&on_this_gpu, reinterpret_cast<void*>(region.address));
+    region.address = reinterpret_cast<std::uint64_t>(on_this_gpu.devicePointer);
+    if (region.address != 0) regions.push_back(region);
+  }
   cudaGetLastError();
   return regions;
 }
@@ -276,7 +282,8 @@ HOOK(void, __cudaRegisterVar, void** module, char* on_host, char* address, const
 HOOK(void, __cudaRegisterManagedVar, void** module, void** pointer, char* address, const char* name,
      int is_extern, size_t bytes, int is_constant, int is_global) {
   const Lock lock;
-  if (is_extern == 0) state().variables.push_back({pointer, module, name, bytes});
+  if (is_extern == 0)
+    state().variables.push_back({static_cast<const void*>(pointer), module, name, bytes});
   __real___cudaRegisterManagedVar(module, pointer, address, name, is_extern, bytes, is_constant,
                                   is_global);
 }
@@ -347,14 +354,7 @@ HOOK(cudaError_t, cudaMallocHost, void** memory, size_t bytes) {
 }
 
 HOOK(cudaError_t, cudaHostRegister, void* memory, size_t bytes, unsigned flags) {
-  const Lock lock;
-  const cudaError_t error = __real_cudaHostRegister(memory, bytes, flags);
-  void* on_device = nullptr;
-  if (error != cudaSuccess || cudaHostGetDevicePointer(&on_device, memory, 0) != cudaSuccess)
-    return error;
-  note(error, on_device, bytes);
-  state().turn_of[memory] = state().turns;
-  return error;
+  return note(__real_cudaHostRegister(memory, bytes, flags), memory, bytes);
 }
 
 HOOK(cudaError_t, cudaFree, void* memory) {

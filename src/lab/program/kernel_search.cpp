@@ -22,16 +22,14 @@ KernelSearch::KernelSearch(const SearchContext& context, Signature kernel, Launc
                            const Geometry& own)
     : context_(context), kernel_(std::move(kernel)), site_(std::move(site)), own_(own) {
   candidates_.push_back({row_for(own.block, context.combinations[0].name), own});
-  candidates_[0].row.program->original = true;
+  candidates_[0].origin.original = true;
   candidates_[0].row.launch.grid = own.grid;
 }
 
 Row KernelSearch::row_for(const Sides& block, const std::string& defines) const {
-  Row row{{count_of(own_.grid) * count_of(own_.block)},
+  return {{count_of(own_.grid) * count_of(own_.block)},
           defines,
           {.kernel = kernel_.name, .block = block, .count = 1}};
-  row.program = {.source = site_.place.empty() ? "" : context_.sources.describe_place(site_.place)};
-  return row;
 }
 
 void KernelSearch::read_arguments(HeldLaunch& launch) {
@@ -57,7 +55,7 @@ NameLookup KernelSearch::names(const Sides& block) const {
 
 std::vector<Sides> KernelSearch::other_blocks() const {
   std::vector<Sides> blocks;
-  for (const BlockShape& block : context_.request.blocks) blocks.push_back(block.sides());
+  std::ranges::transform(context_.request.blocks, std::back_inserter(blocks), &BlockShape::sides);
   if (blocks.empty()) blocks = blocks_to_try(own_.block);
   const std::string& condition = context_.request.kernel.where;
   const bool may_choose = context_.request.blocks.empty() && site_.is_compiled_in;
@@ -100,7 +98,7 @@ std::string KernelSearch::attempt(HeldLaunch& launch, LaunchMemory& memory,
       return limit;
     gpu::describe_occupancy(context_.device, static_cast<int>(resources.resident_blocks), report);
     gpu::limit_occupancy_to_grid(context_.device, report);
-    if (candidate.row.is_original()) return "";
+    if (candidate.origin.original) return "";
     if (context_.verifying) candidate.row.checked_by = CheckedBy::program;
     // Twice, since a race need not show every time.
     for (const unsigned in_shared : {large_word, large_negative_word}) {
@@ -156,7 +154,7 @@ void KernelSearch::relaunch(HeldLaunch& launch, LaunchMemory& memory, Candidate&
     }
     // Where the rules give one grid, or a small grid's threads suffice, that says nothing.
     if (count_of(geometry.block) < count_of(own_.block) && count_of(own_.grid) > 1) rule_ = rule;
-    row.program->change =
+    candidate.origin.change =
         describe_change(site_.turned(own_.block, row.launch.block).value_or(std::vector<Knob>{}));
     candidate.is_open = false;
     return;
@@ -245,7 +243,7 @@ void KernelSearch::plan_builds() {
   std::vector<Candidate*> failed;
   for (Candidate& candidate : candidates_) {
     const bool has_failed = candidate.is_open || candidate.row.status != RowStatus::ok;
-    if (has_failed && !candidate.row.is_original()) failed.push_back(&candidate);
+    if (has_failed && !candidate.origin.original) failed.push_back(&candidate);
   }
   std::ranges::sort(failed, {}, [&](const Candidate* each) {
     return remoteness(each->row.launch.block, own_.block);
@@ -256,7 +254,7 @@ void KernelSearch::plan_builds() {
     if (knobs && (!context_.request.blocks.empty() || builds++ < most_builds)) {
       *candidate = {row_for(candidate->row.launch.block, candidate->row.defines), {}};
       candidate->changes = with_knobs(context_.combinations[0].settings, *knobs);
-      candidate->row.program->change = describe_change(*knobs);
+      candidate->origin.change = describe_change(*knobs);
     } else if (candidate->is_open) {
       give_up(
           *candidate,
@@ -301,14 +299,16 @@ std::vector<Row> KernelSearch::rows() const {
   std::vector<Row> rows;
   for (const Candidate& candidate : candidates_) {
     Row& row = rows.emplace_back(candidate.row);
+    FromProgram& origin = row.program.emplace(candidate.origin);
+    if (!site_.place.empty()) origin.source = context_.sources.describe_place(site_.place);
     if (row.status == RowStatus::ok && !row.time)
       row.reject(RowStatus::invalid, "the program did not get to the launch again");
     if (row.status == RowStatus::ok) add_warnings(row);
     if (row.status != RowStatus::ok) row.time.reset();
-    if (candidate.changes && row.status != RowStatus::ok && !row.program->change.empty())
-      row.reason = fmt::format("on setting {}, {}", row.program->change, row.reason);
-    if (row.time && rows[0].time)
-      row.program->speedup = rows[0].time->median_ms / row.time->median_ms;
+    if (candidate.changes && row.status != RowStatus::ok && !origin.change.empty())
+      row.reason = fmt::format("on setting {}, {}", origin.change, row.reason);
+    const std::optional<Measurement> own = rows[0].time;
+    if (row.time && own) origin.speedup = own->median_ms / row.time->median_ms;
   }
   const std::string& defines = candidates_[0].row.defines;
   std::ranges::sort(rows, {}, [&](const Row& row) {

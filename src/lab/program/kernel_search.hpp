@@ -10,7 +10,8 @@ namespace cudakit::lab {
 
 struct Candidate {
   Row row;
-  Geometry geometry;  ///< As it was last tried.
+  Geometry geometry;     ///< As it was last tried.
+  FromProgram origin{};  ///< For the row, once it is finished.
   std::vector<Geometry> tried{};
   bool is_open = true;               ///< It is neither found right, nor given up.
   std::optional<Changes> changes{};  ///< If it needs a build of its own.

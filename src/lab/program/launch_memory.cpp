@@ -5,6 +5,7 @@
 
 #include "base/text/phrase.hpp"
 #include "core/element.hpp"
+#include "core/extremes.hpp"
 #include "lab/magnitudes.hpp"
 #include "lab/source/nvcc.hpp"
 
@@ -96,7 +97,7 @@ Changed LaunchMemory::changes_in(std::size_t array, DType dtype) const {
     const Buffer after = read(array, When::now, offset, bytes);
     with_type(dtype, [&]<class T>(T) {
       for (std::uint64_t i = 0; i < bytes / size; ++i) {
-        if (std::memcmp(before.as<T>() + i, after.as<T>() + i, sizeof(T)) == 0) continue;
+        if (before.as<BitsOf<T>>()[i] == after.as<BitsOf<T>>()[i]) continue;
         if (changed.end == 0) changed.first = offset / size + i;
         changed.end = offset / size + i + 1;
         const auto value = cast<double>(after.as<T>()[i]);

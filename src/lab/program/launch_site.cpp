@@ -20,8 +20,8 @@ std::optional<Knob> as_literal(TokenRange value) {
     value = value.subspan(1, value.size() - 2);
   if (value.size() != 1) return std::nullopt;
   const std::string_view digits = value[0].substr(0, value[0].find_first_of("uUlL"));
-  const auto number = whole_number<std::uint64_t>(digits);
-  return number > 0U ? std::optional(Knob{"", *number, digits}) : std::nullopt;
+  const std::uint64_t number = whole_number<std::uint64_t>(digits).value_or(0);
+  return number > 0 ? std::optional(Knob{"", number, digits}) : std::nullopt;
 }
 
 /// What a name stands for.
@@ -51,7 +51,7 @@ class Tracer {
         closing(value, 0, value[0] == "(" ? ")" : "}") == value.size() - 1)
       return list_of(value.subspan(1, value.size() - 2));
     if (value.size() == 1 && depth < deepest) {
-      const std::vector<Tokens> sides = meaning_of(value[0]).sides;
+      std::vector<Tokens> sides = meaning_of(value[0]).sides;
       if (sides.size() > 1) return sides;
       if (sides.size() == 1) {
         if (std::vector<Tokens> inner = sides_of(sides[0], depth + 1); inner.size() > 1)
@@ -194,10 +194,10 @@ std::optional<std::size_t> find_chevrons(const SourceFile& file, std::size_t lin
     if (tokens[at] != "<" || tokens[at + 1] != "<" || tokens[at + 2] != "<" ||
         tokens[at - 1] == "operator")
       continue;
-    const std::size_t first = file.line_of(tokens[at - 1].data());
+    const std::size_t first = file.line_of(tokens[at - 1]);
     const auto end =
         std::find(tokens.begin() + static_cast<std::ptrdiff_t>(at), tokens.end() - 1, ";");
-    const std::size_t last = file.line_of(end->data());
+    const std::size_t last = file.line_of(*end);
     const std::size_t distance = line < first ? first - line : line - std::min(line, last);
     if (distance < least_distance) std::tie(nearest, least_distance) = std::pair(at, distance);
   }

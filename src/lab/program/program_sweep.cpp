@@ -9,17 +9,6 @@
 namespace cudakit::lab {
 namespace {
 
-const SweepRequest& checked(const SweepRequest& request, const Options& options) {
-  if (request.kernel.call != CallOptions{} || options.grid || !request.sizes.empty() ||
-      request.dtype) {
-    fail_usage(
-        "with @run, the program gives the sizes, the arguments, the grid and what is right; leave "
-        "out "
-        "@n, @size, @dtype, @grid, @shared, @arg, @input, @expect and @reference");
-  }
-  return request;
-}
-
 TimeLimits limits_of(const KernelOptions& options) {
   return {options.seconds_for_a_launch(), options.timeout_seconds.value_or(120),
           options.timeout_seconds.value_or(20)};
@@ -33,7 +22,7 @@ bool is_named(const Signature& kernel, const std::string& entry) {
 
 ProgramSweep::ProgramSweep(const SweepRequest& request, const Options& options, unsigned threads,
                            Log& log)
-    : request_(checked(request, options)),
+    : request_(request),
       options_(options),
       log_(log),
       sources_(request),

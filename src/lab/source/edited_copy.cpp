@@ -64,7 +64,7 @@ std::string with_edits(const SourceFile& file, const Edits& edits) {
   std::string text = fmt::format("#line 1 {}\n", as_string_literal(file.path));
   const char* copied = file.text.data();
   for (const auto& [start, edit] : edits) {
-    if (!file.holds(start) || start < copied) continue;
+    if (!file.holds(edit.first) || start < copied) continue;
     text.append(copied, start).append(" " + edit.second);
     text.append(static_cast<std::size_t>(std::ranges::count(edit.first, '\n')), '\n');
     copied = start + edit.first.size();

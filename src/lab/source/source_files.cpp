@@ -28,13 +28,14 @@ void append(std::vector<T>& list, const std::vector<T>& more) {
 
 }  // namespace
 
-bool SourceFile::holds(const char* place) const {
-  return std::less_equal()(text.data(), place) &&
-         std::less_equal()(place, text.data() + text.size());
+bool SourceFile::holds(std::string_view place) const {
+  return std::less_equal()(text.data(), place.data()) &&
+         std::less_equal()(place.data(), text.data() + text.size());
 }
 
-std::size_t SourceFile::line_of(const char* place) const {
-  return 1 + static_cast<std::size_t>(std::count(text.data(), place, '\n'));
+std::size_t SourceFile::line_of(std::string_view place) const {
+  const std::string_view before(text.data(), static_cast<std::size_t>(place.data() - text.data()));
+  return 1 + static_cast<std::size_t>(std::ranges::count(before, '\n'));
 }
 
 std::vector<const SourceFile*> SourceFile::with_headers() const {
@@ -107,10 +108,9 @@ std::vector<Definition> SourceFiles::definitions() const {
 }
 
 std::string SourceFiles::describe_place(std::string_view place) const {
-  const auto file = std::ranges::find_if(
-      files_, [&](const SourceFile& each) { return each.holds(place.data()); });
-  return fmt::format("{} line {}", fs::path(file->path).filename().string(),
-                     file->line_of(place.data()));
+  const auto file =
+      std::ranges::find_if(files_, [&](const SourceFile& each) { return each.holds(place); });
+  return fmt::format("{} line {}", fs::path(file->path).filename().string(), file->line_of(place));
 }
 
 std::vector<Combination> combine(const std::vector<Axis>& axes) {

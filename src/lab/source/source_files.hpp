@@ -17,8 +17,8 @@ struct SourceFile {
   /// What is written after each #include, and the file that it leads to.
   std::vector<std::pair<std::string_view, const SourceFile*>> headers{};
 
-  [[nodiscard]] bool holds(const char* place) const;
-  [[nodiscard]] std::size_t line_of(const char* place) const;
+  [[nodiscard]] bool holds(std::string_view place) const;
+  [[nodiscard]] std::size_t line_of(std::string_view place) const;
   /// It first, and then its headers, however indirect.
   [[nodiscard]] std::vector<const SourceFile*> with_headers() const;
   /// Of all of those. The helpers are its own alone.
