@@ -261,10 +261,10 @@ void KernelSearch::plan_builds() {
           phrase("no value of the numbers that set its block gives this one (see @block_macro)"));
     }
   }
-  for (const Combination& other : std::span(context_.combinations).subspan(1))
-    candidates_.push_back({.row = row_for(own_.block, other.name),
-                           .geometry = {},
-                           .changes = Changes{other.settings}});
+  for (const Combination& other : std::span(context_.combinations).subspan(1)) {
+    candidates_.push_back({row_for(own_.block, other.name), {}});
+    candidates_.back().changes.emplace().macros = other.settings;
+  }
 }
 
 void KernelSearch::examine(HeldLaunch& launch, const Geometry& geometry, Candidate& candidate,
