@@ -130,6 +130,18 @@ PROGRAMS = {
         "8x8,32x8",
         "8x8",
     ),
+    "a tile with a halo": (
+        program(
+            """#define TILE 126
+            __global__ void k(float* out, const float* in, int n) {
+              __shared__ float s[TILE + 2]; int t = threadIdx.x, i = blockIdx.x * TILE + t - 1;
+              s[t] = i >= 0 && i < n ? in[i] : 0; __syncthreads();
+              if (t > 0 && t <= TILE && i < n) out[i] = s[t - 1] + s[t] + s[t + 1]; }""",
+            "int n = 3000; k<<<(n + TILE - 1) / TILE, TILE + 2>>>(filled(n), filled(n), n);",
+        ),
+        "64,256",
+        "64 256",
+    ),
     "three dimensions": (
         program(
             """__global__ void k(double* a) { %s int z = blockIdx.z * blockDim.z + threadIdx.z;

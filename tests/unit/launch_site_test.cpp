@@ -39,6 +39,32 @@ TEST(LaunchSite, FollowsNamesToTheirNumbers) {
   EXPECT_EQ(halved("void f() { int t = atoi(s); k<<<1, t>>>(); }"), "none");
 }
 
+TEST(LaunchSite, NamesOnlyAValueThatGivesTheBlock) {
+  const auto to = [](const std::string& block, std::uint64_t threads) {
+    return change_for(
+        "#define TILE 16\n#define SHIFT 8\n#define MOST 256\n#define AREA (TILE * TILE)\n"
+        "void f(int n) { k<<<1, " +
+            block + ">>>(); }",
+        {256, 1, 1}, {threads, 1, 1});
+  };
+  EXPECT_EQ(to("TILE * TILE", 1024), "TILE=32;");
+  EXPECT_EQ(to("AREA", 64), "TILE=8;");
+  EXPECT_EQ(to("AREA", 512), "none");
+  EXPECT_EQ(to("(TILE * 64) / 4", 512), "TILE=32;");
+  EXPECT_EQ(to("min(n, MOST)", 128), "MOST=128;");
+  EXPECT_EQ(to("(1 << SHIFT)", 512), "none");
+  EXPECT_EQ(to("TILE + 240", 512), "none");
+  EXPECT_EQ(to("8192 / (2 * TILE)", 512), "none");
+}
+
+TEST(LaunchSite, ATileKeepsItsHalo) {
+  const std::string source =
+      "#define TILE 12\n#define MASK 5\n#define SIDE (TILE + MASK - 1)\n"
+      "__global__ void k() { s[SIDE]; }\nvoid f() { k<<<n / TILE, dim3(SIDE, SIDE)>>>(); }";
+  EXPECT_EQ(change_for(source, {16, 16, 1}, {32, 32, 1}), "!TILE=28;");
+  EXPECT_EQ(change_for(source, {16, 16, 1}, {4, 4, 1}), "none");
+}
+
 TEST(LaunchSite, KnowsEachSide) {
   const auto to = [](const std::string& source, const Sides& block) {
     return change_for(source, {16, 16, 1}, block);

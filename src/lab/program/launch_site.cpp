@@ -1,6 +1,7 @@
 #include "lab/program/launch_site.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <set>
 
@@ -22,6 +23,17 @@ std::optional<Knob> as_literal(TokenRange value) {
   const std::string_view digits = value[0].substr(0, value[0].find_first_of("uUlL"));
   const std::uint64_t number = whole_number<std::uint64_t>(digits).value_or(0);
   return number > 0 ? std::optional(Knob{"", number, digits}) : std::nullopt;
+}
+
+/// How often the name is a factor of the value; 0 if it is a divisor, or the value is no product.
+unsigned power_of(std::string_view name, TokenRange value) {
+  const auto is_other_operator = [](std::string_view token) {
+    return token.find_first_of("+-<>?,%&|^[") == 0;
+  };
+  const TokenRange divisor(std::ranges::find(value, "/"), value.end());
+  return has(divisor, name) || std::ranges::any_of(value, is_other_operator)
+             ? 0
+             : static_cast<unsigned>(std::ranges::count(value, name));
 }
 
 /// What a name stands for.
@@ -74,6 +86,8 @@ class Tracer {
       if (!knob) continue;
       if (knob->name.empty())
         *knob = {std::string(value[at]), knob->value, knob->place, meaning.is_global};
+      knob->power *= power_of(value[at], value);
+      knob->is_in_a_sum = knob->is_in_a_sum || has(value, "+") || has(value, "-");
       const std::string name = lower_case(knob->name);
       if (knob->value != 32 || name.find("warp") == std::string::npos) return knob;
       last_resort = knob;  // It is probably the size of a warp.
@@ -228,14 +242,18 @@ std::uint64_t argument_that_is(TokenRange block, TokenRange call, const Signatur
 }
 
 void read_launch(const Tracer& tracer, TokenRange tokens, std::size_t chevrons,
-                 const Signature& kernel, LaunchSite& site) {
+                 const Signature& kernel, const Sides& block, LaunchSite& site) {
   const TokenRange rest = tokens.subspan(chevrons + 3);
   const auto end = std::ranges::search(rest, Tokens{">", ">", ">", "("}).begin();
   const std::vector<TokenRange> parts = split_at_commas({rest.begin(), end}, ListOf::values);
   if (parts.size() < 2) return;
   const std::vector<Tokens> sides = tracer.sides_of(parts[1]);
-  for (std::size_t k = 0; k < std::min<std::size_t>(sides.size(), 3); ++k)
-    site.knobs[k] = tracer.knob_in(sides[k]);
+  for (std::size_t k = 0; k < std::min<std::size_t>(sides.size(), 3); ++k) {
+    std::optional<Knob> knob = tracer.knob_in(sides[k]);
+    // In min(n, MOST) it sets the side if the two are equal. In 1 << SHIFT it is of no use.
+    if (knob && knob->power == 0 && knob->value == block[k]) knob->power = 1;
+    if (knob && (knob->power > 0 || knob->is_in_a_sum)) site.knobs[k] = knob;
+  }
 
   site.told_in = argument_that_is(parts[1], {end, rest.end()}, kernel);
 
@@ -266,6 +284,10 @@ void read_launch(const Tracer& tracer, TokenRange tokens, std::size_t chevrons,
   site.is_compiled_in = std::ranges::any_of(site.knobs, [&](const std::optional<Knob>& knob) {
     return knob && in_the_code.contains(knob->name);
   });
+  // What a sum comes to is a guess, which only a build would check.
+  for (std::optional<Knob>& knob : site.knobs) {
+    if (knob && knob->power == 0 && !site.is_compiled_in) knob.reset();
+  }
 }
 
 }  // namespace
@@ -275,8 +297,14 @@ std::optional<std::vector<Knob>> LaunchSite::turned(const Sides& own, const Side
   for (std::size_t k = 0; k < knobs.size(); ++k) {
     std::optional<Knob> knob = knobs[k];
     if (!knob && own[k] == block[k]) continue;
-    if (!knob || knob->value * block[k] % own[k] != 0) return std::nullopt;
-    knob->value = knob->value * block[k] / own[k];
+    if (!knob) return std::nullopt;
+    const auto was = static_cast<double>(knob->value);
+    const auto from = static_cast<double>(own[k]);
+    const auto to = static_cast<double>(block[k]);
+    const double value =
+        knob->power > 0 ? was * std::pow(to / from, 1.0 / knob->power) : was + to - from;
+    if (value < 0.5 || std::fabs(value - std::round(value)) > 1e-6) return std::nullopt;
+    knob->value = static_cast<std::uint64_t>(std::round(value));
     const auto same = std::ranges::find(all, *knob);
     if (same != all.end() && same->value != knob->value) return std::nullopt;
     if (same == all.end()) all.push_back(*knob);
@@ -314,7 +342,7 @@ LaunchSite find_launch_site(const SourceFiles& sources, const SourceLine& where,
   if (const auto chevrons = file != nullptr ? find_chevrons(*file, where.line) : std::nullopt) {
     site.place = file->lexed.tokens[*chevrons];
     read_launch(Tracer(sources, *file, *chevrons, macros), file->lexed.tokens, *chevrons, kernel,
-                site);
+                block, site);
   }
   for (std::size_t k = 0; k < block.size(); ++k) {
     const bool is_for_all = options.side_macros[k].empty() && (k == 0 || block[k] > 1);

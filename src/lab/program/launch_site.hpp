@@ -1,5 +1,5 @@
-// Where in the source a launch is, and which numbers there decide its block. This is only ever a
-// suggestion: whatever is changed by it is built, run, and held to the program's own result.
+// Where in the source a launch is, and which numbers there decide its block. They are changed for
+// other builds, and named in the advice.
 #pragma once
 
 #include "lab/program/signature.hpp"
@@ -7,12 +7,15 @@
 
 namespace cudakit::lab {
 
-/// A number that a side of the block is in proportion to.
+/// A number that decides a side of the block.
 struct Knob {
   std::string name{};  ///< Empty for one that is written into the launch or a dim3.
   std::uint64_t value = 0;
   std::string_view place{};  ///< Empty for one that the command line gives.
   bool is_global = false;    ///< A macro or a constant, of which each file may have its own.
+  /// The side is in proportion to this power of it; 0 if it is worked out some other way.
+  unsigned power = 1;
+  bool is_in_a_sum = false;  ///< As a tile is, with its halo.
   bool operator==(const Knob& other) const {
     return is_global ? name == other.name : place.data() == other.place.data();
   }
