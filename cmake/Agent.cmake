@@ -1,6 +1,9 @@
 # `sweep --run` compiles its agent with the user's nvcc, so the command carries that source as text.
-set(agent_files src/lab/agent/hooks.cu src/lab/agent/held_launch.cuh src/lab/agent/protocol.hpp
-  kernels/lab/cold_start.cuh kernels/lab/snapshot.cuh)
+# The file that is compiled comes first.
+file(GLOB agent_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/lab/agent/*.cuh
+  src/lab/agent/*.hpp)
+set(agent_files src/lab/agent/hooks.cu ${agent_headers} kernels/lab/cold_start.cuh
+  kernels/lab/snapshot.cuh)
 set(entries "")
 foreach(file ${agent_files})
   file(READ ${PROJECT_SOURCE_DIR}/${file} text)

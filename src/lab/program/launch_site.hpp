@@ -3,23 +3,10 @@
 #pragma once
 
 #include "lab/program/signature.hpp"
+#include "lab/program/tracer.hpp"
 #include "lab/source/edited_copy.hpp"
 
 namespace cudakit::lab {
-
-/// A number that decides a side of the block.
-struct Knob {
-  std::string name{};  ///< Empty for one that is written into the launch or a dim3.
-  std::uint64_t value = 0;
-  std::string_view place{};  ///< Empty for one that the command line gives.
-  bool is_global = false;    ///< A macro or a constant, of which each file may have its own.
-  /// The side is in proportion to this power of it; 0 if it is worked out some other way.
-  unsigned power = 1;
-  bool is_in_a_sum = false;  ///< As a tile is, with its halo.
-  bool operator==(const Knob& other) const {
-    return is_global ? name == other.name : place.data() == other.place.data();
-  }
-};
 
 struct LaunchSite {
   std::string_view place{};  ///< Of the <<<; empty if it was not found.
