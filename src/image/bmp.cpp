@@ -69,7 +69,7 @@ bool has_whole_bytes(Bytes file, const Header& header) {
          std::max(read_little(file, 54, 4), read_little(file, 62, 4)) == 0xff0000;
 }
 
-RawSamples locate(Bytes file) {
+RawSamples locate_bmp(Bytes file) {
   const Header header = read_header(file);
   RawSamples samples{{header.width, header.height, header.bits == 32 ? 4U : 3U}};
   require_length(file, static_cast<double>(header.pixels_at) +
@@ -132,7 +132,7 @@ Pixels decode_paletted(Bytes file, const Header& header, const RawSamples& palet
   return pixels;
 }
 
-Picture decode(Bytes file, const RawSamples& samples, const ImageJob& job) {
+Picture decode_bmp(Bytes file, const RawSamples& samples, const ImageJob& job) {
   const Header header = read_header(file);
   if (header.bits <= 8) return {decode_paletted(file, header, samples, job)};
   Pixels pixels = Pixels::allocate(samples.shape, 8);
@@ -153,7 +153,7 @@ Picture decode(Bytes file, const RawSamples& samples, const ImageJob& job) {
   return {pixels.without_alpha()};
 }
 
-Metadata read_metadata(Bytes file) {
+Metadata read_bmp_metadata(Bytes file) {
   const Header header = read_header(file);
   Metadata metadata;
   // Writers that know no resolution give none, or 72 or 96 dots an inch.
@@ -172,6 +172,6 @@ Metadata read_metadata(Bytes file) {
 }  // namespace
 
 const ImageFormat bmp_format =
-    RawFile<bmp_format, locate, decode, read_metadata>::describe("BMP", ".bmp", is_bmp);
+    RawFile<bmp_format, locate_bmp, decode_bmp, read_bmp_metadata>::describe("BMP", ".bmp", is_bmp);
 
 }  // namespace cudakit

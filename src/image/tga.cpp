@@ -34,7 +34,7 @@ void add_pixels(Bytes file, std::uint64_t at, RawSamples& samples) {
   }
 }
 
-RawSamples locate(Bytes file) {
+RawSamples locate_tga(Bytes file) {
   const unsigned kind = file[2] & ~run_length;
   const unsigned bits = file[kind == paletted ? 7 : 16];
   if (kind == grey ? bits != 8 && bits != 16 : bits != 24 && bits != 32) {
@@ -52,7 +52,7 @@ RawSamples locate(Bytes file) {
   return samples;
 }
 
-/// Calls `take` with the bytes of each pixel as stored, in a file that locate() has passed.
+/// Calls `take` with the bytes of each pixel as stored, in a file that locate_tga() has passed.
 template <class Take>
 void for_each_stored(Bytes file, std::size_t at, std::uint64_t pixels, const Take& take) {
   const std::size_t size = (file[16] + 7U) / 8;
@@ -66,7 +66,7 @@ void for_each_stored(Bytes file, std::size_t at, std::uint64_t pixels, const Tak
   }
 }
 
-Picture decode(Bytes file, const RawSamples& samples, const ImageJob& /*job*/) {
+Picture decode_tga(Bytes file, const RawSamples& samples, const ImageJob& /*job*/) {
   const ImageShape shape = samples.shape;
   const unsigned descriptor = file[17];
   if (descriptor >> 6 != 0) fail("a TGA with interleaved rows cannot be converted; write a .tga");
@@ -95,7 +95,7 @@ Picture decode(Bytes file, const RawSamples& samples, const ImageJob& /*job*/) {
   return {orientation == upright ? std::move(pixels) : turned_upright(pixels, orientation)};
 }
 
-Metadata read_metadata(Bytes file) {
+Metadata read_tga_metadata(Bytes file) {
   constexpr std::size_t footer_size = 26;
   Metadata metadata;
   if (file[0] > 0) metadata.others.emplace_back("the image ID");
@@ -111,6 +111,6 @@ Metadata read_metadata(Bytes file) {
 }  // namespace
 
 const ImageFormat tga_format =
-    RawFile<tga_format, locate, decode, read_metadata>::describe("TGA", ".tga", is_tga);
+    RawFile<tga_format, locate_tga, decode_tga, read_tga_metadata>::describe("TGA", ".tga", is_tga);
 
 }  // namespace cudakit

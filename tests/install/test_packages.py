@@ -68,7 +68,8 @@ def test_the_example_builds_against_the_package_with_no_nvcc(prefix):
 def test_the_example_builds_through_fetchcontent():
     run("git", "init", "--bare", "--initial-branch=main", "origin.git")
     run("git", "-C", "origin.git", "fetch", "--update-shallow", ROOT, "HEAD:main")
-    run_the_example(f"-DCUDAKIT_URL=file://{Path('origin.git').absolute()}", "-DCUDAKIT_CUDA=OFF")
+    url = Path("origin.git").absolute().as_uri()
+    run_the_example(f"-DCUDAKIT_URL={url}", "-DCUDAKIT_CUDA=OFF", "-DCUDAKIT_QUICK=ON")
 
 
 def test_the_man_page_is_clean_and_has_every_option(prefix):

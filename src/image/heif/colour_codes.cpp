@@ -13,7 +13,7 @@
 namespace cudakit::heif {
 namespace {
 
-struct Library {
+struct Lcms {
   SharedLibrary library{"liblcms2.so.2", "keeping its colours, which are not sRGB,", "liblcms2-2"};
   CUDAKIT_IMPORT(cmsBuildParametricToneCurve);
   CUDAKIT_IMPORT(cmsBuildTabulatedToneCurve16);
@@ -26,8 +26,8 @@ struct Library {
   CUDAKIT_IMPORT(cmsCloseProfile);
 };
 
-const Library& lcms() {
-  static const Library loaded;
+const Lcms& lcms() {
+  static const Lcms loaded;
   return loaded;
 }
 
@@ -111,7 +111,7 @@ bool is_hdr(const heif_color_profile_nclx& codes) {
 }
 
 std::string profile_for(const heif_color_profile_nclx& codes, bool is_grey) {
-  const Library& call = lcms();
+  const Lcms& call = lcms();
   const std::unique_ptr<cmsToneCurve, decltype(call.cmsFreeToneCurve)> curve(
       curve_of(codes.transfer_characteristics), call.cmsFreeToneCurve);
   if (!curve) return "";

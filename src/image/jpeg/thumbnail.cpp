@@ -12,12 +12,12 @@ namespace {
 constexpr unsigned start_tag = 0x0201;
 constexpr unsigned length_tag = 0x0202;
 constexpr unsigned strips_tag = 0x0111;
-constexpr std::uint64_t most_pixels = 1 << 22;
+constexpr std::uint64_t most_thumbnail_pixels = 1 << 22;
 
 /// With its own tables if that fits `room`, and otherwise at the best quality that does.
 std::string brighten_within(Bytes thumbnail, std::size_t room, const ImageJob& job) {
   const Structure structure(thumbnail);
-  if (std::uint64_t{structure.shape.width} * structure.shape.height > most_pixels)
+  if (std::uint64_t{structure.shape.width} * structure.shape.height > most_thumbnail_pixels)
     fail("it is far too large for one");
   Report unused;
   Decoder decoder(structure.image);

@@ -13,8 +13,8 @@
 namespace cudakit::plot {
 namespace {
 
-constexpr double left = 70;
-constexpr double right = Canvas::width - 40;
+constexpr double bars_left = 70;
+constexpr double bars_right = Canvas::width - 40;
 constexpr double panel_height = 300;
 constexpr double bars_height = 180;
 constexpr const char* bar_colour = "#4878b0";
@@ -45,8 +45,9 @@ class Panel {
 
   void draw(const VectorResult& result) const {
     const std::uint64_t count = std::reduce(bins_.counts.begin(), bins_.counts.end());
-    canvas_.text({left, top_ + 24}, title_of(result), {.size = 14, .bold = true});
-    canvas_.text({(left + right) / 2, bottom() + 36}, counted(count, "finite value"), {"middle"});
+    canvas_.text({bars_left, top_ + 24}, title_of(result), {.size = 14, .bold = true});
+    canvas_.text({(bars_left + bars_right) / 2, bottom() + 36}, counted(count, "finite value"),
+                 {"middle"});
     if (count == 0) return;
     draw_bars();
     for (const double tick : ticks_between(bins_.lowest, bins_.highest)) {
@@ -61,8 +62,8 @@ class Panel {
 
   [[nodiscard]] double x_of(double value) const {
     const double half_span = bins_.highest / 2 - bins_.lowest / 2;
-    return left +
-           (right - left) * (half_span > 0 ? (value / 2 - bins_.lowest / 2) / half_span : 0.5);
+    return bars_left + (bars_right - bars_left) *
+                           (half_span > 0 ? (value / 2 - bins_.lowest / 2) / half_span : 0.5);
   }
 
   void draw_bars() const {
@@ -70,16 +71,16 @@ class Panel {
     for (const double tick : ticks_between(0, tallest)) {
       if (tick != std::floor(tick)) continue;
       const double y = bottom() - bars_height * tick / tallest;
-      canvas_.line({{left, y}, {right, y}}, tick == 0 ? "#333" : "#ddd");
-      canvas_.text({left - 6, y + 4}, fmt::format("{:g}", tick), {"end"});
+      canvas_.line({{bars_left, y}, {bars_right, y}}, tick == 0 ? "#333" : "#ddd");
+      canvas_.text({bars_left - 6, y + 4}, fmt::format("{:g}", tick), {"end"});
     }
-    const double width = (right - left) / static_cast<double>(bins_.counts.size());
+    const double width = (bars_right - bars_left) / static_cast<double>(bins_.counts.size());
     for (std::size_t k = 0; k < bins_.counts.size(); ++k) {
       if (bins_.counts[k] == 0) continue;
       // One outlier among millions must still show.
       const double height =
           std::max(bars_height * static_cast<double>(bins_.counts[k]) / tallest, 1.5);
-      canvas_.box({left + width * static_cast<double>(k), bottom() - height}, {width, height},
+      canvas_.box({bars_left + width * static_cast<double>(k), bottom() - height}, {width, height},
                   bar_colour, "none");
     }
   }
@@ -92,7 +93,7 @@ class Panel {
         continue;
       const double x = x_of(value.number);
       const double y = top_ + 40 + 12 * (row++ % 3);
-      const bool is_at_the_right = x > right - 90;
+      const bool is_at_the_right = x > bars_right - 90;
       canvas_.line({{x, y - 9}, {x, bottom()}}, quantile_colour, 1, true);
       canvas_.text({is_at_the_right ? x - 4 : x + 4, y},
                    fmt::format("{} {:.6g}", value.name, value.number),

@@ -10,7 +10,7 @@
 namespace cudakit::plot {
 namespace {
 
-constexpr double left = 64;
+constexpr double cells_left = 64;
 constexpr double cell_height = 40;
 
 /// From pale at 0 to dark blue at 1.
@@ -40,23 +40,23 @@ double draw_heat_map(Canvas& canvas, double top, const Series& series, const Spe
   }
   // Differences of a few percent must not look like the whole range.
   lowest = std::min(lowest, 0.75 * highest);
-  const double cell_width = (Canvas::width - left - 24) / static_cast<double>(across.size());
+  const double cell_width = (Canvas::width - cells_left - 24) / static_cast<double>(across.size());
   const double first_y = top + 56;
-  canvas.text({left, top + 12},
+  canvas.text({cells_left, top + 12},
               fmt::format("{}, {}{}", series.name, speed.unit(),
                           speed.peak ? fmt::format(" (the peak is {:.0f})", *speed.peak) : ""));
-  canvas.text({(left + Canvas::width - 24) / 2, first_y - 24}, "block width",
+  canvas.text({(cells_left + Canvas::width - 24) / 2, first_y - 24}, "block width",
               {"middle", 12, "#666"});
-  canvas.text({left - 8, first_y - 6}, "height", {"end", 12, "#666"});
+  canvas.text({cells_left - 8, first_y - 6}, "height", {"end", 12, "#666"});
   for (const std::uint64_t x : across)
-    canvas.text({left + (place_in(across, x) + 0.5) * cell_width, first_y - 6}, std::to_string(x),
-                {"middle"});
+    canvas.text({cells_left + (place_in(across, x) + 0.5) * cell_width, first_y - 6},
+                std::to_string(x), {"middle"});
   for (const std::uint64_t y : down)
-    canvas.text({left - 8, first_y + (place_in(down, y) + 0.5) * cell_height + 4},
+    canvas.text({cells_left - 8, first_y + (place_in(down, y) + 0.5) * cell_height + 4},
                 std::to_string(y), {"end"});
 
   for (const lab::Row* row : series.rows) {
-    const Point corner{left + place_in(across, row->launch.block[0]) * cell_width,
+    const Point corner{cells_left + place_in(across, row->launch.block[0]) * cell_width,
                        first_y + place_in(down, row->launch.block[1]) * cell_height};
     const double share = row->time ? (speed.of(*row) - lowest) / (highest - lowest) : 0;
     canvas.box({corner.x + 2, corner.y + 2}, {cell_width - 4, cell_height - 4},
@@ -67,7 +67,7 @@ double draw_heat_map(Canvas& canvas, double top, const Series& series, const Spe
         {"middle", 13, share > 0.55 ? "white" : "#222", row->best});
   }
   const double bottom = first_y + static_cast<double>(down.size()) * cell_height;
-  canvas.text({left, bottom + 20}, "Darker is faster. Outlined: the best, and its ties.",
+  canvas.text({cells_left, bottom + 20}, "Darker is faster. Outlined: the best, and its ties.",
               {"start", 11, "#666"});
   return bottom + 34;
 }
