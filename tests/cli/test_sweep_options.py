@@ -131,6 +131,15 @@ def test_a_dry_run_builds_a_program_of_several_files_and_does_not_run_it():
 
 
 @unsanitized
+def test_an_error_in_a_header_names_its_real_path():
+    Path("inc").mkdir()
+    Path("inc/sizes.h").write_text("\nint size = ;\n")
+    Path("k.cu").write_text(f"#include <sizes.h>\n{TWICE}")
+    log = cudakit("sweep k.cu -I inc --dry-run", code=1).log
+    assert "inc/sizes.h(2): error" in log and "include-" not in log
+
+
+@unsanitized
 @pytest.mark.parametrize("name", ["sgemm 5", "stencil", "matmul", "convolution", "reduction"])
 def test_public_kernels_are_planned_unedited(name, data):
     found = report(f"sweep {kernels(256)[name]} --dry-run", cwd=data / "kernels")

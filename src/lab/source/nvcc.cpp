@@ -53,6 +53,17 @@ std::string link_into(const TemporaryFolder& folder, const std::string& target, 
   return name;
 }
 
+/// The compiler knows a header by the link to its folder, and the user by the folder.
+std::string without_the_link(const TemporaryFolder& folder, std::string message) {
+  const std::size_t start = message.find("include-");
+  const std::size_t end = message.find('/', start);
+  if (end == std::string::npos) return message;
+  std::error_code is_no_link;
+  const fs::path target =
+      fs::read_symlink(folder.path() + "/" + message.substr(start, end - start), is_no_link);
+  return is_no_link ? message : message.replace(start, end - start, target.string());
+}
+
 /// A flag that nvcc does not know is the user's to mend, as is a symbol that the linker misses.
 bool is_error(const std::string& line) {
   const auto says = [&](const char* text) { return line.find(text) != std::string::npos; };
@@ -144,6 +155,7 @@ Compilation Nvcc::run(const TemporaryFolder& folder, std::vector<std::string> fl
   flags.insert(flags.begin(), path_);
   ProgramResult result = run_program({std::move(flags), folder.path(), {"TMPDIR=."}});
   Compilation outcome{std::move(result.lines)};
+  for (std::string& line : outcome.messages) line = without_the_link(folder, std::move(line));
   if (result.status == 0) return outcome;
   const auto error = std::ranges::find_if(outcome.messages, is_error);
   if (error == outcome.messages.end()) {
