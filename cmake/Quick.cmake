@@ -26,6 +26,10 @@ target_compile_options(cudakit_flags INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-sh
 
 precompile_headers(cudakit_objects)
 compile_by_folder(cudakit_objects)
+# With a precompiled header, g++ 12 takes the optimiser's form of the intrinsics even at -O0.
+file(GLOB simd_sources src/cpu/*.cpp)
+set_source_files_properties(${simd_sources} TARGET_DIRECTORY cudakit_objects
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 if(NOT CUDAKIT_TESTS)
   return()
 endif()

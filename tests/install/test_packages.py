@@ -73,10 +73,9 @@ def test_the_example_builds_through_fetchcontent():
 
 
 def test_the_man_page_is_clean_and_has_every_option(prefix):
-    page = run(
-        "sh", "-c", 'groff -man -ww -Tascii -P-cbou "$0" 2>&1', prefix / "share/man/man1/cudakit.1"
-    )
-    assert "warning" not in page
+    source = prefix / "share/man/man1/cudakit.1"
+    page = run("sh", "-c", 'groff -man -ww -Tascii -P-cbou "$0" 2>warnings', source)
+    assert Path("warnings").read_text() == ""
     for name in "add", "brighten-image", "sweep":
         for option in re.findall(r"--[a-z-]+", run(prefix / "bin/cudakit", name, "--help")):
             assert option in page
