@@ -66,6 +66,7 @@ def programs(folder: Path) -> None:
     """The whole of a --run, and its time for the program's own launch."""
     for source, kernel in [
         ("cuda-samples/vectorAdd.cu", "vectorAdd"),
+        ("llm.c/adamw.cu", "adamw_kernel1"),
         ("cuda-samples/matrixMul.cu", "MatrixMulCUDA"),
         ("cuda-samples/transpose.cu", "transposeNaive"),
     ]:
@@ -78,7 +79,8 @@ def programs(folder: Path) -> None:
         own = next(row for row in rows if row["original"] and row["kernel"].startswith(kernel))
         with tempfile.TemporaryDirectory() as scratch:
             program = f"{scratch}/program"
-            subprocess.check_call(["nvcc", "-arch=native", "-I", path.parent, "-o", program, path])
+            flags = ["-arch=native", f"-I{path.parent}", "-lcublas", "-lcublasLt"]
+            subprocess.check_call(["nvcc", *flags, "-o", program, path])
             beside_ncu(f"  {kernel}", own["median_ms"], ncu_ms([program], kernel))
 
 

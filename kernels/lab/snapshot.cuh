@@ -21,13 +21,19 @@ static __device__ unsigned long long scrambled(unsigned long long bits) {
   return bits ^ (bits >> 31);
 }
 
-/// With no `from`, it writes zeros. Unlike cudaMemcpy, it leaves managed memory on the GPU.
+/// Unlike cudaMemcpy, it leaves managed memory on the GPU.
 static __global__ void copy_bytes(char* to, const char* from, size_t bytes) {
   const size_t alignment = reinterpret_cast<size_t>(to) | reinterpret_cast<size_t>(from);
   for_each_unit(reinterpret_cast<void*>(alignment), bytes, [=](size_t at, auto unit) {
     using Unit = decltype(unit);
-    *reinterpret_cast<Unit*>(to + at) =
-        from != nullptr ? *reinterpret_cast<const Unit*>(from + at) : unit;
+    *reinterpret_cast<Unit*>(to + at) = *reinterpret_cast<const Unit*>(from + at);
+  });
+}
+
+static __global__ void fill_bytes(char* to, unsigned char byte, size_t bytes) {
+  for_each_unit(to, bytes, [=](size_t at, auto unit) {
+    using Unit = decltype(unit);
+    *reinterpret_cast<Unit*>(to + at) = static_cast<Unit>(0x01010101U * byte);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "lab/sampler.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <random>
 
@@ -12,6 +13,7 @@ constexpr std::size_t samples_when_behind = 10;
 constexpr std::size_t samples_when_quiet = 50;
 constexpr std::size_t most_samples = 500;
 constexpr double quiet = 0.005;
+constexpr double quiet_ms = 0.0003;  // Rows that are this near tie in any case.
 constexpr double far_behind = 1.25;
 
 double quantile(const std::vector<double>& sorted, double share) {
@@ -21,7 +23,21 @@ double quantile(const std::vector<double>& sorted, double share) {
                    position - static_cast<double>(below));
 }
 
+bool is_quiet(const Measurement& time) {
+  return time.noise <= std::max(quiet, quiet_ms / time.median_ms);
+}
+
 }  // namespace
+
+double EventCost::taken_from(double sample_ms, const std::function<double()>& time_nothing) {
+  constexpr int tries = 16;
+  constexpr double tick_ms = 32e-6;
+  if (!ms_) {
+    ms_ = HUGE_VAL;
+    for (int k = 0; k < tries; ++k) ms_ = std::min(*ms_, time_nothing());
+  }
+  return std::max(sample_ms - *ms_, tick_ms);
+}
 
 Measurement summarise(std::vector<double> samples_ms) {
   std::ranges::sort(samples_ms);
@@ -58,7 +74,7 @@ std::vector<Measurement> sample_in_rounds(const Sampling& sampling) {
       return has_had_enough && found[k].median_ms > lead * (far_behind + 3 * found[k].noise);
     });
     if (round >= samples_when_quiet &&
-        std::ranges::all_of(active, [&](std::size_t k) { return found[k].noise <= quiet; }))
+        std::ranges::all_of(active, [&](std::size_t k) { return is_quiet(found[k]); }))
       break;
   }
   return found;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,6 +11,16 @@
 namespace cudakit::lab {
 
 Measurement summarise(std::vector<double> samples_ms);
+
+/// Two events take over a microsecond even with nothing between them, which is not the kernel's.
+class EventCost {
+ public:
+  /// `time_nothing` gives that, in milliseconds. It is called only the first time.
+  double taken_from(double sample_ms, const std::function<double()>& time_nothing);
+
+ private:
+  std::optional<double> ms_;
+};
 
 struct Sampling {
   std::size_t candidates = 0;

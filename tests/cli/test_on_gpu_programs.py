@@ -86,6 +86,38 @@ def test_a_program_that_never_ends_its_work_is_stopped():
     assert "was stopped" in report(f"{RUN} --timeout 4 --blocks 64")["warnings"][0]
 
 
+def test_a_kernel_that_frees_is_not_blamed_and_the_next_is_swept():
+    kernels = """__device__ int* kept;
+    __global__ void take() { kept = new int(5); }
+    __global__ void drop() { if (*kept != 5) __trap(); *kept = 0; delete kept; }"""
+    Path("p.cu").write_text(
+        program(TWICE + kernels, f"take<<<1, 1>>>(); drop<<<1, 1>>>(); {LAUNCH}")
+    )
+    drop, *others = report(f"{RUN} --blocks 64 --entry drop,twice")["rows"]
+    assert drop["status"] == "invalid" and "cannot be launched twice" in drop["reason"]
+    assert [row["status"] for row in others] == ["ok", "ok"]
+
+
+def test_a_failure_that_the_sweep_caused_is_only_a_warning():
+    kernels = """__device__ int* kept;
+    __global__ void take() { kept = new int(0); }
+    __global__ void count() { ++*kept; }
+    __global__ void tell(int* out) { *out = *kept; }"""
+    main = """int* out; cudaMallocManaged(&out, 4); take<<<1, 1>>>(); count<<<1, 1>>>();
+    tell<<<1, 1>>>(out); cudaDeviceSynchronize(); return *out != 1;"""
+    Path("p.cu").write_text(program(kernels, main))
+    warnings = report(f"{RUN} --entry count")["warnings"]
+    assert any("works by itself" in warning for warning in warnings)
+
+
+def test_a_kernel_that_writes_zeros_over_zeros_is_checked():
+    kernel = "__global__ void k(float* a) { a[blockIdx.x * blockDim.x + threadIdx.x] = 0; }"
+    main = "float* a = filled(768); cudaMemset(a, 0, 3072); k<<<3, 256>>>(a);"
+    Path("p.cu").write_text(program(kernel, main))
+    rows = report(f"{RUN} --blocks 64,512")["rows"]
+    assert [row["status"] for row in rows] == ["ok", "ok", "invalid"] and rows[0]["grid"][0] == 12
+
+
 def test_the_programs_own_fault_is_wrong():
     Path("p.cu").write_text(program(TWICE, "twice<<<4, 256>>>(nullptr, 1000);"))
     [row] = report(RUN, code=4)["rows"]

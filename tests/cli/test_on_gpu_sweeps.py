@@ -76,7 +76,7 @@ FAULTS = {
     ),
     "a write that changes nothing": (
         "",
-        "a[i] = min(a[i], 70);",
+        "a[i] = min(a[i], 70); if (i < n) b[i] += 1;",
         "wrong wrong wrong",
         "wrote past the end",
     ),

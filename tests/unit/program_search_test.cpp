@@ -20,11 +20,16 @@ using Floats = std::vector<float>;
 using Kernel = std::function<void(Floats& out, const Floats& in, std::size_t block,
                                   std::size_t thread, const Geometry&)>;
 
+/// What `out` holds.
+enum class Start { halves, zeros, as_input };
+
 class PlayedLaunch final : public HeldLaunch {
  public:
-  PlayedLaunch(Kernel kernel, bool is_right_already) : kernel_(std::move(kernel)) {
+  PlayedLaunch(Kernel kernel, Start start) : kernel_(std::move(kernel)) {
     std::iota(found_[1].begin(), found_[1].end(), 1.0F);
-    found_[0] = is_right_already ? found_[1] : Floats(length + guard, 0.5F);
+    found_[0] = start == Start::as_input
+                    ? found_[1]
+                    : Floats(length + guard, start == Start::zeros ? 0.0F : 0.5F);
     std::fill(found_[0].begin() + length, found_[0].end(), -1.0F);
   }
 
@@ -35,12 +40,14 @@ class PlayedLaunch final : public HeldLaunch {
     return (index + 1) << 20;
   }
   agent::Resources resources(const Geometry& /*geometry*/) override { return {16, 0, 1024, 2}; }
-  void blank(std::size_t region, bool is_blank) override { is_blank_.at(region) = is_blank; }
+  void blank(std::size_t region, std::optional<std::uint8_t> byte) override {
+    blanks_.at(region) = byte;
+  }
 
   Fingerprints run(const Geometry& geometry, unsigned /*in_shared*/) override {
     now_ = found_;
     for (std::size_t k = 0; k < now_.size(); ++k)
-      std::fill_n(now_[k].begin(), is_blank_[k] ? length : 0, 0.0F);
+      std::memset(now_[k].data(), blanks_[k].value_or(0), blanks_[k] ? 4 * length : 0);
     for (std::size_t i = 0; i < geometry.grid[0] * geometry.block[0]; ++i)
       kernel_(now_[0], now_[1], i / geometry.block[0], i % geometry.block[0], geometry);
     Fingerprints prints;
@@ -65,11 +72,11 @@ class PlayedLaunch final : public HeldLaunch {
   Kernel kernel_;
   std::array<Floats, 2> found_{Floats(), Floats(length + guard)};
   std::array<Floats, 2> now_;
-  std::array<bool, 2> is_blank_{};
+  std::array<std::optional<std::uint8_t>, 2> blanks_{};
 };
 
 /// Of <<<3, 256>>>, with 64, 128 and 512 beside it.
-SweepReport search(const Kernel& kernel, bool is_right_already = false) {
+SweepReport search(const Kernel& kernel, Start start = Start::halves) {
   const SourceFolder folder{
       {"a.cu", "__global__ void k(float* out, const float* in) { out[0] += in[0]; }"}};
   const SweepRequest request{.blocks = {{{64}}, {{128}}, {{512}}}};
@@ -78,10 +85,10 @@ SweepReport search(const Kernel& kernel, bool is_right_already = false) {
   const SearchContext context{request, true, device, folder.sources, combinations};
   const Geometry own{{3, 1, 1}, {256, 1, 1}};
   KernelSearch search(context, read_signature("_Z1kPfPKf", folder.sources.all()), {}, own);
-  while (!search.is_done()) {
+  for (bool is_disturbed = true; !search.is_done();) {
     try {
-      PlayedLaunch launch(kernel, is_right_already);
-      search.examine(launch, own);
+      PlayedLaunch launch(kernel, start);
+      search.examine(launch, own, std::exchange(is_disturbed, false));
     } catch (const Lost&) {
       continue;
     }
@@ -143,7 +150,11 @@ TEST(ProgramSearch, WorkThatIsLeftOutShowsThoughTheValuesHardlyChange) {
         out[block * 256 + thread] = value(out[block * 256 + thread], in[block * 256 + thread]);
     };
   };
-  EXPECT_EQ(timed_in(search(fixed([](float, float in) { return in; }), true)), "3*256 3*512 ");
+  EXPECT_EQ(timed_in(search(fixed([](float, float in) { return in; }), Start::as_input)),
+            "3*256 3*512 ");
+  const SweepReport zeros = search(fixed([](float, float) { return 0.0F; }), Start::zeros);
+  EXPECT_EQ(timed_in(zeros), "3*256 3*512 ");
+  EXPECT_TRUE(zeros.rows.back().warnings.at(0).starts_with("it writes only zeros"));
   EXPECT_EQ(timed_in(search(fixed([](float out, float) { return out * 1.0001F; }))),
             "3*256 3*512 ");
 }
@@ -155,6 +166,22 @@ TEST(ProgramSearch, AKernelThatNeedsItsOwnBlockIsSaidTo) {
       });
   EXPECT_EQ(timed_in(report), "3*256 ");
   EXPECT_EQ(report.advice.at(0), "k: of the blocks tried, it is right only with your own 256.");
+}
+
+TEST(ProgramSearch, TheProgramIsBlamedOnlyForAFaultOfItsOwn) {
+  const auto faulting = [](const std::function<bool(int launch)>& faults) {
+    int launches = 0;
+    return search([&](Floats& out, const Floats& in, auto block, auto thread, const Geometry& how) {
+      if (block + thread == 0 && faults(++launches)) throw Lost{"it faulted"};
+      copy_unchecked(out, in, block, thread, how);
+    });
+  };
+  EXPECT_EQ(faulting([](int) { return true; }).rows.at(0).status, RowStatus::wrong);
+  // Only in the process that other kernels were swept in.
+  EXPECT_EQ(timed_in(faulting([](int launch) { return launch == 1; })), "12*64 6*128 3*256 ");
+  const Row again = faulting([](int launch) { return launch > 1; }).rows.at(0);
+  EXPECT_EQ(again.status, RowStatus::invalid);
+  EXPECT_TRUE(again.reason.starts_with("it cannot be launched twice"));
 }
 
 TEST(ProgramSearch, WithNoSteadyResultNothingIsChecked) {

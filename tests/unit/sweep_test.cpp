@@ -84,6 +84,20 @@ TEST(Sampler, NoiseMeansMoreSamplesUpToTheTimeLimit) {
   EXPECT_EQ(FakeGpu{{9000}}.sample(1)[0].samples, 3);
 }
 
+TEST(Sampler, ShortKernelsAreQuietThoughTheClockIsCoarse) {
+  EXPECT_EQ((FakeGpu{{0.003, 0.003}, 0.03}.sample()[0].samples), 50);
+}
+
+TEST(Sampler, WhatTheEventsCostIsMeasuredOnceAndTakenOff) {
+  EventCost cost;
+  int calls = 0;
+  const auto time_nothing = [&] { return ++calls == 1 ? 0.05 : 0.001; };
+  EXPECT_DOUBLE_EQ(cost.taken_from(0.004, time_nothing), 0.003);
+  calls = 0;
+  EXPECT_GT(cost.taken_from(0.0009, time_nothing), 0);
+  EXPECT_EQ(calls, 0);
+}
+
 TEST(Sampler, DriftFavoursNone) {
   const auto found = FakeGpu{{1, 1, 1, 1}, 0.001, 0.5}.sample(0.5);
   const auto [least, most] = std::ranges::minmax(found, {}, &Measurement::median_ms);

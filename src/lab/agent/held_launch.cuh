@@ -86,6 +86,7 @@ class HeldLaunch {
     Fingerprint start{};
     bool is_dirty = false;  ///< Some launch has changed it.
     bool is_blank = false;
+    unsigned char blank_byte = 0;
 
     [[nodiscard]] char* memory() const { return reinterpret_cast<char*>(region.address); }
     [[nodiscard]] size_t size() const { return region.bytes + region.guard_bytes; }
@@ -105,6 +106,7 @@ class HeldLaunch {
       case Order::blank:
         kept_[request.index].is_dirty = true;
         kept_[request.index].is_blank = request.count != 0;
+        kept_[request.index].blank_byte = static_cast<unsigned char>(request.offset);
         return;
       case Order::go_on: return release();
     }
@@ -135,6 +137,10 @@ class HeldLaunch {
 
   void copy(char* to, const char* from, size_t bytes) {
     kernels::copy_bytes<<<grid_for(bytes), block, 0, stream_>>>(to, from, bytes);
+  }
+
+  void fill(char* to, unsigned char byte, size_t bytes) {
+    kernels::fill_bytes<<<grid_for(bytes), block, 0, stream_>>>(to, byte, bytes);
   }
 
   bool set_up_instruments() {
@@ -212,7 +218,7 @@ class HeldLaunch {
   void restore() {
     for (const Kept& kept : kept_) {
       if (kept.is_dirty) copy(kept.memory(), copy_ + kept.offset, kept.size());
-      if (kept.is_blank) copy(kept.memory(), nullptr, kept.region.bytes);
+      if (kept.is_blank) fill(kept.memory(), kept.blank_byte, kept.region.bytes);
     }
   }
 
@@ -256,7 +262,7 @@ class HeldLaunch {
 
   /// As cudakit times its own kernels.
   void time(const Geometry& geometry) {
-    restore();
+    if (geometry.block[0] > 0) restore();
     if (!zeros_are_set_) check(cudaMemsetAsync(zeros_, 0, zero_bytes_, stream_));
     zeros_are_set_ = true;
     volatile int* open = gate_;
@@ -265,7 +271,7 @@ class HeldLaunch {
     kernels::evict<<<most_blocks_, block, 0, stream_>>>(zeros_, zero_bytes_ / sizeof(uint4),
                                                         reinterpret_cast<unsigned*>(sums_));
     check(cudaEventRecord(start_, stream_));
-    check(launch_(geometry, stream_));
+    if (geometry.block[0] > 0) check(launch_(geometry, stream_));
     check(cudaEventRecord(stop_, stream_));
     *open = 1;
     float milliseconds = 0;
@@ -290,7 +296,7 @@ class HeldLaunch {
     restore();
     // The program may be given this memory next, and must find the same there in every build.
     fill_shared(0);
-    if (copy_ != nullptr) copy(copy_, nullptr, copy_bytes_);
+    if (copy_ != nullptr) fill(copy_, 0, copy_bytes_);
     if (sums_ != nullptr)
       cudaMemsetAsync(sums_, 0, (kept_.size() + 1) * sizeof(Fingerprint), stream_);
     wait();

@@ -67,7 +67,7 @@ enum class Order : std::uint64_t {
   time,       ///< Likewise: a double of milliseconds.
   read,       ///< `count` bytes of region `index`, from `offset`.
   read_copy,  ///< The same, as the program had them.
-  blank,      ///< Whether region `index` is restored to zeros from now on, by `count`.
+  blank,      ///< Unless `count` is 0, region `index` is restored to bytes of `offset` from now on.
   go_on,      ///< Restores the memory, and lets the program have its launch.
 };
 

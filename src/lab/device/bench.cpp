@@ -47,7 +47,11 @@ void Bench::download(std::span<std::uint8_t> into, const void* from) const {
   stream_.wait();
 }
 
-double Bench::sample(const std::function<void()>& enqueue) const {
+double Bench::sample(const std::function<void()>& enqueue) {
+  return event_cost_.taken_from(between_events(enqueue), [&] { return between_events([] {}); });
+}
+
+double Bench::between_events(const std::function<void()>& enqueue) const {
   const std::atomic_ref open(*static_cast<int*>(gate_.get()));
   open = 0;
   stream_.launch(kernels::gate(), 1, 1, 0, static_cast<const int*>(gate_.get()));

@@ -4,6 +4,7 @@
 
 #include "gpu/launch.hpp"
 #include "lab/probes.cuh"
+#include "lab/sampler.hpp"
 
 namespace cudakit::lab {
 
@@ -23,13 +24,14 @@ class Bench {
   void download(std::span<std::uint8_t> into, const void* from) const;
 
   /// Times what `enqueue` queues. It must have run before, so that its kernels are loaded.
-  double sample(const std::function<void()>& enqueue) const;
+  double sample(const std::function<void()>& enqueue);
 
   /// With no tolerance, bit for bit. `b` is on the device, or generated.
   kernels::Differences compare(const void* a, const Operand& b, DType dtype, std::size_t n,
                                Tolerance tolerance = {}) const;
 
  private:
+  double between_events(const std::function<void()>& enqueue) const;
   [[nodiscard]] unsigned grid() const { return static_cast<unsigned>(device_.multiprocessors) * 8; }
 
   const gpu::Properties& device_;
@@ -39,6 +41,7 @@ class Bench {
   gpu::DeviceBuffer zeros_;
   gpu::DeviceBuffer found_{sizeof(kernels::Differences)};
   gpu::Owned<void*, cudaFreeHost> gate_;
+  EventCost event_cost_;
 };
 
 }  // namespace cudakit::lab

@@ -40,7 +40,7 @@ class HeldLaunch {
   virtual double time(const Geometry& geometry) = 0;
   virtual void read(std::size_t region, bool as_found, std::uint64_t offset,
                     std::span<std::uint8_t> into) = 0;
-  virtual void blank(std::size_t region, bool is_blank) = 0;
+  virtual void blank(std::size_t region, std::optional<std::uint8_t> byte) = 0;
 };
 
 }  // namespace cudakit::lab

@@ -114,22 +114,30 @@ std::string KernelSearch::attempt(HeldLaunch& launch, LaunchMemory& memory,
   }
 }
 
-void KernelSearch::take_own_result(HeldLaunch& launch, LaunchMemory& memory) {
+void KernelSearch::take_own_result(HeldLaunch& launch, LaunchMemory& memory, bool is_disturbed) {
   Row& own = candidates_[0].row;
   result_.reset();
   const bool could_blank = may_blank_;
+  bool has_run = false;
   std::string fault;
   try {
     fault = attempt(launch, memory, own_, candidates_[0]);
-    if (fault.empty())
+    if (fault.empty()) {
+      memory.run(own_);
+      has_run = true;
       result_.emplace(memory, own_, kernel_.habits, context_.request.kernel.tolerance, may_blank_);
+    }
   } catch (const Refused& refusal) {
     fault = "CUDA would not launch it: " + refusal.why;
   } catch (const Lost& loss) {
-    is_done_ = could_blank == may_blank_;
-    if (is_done_)
-      own.reject(loss.is_late ? RowStatus::invalid : RowStatus::wrong,
-                 "the program's own launch: " + loss.why);
+    if (could_blank != may_blank_ || (!has_run && is_disturbed && !loss.is_late)) throw;
+    is_done_ = true;
+    fails_by_itself_ = !has_run;
+    own.reject(
+        has_run || loss.is_late ? RowStatus::invalid : RowStatus::wrong,
+        has_run
+            ? fmt::format("it cannot be launched twice ({}); does it use the GPU's heap?", loss.why)
+            : "the program's own launch: " + loss.why);
     throw;
   }
   if (!result_) return own.reject(RowStatus::invalid, "the program's own launch: " + fault);
@@ -195,20 +203,20 @@ void KernelSearch::count_work(Row& row) const {
   }
 }
 
-void KernelSearch::examine(HeldLaunch& launch, const Geometry& own) {
+void KernelSearch::examine(HeldLaunch& launch, const Geometry& own, bool is_disturbed) {
   own_ = own;
   const bool is_first = candidates_[0].is_open;
-  is_done_ = true;  // If even the survey fails, there is no use in another process.
   std::optional<LaunchMemory> memory;
   try {
     memory.emplace(launch, kernel_);
   } catch (const Lost& loss) {
+    if (is_disturbed) throw;
+    is_done_ = fails_by_itself_ = true;
     give_up(candidates_[0], "before the launch: " + loss.why);
     throw;
   }
-  is_done_ = false;
   read_arguments(launch);
-  take_own_result(launch, *memory);
+  take_own_result(launch, *memory, is_disturbed);
   const bool can_go_on = result_ && (result_->can_check() || !context_.verifying);
   if (is_first && can_go_on) {
     for (const Sides& block : other_blocks())
@@ -289,6 +297,8 @@ void KernelSearch::add_warnings(Row& row) const {
   for (const std::string& fault : result_->faults(!row.is_original()))
     context_.request.kernel.strict ? row.reject(RowStatus::wrong, fault)
                                    : row.warnings.push_back(fault);
+  if (result_->is_all_zeros() && !row.is_original())
+    row.warnings.emplace_back("it writes only zeros, so all that is checked is where it writes");
   if (result_->is_scant() && !row.is_original())
     row.warnings.emplace_back(
         "only its first launch was checked, in which most blocks change nothing; test it before "

@@ -34,12 +34,15 @@ class KernelSearch {
 
   [[nodiscard]] const Signature& kernel() const { return kernel_; }
   [[nodiscard]] bool is_done() const { return is_done_; }
+  /// Whether the program's own launch failed, with nothing done to it.
+  [[nodiscard]] bool fails_by_itself() const { return fails_by_itself_; }
   /// The program's own launch is the first.
   [[nodiscard]] std::vector<Candidate>& candidates() { return candidates_; }
 
   /// In the program as it is: tries the other blocks, and times those that are right. If it throws
-  /// Lost, another process can take it up again, unless it is then done.
-  void examine(HeldLaunch& launch, const Geometry& own);
+  /// Lost, another process can take it up again, unless it is then done. A process
+  /// `is_disturbed` once another kernel has been swept in it.
+  void examine(HeldLaunch& launch, const Geometry& own, bool is_disturbed);
   /// In a build that was changed for the candidate. Throws Lost.
   void examine(HeldLaunch& launch, const Geometry& geometry, Candidate& candidate, double seconds);
   /// Leaves a candidate that was not found right without a time.
@@ -53,7 +56,7 @@ class KernelSearch {
   [[nodiscard]] std::vector<Sides> other_blocks() const;
   void read_arguments(HeldLaunch& launch);
   [[nodiscard]] NameLookup names(const Sides& block) const;
-  void take_own_result(HeldLaunch& launch, LaunchMemory& memory);
+  void take_own_result(HeldLaunch& launch, LaunchMemory& memory, bool is_disturbed);
   /// Why it is not right; empty if it is.
   std::string attempt(HeldLaunch& launch, LaunchMemory& memory, const Geometry& geometry,
                       Candidate& candidate);
@@ -75,6 +78,7 @@ class KernelSearch {
   bool may_blank_ = true;
   int losses_ = 0;
   bool is_done_ = false;
+  bool fails_by_itself_ = false;
 };
 
 }  // namespace cudakit::lab

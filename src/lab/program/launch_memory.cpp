@@ -58,17 +58,17 @@ void LaunchMemory::run(const Geometry& geometry, unsigned in_shared) {
   now_ = launch_.run(geometry, in_shared);
 }
 
-void LaunchMemory::blank(std::size_t array, bool is_blank) {
-  arrays_[array].is_blank = is_blank;
-  launch_.blank(array, is_blank);
+void LaunchMemory::blank(std::size_t array, std::optional<std::uint8_t> byte) {
+  arrays_[array].blank = byte;
+  launch_.blank(array, byte);
   now_ = start_ = launch_.run({}, 0);
 }
 
 Buffer LaunchMemory::read(std::size_t array, When when, std::uint64_t offset,
                           std::uint64_t bytes) const {
   Buffer values(bytes);
-  if (when == When::start && arrays_[array].is_blank) {
-    std::ranges::fill(values.span(), 0);
+  if (const auto blank = arrays_[array].blank; blank && when == When::start) {
+    std::ranges::fill(values.span(), *blank);
   } else {
     launch_.read(array, when != When::now, offset, values.span());
   }

@@ -13,7 +13,7 @@ struct Array {
   std::optional<DType> dtype{};
   bool is_passed = false;      ///< A parameter points into it.
   bool may_be_output = false;  ///< A parameter that is not const points into it.
-  bool is_blank = false;
+  std::optional<std::uint8_t> blank{};
 };
 
 /// The elements that a launch changed lie in [first, end).
@@ -40,8 +40,9 @@ class LaunchMemory {
 
   /// From the memory as it was at the start. Shared memory is filled with any word that is given.
   void run(const Geometry& geometry, unsigned in_shared = 0);
-  /// From now on, launches start with zeros in that array, or no longer do. It undoes the last one.
-  void blank(std::size_t array, bool is_blank);
+  /// From now on, launches start with that byte all over the array, or no longer do. It undoes the
+  /// last one.
+  void blank(std::size_t array, std::optional<std::uint8_t> byte);
 
   [[nodiscard]] std::uint64_t starting_fingerprint(std::size_t array) const {
     return start_.at(array).contents;

@@ -46,7 +46,6 @@ std::optional<std::uint64_t> first_difference(const LaunchMemory& memory, std::s
 OwnResult::OwnResult(LaunchMemory& memory, const Geometry& own, const Habits& habits,
                      std::optional<double> tolerance, bool& may_blank)
     : own_(own), habits_(habits), tolerance_(tolerance), array_count_(memory.arrays().size()) {
-  memory.run(own);
   for (std::size_t k = 0; k < array_count_; ++k) {
     if (memory.has_overrun(k)) overrun_[k] = memory.arrays()[k].name;
   }
@@ -104,25 +103,33 @@ void OwnResult::keep(const LaunchMemory& memory) {
 
 // An output often has the right values already, from a kernel that did the same job before. A
 // launch that left half of it alone would then seem right. So where the same values come of
-// starting with zeros, every launch starts so.
+// starting with zeros, every launch starts so. If it writes only zeros, another byte has to do.
 void OwnResult::blank_stale_outputs(LaunchMemory& memory) {
   const auto is_slight_output = [&](const Output& output) {
     return is_slight(output.changed, share_for(output.dtype));
   };
   if (!std::ranges::all_of(outputs_, is_slight_output)) return;
+  blank_what_is_written_again(memory);
+  if (blanked_.empty() && outputs_.empty()) {
+    blank_byte_ = 0x3c;  // A modest number, as a float of any width.
+    blank_what_is_written_again(memory);
+  }
+  memory.run(own_);
+  keep(memory);
+}
+
+void OwnResult::blank_what_is_written_again(LaunchMemory& memory) {
   for (std::size_t k = 0; k < array_count_; ++k) {
     if (!memory.arrays()[k].may_be_output && std::ranges::count(outputs_, k, &Output::array) == 0)
       continue;
-    memory.blank(k, true);
+    memory.blank(k, blank_byte_);
     memory.run(own_);
     if (memory.has_changed(k) && is_as_the_program_had_it(memory, k)) {
       blanked_.push_back(k);
     } else {
-      memory.blank(k, false);
+      memory.blank(k, std::nullopt);
     }
   }
-  memory.run(own_);
-  keep(memory);
 }
 
 /// Of what the launch wrote into an array that was blank.
@@ -189,7 +196,7 @@ bool OwnResult::has_other_inputs(const LaunchMemory& memory) const {
 
 void OwnResult::prepare(LaunchMemory& memory) const {
   for (const std::size_t array : blanked_) {
-    if (memory.arrays().size() == array_count_) memory.blank(array, true);
+    if (memory.arrays().size() == array_count_) memory.blank(array, blank_byte_);
   }
 }
 

@@ -11,8 +11,8 @@ namespace cudakit::lab {
 
 class OwnResult {
  public:
-  /// Makes the launch several times. Zeros can make a kernel fault, so `may_blank` is false while
-  /// it tries them, and stays so if the process is lost.
+  /// The launch has just been made, and is made several times more. A blank array can make a kernel
+  /// fault, so `may_blank` is false while it tries them, and stays so if the process is lost.
   OwnResult(LaunchMemory& memory, const Geometry& own, const Habits& habits,
             std::optional<double> tolerance, bool& may_blank);
 
@@ -22,6 +22,7 @@ class OwnResult {
   [[nodiscard]] std::vector<std::string> faults(bool any_block) const;
   /// Whether it writes so little that a faulty launch could well do the same.
   [[nodiscard]] bool is_scant() const;
+  [[nodiscard]] bool is_all_zeros() const { return blank_byte_ != 0 && !blanked_.empty(); }
 
   /// Sets up another process as this one was.
   void prepare(LaunchMemory& memory) const;
@@ -54,6 +55,7 @@ class OwnResult {
   [[nodiscard]] double share_for(DType dtype) const;
   [[nodiscard]] bool is_as_the_program_had_it(const LaunchMemory& memory, std::size_t array) const;
   void blank_stale_outputs(LaunchMemory& memory);
+  void blank_what_is_written_again(LaunchMemory& memory);
   void find_unsteady_outputs(LaunchMemory& memory);
   /// Of the elements that were kept, up to `end`.
   [[nodiscard]] Mismatch compare(const LaunchMemory& memory, const Output& output,
@@ -66,6 +68,7 @@ class OwnResult {
   std::optional<double> tolerance_;
   std::size_t array_count_;
   std::vector<std::size_t> blanked_;
+  std::uint8_t blank_byte_ = 0;
   std::vector<Output> outputs_;
   std::map<std::size_t, std::uint64_t>
       inputs_;  ///< The fingerprints of those that are passed to it.

@@ -86,6 +86,7 @@ bool ProgramSweep::run_as_it_is(const SearchContext& context, SweepReport& repor
   request_.show_status("running the program");
   RunningProgram program(invocation_of(executable_), limits_);
   KernelSearch* search = nullptr;
+  bool is_disturbed = false;
   try {
     while (const std::optional<Sighting> sighting = program.next()) {
       const Signature kernel = read_signature(sighting->symbol, sources_.all());
@@ -98,15 +99,21 @@ bool ProgramSweep::run_as_it_is(const SearchContext& context, SweepReport& repor
                              sighting->geometry.block, combinations_[0].settings, request_.kernel);
         search = &searches_.emplace_back(context, kernel, site, sighting->geometry);
       }
-      if (!search->is_done()) search->examine(program, sighting->geometry);
+      if (!search->is_done())
+        search->examine(program, sighting->geometry, std::exchange(is_disturbed, true));
       for (Candidate& candidate : search->candidates())
         std::tie(candidate.executable, candidate.symbol) = std::tie(executable_, sighting->symbol);
       search = nullptr;
     }
   } catch (const Lost& loss) {
-    if (search != nullptr && !search->is_done()) return false;
+    if (search != nullptr ? !search->fails_by_itself() : is_disturbed) return false;
     report.error = fmt::format("{} could not go on: {}", request_.subject, loss.why);
     return true;
+  }
+  // Kernels that are done are left alone the next time, which shows whose fault this is.
+  if (is_disturbed && program.has_ended_badly()) {
+    failure_when_disturbed_ = program.failure();
+    return false;
   }
   conclude(program, report);
   return true;
@@ -132,6 +139,13 @@ void ProgramSweep::conclude(const RunningProgram& program, SweepReport& report) 
     if (searches_.empty()) fail("{}", report.error);
     return;
   }
+  if (!failure_when_disturbed_.empty()) {
+    log_.warn("the program works by itself, but once its kernels had been launched again, " +
+              failure_when_disturbed_ +
+              "; they may keep state that is not restored, and their rows may be unsound");
+  }
+  if (launched_.empty() && !program.in_graphs().empty())
+    fail("{}: it launches its kernels only from graphs; sweep them without @run", request_.subject);
   if (launched_.empty())
     fail("{}: it ended without launching a kernel; its arguments go after --", request_.subject);
   for (const std::string& entry : request_.kernel.entries) {

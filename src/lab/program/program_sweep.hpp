@@ -24,7 +24,7 @@ class ProgramSweep {
   [[nodiscard]] Invocation invocation_of(const std::string& executable) const;
   [[nodiscard]] bool is_wanted(const Signature& kernel) const;
   [[nodiscard]] KernelSearch* search_for(const Signature& kernel);
-  /// False if the process was lost, and another has to go on.
+  /// False if another process has to go on: this one was lost, or failed for what was done to it.
   bool run_as_it_is(const SearchContext& context, SweepReport& report);
   void conclude(const RunningProgram& program, SweepReport& report) const;
   void run_other_builds();
@@ -43,6 +43,7 @@ class ProgramSweep {
   std::string executable_;
   std::list<KernelSearch> searches_;
   std::vector<std::string> launched_;  ///< The name of each kernel, wanted or not.
+  std::string failure_when_disturbed_;
 };
 
 }  // namespace cudakit::lab

@@ -85,6 +85,7 @@ void RunningProgram::end() {
     const bool has_more = poll(&waiting, 1, status ? 0 : 2) > 0 && take_output();
     if (status && !has_more) break;
   }
+  has_ended_badly_ = status.value_or(0) != 0;
   failure_ = status ? describe_status(*status)
                     : phrase("it did not end within {} s (@timeout)", limits_.silence);
 }
@@ -176,7 +177,10 @@ Fingerprints RunningProgram::run(const Geometry& geometry, unsigned in_shared) {
 }
 
 double RunningProgram::time(const Geometry& geometry) {
-  return ask_for<double>(request_for(Order::time, geometry), limits_.launch).at(0);
+  const auto between_events = [&](const Geometry& launch) {
+    return ask_for<double>(request_for(Order::time, launch), limits_.launch).at(0);
+  };
+  return event_cost_.taken_from(between_events(geometry), [&] { return between_events({}); });
 }
 
 void RunningProgram::read(std::size_t region, bool as_found, std::uint64_t offset,
@@ -185,8 +189,8 @@ void RunningProgram::read(std::size_t region, bool as_found, std::uint64_t offse
       .copy(reinterpret_cast<char*>(into.data()), into.size());
 }
 
-void RunningProgram::blank(std::size_t region, bool is_blank) {
-  ask({Order::blank, {}, region, 0, is_blank ? 1U : 0U}, chore_seconds);
+void RunningProgram::blank(std::size_t region, std::optional<std::uint8_t> byte) {
+  ask({Order::blank, {}, region, byte.value_or(0), byte ? 1U : 0U}, chore_seconds);
 }
 
 }  // namespace cudakit::lab

@@ -3,6 +3,7 @@
 
 #include "base/files/child_process.hpp"
 #include "lab/program/held_launch.hpp"
+#include "lab/sampler.hpp"
 
 namespace cudakit::lab {
 
@@ -27,6 +28,7 @@ class RunningProgram final : public HeldLaunch {
 
   /// After that: "it crashed: ...", with the last that it printed. Empty if nothing went wrong.
   [[nodiscard]] std::string failure() const;
+  [[nodiscard]] bool has_ended_badly() const { return has_ended_badly_; }
   [[nodiscard]] bool was_cut_short() const { return was_cut_short_; }
   /// The symbols of kernels that it put into graphs.
   [[nodiscard]] const std::vector<std::string>& in_graphs() const { return in_graphs_; }
@@ -40,7 +42,7 @@ class RunningProgram final : public HeldLaunch {
   double time(const Geometry& geometry) override;
   void read(std::size_t region, bool as_found, std::uint64_t offset,
             std::span<std::uint8_t> into) override;
-  void blank(std::size_t region, bool is_blank) override;
+  void blank(std::size_t region, std::optional<std::uint8_t> byte) override;
 
  private:
   enum class Received { all, closed, too_late };
@@ -54,10 +56,12 @@ class RunningProgram final : public HeldLaunch {
   std::vector<T> ask_for(const agent::Request& request, double seconds);
 
   TimeLimits limits_;
+  EventCost event_cost_;
   Descriptor socket_;
   std::unique_ptr<ChildProcess> child_;
   bool output_is_open_ = true;
   bool is_held_ = false;
+  bool has_ended_badly_ = false;
   bool was_cut_short_ = false;
   std::string output_;
   std::string failure_;
