@@ -39,26 +39,23 @@ def steadiness() -> None:
 
 
 def ncu_ms(program: list[str], kernel: str) -> float:
-    """The median of five launches. ncu flushes the cache, and is told to leave the clocks alone."""
+    """The median of five launches or more. ncu flushes the cache, and leaves the clocks alone."""
     command = ["ncu", "--csv", "--clock-control", "none", "--print-units", "base", "-k", kernel]
     command += ["-c", "5", "--metrics", "gpu__time_duration.sum", *program]
-    lines = [
-        line
-        for line in subprocess.check_output(command, text=True).splitlines()
-        if line.startswith('"')
-    ]
-    return (
-        statistics.median(
-            float(row["Metric Value"].replace(",", "")) for row in csv.DictReader(lines)
-        )
-        / 1e6
-    )
+    nanoseconds: list[float] = []
+    while len(nanoseconds) < 5:
+        printed = subprocess.check_output(command, text=True).splitlines()
+        rows = list(csv.DictReader(line for line in printed if line.startswith('"')))
+        if not rows:
+            raise SystemExit(f"ncu saw no kernel called {kernel}")
+        nanoseconds += [float(row["Metric Value"].replace(",", "")) for row in rows]
+    return statistics.median(nanoseconds) / 1e6
 
 
 def beside_ncu(name: str, ours: float, theirs: float) -> None:
     print(
-        f"{name:<34} {1000 * ours:7.1f} us"
-        f" | {100 * (ours / theirs - 1):+.1f}% beside ncu ({1000 * theirs:.1f})"
+        f"{name:<34} {1000 * ours:8.2f} us"
+        f" | {100 * (ours / theirs - 1):+.1f}% beside ncu ({1000 * theirs:.2f})"
     )
 
 
@@ -92,7 +89,7 @@ def run() -> None:
     for job, kernel in [
         ("scale --blocks 256", "vector"),
         ("add --blocks 256", "vector"),
-        ("add --blocks 32 --kernels simple", "simple"),
+        ("add --blocks 32 --kernels simple", "simple_add"),
         ("reduce --blocks 256 --n 2^27", "exact"),
         ("brighten-image --blocks 16x16", "pixel"),
     ]:

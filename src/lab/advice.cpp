@@ -109,6 +109,11 @@ std::string how_to_get(const Row& winner, const Row& own, Rows all) {
   std::string text = change.empty() ? "" : " Set " + change + ".";
   if (winner.launch.grid != own.launch.grid)
     text += fmt::format(" Its grid is {}.", format_extent(winner.launch.grid));
+  if (const std::string array = winner.program.value_or(FromProgram{}).partial_results;
+      !array.empty() && winner.launch.grid != own.launch.grid) {
+    text += fmt::format(" See that what reads {} takes {} values in place of {}.", array,
+                        count_of(winner.launch.grid), count_of(own.launch.grid));
+  }
   if (change.empty() && winner.launch.shared_bytes != own.launch.shared_bytes)
     text +=
         fmt::format(" It has {} bytes of shared memory.", winner.launch.shared_bytes.value_or(0));

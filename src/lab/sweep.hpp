@@ -110,6 +110,7 @@ struct FromProgram {
   std::optional<double> speedup{};  ///< Over that.
   std::string source{};             ///< Where the launch is: "a.cu line 212".
   std::string change{};             ///< What gives this block: "ROWS to 8 (a.cu line 61)".
+  std::string partial_results{};    ///< The array in which it leaves a value for each block.
 };
 
 struct Measurement {

@@ -141,6 +141,8 @@ TEST(ProgramSearch, PartialSumsAreHeldToTheirTotal) {
   };
   EXPECT_EQ(timed_in(search(sums_of(512))), "12*64 6*128 3*256 2*512 ");
   EXPECT_EQ(timed_in(search(sums_of(256))), "12*64 6*128 3*256 ");
+  EXPECT_TRUE(
+      search(sums_of(512)).advice.at(0).ends_with("reads out takes 12 values in place of 3."));
 }
 
 TEST(ProgramSearch, WorkThatIsLeftOutShowsThoughTheValuesHardlyChange) {

@@ -311,6 +311,7 @@ std::vector<Row> KernelSearch::rows() const {
     Row& row = rows.emplace_back(candidate.row);
     FromProgram& origin = row.program.emplace(candidate.origin);
     if (!site_.place.empty()) origin.source = context_.sources.describe_place(site_.place);
+    if (result_) origin.partial_results = result_->partial_results();
     if (row.status == RowStatus::ok && !row.time)
       row.reject(RowStatus::invalid, "the program did not get to the launch again");
     if (row.status == RowStatus::ok) add_warnings(row);

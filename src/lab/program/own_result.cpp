@@ -187,6 +187,12 @@ bool OwnResult::is_scant() const {
          });
 }
 
+std::string OwnResult::partial_results() const {
+  const auto found =
+      std::ranges::find_if(outputs_, [](const Output& each) { return each.totals.has_value(); });
+  return found != outputs_.end() ? found->name : "";
+}
+
 bool OwnResult::has_other_inputs(const LaunchMemory& memory) const {
   return memory.arrays().size() == array_count_ &&
          std::ranges::any_of(inputs_, [&](const auto& input) {

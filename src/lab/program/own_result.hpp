@@ -23,6 +23,8 @@ class OwnResult {
   /// Whether it writes so little that a faulty launch could well do the same.
   [[nodiscard]] bool is_scant() const;
   [[nodiscard]] bool is_all_zeros() const { return blank_byte_ != 0 && !blanked_.empty(); }
+  /// The name of an array that gets a value for each block. Empty if none does.
+  [[nodiscard]] std::string partial_results() const;
 
   /// Sets up another process as this one was.
   void prepare(LaunchMemory& memory) const;
