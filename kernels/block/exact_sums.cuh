@@ -2,6 +2,8 @@
 // rounding, and gives the rest to its `Block`, a BlockAccumulator.
 #pragma once
 
+#include <bit>
+
 #include "block/block_accumulator.cuh"
 #include "core/element.hpp"
 #include "core/exact_squares.hpp"
@@ -28,10 +30,29 @@ class RunningSum {
   double held_ = 0;
 };
 
-/// The biased exponents of the largest of some values, and of the smallest that is not zero.
+/// The biased exponents of the largest of some values, and of the smallest that is not zero. Those
+/// of 16-bit floats are biased as a float's.
 struct Exponents {
   int largest;
   int smallest;
+
+  /// Halves span so little that their whole range will do.
+  template <unsigned Count>
+  __device__ explicit Exponents(const Half (&)[Count]) : largest(127 + 15), smallest(127 - 14) {}
+
+  template <unsigned Count>
+  __device__ explicit Exponents(const BFloat16 (&values)[Count]) {
+    unsigned pairs[(Count + 1) / 2] = {};
+    memcpy(pairs, values, sizeof values);
+    unsigned most = 0;
+    unsigned least = ~0U;
+    for (const unsigned pair : pairs) {
+      most = __vmaxu2(most, pair & 0x7fff7fff);
+      least = __viaddmin_u16x2(pair & 0x7fff7fff, ~0U, least);
+    }
+    largest = static_cast<int>(max(most, most << 16) >> 23);
+    smallest = static_cast<int>(min(least, least << 16) >> 23);
+  }
 
   template <class T, unsigned Count>
   __device__ explicit Exponents(const T (&values)[Count]) {
@@ -63,63 +84,51 @@ __device__ inline double cut_at(int exponent) {
   return __hiloint2double(exponent << 20 | 1 << 19, 0);
 }
 
-/// Calls `take` with the values as floats, up to 16 at a time.
-template <ShortFloat T, unsigned Count, class Take>
-__device__ void as_floats(const T (&values)[Count], Take take) {
-  constexpr unsigned group = lesser(Count, 16);
-#pragma unroll
-  for (unsigned first = 0; first < Count; first += group) {
-    float floats[group];
-    for (unsigned i = 0; i < group; ++i) floats[i] = widen(values[first + i]);
-    take(floats);
-  }
-}
+/// The bits that a sum of so many values may gain.
+template <unsigned Count>
+constexpr int carries = std::bit_width(Count - 1);
 
 template <class Block>
 class FloatSum {
- public:
-  /// Halves span only 40 bits, so a double sums a few of them without rounding.
-  template <unsigned Count>
-  __device__ void add(const Half (&values)[Count]) {
-    double sum = 0;
-    for (const Half value : values) sum += widen(value);
-    upper_.add(sum);
-  }
+  static constexpr int headroom = 3 + 8;  // For the carries of 8 doubles, and of the turns to come.
 
-  template <unsigned Count>
-  __device__ void add(const BFloat16 (&values)[Count]) {
-    as_floats(values, [&](const auto& floats) { add(floats); });
-  }
+ public:
+  static constexpr int close = 52 - 3 - headroom;
 
   /// Where their exponents are close, as they nearly always are, a double has enough spare bits.
-  template <unsigned Count>
-  __device__ void add(const float (&values)[Count]) {
-    static_assert(Count <= 16);
+  template <class T, unsigned Count>
+  __device__ void add(const T (&values)[Count]) {
     const Exponents exponents(values);
     // An infinity or a NaN gives the right sum too.
-    if (Count == 1 || exponents.lie_within(53 - 24 - 4) || exponents.largest == 0xff) {
+    if (Count == 1 || exponents.lie_within(53 - significant_bits<T> - carries<Count>) ||
+        exponents.largest == 0xff) {
       double sum = 0;
-      for (const float value : values) sum += value;
+      for (const T value : values) sum += cast<float>(value);
       upper_.add(sum);
     } else {
 #pragma unroll  // A run-time index would move the values from registers to memory.
-      for (unsigned i = 0; i < Count; ++i) Block::add_finite(values[i]);
+      for (unsigned i = 0; i < Count; ++i) Block::add_finite(cast<float>(values[i]));
+    }
+  }
+
+  template <unsigned Count>
+  __device__ void add(const double (&values)[Count]) {
+    const Exponents exponents(values);
+    if (exponents.lie_within(close) && exponents.largest + headroom < 0x7fe) {
+      add_close(values, exponents.largest);
+    } else {
+#pragma unroll
+      for (unsigned i = 0; i < Count; ++i) Block::add(values[i]);
     }
   }
 
   /// Doubles have no spare bits, so each is cut in two at the same place, and the upper and lower
-  /// parts are summed apart.
+  /// parts are summed apart. No exponent is above `largest`, and no bit below the last of a double
+  /// whose exponent is `close` less.
   template <unsigned Count>
-  __device__ void add(const double (&values)[Count]) {
+  __device__ void add_close(const double (&values)[Count], int largest) {
     static_assert(Count <= 8);
-    constexpr int headroom = 3 + 8;  // For the carries of 8 values, and of the turns to come.
-    const Exponents exponents(values);
-    if (!exponents.lie_within(52 - 3 - headroom) || exponents.largest + headroom >= 0x7fe) {
-#pragma unroll
-      for (unsigned i = 0; i < Count; ++i) Block::add(values[i]);
-      return;
-    }
-    const double cut = cut_at(exponents.largest + headroom);
+    const double cut = cut_at(largest + headroom);
     double upper = cut;
     double lower = 0;
     for (const double value : values) {
@@ -148,26 +157,21 @@ class FloatSum {
 template <class Block>
 class FloatSquares {
  public:
-  template <ShortFloat T, unsigned Count>
-  __device__ void add(const T (&values)[Count]) {
-    as_floats(values, [&](const auto& floats) { add(floats); });
-  }
-
   /// A float's square has 48 bits, and is cut in two as a double is, by a fused multiply-add.
-  template <unsigned Count>
-  __device__ void add(const float (&values)[Count]) {
-    static_assert(Count <= 16);
-    constexpr int headroom = 4 + 6;
+  template <class T, unsigned Count>
+  __device__ void add(const T (&values)[Count]) {
+    constexpr int headroom = carries<Count> + 6;
     const Exponents exponents(values);
-    if (!exponents.lie_within((53 - headroom) / 2)) {
+    if (!exponents.lie_within((105 - 2 * significant_bits<T> - headroom - carries<Count>) / 2)) {
 #pragma unroll
-      for (unsigned i = 0; i < Count; ++i) add_square_by_call(values[i]);
+      for (unsigned i = 0; i < Count; ++i) add_square_by_call(cast<float>(values[i]));
       return;
     }
     const double cut = cut_at(2 * (exponents.largest - 126) + 1023 + headroom);
     double upper = cut;
     double lower = 0;
-    for (const double value : values) {
+    for (const T narrow : values) {
+      const double value = cast<float>(narrow);
       const double before = upper;
       upper = fma(value, value, upper);
       lower += fma(value, value, before - upper);
@@ -175,19 +179,23 @@ class FloatSquares {
     highs_.add_parts(upper - cut, lower);
   }
 
+  /// A double's square is two doubles, whose exponents follow from its own.
   template <unsigned Count>
   __device__ void add(const double (&values)[Count]) {
+    constexpr int least = 1023 - 450;
     const Exponents exponents(values);
-    if (exponents.smallest < 1023 - 450 || exponents.largest >= 1023 + 450) {
+    if (exponents.smallest < least || exponents.largest >= 1023 + 450 ||
+        !exponents.lie_within((FloatSum<Block>::close - 1) / 2)) {
 #pragma unroll
       for (unsigned i = 0; i < Count; ++i) add_square_by_call(values[i]);
       return;
     }
+    const int largest = 2 * max(exponents.largest, least) - 1022;
     double parts[Count];
     for (unsigned i = 0; i < Count; ++i) parts[i] = values[i] * values[i];
-    highs_.add(parts);
+    highs_.add_close(parts, largest);
     for (unsigned i = 0; i < Count; ++i) parts[i] = fma(values[i], values[i], -parts[i]);
-    lows_.add(parts);
+    lows_.add_close(parts, largest - 53);
   }
 
   __device__ void flush() const {

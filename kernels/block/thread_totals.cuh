@@ -94,7 +94,17 @@ struct ThreadTotal<ExactSquares, T> {
     if constexpr (!std::is_integral_v<T>) {
       real.add(values);
     } else if constexpr (sizeof(T) == 8) {
-      for (const T value : values) whole.add_square_of(value);
+      // Apart, the squares' halves have room for their carries.
+      __uint128_t lows = 0;
+      __uint128_t highs = 0;
+      for (const T value : values) {
+        const __uint128_t square = IntegerSquares::square_of(value);
+        lows += static_cast<std::uint64_t>(square);
+        highs += static_cast<std::uint64_t>(square >> 64);
+      }
+      whole.add(lows);
+      whole.add(highs << 64);
+      whole.high += static_cast<std::uint64_t>(highs >> 64);
     } else if constexpr (sizeof(T) == 1 && Count % 4 == 0) {
       Widened<T> sum = 0;
       for (unsigned i = 0; i < Count; i += 4) {

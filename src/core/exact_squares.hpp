@@ -48,10 +48,15 @@ struct IntegerSquares {
   }
 
   template <class T>
-  CUDAKIT_HOST_DEVICE void add_square_of(T value) {
+  CUDAKIT_HOST_DEVICE static __uint128_t square_of(T value) {
     const auto bits = static_cast<std::uint64_t>(value);
     const std::uint64_t magnitude = value > 0 ? bits : 0 - bits;
-    add(__uint128_t{magnitude} * magnitude);
+    return __uint128_t{magnitude} * magnitude;
+  }
+
+  template <class T>
+  CUDAKIT_HOST_DEVICE void add_square_of(T value) {
+    add(square_of(value));
   }
 
   /// Calls `take` with doubles that add up to it exactly.

@@ -90,6 +90,40 @@ TYPED_TEST(ReduceTypes, InexactRungsTakeEveryElementOnce) {
 }
 
 template <class T>
+class ReduceFloats : public testing::Test {};
+using AllFloats = testing::Types<Half, BFloat16, float, double>;
+TYPED_TEST_SUITE(ReduceFloats, AllFloats);
+
+// A rounded result would hide the loss of a small value's last bit.
+TYPED_TEST(ReduceFloats, NoBitIsLostAtAnySpreadOfExponents) {
+  const int top = std::is_same_v<TypeParam, Half> ? 14 : 20;
+  for (int spread = 0; spread < 56; spread += small_inputs() ? 9 : 1) {
+    const std::vector<double> fractions = random_floats<double>(8200, 1);
+    std::vector<TypeParam> values;
+    Totals expected;
+    for (const double fraction : fractions) {
+      const int exponent = values.size() % 7 == 0 ? top - spread : top;
+      values.push_back(cast<TypeParam>(std::ldexp(1.5 + fraction / 2, exponent)));
+      expected.sum.add(cast<double>(values.back()));
+      expected.squares.add_square_of(cast<double>(values.back()));
+    }
+    ReduceJob job{dtype_of<TypeParam>, values.size(), {values.data()}};
+    job.keeps = keeping<ExactSum, ExactSquares>;
+    const Totals found = reduce_on_gpu(values, job, {.block = Block{33}, .grid = 2});
+    EXPECT_EQ((found.sum.value() - expected.sum.value()).rounded(), 0) << spread;
+    EXPECT_EQ((found.squares.value() - expected.squares.value()).rounded(), 0) << spread;
+  }
+}
+
+TYPED_TEST(ReduceFloats, OneValueThatIsNotFiniteDecides) {
+  for (const double special : {HUGE_VAL, -HUGE_VAL, std::nan("")}) {
+    std::vector values(9001, cast<TypeParam>(3));
+    values[1234] = cast<TypeParam>(special);
+    check_exact(values, std::array{33U});
+  }
+}
+
+template <class T>
 class Reduce : public testing::Test {};
 TYPED_TEST_SUITE(Reduce, Floats);
 
