@@ -107,12 +107,13 @@ std::string how_to_get(const Row& winner, const Row& own, Rows all) {
   if (winner.defines != own.defines) return "";
   const std::string change = change_for(winner);
   std::string text = change.empty() ? "" : " Set " + change + ".";
-  if (winner.launch.grid != own.launch.grid)
+  if (winner.launch.grid != own.launch.grid) {
     text += fmt::format(" Its grid is {}.", format_extent(winner.launch.grid));
-  if (const std::string array = winner.program.value_or(FromProgram{}).partial_results;
-      !array.empty() && winner.launch.grid != own.launch.grid) {
-    text += fmt::format(" See that what reads {} takes {} values in place of {}.", array,
-                        count_of(winner.launch.grid), count_of(own.launch.grid));
+    if (winner.program && !winner.program->partial_results.empty()) {
+      text += fmt::format(" See that what reads {} takes {} values in place of {}.",
+                          winner.program->partial_results, count_of(winner.launch.grid),
+                          count_of(own.launch.grid));
+    }
   }
   if (change.empty() && winner.launch.shared_bytes != own.launch.shared_bytes)
     text +=

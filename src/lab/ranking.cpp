@@ -40,12 +40,15 @@ double median_of(const Row& row) {
   return row.time ? row.time->median_ms : HUGE_VAL;
 }
 
-double tie_margin(const Measurement& first, const Measurement& second) {
+double least_margin(const Measurement& time) {
   // However quiet the samples, medians move this much from one process to the next.
   constexpr double least_share = 0.005;
   constexpr double least_ms = 0.0003;
-  return std::max(
-      {2 * std::hypot(first.noise, second.noise), least_share, least_ms / first.median_ms});
+  return std::max(least_share, least_ms / time.median_ms);
+}
+
+double tie_margin(const Measurement& first, const Measurement& second) {
+  return std::max(2 * std::hypot(first.noise, second.noise), least_margin(first));
 }
 
 void rank(SweepReport& report) {

@@ -10,6 +10,9 @@ namespace cudakit::lab {
 /// Infinite if it was not timed.
 double median_of(const Row& row);
 
+/// The share of a median within which another ties with it, however quiet both are.
+double least_margin(const Measurement& time);
+
 /// How far apart two medians can be, as a share of the first, and still tie.
 double tie_margin(const Measurement& first, const Measurement& second);
 

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <random>
 
+#include "lab/ranking.hpp"
+
 namespace cudakit::lab {
 namespace {
 
@@ -12,8 +14,6 @@ constexpr std::size_t least_samples = 3;
 constexpr std::size_t samples_when_behind = 10;
 constexpr std::size_t samples_when_quiet = 50;
 constexpr std::size_t most_samples = 500;
-constexpr double quiet = 0.005;
-constexpr double quiet_ms = 0.0003;  // Rows that are this near tie in any case.
 constexpr double far_behind = 1.25;
 
 double quantile(const std::vector<double>& sorted, double share) {
@@ -24,7 +24,7 @@ double quantile(const std::vector<double>& sorted, double share) {
 }
 
 bool is_quiet(const Measurement& time) {
-  return time.noise <= std::max(quiet, quiet_ms / time.median_ms);
+  return time.noise <= least_margin(time);
 }
 
 }  // namespace

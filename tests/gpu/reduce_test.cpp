@@ -97,8 +97,8 @@ TYPED_TEST_SUITE(ReduceFloats, AllFloats);
 // A rounded result would hide the loss of a small value's last bit.
 TYPED_TEST(ReduceFloats, NoBitIsLostAtAnySpreadOfExponents) {
   const int top = std::is_same_v<TypeParam, Half> ? 14 : 20;
+  const std::vector<double> fractions = random_floats<double>(8200, 1);
   for (int spread = 0; spread < 56; spread += small_inputs() ? 9 : 1) {
-    const std::vector<double> fractions = random_floats<double>(8200, 1);
     std::vector<TypeParam> values;
     Totals expected;
     for (const double fraction : fractions) {

@@ -130,14 +130,17 @@ void KernelSearch::take_own_result(HeldLaunch& launch, LaunchMemory& memory, boo
   } catch (const Refused& refusal) {
     fault = "CUDA would not launch it: " + refusal.why;
   } catch (const Lost& loss) {
-    if (could_blank != may_blank_ || (!has_run && is_disturbed && !loss.is_late)) throw;
-    is_done_ = true;
-    fails_by_itself_ = !has_run;
-    own.reject(
-        has_run || loss.is_late ? RowStatus::invalid : RowStatus::wrong,
-        has_run
-            ? fmt::format("it cannot be launched twice ({}); does it use the GPU's heap?", loss.why)
-            : "the program's own launch: " + loss.why);
+    if (could_blank != may_blank_) throw;
+    if (has_run) {
+      is_done_ = true;
+      own.reject(
+          RowStatus::invalid,
+          fmt::format("it cannot be launched twice ({}); does it use the GPU's heap?", loss.why));
+    } else if (loss.is_late || !is_disturbed) {
+      is_done_ = fails_by_itself_ = true;
+      own.reject(loss.is_late ? RowStatus::invalid : RowStatus::wrong,
+                 "the program's own launch: " + loss.why);
+    }
     throw;
   }
   if (!result_) return own.reject(RowStatus::invalid, "the program's own launch: " + fault);
