@@ -5,7 +5,8 @@ target_include_directories(cudakit_flags INTERFACE
 # No fused multiply-add on either side: results must match bit for bit. Nothing reads the
 # floating-point flags, and saying so lets loops with conditions become SIMD.
 target_compile_options(cudakit_flags INTERFACE
-  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wconversion>
+  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wconversion>
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wshadow=local>
   $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -fno-trapping-math -fno-semantic-interposition>
   $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra,-ffp-contract=off>
   $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:RelWithDebInfo>>:-lineinfo>)
@@ -15,8 +16,8 @@ if(CUDAKIT_WERROR)
     $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # g++ 12 warns of an overlap that cannot happen in "literal" + std::string (GCC bug 105329).
-  target_compile_options(cudakit_flags INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+  # g++ 12 warns of overlaps and sizes that cannot happen in "literal" + std::string (GCC bug 105329).
+  target_compile_options(cudakit_flags INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict -Wno-stringop-overflow>)
 endif()
 
 if(CUDAKIT_SANITIZE)

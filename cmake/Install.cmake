@@ -26,7 +26,7 @@ install(FILES ${generated}/cudakit.bash DESTINATION ${data}/bash-completion/comp
 install(FILES ${generated}/cudakit.zsh DESTINATION ${data}/zsh/vendor-completions RENAME _cudakit)
 install(FILES ${generated}/cudakit.fish DESTINATION ${data}/fish/vendor_completions.d)
 
-install(FILES CONTRIBUTING.md LICENSE NOTICE.md README.md TYPE DOC)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICE.md README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 # The tutorial sends its reader to these.
 install(DIRECTORY kernels/array kernels/block kernels/ladder DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernels)

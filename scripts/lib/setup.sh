@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root} # Checkouts in different places then share a cache.
+export CCACHE_SLOPPINESS=${CCACHE_SLOPPINESS:-pch_defines,time_macros} # For precompiled headers.
 build_dir=$root/build
 python=$root/build/python/bin/python
 
@@ -10,11 +11,11 @@ library_packages=(libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev libhe
   libisal-dev libjpeg-dev liblcms2-dev libmuparser-dev libspdlog-dev libstb-dev libtiff-dev
   libwebp-dev libzip-dev libzstd-dev nlohmann-json3-dev)
 test_library_packages=(libgtest-dev zlib1g-dev)
-build_packages=(cmake fonts-roboto-unhinted g++ ninja-build "${library_packages[@]}")
+build_packages=(ccache cmake fonts-roboto-unhinted g++ ninja-build "${library_packages[@]}")
 packaging_packages=(dpkg-dev file)
 clang_packages=(clang-22 libclang-rt-22-dev)
 test_packages=("${test_library_packages[@]}" libavif-bin libheif-examples libtiff-tools python3-pil
-  python3-png python3-pytest python3-venv time webp zstd)
+  python3-png python3-pytest python3-venv strace time webp zstd)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then

@@ -1,0 +1,75 @@
+# Most of a plain build's time would go on the same headers and templates, over and over. So the
+# standard headers are precompiled, each folder is compiled as one, and cold code is optimised less.
+
+function(precompile_headers target)
+  set(headers algorithm array atomic bit charconv chrono cmath condition_variable filesystem
+    functional future map memory mutex optional set span string thread unordered_map unordered_set
+    variant vector fmt/format.h ${ARGN})
+  list(TRANSFORM headers REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()
+
+# Highway's files include themselves, and so stay apart.
+function(compile_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "/(src|tests)/.*\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/src/cpu/")
+  foreach(source ${sources})
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
+    cmake_path(GET path PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endfunction()
+
+function(optimise_target target level)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${level}>)
+endfunction()
+
+# Gives the library's files that match a level of their own.
+function(optimise_files pattern level)
+  get_target_property(sources cudakit_objects SOURCES)
+  list(FILTER sources INCLUDE REGEX ${pattern})
+  set_source_files_properties(${sources} TARGET_DIRECTORY cudakit_objects
+    PROPERTIES COMPILE_OPTIONS ${level} SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
+precompile_headers(cudakit_objects)
+compile_by_folder(cudakit_objects)
+# With a precompiled header, g++ 12 takes the optimiser's form of the intrinsics even at -O0.
+file(GLOB simd_sources src/cpu/*.cpp)
+set_source_files_properties(${simd_sources} TARGET_DIRECTORY cudakit_objects
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+if(CUDAKIT_TOOL)
+  precompile_headers(cudakit_cli)
+  compile_by_folder(cudakit_cli)
+endif()
+if(CUDAKIT_TESTS)
+  compile_by_folder(unit_tests)
+  foreach(target test_support unit_tests gpu_tests)
+    if(TARGET ${target} AND NOT CMAKE_CXX_FLAGS_RELEASE STREQUAL -O0)
+      optimise_target(${target} -O1)
+    endif()
+  endforeach()
+endif()
+
+if(CUDAKIT_SANITIZE)
+  # Optimising takes most of the build, and saves the tests less than that where there are no
+  # fuzzers, or no long loops.
+  optimise_target(cudakit_cli -O0)
+  if(NOT CUDAKIT_FUZZ)
+    optimise_target(cudakit_objects -O0)
+    optimise_files("/src/(cpu|core)/" -O1)
+  endif()
+elseif(CMAKE_CXX_FLAGS_RELEASE STREQUAL -O0)
+  # A port. The SIMD code is what differs between machines, so it is compiled as for a release.
+  optimise_files("/src/cpu/" -O3)
+  # Only the optimiser fuses a multiply and an add.
+  set_source_files_properties(tests/unit/portability_test.cpp DIRECTORY tests
+    PROPERTIES COMPILE_OPTIONS -O2)
+elseif(CUDAKIT_TOOL AND CMAKE_BUILD_TYPE STREQUAL Release)
+  # The command line and the sweeps wait for files, nvcc and the GPU, and not for their own code.
+  optimise_target(cudakit_cli -O1)
+endif()
