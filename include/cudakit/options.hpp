@@ -25,7 +25,8 @@ struct Block {
 /// A `notice` is no failure, but must be seen even where only errors are shown.
 enum class LogLevel { detail, info, warning, notice, error };
 
-/// What an integer result does that its type cannot hold.
+/// What an integer result does that its type cannot hold; and a finite float, where its type was
+/// asked for. To `wrap` a float makes it infinite.
 enum class Overflow { error, wrap, saturate };
 
 enum class HostMemory { pinned, pageable };

@@ -106,9 +106,15 @@ struct TextOptions {
   /// Further columns. Each may list several, with commas; a name that holds one is matched first.
   std::vector<std::string> columns{};
   bool all_columns = false;  ///< All that hold numbers.
+  /// Rows to leave out at the end. Unset: a last row is left out if it is called a total and is
+  /// one.
+  std::optional<std::uint64_t> skip_last{};
 
   bool operator==(const TextOptions&) const = default;
 };
+
+/// What `add` and `scale` do with the integer and bool arrays of a file of tensors.
+enum class Integers { keep, compute };
 
 /// Either `paths` or `generated`.
 struct VectorInput {
@@ -120,6 +126,9 @@ struct VectorInput {
   bool skip_nan = false;  ///< For `reduce`: pass over NaN and empty cells, but count their places.
   std::vector<std::string>
       tensors{};  ///< Patterns, as a shell's, for the arrays to take. Empty: all.
+  /// Unset: computed in a .npz, or if `tensors` names them in full. In a .safetensors file they are
+  /// kept where the arithmetic would not change them, and refused otherwise.
+  std::optional<Integers> integers{};
 };
 
 struct VectorOutput {
@@ -127,6 +136,8 @@ struct VectorOutput {
   std::optional<VectorFormat> format{};  ///< Unset: by the path's extension.
   bool preview = false;                  ///< As text, show only the ends of a long result.
   std::optional<DType> dtype{};          ///< Set: the result is worked out as a `WeightedSum` is.
+  /// The most that a new file allows. The umask narrows them, and so do the inputs' own.
+  unsigned permissions = 0666;
 };
 
 /// Each element is worked out from left to right in f64, or exactly if all is integer, and is

@@ -27,6 +27,14 @@ __global__ void __launch_bounds__(largest_block)
         }
       });
     }
+    if constexpr (std::is_same_v<Total, double>) {
+      for (unsigned k = 0; k < width; ++k) {
+        const std::size_t i = first + k * stride;
+        totals[k] = quotient(totals[k], finish);
+        if (finish.shrink != 0 && !is_finite(totals[k]) && i < n)
+          totals[k] = mean_of_large_values(terms, count, i, finish);
+      }
+    }
     with_type(finish.dtype, [&]<class T>(T) {
       for (unsigned k = 0; k < width; ++k) {
         const unsigned long long i = first + k * stride;

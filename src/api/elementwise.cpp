@@ -33,9 +33,7 @@ class ArrayJob {
 
   /// A .npy keeps the order of its operands, as in NumPy, unless an index may have to be named.
   Outline settle_result(bool may_keep_order) {
-    const bool names_an_index =
-        !is_float(arithmetic_.result()) && run_.options().overflow == Overflow::error;
-    if (names_an_index || !may_keep_order) vectors_.operands().use_c_order();
+    if (arithmetic_.may_fail() || !may_keep_order) vectors_.operands().use_c_order();
     Outline result = vectors_.operands().outline();
     result.dtype = arithmetic_.result();
     return result;
@@ -121,7 +119,52 @@ struct PlannedTensor {
   bool is_copied;  ///< From the first input.
 };
 
-std::vector<PlannedTensor> plan_tensors(Run& run, const Inputs& inputs, const Formula& formula) {
+std::unique_ptr<Source> open_in_c_order(TensorFile& file, const std::string& name, Run& run) {
+  std::unique_ptr<Source> source = file.open(name);
+  return source->outline().fortran_order ? in_c_order(std::move(source), run.pool())
+                                         : std::move(source);
+}
+
+bool is_equal_in_all(const Inputs& inputs, const std::string& name, Run& run) {
+  constexpr std::size_t step = 1 << 16;
+  TensorFile& first = *inputs.tensor_files()[0];
+  const Outline outline = first.outline_of(name);
+  const std::size_t size = size_of(outline.dtype);
+  const Buffer ours(step * size);
+  const Buffer theirs(step * size);
+  for (const std::unique_ptr<TensorFile>& file : std::span(inputs.tensor_files()).subspan(1)) {
+    const auto a = open_in_c_order(first, name, run);
+    const auto b = open_in_c_order(*file, name, run);
+    if (b->outline().dtype != outline.dtype || b->outline().shape != outline.shape) return false;
+    for (std::uint64_t at = 0; at < outline.size(); at += step) {
+      const std::size_t bytes = a->read(at, step, ours.data()) * size;
+      b->read(at, step, theirs.data());
+      if (!std::ranges::equal(ours.span().first(bytes), theirs.span().first(bytes))) return false;
+    }
+  }
+  return true;
+}
+
+/// Of an integer or bool array. In a model these are indices, masks and counters, which arithmetic
+/// on the weights is not meant to change; in a .npz they are data like any other.
+bool is_to_be_kept(const VectorInput& input, const Inputs& inputs, const Formula& formula,
+                   const std::string& name, Run& run) {
+  if (input.integers) return input.integers == Integers::keep;
+  const auto& files = inputs.tensor_files();
+  if (std::ranges::count(input.tensors, name) > 0 ||
+      std::ranges::count(files, VectorFormat::safetensors, &TensorFile::format) == 0)
+    return false;
+  const bool is_neutral = formula.keeps_equal_operands(files.size());
+  if (is_neutral && is_equal_in_all(inputs, name, run)) return true;
+  fail(
+      "{}: it is {}, as a model's indices and masks are, and {}; give @integers keep to copy such "
+      "arrays from the first input, or @integers compute",
+      files[0]->name_of(name), name_of(files[0]->outline_of(name).dtype),
+      is_neutral ? "differs between the inputs" : "the arithmetic would change it");
+}
+
+std::vector<PlannedTensor> plan_tensors(Run& run, const VectorInput& input, const Inputs& inputs,
+                                        const Formula& formula) {
   std::vector<PlannedTensor> plan;
   for (const std::string& name : inputs.tensor_names()) {
     std::vector<NamedOutline> arrays;
@@ -130,22 +173,12 @@ std::vector<PlannedTensor> plan_tensors(Run& run, const Inputs& inputs, const Fo
       types.push_back(arrays.emplace_back(NamedOutline{file->name_of(name), file->outline_of(name)})
                           .outline.dtype);
     Outline result = common_outline(arrays, formula.sum.broadcast);
-    // Such arrays are a model's indices, masks and counters, which a fraction would make nonsense
-    // of.
-    const bool is_copied = formula.has_a_fraction() && std::ranges::none_of(types, is_float);
+    const bool is_copied =
+        std::ranges::none_of(types, is_float) && is_to_be_kept(input, inputs, formula, name, run);
     if (is_copied) {
       result = arrays[0].outline;
-      run.log().write(LogLevel::warning,
-                      "{}: it is {}, so it is copied as it is, with no fraction applied",
-                      arrays[0].name, name_of(result.dtype));
     } else {
       result.dtype = Arithmetic(formula, types, run.options().overflow).result();
-      if (is_float(result.dtype) && std::ranges::none_of(types, is_float)) {
-        run.log().write(
-            LogLevel::warning,
-            "{}: it is {}, and becomes {}, which may round it; choose arrays with @tensor",
-            arrays[0].name, name_of(types[0]), name_of(result.dtype));
-      }
     }
     plan.push_back({{name, {result.dtype, result.shape}}, is_copied});
   }
@@ -153,7 +186,6 @@ std::vector<PlannedTensor> plan_tensors(Run& run, const Inputs& inputs, const Fo
 }
 
 void copy_array(Run& run, const VectorInput& input, std::unique_ptr<Source> source, Sink* sink) {
-  if (source->outline().fortran_order) source = in_c_order(std::move(source), run.pool());
   const Outline& outline = source->outline();
   run.report().vector = {outline.size(), name_of(outline.dtype), outline.shape, input.paths};
   if (sink == nullptr) return;
@@ -170,7 +202,7 @@ void copy_array(Run& run, const VectorInput& input, std::unique_ptr<Source> sour
 void on_tensors(Run& run, const VectorInput& input, const Inputs& inputs, const Formula& formula,
                 const VectorOutput& output, bool verifying) {
   const TensorFile& first = *inputs.tensor_files()[0];
-  std::vector<PlannedTensor> plan = plan_tensors(run, inputs, formula);
+  std::vector<PlannedTensor> plan = plan_tensors(run, input, inputs, formula);
   const VectorFormat format = format_for_tensors(output, first.format());
   if (!output.path.empty() && !holds_tensors(format) && plan.size() > 1) {
     fail_usage("{} has {}; give @output a .npz or .safetensors file, or choose one with @tensor",
@@ -187,7 +219,7 @@ void on_tensors(Run& run, const VectorInput& input, const Inputs& inputs, const 
   if (!output.path.empty() && holds_tensors(format)) {
     std::vector<Tensor> tensors;
     std::ranges::transform(plan, std::back_inserter(tensors), &PlannedTensor::result);
-    writer = create_tensor_file(output.path, format, tensors, first.metadata(), run.options());
+    writer = create_tensor_file(output, format, tensors, first.metadata(), run.options());
   }
 
   for (const auto& [tensor, is_copied] : plan) {
@@ -196,7 +228,8 @@ void on_tensors(Run& run, const VectorInput& input, const Inputs& inputs, const 
     if (!holds_tensors(format))
       sink = FileSink::open(output, tensor.outline, run.options().dry_run);
     if (is_copied) {
-      copy_array(run, input, inputs.tensor_files()[0]->open(tensor.name), sink.get());
+      copy_array(run, input, open_in_c_order(*inputs.tensor_files()[0], tensor.name, run),
+                 sink.get());
     } else {
       ArrayJob job(run, input, formula, inputs.open(tensor.name), first.name_of(tensor.name));
       job.settle_result(false);
@@ -225,7 +258,7 @@ Report elementwise(const Formula& formula, const VectorInput& input, const Vecto
     const bool verifying = options.verify.value_or(input.generated.has_value());
     record_verdict(verifying && !options.dry_run, run.report(), [&] {
       if (!inputs.tensor_files().empty())
-        return on_tensors(run, input, inputs, formula, output, verifying);
+        return on_tensors(run, input, inputs, formula, as_private_as(input, output), verifying);
       if (holds_tensors(format_of(output))) {
         fail_usage(
             "@output {}: cudakit cannot write named arrays from inputs that have no names; name it "
@@ -237,7 +270,8 @@ Report elementwise(const Formula& formula, const VectorInput& input, const Vecto
       const Outline result =
           job.settle_result(output.path.empty() || format_of(output) == VectorFormat::npy);
       // Opened first, so that a bad path costs no work.
-      job.run(FileSink::open(output, result, options.dry_run).get(), verifying);
+      job.run(FileSink::open(as_private_as(input, output), result, options.dry_run).get(),
+              verifying);
     });
     keep_only_result(run.report());
     if (auto& vector = run.report().vector) vector->output = output.path;

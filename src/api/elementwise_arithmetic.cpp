@@ -56,6 +56,23 @@ void choose_total_for_integers(WeightedJob& job) {
   for (Term& term : job.terms) negate(term.weight);
 }
 
+/// The mean of finite values is finite, even where their total, or that of the weights, is not.
+void keep_mean_in_range(WeightedJob& job) {
+  double largest = 0;
+  for (const Term& term : job.terms) largest = std::max(largest, std::fabs(term.weight.real));
+  if (!std::isfinite(largest)) return;
+  // Weights that are far from 1 would overflow, or lose the values to underflow.
+  if (const int power = std::ilogb(largest); std::abs(power) > 200) {
+    job.finish.divisor.real = 0;
+    for (Term& term : job.terms)
+      job.finish.divisor.real += term.weight.real = std::ldexp(term.weight.real, -power);
+    largest = 2;
+  }
+  if (std::ranges::count(job.terms, DType::f64, &Term::dtype) > 0)
+    job.finish.shrink =
+        std::ldexp(1.0, -std::ilogb(largest * static_cast<double>(job.terms.size())) - 2);
+}
+
 WeightedJob weighted_job_for(const Formula& formula, std::span<const DType> operands,
                              Finish finish) {
   WeightedJob job;
@@ -78,7 +95,11 @@ WeightedJob weighted_job_for(const Formula& formula, std::span<const DType> oper
                            (std::isfinite(rounding) && std::abs(all_weights.real) <= rounding)))
     fail_usage("@mean: the weights add up to 0, so there is no weighted mean");
   job.finish = finish;
-  if (!has_real_numbers && std::ranges::none_of(operands, is_float)) choose_total_for_integers(job);
+  if (!has_real_numbers && std::ranges::none_of(operands, is_float)) {
+    choose_total_for_integers(job);
+  } else if (formula.sum.mean) {
+    keep_mean_in_range(job);
+  }
   return job;
 }
 
@@ -103,6 +124,19 @@ bool Formula::is_weighted(std::size_t operands) const {
   return operands != operand_count(op) || !sum.weights.empty() || sum.mean || out_dtype;
 }
 
+bool Formula::keeps_equal_operands(std::size_t operands) const {
+  if (sum.mean) return true;
+  if (op != ElementOp::add) return coefficient_of(scalar).real == (op == ElementOp::scale ? 1 : 0);
+  if (sum.weights.empty()) return operands == 1;
+  double total = 0;
+  double rounding = 0;
+  for (const Scalar& weight : sum.weights) {
+    total += coefficient_of(weight).real;
+    rounding += is_real(weight) ? std::abs(coefficient_of(weight).real) * 0x1p-52 : 0;
+  }
+  return std::abs(total - 1) <= rounding * static_cast<double>(operands);
+}
+
 bool Formula::has_a_fraction() const {
   return sum.mean || std::ranges::any_of(sum.weights, is_real) ||
          (operand_count(op) == 1 && std::holds_alternative<double>(scalar.value));
@@ -116,10 +150,11 @@ Arithmetic::Arithmetic(const Formula& formula, std::span<const DType> operands, 
   if (has_numbers) result_ = promote(result_, formula.has_a_fraction() ? Scalar(0.5) : Scalar(1));
   if (formula.is_weighted(operands.size())) {
     result_ = formula.out_dtype.value_or(result_);
-    // Booleans add as bytes, and are true from 1 up.
-    weighted_ = weighted_job_for(
-        formula, operands,
-        {.dtype = result_, .overflow = result_ == DType::boolean ? Overflow::saturate : overflow});
+    // Booleans add as bytes, and are true from 1 up. A float whose type was not asked for becomes
+    // infinite, as in NumPy.
+    if (result_ == DType::boolean) overflow = Overflow::saturate;
+    if (is_float(result_) && !formula.out_dtype) overflow = Overflow::wrap;
+    weighted_ = weighted_job_for(formula, operands, {.dtype = result_, .overflow = overflow});
     return;
   }
   plain_.dtype = result_;

@@ -18,6 +18,8 @@ struct Formula {
   void check(std::size_t operands, const Options& options) const;
   /// If not, it is NumPy's a + b, a + x or a * k.
   [[nodiscard]] bool is_weighted(std::size_t operands) const;
+  /// Whether operands that are all equal would give themselves again.
+  [[nodiscard]] bool keeps_equal_operands(std::size_t operands) const;
   /// Whether it would make floats of integers.
   [[nodiscard]] bool has_a_fraction() const;
 };
@@ -40,6 +42,11 @@ class Arithmetic {
   [[nodiscard]] bool is_weighted() const { return weighted_.has_value(); }
   /// Whether 64-bit integers among its operands pass through f64.
   [[nodiscard]] bool may_round_integers() const { return weighted_ && !weighted_->finish.exact; }
+  /// Whether an overflow is an error, which names its index.
+  [[nodiscard]] bool may_fail() const {
+    return weighted_ ? weighted_->finish.may_fail()
+                     : !is_float(result_) && plain_.overflow == Overflow::error;
+  }
   /// Its type is the widest that the job has.
   [[nodiscard]] gpu::Problem problem(std::uint64_t n) const;
   [[nodiscard]] const gpu::Rung* rung_off_the_ladder() const {

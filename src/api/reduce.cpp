@@ -187,7 +187,9 @@ Report reduce_files(const VectorInput& input, const Statistics& request, const V
     reading.skip_nan = input.skip_nan || only_counts(request);
     Inputs inputs = open_inputs(run, reading, 1);
     std::optional<AxisResults> along_axes;
-    if (!request.axes.empty()) along_axes.emplace(run, input, inputs, request, output, labelled);
+    const VectorOutput private_output = as_private_as(input, output);
+    if (!request.axes.empty())
+      along_axes.emplace(run, input, inputs, request, private_output, labelled);
 
     const auto reduce_sources = [&](Sources sources) {
       VectorRun vectors(run, input, std::move(sources));

@@ -60,8 +60,11 @@ void AxisResults::prepare(Operands& operands) const {
       !can_be_read_as_it_lies(outline.shape, reduced_axes(request_.axes, outline.shape, name),
                               request_))
     operands.use_c_order();
+  const bool is_table = operands.sources()[0]->empty_rows() != nullptr;
   operands.prepare_to_repeat();
   timed("read", run_.report().timing_ms.read, [&] { operands.rewind(); });
+  if (is_table && operands.outline().size() == 0)
+    fail("{}: there is nothing to reduce: the table has no rows", name);
   if (operands.sources()[0]->has_gaps())
     fail("{}: along an @axis, a missing cell has to be a NaN; give @dtype f64", name);
 }

@@ -2,6 +2,7 @@
 
 #include "array/foreign_formats.hpp"
 #include "base/errors.hpp"
+#include "base/files/permissions.hpp"
 #include "base/threads/stage.hpp"
 
 namespace cudakit {
@@ -57,6 +58,7 @@ std::uint64_t VectorRun::stream(ChunkSteps steps) {
   const std::uint64_t n =
       stream_chunks(operands_, outline_.dtype, plan_, resident_ ? nullptr : run_.gpu(), steps,
                     run_.options(), run_.log(), run_.report());
+  operands_.require_paired_rows();
   describe(outline_.closed(n));
   return n;
 }
@@ -81,6 +83,11 @@ void check_output_name(const VectorInput& input, const VectorOutput& output) {
              named->compressor.empty()
                  ? "name it .npy, .csv, .txt or .bin"
                  : phrase("give @output - and pipe it into {}", named->compressor));
+}
+
+VectorOutput as_private_as(const VectorInput& input, VectorOutput output) {
+  for (const std::string& path : input.paths) output.permissions &= permissions_from(path);
+  return output;
 }
 
 void file_result_under(const std::string& name, Report& report) {

@@ -51,6 +51,9 @@ Inputs open_inputs(Run& run, const VectorInput& input, std::size_t generated);
 /// Fails on a name that is an input's, or a format's that cudakit does not write.
 void check_output_name(const VectorInput& input, const VectorOutput& output);
 
+/// A new file is no more readable than any input, as with cp.
+VectorOutput as_private_as(const VectorInput& input, VectorOutput output);
+
 /// Moves the report's `vector` to the end of its `vectors`.
 void file_result_under(const std::string& name, Report& report);
 /// If it has just one in `vectors`, that is its `vector` too.

@@ -13,6 +13,8 @@
 namespace cudakit {
 namespace {
 
+constexpr std::size_t most_padding = 4096;
+
 [[noreturn]] void fail_short(const std::string& name, const Outline& outline, std::uint64_t found) {
   fail("{}: the file is cut short: shape {} needs {} bytes of data, and it has {}", name,
        format_shape(outline), outline.size() * size_of(outline.dtype), found);
@@ -25,27 +27,19 @@ void require_whole_values(const std::string& name, std::uint64_t bytes, DType dt
   }
 }
 
-/// Returns how many bytes were left.
-std::uint64_t drain(InputFile& pipe) {
-  const Buffer block(1 << 16);
-  std::uint64_t left = 0;
-  while (const std::size_t count = pipe.read(block.span())) left += count;
-  return left;
-}
-
-void warn_of_the_rest(const std::string& name, std::uint64_t bytes, Log& log) {
-  if (bytes == 0) return;
-  log.write(LogLevel::warning, "{}: only its first array is read, and not the {} after it", name,
-            counted(bytes, "byte"));
+/// More arrays, or rows that a stale header does not count, would be missing from the result.
+void refuse_more_data(const InputFile& file, Bytes rest) {
+  if (rest.size() <= most_padding &&
+      text_of(rest).find_first_not_of('\0') == std::string_view::npos)
+    return;
+  fail("{}: {} follows its array; save one array to a .npy file, and several to a .npz",
+       file.name(), text_of(rest).starts_with(npy_magic) ? "another array" : "more data");
 }
 
 class BinarySource final : public Source {
  public:
-  BinarySource(InputFile file, Outline outline, bool big_endian, Log& log)
-      : Source(file.name(), std::move(outline)),
-        file_(std::move(file)),
-        big_endian_(big_endian),
-        log_(log) {}
+  BinarySource(InputFile file, Outline outline, bool big_endian)
+      : Source(file.name(), std::move(outline)), file_(std::move(file)), big_endian_(big_endian) {}
 
   [[nodiscard]] bool is_sequential() const override { return !file_.remaining(); }
 
@@ -60,7 +54,7 @@ class BinarySource final : public Source {
     } else if (bytes.size() < count * size) {
       fail_short(name_, outline_, first * size + bytes.size());
     } else if (is_sequential() && first + count == outline_.size()) {
-      warn_of_the_rest(name_, drain(file_), log_);
+      refuse_more_data(file_, file_.peek(most_padding + 1));
     }
     if (big_endian_) swap_bytes(bytes, size);
     if (outline_.dtype == DType::boolean) make_booleans(bytes);
@@ -70,34 +64,36 @@ class BinarySource final : public Source {
  private:
   InputFile file_;
   bool big_endian_;
-  Log& log_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> open_npy(InputFile file, Log& log) {
+std::unique_ptr<Source> open_npy(InputFile file) {
   NpyHeader header = read_npy_header(file);
   const std::uint64_t bytes = header.outline.size() * size_of(header.outline.dtype);
   if (header.outline.fortran_order && !file.remaining()) {
     InputFile copy = spooled(file, bytes);
-    warn_of_the_rest(file.name(), drain(file), log);
+    refuse_more_data(file, file.peek(most_padding + 1));
     file = std::move(copy);
   }
   const std::uint64_t found = file.remaining().value_or(bytes);
   if (found < bytes) fail_short(file.name(), header.outline, found);
-  warn_of_the_rest(file.name(), found - bytes, log);
+  if (found > bytes) {
+    const Buffer rest(most_padding + 1);
+    refuse_more_data(file, rest.span().first(file.read_ahead(bytes, rest.span())));
+  }
   return std::make_unique<BinarySource>(std::move(file), std::move(header.outline),
-                                        header.big_endian, log);
+                                        header.big_endian);
 }
 
-std::unique_ptr<Source> open_binary(InputFile file, Outline outline, Log& log) {
-  return std::make_unique<BinarySource>(std::move(file), std::move(outline), false, log);
+std::unique_ptr<Source> open_binary(InputFile file, Outline outline) {
+  return std::make_unique<BinarySource>(std::move(file), std::move(outline), false);
 }
 
-std::unique_ptr<Source> open_raw(InputFile file, DType dtype, Log& log) {
+std::unique_ptr<Source> open_raw(InputFile file, DType dtype) {
   const std::optional<std::uint64_t> bytes = file.remaining();
   require_whole_values(file.name(), bytes.value_or(0), dtype);
-  return open_binary(std::move(file), {dtype, {bytes.value_or(0) / size_of(dtype)}, !bytes}, log);
+  return open_binary(std::move(file), {dtype, {bytes.value_or(0) / size_of(dtype)}, !bytes});
 }
 
 VectorFormat format_named_by_extension(std::string_view path) {

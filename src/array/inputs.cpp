@@ -8,7 +8,6 @@
 #include "array/text/text_source.hpp"
 #include "base/errors.hpp"
 #include "base/files/compression.hpp"
-#include "base/files/spool.hpp"
 #include "base/text/text.hpp"
 #include "ops/commands.hpp"
 
@@ -19,14 +18,16 @@ namespace {
 constexpr std::size_t unpacked_ahead = 4 << 20;
 
 /// Raw values may start with any bytes, so only their name can say that they are compressed.
-InputFile open_unpacked(const std::string& path, const VectorInput& input) {
+InputFile open_unpacked(const std::string& path, const VectorInput& input,
+                        const std::shared_ptr<TaskQueue>& unpackers) {
   InputFile file(path);
   const bool is_raw = input.format == VectorFormat::raw ||
                       (!input.format && input.dtype && compression_named_by(path) == nullptr &&
                        format_named_by_extension(path) == VectorFormat::raw);
   const Compressor* compression = is_raw ? nullptr : compression_of(file);
   if (compression == nullptr) return file;
-  return decompressed(std::move(file), *compression, unpacked_ahead / input.paths.size());
+  return decompressed(std::move(file), *compression, unpacked_ahead / input.paths.size(),
+                      unpackers);
 }
 
 VectorFormat format_of(InputFile& file, const std::string& path, const VectorInput& input) {
@@ -51,17 +52,16 @@ std::string how_to_unpack(std::string_view compressor, std::string_view command,
   return fmt::format("unpack it into a pipe: {} | cudakit {} -{}", unpack, command, format);
 }
 
-/// Raw values may start with any bytes, so there a magic number is only a doubt.
 void refuse_foreign(std::string_view command, InputFile& file, const std::string& path,
-                    VectorFormat format, const VectorInput& input, Log& log) {
+                    VectorFormat format, const VectorInput& input) {
   if (input.format == VectorFormat::raw || text_of(file.peek(npy_magic.size())) == npy_magic)
     return;
   const std::string_view start = text_of(file.peek(512));
   const ForeignFormat* foreign = foreign_format_of(start, without_compression(path));
   if (foreign == nullptr || foreign->read_as == format) return;
   if (format == VectorFormat::raw && input.dtype) {
-    return log.write(LogLevel::warning, "{}: it starts like {}, and is read as raw values",
-                     file.name(), foreign->name);
+    fail("{}: it starts like {}; if it holds raw values all the same, give @format raw",
+         file.name(), foreign->name);
   }
   fail("{}: it is {}, which cudakit cannot read; {}", file.name(), foreign->name,
        foreign->compressor.empty() ? "export the numbers as CSV or .npy"
@@ -81,18 +81,21 @@ void refuse_idle_options(const VectorInput& input, const std::vector<VectorForma
   }
   if (!input.tensors.empty() && std::ranges::none_of(formats, holds_tensors))
     fail_usage("@tensor is for .npz and .safetensors files, and no input is one");
+  if (input.integers && std::ranges::none_of(formats, holds_tensors))
+    fail_usage("@integers is for .npz and .safetensors files, and no input is one");
   if (input.generated && input.format) fail_usage("@format is for files, not @n");
 }
 
 std::unique_ptr<Source> open_file(InputFile file, VectorFormat format, const VectorInput& input,
-                                  Columns columns, ThreadPool& pool, Log& log) {
-  if (format == VectorFormat::npy) return open_npy(std::move(file), log);
+                                  Columns columns, const Source* model, ThreadPool& pool,
+                                  Log& log) {
+  if (format == VectorFormat::npy) return open_npy(std::move(file));
   if (format == VectorFormat::text) {
     file.read_with(pool);
-    return text::open_text(std::move(file), input, pool, log, {}, columns);
+    return text::open_text(std::move(file), input, pool, log, {}, columns, model);
   }
   if (!input.dtype) fail_usage("{}: raw values do not say their type; give @dtype", file.name());
-  return open_raw(std::move(file), *input.dtype, log);
+  return open_raw(std::move(file), *input.dtype);
 }
 
 }  // namespace
@@ -122,9 +125,12 @@ void Inputs::check(const Operation& operation, const VectorInput& input, std::si
 Inputs::Inputs(const Operation& operation, const VectorInput& input, std::size_t generated,
                ThreadPool& pool, Log& log)
     : input_(input), generated_(input.generated ? generated : 0), pool_(pool), log_(log) {
+  // Several, even on one core, since a pipe keeps its thread waiting.
+  const auto unpackers = std::make_shared<TaskQueue>(std::max(pool.threads(), 4U));
   for (const std::string& path : input.paths) {
-    formats_.push_back(format_of(files_.emplace_back(open_unpacked(path, input)), path, input));
-    refuse_foreign(operation.command, files_.back(), path, formats_.back(), input, log);
+    formats_.push_back(
+        format_of(files_.emplace_back(open_unpacked(path, input, unpackers)), path, input));
+    refuse_foreign(operation.command, files_.back(), path, formats_.back(), input);
   }
   refuse_idle_options(input, formats_);
   if (std::ranges::any_of(formats_, holds_tensors)) open_tensor_files();
@@ -136,10 +142,8 @@ void Inputs::open_tensor_files() {
     if (!holds_tensors(formats_[k]))
       fail("{}: it is one array, and another input is a file of named ones; give files of one kind",
            file.name());
-    if (!file.remaining()) file = spooled(file);
-    tensor_files_.push_back(formats_[k] == VectorFormat::npz
-                                ? open_npz(std::move(file), log_)
-                                : open_safetensors(std::move(file), log_));
+    tensor_files_.push_back(formats_[k] == VectorFormat::npz ? open_npz(std::move(file), log_)
+                                                             : open_safetensors(std::move(file)));
   }
   const TensorFile& first = *tensor_files_[0];
   tensor_names_ = first.select(input_.tensors);
@@ -161,8 +165,12 @@ Sources Inputs::open(Columns columns) {
   Sources sources;
   for (unsigned k = 0; input_.generated && k < generated_; ++k)
     sources.push_back(open_generated(*input_.generated, k));
-  for (std::size_t k = 0; k < files_.size(); ++k)
-    sources.push_back(open_file(std::move(files_[k]), formats_[k], input_, columns, pool_, log_));
+  const Source* model = nullptr;  // The first table with a header.
+  for (std::size_t k = 0; k < files_.size(); ++k) {
+    sources.push_back(
+        open_file(std::move(files_[k]), formats_[k], input_, columns, model, pool_, log_));
+    if (model == nullptr && sources.back()->has_header()) model = sources.back().get();
+  }
   return sources;
 }
 

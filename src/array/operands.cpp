@@ -37,11 +37,13 @@ Operands::Operands(Sources sources, bool broadcast, std::uint64_t memory, Thread
       sources_(std::move(sources)),
       memory_each_(Store::share_of(memory, sources_.size())) {
   for (std::unique_ptr<Source>& source : sources_) {
+    if (source->empty_rows()) tables_.push_back(source->empty_rows());
     // A first length that is still unknown might be the 1 that stretches.
     if (broadcast && source->outline().open_ended)
       source = kept_whole(std::move(source), memory_each_);
   }
   outline_ = outline_of_sources(broadcast);
+  require_paired_rows();
   if (!outline_.fortran_order) use_c_order();
   if (broadcast) stretch_to_one_shape();
 }
@@ -98,6 +100,23 @@ void Operands::require_same_length(std::span<const std::uint64_t> ends) const {
   };
   fail("the shapes differ: {} ends after {}, and {} goes on", name_at(shortest),
        counted(*shortest, "value"), name_at(longest));
+}
+
+void Operands::require_paired_rows() const {
+  const EmptyRows* model = nullptr;
+  for (const std::shared_ptr<const EmptyRows>& rows : tables_) {
+    if (!rows->are_all_known || rows->all.count == 0) continue;
+    if (model == nullptr) model = rows.get();
+    const bool both_have_gaps = model->before_the_end.count > 0 && rows->before_the_end.count > 0;
+    if (rows->before_the_end != model->before_the_end &&
+        (both_have_gaps || rows->all.count == model->all.count)) {
+      fail(
+          "{} and {} have empty rows in different places, so their values may not pair up; "
+          "remove those rows, or write nan in them",
+          model->table, rows->table);
+    }
+    if (model->before_the_end.count == 0) model = rows.get();
+  }
 }
 
 }  // namespace cudakit

@@ -32,6 +32,9 @@ class Operands {
 
   /// `ends` has the length that each has reached. Fails where some have ended and others go on.
   void require_same_length(std::span<const std::uint64_t> ends) const;
+  /// Fails on tables that have been read through, and whose empty rows are in other places: those
+  /// may be missing values, and the rows after them would not pair up.
+  void require_paired_rows() const;
 
  private:
   void stretch_to_one_shape();
@@ -39,6 +42,7 @@ class Operands {
 
   ThreadPool& pool_;
   Sources sources_;
+  std::vector<std::shared_ptr<const EmptyRows>> tables_;
   std::uint64_t memory_each_;
   Outline outline_;
 };

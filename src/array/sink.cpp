@@ -46,7 +46,7 @@ FileSink::FileSink(const VectorOutput& output, Outline outline)
     : outline_(std::move(outline)),
       format_(format_of(output)),
       preview_(output.preview && format_ == VectorFormat::text),
-      file_(output.path),
+      file_(output.path, output.permissions),
       header_is_due_(format_ == VectorFormat::npy) {
   if (extension_of(without_compression(output.path)) == ".csv") separator_ = ',';
   if (extension_of(without_compression(output.path)) == ".tsv") separator_ = '\t';

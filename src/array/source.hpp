@@ -21,6 +21,20 @@ using Gaps = std::vector<std::size_t>;
 /// Columns that are read apart each have their own type and currency.
 enum class Columns { together, apart };
 
+/// Where a table has empty rows, each known by the number of values before it.
+struct EmptyRows {
+  struct Summary {
+    std::uint64_t count = 0;
+    std::uint64_t hash = 0;
+    bool operator==(const Summary&) const = default;
+  };
+
+  std::string table{};
+  bool are_all_known = false;
+  Summary all{};
+  Summary before_the_end{};  ///< Those that have a value after them.
+};
+
 class Source {
  public:
   virtual ~Source() = default;
@@ -29,6 +43,10 @@ class Source {
   [[nodiscard]] const Outline& outline() const { return outline_; }
   /// Of a table's columns that are to be taken apart: its elements go round them in turn.
   [[nodiscard]] const std::vector<std::string>& column_names() const { return column_names_; }
+  /// Whether those names are the table's own, and not numbers.
+  [[nodiscard]] bool has_header() const { return has_header_; }
+  /// Null unless it is a table. They are filled in as it is read.
+  [[nodiscard]] std::shared_ptr<const EmptyRows> empty_rows() const { return empty_rows_; }
   /// Of those columns, unless all have the outline's. They are of its size.
   [[nodiscard]] const std::vector<DType>& column_types() const { return column_types_; }
 
@@ -55,15 +73,17 @@ class Source {
   Outline outline_;
   std::vector<std::string> column_names_;
   std::vector<DType> column_types_;
+  bool has_header_ = false;
+  std::shared_ptr<EmptyRows> empty_rows_;
 };
 
 using Sources = std::vector<std::unique_ptr<Source>>;
 
 /// Reads the header. The elements come in the order of the file, which may be Fortran's.
-std::unique_ptr<Source> open_npy(InputFile file, Log& log);
-std::unique_ptr<Source> open_raw(InputFile file, DType dtype, Log& log);
+std::unique_ptr<Source> open_npy(InputFile file);
+std::unique_ptr<Source> open_raw(InputFile file, DType dtype);
 /// Little-endian elements, and nothing else.
-std::unique_ptr<Source> open_binary(InputFile file, Outline outline, Log& log);
+std::unique_ptr<Source> open_binary(InputFile file, Outline outline);
 
 /// Of a source in Fortran order. It holds a slab of up to `slab_bytes`.
 std::unique_ptr<Source> in_c_order(std::unique_ptr<Source> source, ThreadPool& pool,

@@ -144,14 +144,14 @@ RowPlan::RowPlan(char its_delimiter, char never_held, std::size_t its_width,
     : delimiter(its_delimiter), refused(never_held), width(its_width) {
   std::vector<bool> is_wanted(width + 1);
   for (const std::size_t column : columns) is_wanted[column] = true;
+  std::vector<std::uint32_t> cuts_before(width);
   for (std::uint32_t column = 0; column < width; ++column) {
+    cuts_before[column] = static_cast<std::uint32_t>(cuts.size());
     if (is_wanted[column] || is_wanted[column + 1]) cuts.push_back(column);
   }
   cuts.push_back(UINT32_MAX);
   places.reserve(columns.size());
-  for (const std::size_t column : columns)
-    places.push_back(
-        static_cast<std::uint32_t>(std::ranges::lower_bound(cuts, column) - cuts.begin()));
+  for (const std::size_t column : columns) places.push_back(cuts_before[column]);
 }
 
 bool RowSplitter::split_from(const char* start) {

@@ -27,6 +27,17 @@ std::uint64_t weigh_in(const WeightedJob& job, std::size_t start, std::size_t en
         for (std::size_t i = 0; i < count; ++i) totals[i] += weighted(values[i], weight);
       });
     }
+    if constexpr (std::is_same_v<Total, double>) {
+      unsigned non_finite = 0;
+      for (std::size_t i = 0; i < count; ++i) {
+        totals[i] = quotient(totals[i], finish);
+        non_finite += is_finite(totals[i]) ? 0 : 1;
+      }
+      for (std::size_t i = 0; finish.shrink != 0 && non_finite > 0 && i < count; ++i) {
+        if (!is_finite(totals[i]))
+          totals[i] = mean_of_large_values(job.terms.data(), job.terms.size(), first + i, finish);
+      }
+    }
     with_type(finish.dtype, [&]<class T>(T) {
       T* out = static_cast<T*>(job.out) + first;
       for (std::size_t i = 0; i < count; ++i) {

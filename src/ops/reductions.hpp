@@ -198,10 +198,10 @@ inline std::string name_of(const Statistic& statistic) {
   const auto* percentile = std::get_if<Percentile>(&statistic);
   if (percentile == nullptr) return operation_of(statistic).name;
   std::array<char, 400> digits{};  // Enough for any double in full.
-  return "p" +
-         std::string(digits.data(), std::to_chars(digits.data(), &digits.back(),
-                                                  percentile->percent, std::chars_format::fixed)
-                                        .ptr);
+  digits[0] = 'p';
+  return {
+      digits.data(),
+      std::to_chars(&digits[1], &digits.back(), percentile->percent, std::chars_format::fixed).ptr};
 }
 
 constexpr AccumulatorSet accumulators_for(std::span<const Statistic> statistics) {

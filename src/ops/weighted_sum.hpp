@@ -37,8 +37,10 @@ struct Finish {
   Coefficient offset{-0.0, 0};  ///< Added last. Minus zero changes no double.
   Coefficient divisor{};        ///< If exact: from 1 to 2^64 - 1.
   Overflow overflow = Overflow::error;
+  /// For a mean whose total could pass the largest double: a power of two that keeps it in range.
+  double shrink = 0;
 
-  [[nodiscard]] bool may_fail() const { return overflow == Overflow::error && !is_float(dtype); }
+  [[nodiscard]] bool may_fail() const { return overflow == Overflow::error && dtype != DType::f64; }
 };
 
 template <class T>
@@ -46,6 +48,12 @@ CUDAKIT_HOST_DEVICE Outcome<T> narrowed(__int128_t whole, bool saturate) {
   const __int128_t below = whole > most_of<T> ? most_of<T> : whole;
   const __int128_t clamped = below < least_of<T> ? least_of<T> : below;
   return {static_cast<T>(saturate ? clamped : whole), clamped != whole};
+}
+
+template <class T>
+CUDAKIT_HOST_DEVICE constexpr double largest_float() {
+  if constexpr (std::is_same_v<T, Half>) return 65504;
+  return std::is_same_v<T, BFloat16> ? 0x1.fep127 : 0x1.fffffep127;
 }
 
 /// To nearest, even on a tie. As an integer, a NaN is an overflow that gives 0.
@@ -60,8 +68,14 @@ CUDAKIT_HOST_DEVICE Outcome<T> rounded_to(double value, bool saturate) {
     if (saturate) return {whole > 0 ? most_of<T> : least_of<T>, true};
     const auto low = is_finite(whole) ? static_cast<std::uint64_t>(fmod(fabs(whole), 0x1p64)) : 0;
     return {static_cast<T>(whole < 0 ? 0 - low : low), true};
+  } else if constexpr (std::is_same_v<T, double>) {
+    return {value, false};
   } else {
-    return {cast<T>(value), false};
+    constexpr double largest = largest_float<T>();
+    // Halfway from the largest value to the next power of two, rounding turns to infinity.
+    constexpr double beyond = largest + largest / ((2 << significant_bits<T>)-2);
+    const bool overflows = fabs(value) >= beyond && is_finite(value);
+    return {cast<T>(overflows && saturate ? copysign(largest, value) : value), overflows};
   }
 }
 
@@ -93,10 +107,14 @@ CUDAKIT_HOST_DEVICE inline __uint128_t nearest_quotient(__uint128_t total, __uin
   return below + (2 * (total - below * divisor) + (below & 1) > divisor ? 1 : 0);
 }
 
+CUDAKIT_HOST_DEVICE inline double quotient(double total, const Finish& finish) {
+  return (total + finish.offset.real) / finish.divisor.real;
+}
+
+/// Takes a total's quotient(). An exact total is divided as it is rounded.
 template <class T>
-CUDAKIT_HOST_DEVICE Outcome<T> finished(double total, const Finish& finish) {
-  return rounded_to<T>((total + finish.offset.real) / finish.divisor.real,
-                       finish.overflow == Overflow::saturate);
+CUDAKIT_HOST_DEVICE Outcome<T> finished(double value, const Finish& finish) {
+  return rounded_to<T>(value, finish.overflow == Overflow::saturate);
 }
 
 template <class T>
@@ -109,7 +127,7 @@ CUDAKIT_HOST_DEVICE Outcome<T> finished(__int128_t total, const Finish& finish) 
     return narrowed<T>(total < 0 ? -nearest : nearest, finish.overflow == Overflow::saturate);
   } else {
     const double real = quotient_as_double(magnitude, divisor, sizeof(T) < sizeof(double));
-    return {cast<T>(total < 0 ? -real : real), false};
+    return rounded_to<T>(total < 0 ? -real : real, finish.overflow == Overflow::saturate);
   }
 }
 
@@ -127,6 +145,24 @@ CUDAKIT_HOST_DEVICE Total weighted(T value, Total weight) {
   } else {
     return 0;
   }
+}
+
+/// Element `i` of a mean whose total was not finite, worked out again with smaller weights. A power
+/// of two changes no rounding, and beside such a total the values that it flushes count for
+/// nothing.
+CUDAKIT_HOST_DEVICE inline double mean_of_large_values(const Term* terms, std::size_t count,
+                                                       std::size_t i, const Finish& finish) {
+  double total = 0;
+  for (const Term* term = terms; term != terms + count; ++term) {
+    with_type(term->dtype, [&]<class T>(T) {
+      total += weighted(static_cast<const T*>(term->data)[i], term->weight.real * finish.shrink);
+    });
+  }
+  // Rounding alone can carry the mean of the largest doubles past them.
+  constexpr double half_the_largest = 0x1.fffffffffffffp1022;
+  const double half = total / (2 * (finish.divisor.real * finish.shrink));
+  const bool is_just_past = fabs(half) > half_the_largest && fabs(half) < 0x1.0000000001p1023;
+  return 2 * (is_just_past ? copysign(half_the_largest, half) : half);
 }
 
 }  // namespace cudakit

@@ -16,7 +16,7 @@ Lines table_of(const std::vector<VectorResult>& results, bool aligned) {
   Table table(columns);
   Lines lines{tab_separated(titles)};
   for (const VectorResult& result : results) {
-    std::vector<std::string> cells{result.name};
+    std::vector<std::string> cells{aligned ? result.name : inert_name(result.name)};
     for (const Value& value : result.values) cells.push_back(value.text);
     table.add(cells);
     lines.push_back(tab_separated(cells));

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 BINARY = str(Path(os.environ["CUDAKIT"]).resolve())
+SOURCE = Path(os.environ.get("CUDAKIT_SOURCE", Path(__file__).parents[2]))
 WRAPPER = os.environ.get("CUDAKIT_WRAPPER", "").split()  # Such as compute-sanitizer.
 
 

@@ -3,6 +3,7 @@
 import gzip
 import shutil
 import subprocess
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -70,3 +71,24 @@ def test_damage_is_an_error(kind):
 
 def test_what_is_inside_is_named(kind):
     refused("reduce -", stdin=through(kind, b"PAR1\x15\x04" + bytes(64)), code=1, naming="Parquet")
+
+
+@pytest.mark.parametrize("window_log", [28, 31])
+@pytest.mark.parametrize("skippable", [0x50, 0x5F])
+def test_zstd_with_a_long_window_after_a_skippable_frame(window_log, skippable):
+    header = b"\x28\xb5\x2f\xfd\0" + bytes([(window_log - 10) << 3])
+    data = bytes([skippable]) + b"\x2a\x4d\x18" + bytes(4) + header + b"\x21\0\0" + b"1\n2\n"
+    assert cudakit("reduce -", stdin=data).out == "3\n"
+
+
+@pytest.mark.parametrize("cut", range(1, 24, 2))
+def test_a_gzip_header_may_lie_across_two_reads(cut):
+    def member(text, name):
+        header = b"\x1f\x8b\x08\x1e" + bytes(6) + b"\2\0ab" + name + b"\0note\0"
+        return (
+            header + (zlib.crc32(header) & 0xFFFF).to_bytes(2, "little") + gzip.compress(text)[10:]
+        )
+
+    first = member(b"1\n", b"n" * ((128 << 10) - cut - len(member(b"1\n", b""))))
+    assert cudakit("reduce -", stdin=first + member(b"2\n", b"")).out == "3\n"
+    refused("reduce -", stdin=first + member(b"2\n", b"")[:cut], code=1, naming="cut short")

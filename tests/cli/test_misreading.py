@@ -97,17 +97,12 @@ def test_a_name_has_its_quoting_undone():
 @pytest.mark.parametrize(
     "text,options,said",
     [
-        ("9007199254740993\n0.5\n", "", ["line 1: '9007199254740993' is rounded"]),
-        (f"1\n{10**30 + 1}\n", "", ["line 2"]),
+        ("9007199254740993\n0.5\n", "--dtype f64", ["line 1: '9007199254740993' is rounded"]),
         ("16777217\n", "--dtype f32", ["rounded to f32"]),
-        pytest.param(PAST_THE_FIRST_SLAB + f"{2**53 + 1}\n", "", ["line 2500001"], id="too late"),
         (f"{2**70}\n1.2345678901234567e18\ninf\n", "", []),
-        ("1e39\n", "--dtype f32", ["too large for f32"]),
         ("5\n(2)\n(1)\n", "", ["line 2: '(2)' is read as negative"]),
         ("Survey\n\nid,v\n1,2\n", "--column v", ["line 1 is taken as a title"]),
         ("id,v\n1,2\n", "--column 2", ["line 1 is taken as a header"]),
-        ("a,b\nx,1\nSubtotal,1\ny,2\nSUB-TOTAL,2\nTotal,3\n", "--column b", ["3", "5", "6"]),
-        ("a,b\nx,1\nEast Total,1\ny,2\n", "--column b", ["line 3 looks like a total"]),
         ("a,b\nTotally,1\n# total\ny,2\n", "--column b", []),
     ],
 )
@@ -123,12 +118,26 @@ def test_integers_that_a_float_result_rounds_get_a_warning():
 
 
 @pytest.mark.parametrize("order", "CF")
-def test_a_second_array_gets_the_same_warning_from_a_pipe(order):
+def test_data_after_an_array_is_refused_from_a_file_or_a_pipe(order):
     np.save(one := io.BytesIO(), np.ones((2, 3), order=order))
-    Path("stdin").write_bytes(one.getvalue() * 2)
-    from_a_file = report("reduce stdin")["warnings"]
-    assert from_a_file and report("reduce -", stdin=one.getvalue() * 2)["warnings"] == from_a_file
-    assert report("reduce -", stdin=one.getvalue())["warnings"] == []
+    for rest, naming in (one.getvalue(), "another array"), (np.ones(3).tobytes(), "more data"):
+        Path("a.npy").write_bytes(one.getvalue() + rest)
+        refused("reduce a.npy", code=1, naming=naming)
+        refused("reduce -", stdin=one.getvalue() + rest, code=1, naming=naming)
+    assert cudakit("reduce -", stdin=one.getvalue() + bytes(100)).out == "6\n"
+
+
+@pytest.mark.parametrize(
+    "text, options", [("1e999", ""), ("1e39", "--dtype f32"), ("-70000", "--dtype f16")]
+)
+def test_a_number_that_its_type_cannot_hold_is_refused(text, options):
+    refused(f"reduce - {options}", stdin=text.encode(), code=1, naming="too large")
+
+
+def test_a_raw_file_that_starts_like_another_format_needs_its_format_given():
+    Path("a.bin").write_bytes(b"\x89HDF\r\n\x1a\n")
+    refused("reduce a.bin --dtype u8", code=1, naming="--format raw")
+    assert cudakit("reduce a.bin --dtype u8 --format raw --op count").out == "8\n"
 
 
 @pytest.mark.parametrize(

@@ -33,10 +33,10 @@ def test_out_format_converts_and_renames(name, extension):
 
 def test_a_suffix_writes_beside_each_input_once():
     fill("in/a.png", "in/deep/b.c.jpg")
-    for _ in range(2):
-        assert inputs_of("in -r --suffix _lit") == ["in/a.png", "in/deep/b.c.jpg"]
+    for again in "", "--overwrite":
+        assert inputs_of(f"in -r --suffix _lit {again}") == ["in/a.png", "in/deep/b.c.jpg"]
     assert set(files_here("in")) == {"a.png", "a_lit.png", "deep/b.c.jpg", "deep/b.c_lit.jpg"}
-    assert inputs_of("in/a.png in/a_lit.png --suffix _lit") == ["in/a.png"]
+    assert inputs_of("in/a.png in/a_lit.png --suffix _lit --skip-existing") == ["in/a.png"]
     cudakit("brighten-image in/a.png --suffix -2 --out-dir out --out-format jpg")
     assert os.listdir("out") == ["a-2.jpg"]
 
@@ -78,18 +78,14 @@ def test_a_file_whose_backup_cannot_be_written_stays():
     refused("brighten-image a.png --in-place --backup kept", code=1, naming="kept")
 
 
-def test_folders_stand_for_the_old_formats_unless_they_have_none():
-    fill("mixed/a.png", "mixed/b.TIF", "mixed/c.webp", "mixed/d.tiff", "mixed/e.pgm", "scans/f.tif")
-    outcome = report("brighten-image mixed scans --stats")
-    assert [file["input"] for file in outcome["files"]] == [
-        "mixed/a.png",
-        "mixed/e.pgm",
-        "scans/f.tif",
-    ]
-    assert outcome["warnings"] == [
-        "passed over 2 TIFF files, 1 WebP file; --types all takes every format"
-    ]
-    assert len(inputs_of("mixed --stats --types all")) == 5
+def test_a_folder_stands_for_every_format_that_has_an_output():
+    fill("mixed/a.png", "mixed/b.TIF", "mixed/c.webp", "mixed/d.tiff", "mixed/e.pgm")
+    Path("mixed/f.heic").write_bytes(Path("mixed/a.png").read_bytes())
+    outcome = report("brighten-image mixed --out-dir out --lift 1")
+    assert sorted(files_here("out")) == ["a.png", "b.TIF", "c.webp", "d.tiff", "e.pgm"]
+    assert "1 HEIC file, which cudakit can only convert" in outcome["warnings"][0]
+    assert len(inputs_of("mixed --out-dir png --out-format png")) == 6
+    assert len(inputs_of("mixed --stats --types all")) == 6
     assert inputs_of("mixed --stats --types WebP --types .pnm") == ["mixed/c.webp", "mixed/e.pgm"]
 
 
@@ -117,7 +113,7 @@ def test_a_journal_serves_one_way_of_choosing():
     fill("in/a.png", "in/b.png")
     job = "brighten-image in --in-place --journal j"
     cudakit(f"{job} --target 150")
-    assert Path("j").read_text().startswith("cudakit-journal 2 in-place target=150\n")
+    assert Path("j").read_text().startswith("cudakit-journal 3 in-place target=150\n")
     assert "0 done, 2 skipped" in cudakit(f"{job} --target 150").log
     for other in "--auto", "--target 151", "--lift 1", "--factor 1.2":
         refused(f"{job} {other}", code=2, naming="another job")

@@ -87,18 +87,26 @@ def test_arrays_of_many_blocks_and_tiles(shape, device):
 
 
 def expected_sum(arrays, weights, mean, out):
-    """Integers saturate, and take 0 for a NaN."""
+    """Finite values saturate, and integers take 0 for a NaN."""
     divisor = sum(weights) if mean else 1
     if all(a.dtype.kind != "f" for a in arrays) and all(isinstance(w, int) for w in weights):
         totals = sum(a.ravel().astype(object) * w for a, w in zip(arrays, weights))
         totals = [Fraction(total, divisor) for total in totals]
         if out.kind == "f":
-            return np.array([exact.rounded(total, out) for total in totals], out)
+            most = np.finfo(out).max
+            return np.array([exact.rounded(total, out) for total in totals], out).clip(-most, most)
     else:
-        terms = [a.ravel().astype("f8") * w for a, w in zip(arrays, weights)]
-        totals = sum(terms[1:], terms[0]) / divisor
+
+        def scaled_by(scale):
+            terms = [a.ravel().astype("f8") * (w * scale) for a, w in zip(arrays, weights)]
+            return sum(terms[1:], terms[0]) / (divisor * scale)
+
+        totals = scaled_by(1)
+        if mean:
+            totals = np.where(np.isfinite(totals), totals, scaled_by(2.0**-60))
         if out.kind == "f":
-            return totals.astype(out)
+            most = float(np.finfo(out).max)
+            return np.where(np.isfinite(totals), totals.clip(-most, most), totals).astype(out)
         totals = np.nan_to_num(totals).tolist()
     least, most = np.iinfo(out).min, np.iinfo(out).max
     return np.array([min(max(round(total), least), most) for total in totals], out)

@@ -10,8 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import cudakit, refused, report
-from test_docs import ROOT
+from harness import SOURCE, cudakit, refused, report
 
 FORMATS = ["npz", "safetensors"]
 each_format = pytest.mark.parametrize("kind", FORMATS)
@@ -77,8 +76,8 @@ def test_a_soup(kind, device):
     a, b = model(1), model(2)
     save(f"a.{kind}", a)
     save(f"b.{kind}", dict(reversed(b.items())))
-    found = report(f"add a.{kind} b.{kind} --mean -o soup.{kind} --verify --memory 1000 {device}")
-    assert len(found["warnings"]) == 2 and all("copied" in each for each in found["warnings"])
+    job = f"add a.{kind} b.{kind} --mean --integers keep -o soup.{kind}"
+    assert report(f"{job} --verify --memory 1000 {device}")["warnings"] == []
     soup = load(f"soup.{kind}")
     assert soup.keys() == a.keys()
     for name, first in a.items():
@@ -112,7 +111,7 @@ def test_a_mismatch_is_found_before_any_work(kind, change, naming):
     save(f"a.{kind}", model(1))
     save(f"b.{kind}", model(1) | change)
     for files in f"a.{kind} b.{kind}", f"b.{kind} a.{kind}":
-        refused(f"add {files} -o - --out-format safetensors", code=1, naming=naming)
+        refused(f"add {files} --integers keep -o - --out-format safetensors", code=1, naming=naming)
 
 
 def test_names_stay_text():
@@ -214,14 +213,52 @@ def test_the_recipes_run(device, monkeypatch):
         by_hand(f"{name}.safetensors", {"w": entry(0, 8)}, bytes(8))
     Path("requests.csv.gz").write_bytes(gzip.compress(b"latency_ms,bytes\n1,2\n3,4\n"))
     monkeypatch.setenv("CUDAKIT_DEVICE", device.split()[1])
-    recipes = re.findall(r"\| `cudakit (.*)` \|", (ROOT / "docs/vectors.md").read_text())
+    recipes = re.findall(r"\| `cudakit (.*)` \|", (SOURCE / "docs/vectors.md").read_text())
     assert len(recipes) == 7
     for recipe in recipes:
         cudakit(recipe.replace("frame*.npy", "frame0.npy frame1.npy frame2.npy"))
     assert np.load("clean.npy").tolist() == [[1, 0, -1]] * 2
 
 
-def test_integers_that_become_floats_get_a_warning():
-    np.savez("a.npz", ids=np.arange(5000), weights=np.ones(3))
-    (warning,) = report("scale a.npz --factor 1 --out-dtype f16 -o b.npz")["warnings"]
-    assert "ids" in warning and "may round" in warning
+@pytest.mark.parametrize(
+    "kind, options",
+    [("npz", ""), ("safetensors", "--tensor x"), ("safetensors", "--integers compute")],
+)
+def test_integers_are_computed_as_in_a_npy_file(kind, options):
+    save(f"a.{kind}", {"x": np.array([0, 51, 255], "u1")})
+    save(f"b.{kind}", {"x": np.array([10, 1, 255], "u1")})
+    assert cudakit(f"scale a.{kind} --factor 1/255 {options}").out.split() == ["0", "0.2", "1"]
+    assert cudakit(f"add a.{kind} b.{kind} --mean {options}").out.split() == ["5", "26", "255"]
+
+
+@pytest.mark.parametrize(
+    "job, is_kept",
+    [
+        ("scale A --factor 1 --out-dtype f16", True),
+        ("add A A A --mean", True),
+        ("add A A A --weights 1/3,1/3,1/3", True),
+        ("add A A A --weights 1,-1,1", True),
+        ("add A B --mean", False),
+        ("add A A", False),
+        ("add A A --weights 1.0,-1.0", False),
+        ("scale A --factor 2 --tensor *", False),
+        ("add A --scalar 0.5", False),
+    ],
+)
+def test_a_models_integers_are_kept_where_that_is_the_answer(job, is_kept):
+    ids = np.arange(70_000)
+    save("a.safetensors", {"w": np.ones(2, "f4"), "ids": ids, "mask": np.ones(2, bool)})
+    save("b.safetensors", load("a.safetensors") | {"ids": np.minimum(ids, 69_998)})
+    job = job.replace("A", "a.safetensors").replace("B", "b.safetensors") + " -o c.safetensors"
+    if not is_kept:
+        refused(job, code=1, naming="--integers")
+    cudakit(job + " --integers keep" * (not is_kept))
+    found = load("c.safetensors")
+    assert (found["ids"].dtype, found["mask"].dtype) == ("i8", "?") and (found["ids"] == ids).all()
+
+
+def test_a_npz_is_the_same_in_every_time_zone():
+    np.savez("a.npz", a=np.arange(6.0))
+    for zone in "UTC0", "JST-9", "PST8PDT":
+        cudakit(f"scale a.npz --factor 2 -o {zone}.npz", env=os.environ | {"TZ": zone})
+        assert Path(f"{zone}.npz").read_bytes() == Path("UTC0.npz").read_bytes()

@@ -103,8 +103,38 @@ def test_every_bf16_is_printed_so_that_it_reads_back_and_is_rounded_to_even(devi
     for nudge, expected in (1, bits + bits % 2), (1 + 2**-40, bits + 1), (1 - 2**-40, bits):
         np.save("a.npy", ties * nudge)
         job = f"scale a.npy --factor 1 --out-dtype bf16 --out-format raw --verify {device}"
+        job += " --overflow wrap"
         assert cudakit(job).raw == expected.tobytes()
 
 
 def test_weights_that_cancel_but_for_rounding_have_no_mean():
     refused("add --n 3 --weights 0.1,0.2,-0.3 --mean", code=2, naming="add up to 0")
+
+
+@pytest.mark.parametrize(
+    "dtype, largest, beyond",
+    [
+        ("f16", 65504, 65520),
+        ("bf16", 255 * 2.0**120, 255.5 * 2.0**120),
+        ("f32", (2**24 - 1) * 2.0**104, 1e39),
+    ],
+)
+def test_a_finite_value_that_the_out_dtype_cannot_hold_overflows(dtype, largest, beyond, device):
+    def cast(*values, options="", code=0):
+        np.save("a.npy", np.array(values, "f8"))
+        job = f"scale a.npy --factor 1 --out-dtype {dtype} --verify {device} {options}"
+        done = cudakit(job, code=code)
+        return done.log if code else np.array(done.out.split(), "f8")
+
+    assert "index 1 overflows" in cast(1, -beyond, code=1)
+    assert cast(largest, np.inf) == pytest.approx([largest, np.inf], rel=0.004)
+    assert cast(-beyond, options="--overflow saturate") == pytest.approx([-largest], rel=0.004)
+    assert cast(-beyond, options="--overflow wrap") == [-np.inf]
+
+
+@pytest.mark.parametrize("weights", ["", "--weights 0.1,0.2,0.7", "--weights 1e308,1e308,1e308"])
+def test_the_mean_of_finite_values_is_finite(weights, device):
+    values = [1.5e308, -np.finfo("f8").max, 1.0, np.inf] + [5e-324] * (not weights)
+    np.save("a.npy", np.array(values))
+    found = cudakit(f"add a.npy a.npy a.npy --mean --verify {weights} {device}").out.split()
+    assert list(map(float, found)) == pytest.approx(values, rel=1e-15, abs=0)

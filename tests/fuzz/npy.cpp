@@ -7,9 +7,8 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
   using namespace cudakit;
   static ThreadPool pool(1);
-  static Log log({});
   const auto read = [&](std::size_t slab_bytes, std::size_t chunk) {
-    std::unique_ptr<Source> source = open_npy(test::memory_file({data, size}), log);
+    std::unique_ptr<Source> source = open_npy(test::memory_file({data, size}));
     if (source->outline().fortran_order) source = in_c_order(std::move(source), pool, slab_bytes);
     return test::read_all(*source, chunk);
   };

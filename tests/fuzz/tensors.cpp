@@ -8,8 +8,10 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
   using namespace cudakit;
   static Log log({});
-  const auto open = size > 0 && data[0] == 'P' ? open_npz : open_safetensors;
-  const std::unique_ptr<TensorFile> file = open(test::memory_file({data, size}), log);
+  InputFile input = test::memory_file({data, size});
+  const std::unique_ptr<TensorFile> file = size > 0 && data[0] == 'P'
+                                               ? open_npz(std::move(input), log)
+                                               : open_safetensors(std::move(input));
   for (const std::string& name : file->select({})) {
     const Outline outline = file->outline_of(name);
     if (read_to_the_end(*file->open(name)) != outline.size()) std::abort();

@@ -103,8 +103,7 @@ TEST(ReorderedSource, GivesCOrderWhateverTheSlab) {
     }
     const std::string file = format_npy_header(outline) + as_bytes(stored);
     for (const std::size_t slab_bytes : {4U, 44U, 100U, 5000U, 1U << 20}) {
-      const auto source =
-          in_c_order(open_npy(memory_file(bytes_of(file)), silence()), pool(), slab_bytes);
+      const auto source = in_c_order(open_npy(memory_file(bytes_of(file))), pool(), slab_bytes);
       EXPECT_EQ(read_all(*source, 13), format_shape(outline) + as_bytes(in_order)) << slab_bytes;
     }
   }

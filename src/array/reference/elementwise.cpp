@@ -83,16 +83,37 @@ std::optional<T> fitted(long double whole, __int128_t low_bits, Overflow overflo
 }
 
 template <class Total>
-Total total_at(const WeightedJob& job, std::size_t i) {
+Total total_at(const WeightedJob& job, std::size_t i, Total scale = 1) {
   Total total = 0;
   for (const Term& term : job.terms) {
     const Total product =
-        term.weight.as<Total>() * with_type(term.dtype, [&]<class T>(T) {
+        term.weight.as<Total>() * scale * with_type(term.dtype, [&]<class T>(T) {
           return static_cast<Total>(value_of(static_cast<const T*>(term.data)[i]));
         });
     total = &term == job.terms.data() ? product : total + product;
   }
   return total + job.finish.offset.as<Total>();
+}
+
+double quotient_at(const WeightedJob& job, std::size_t i) {
+  const Finish& finish = job.finish;
+  const double plain = total_at<double>(job, i) / finish.divisor.real;
+  if (std::isfinite(plain) || finish.shrink == 0) return plain;
+  const double half =
+      total_at<double>(job, i, finish.shrink) / (finish.divisor.real * finish.shrink * 2);
+  constexpr double largest = std::numeric_limits<double>::max();
+  return std::fabs(half) < 0x1.0000000001p1023 ? std::clamp(2 * half, -largest, largest) : 2 * half;
+}
+
+/// `real` is the result before it is rounded.
+template <class T>
+std::optional<double> fitted_float(long double real, Overflow overflow) {
+  const double rounded = round_to<T>(real);
+  if (!std::isfinite(real) || std::isfinite(rounded) || overflow == Overflow::wrap) return rounded;
+  if (overflow == Overflow::error) return std::nullopt;
+  const double largest =
+      std::ldexp(2 - std::ldexp(2.0, -significant_bits<T>), greatest_exponent<T>);
+  return real > 0 ? largest : -largest;
 }
 
 /// `found` settles a quotient so near a tie that a long double cannot.
@@ -103,7 +124,7 @@ auto expected_at(const WeightedJob& job, std::size_t i, T found) {
   const __int128_t divisor = finish.divisor.whole;
   const long double real = finish.exact
                                ? static_cast<long double>(total) / static_cast<long double>(divisor)
-                               : total_at<double>(job, i) / finish.divisor.real;
+                               : quotient_at(job, i);
   if constexpr (std::is_integral_v<T>) {
     if (!finish.exact) {
       const long double whole = std::nearbyint(real);
@@ -124,7 +145,7 @@ auto expected_at(const WeightedJob& job, std::size_t i, T found) {
       const double nearby = round_to<T>(real * nudge);
       if ((is_doubtful || is_long) && nearby == value_of(found)) return std::optional(nearby);
     }
-    return std::optional(round_to<T>(real));
+    return fitted_float<T>(real, finish.overflow);
   }
 }
 

@@ -103,7 +103,7 @@ std::string ReferenceTally::as_hex_float(int sign) const {
     digits += "0123456789abcdef"[static_cast<std::size_t>(carry & 15)];
     carry >>= 4;
   }
-  if (carry < 0) return "-" + as_hex_float(-sign);
+  if (carry < 0) return fmt::format("-{}", as_hex_float(-sign));
   std::ranges::reverse(digits);
   return fmt::format("0x{}p{}", digits, lowest_power);
 }

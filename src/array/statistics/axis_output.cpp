@@ -24,9 +24,10 @@ DType type_of(const Statistic& statistic, DType elements) {
 }
 
 std::string as_cell(const std::string& name, char separator) {
-  if (separator == '\t') return printable(name);
+  if (separator == '\t') return printable(inert_name(name));
   std::string quoted = "\"";
-  for (const char character : printable(name)) quoted.append(character == '"' ? 2 : 1, character);
+  for (const char character : printable(inert_name(name)))
+    quoted.append(character == '"' ? 2 : 1, character);
   return quoted + '"';
 }
 
@@ -65,7 +66,7 @@ AxisOutput::AxisOutput(std::vector<Tensor> arrays, std::vector<Statistic> wanted
     if (count > most_reported)
       fail_usage("@axis: {} results are too many for a report; give @output", count);
   } else if (holds_tensors(format)) {
-    tensors_ = create_tensor_file(output.path, format, results, {}, options);
+    tensors_ = create_tensor_file(output, format, results, {}, options);
   } else if (results.size() == 1 && (format != VectorFormat::text || output.path != "-")) {
     one_array_ = FileSink::open(output, results[0].outline, options.dry_run);
   } else if (format != VectorFormat::text) {
@@ -74,14 +75,15 @@ AxisOutput::AxisOutput(std::vector<Tensor> arrays, std::vector<Statistic> wanted
   } else if (options.dry_run) {
     check_writable(output.path);
   } else {
-    lines_.emplace(output.path);
+    lines_.emplace(output.path, output.permissions);
     if (extension_of(without_compression(output.path)) == ".csv") separator_ = ',';
   }
 }
 
 Tensor AxisOutput::result_for(const Tensor& array, const Statistic& statistic) const {
   std::string name = array.name;
-  if (name.empty() || wanted_.size() > 1) name += (name.empty() ? "" : ".") + name_of(statistic);
+  if (name.empty() || wanted_.size() > 1)
+    name += fmt::format("{}{}", name.empty() ? "" : ".", name_of(statistic));
   return {name, {type_of(statistic, array.outline.dtype), array.outline.shape}};
 }
 

@@ -1,6 +1,7 @@
 #include "array/tensors/libzip.hpp"
 
 #include <algorithm>
+#include <ctime>
 
 #include "base/errors.hpp"
 
@@ -41,7 +42,12 @@ zip_int64_t ZipSource::obey(void* data, zip_uint64_t length, zip_source_cmd_t co
     case ZIP_SOURCE_STAT: {
       auto& status = *static_cast<zip_stat_t*>(data);
       status.size = size_;
-      status.mtime = 946'771'200;  // Early in 2000: the same arrays give the same file.
+      // A fixed date, so that the same arrays give the same file. A zip's dates are in local time.
+      std::tm date{};
+      date.tm_year = 2000 - 1900;
+      date.tm_mday = 2;
+      date.tm_isdst = -1;
+      status.mtime = std::mktime(&date);
       status.valid |= ZIP_STAT_SIZE | ZIP_STAT_MTIME;
       return sizeof status;
     }

@@ -5,6 +5,7 @@
 #include "array/tensors/libzip.hpp"
 #include "array/tensors/tensor_file.hpp"
 #include "base/errors.hpp"
+#include "base/files/spool.hpp"
 #include "base/text/text.hpp"
 
 namespace cudakit {
@@ -104,7 +105,7 @@ class NpzFile final : public TensorFile {
   }
 
   std::unique_ptr<Source> open(const std::string& array) override {
-    return open_npy(as_file(array, member_for(array)), log_);
+    return open_npy(as_file(array, member_for(array)));
   }
 
  private:
@@ -138,6 +139,11 @@ class NpzFile final : public TensorFile {
 }  // namespace
 
 std::unique_ptr<TensorFile> open_npz(InputFile file, Log& log) {
+  if (!file.remaining()) {
+    if (text_of(file.peek(2)) != "PK")
+      fail("{}: not a .npz file: it is no zip archive", file.name());
+    file = spooled(file);
+  }
   return std::make_unique<NpzFile>(std::move(file), log);
 }
 

@@ -14,22 +14,22 @@ namespace {
 
 class NpzWriter final : public TensorWriter {
  public:
-  NpzWriter(const std::string& path, std::vector<Tensor> tensors, TensorMetadata metadata,
+  NpzWriter(const VectorOutput& output, std::vector<Tensor> tensors, TensorMetadata metadata,
             std::uint64_t memory)
-      : path_(path),
+      : path_(output.path),
         tensors_(std::move(tensors)),
         metadata_(std::move(metadata)),
-        file_(path),
+        file_(output.path, output.permissions),
         members_(memory) {
     if (!file_.can_go_back())
       fail_usage("@output {}: a .npz cannot go to a pipe or be compressed; a .safetensors can",
-                 path);
+                 path_);
     for (const Tensor& tensor : tensors_) {
       // libzip takes such a name for another encoding, or cuts it short.
       if (std::ranges::any_of(bytes_of(tensor.name), [](std::uint8_t byte) {
             return byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r';
           }))
-        fail("{}: a .npz cannot hold the name {}; a .safetensors can", path,
+        fail("{}: a .npz cannot hold the name {}; a .safetensors can", path_,
              printable(tensor.name));
     }
   }
@@ -99,9 +99,9 @@ class NpzWriter final : public TensorWriter {
 
 }  // namespace
 
-std::unique_ptr<TensorWriter> create_npz(const std::string& path, std::vector<Tensor> tensors,
+std::unique_ptr<TensorWriter> create_npz(const VectorOutput& output, std::vector<Tensor> tensors,
                                          const TensorMetadata& metadata, std::uint64_t memory) {
-  return std::make_unique<NpzWriter>(path, std::move(tensors), metadata, memory);
+  return std::make_unique<NpzWriter>(output, std::move(tensors), metadata, memory);
 }
 
 }  // namespace cudakit

@@ -2,6 +2,7 @@
 
 #include "array/tensors/safetensors_header.hpp"
 #include "base/errors.hpp"
+#include "base/files/spool.hpp"
 #include "base/text/text.hpp"
 
 namespace cudakit {
@@ -9,8 +10,8 @@ namespace {
 
 class SafetensorsFile final : public TensorFile {
  public:
-  SafetensorsFile(InputFile file, Log& log)
-      : TensorFile(file.name(), VectorFormat::safetensors), file_(std::move(file)), log_(log) {
+  explicit SafetensorsFile(InputFile file)
+      : TensorFile(file.name(), VectorFormat::safetensors), file_(std::move(file)) {
     SafetensorsHeader header = read_safetensors_header(file_);
     metadata_ = std::move(header.metadata);
     for (SafetensorsHeader::Entry& entry : header.entries) {
@@ -20,7 +21,14 @@ class SafetensorsFile final : public TensorFile {
                          entry.shape.value_or(Shape{}), offsets[0], offsets[1]});
       check_size(arrays_.back());
     }
-    check_places();
+    if (!file_.remaining()) {
+      // No more is unpacked than the header claims, and one byte to show whether more follows.
+      check_places(std::nullopt);
+      std::uint64_t claimed = 0;
+      for (const Array& array : arrays_) claimed = std::max(claimed, array.end);
+      file_ = spooled(file_, claimed + 1);
+    }
+    check_places(file_.remaining());
   }
 
   Outline outline_of(const std::string& name) override {
@@ -36,7 +44,7 @@ class SafetensorsFile final : public TensorFile {
   std::unique_ptr<Source> open(const std::string& name) override {
     const Array& array = arrays_[number_of(name)];
     return open_binary(file_.part(name_of(name), array.start, array.end - array.start),
-                       outline_of(name), log_);
+                       outline_of(name));
   }
 
  private:
@@ -61,19 +69,18 @@ class SafetensorsFile final : public TensorFile {
     }
   }
 
-  /// The format has the arrays fill the rest of the file exactly.
-  void check_places() const {
+  /// The format has the arrays fill the rest of the file exactly, whose `size` may be unknown.
+  void check_places(std::optional<std::uint64_t> size) const {
     std::vector<const Array*> in_order;
     in_order.reserve(arrays_.size());
     for (const Array& array : arrays_) in_order.push_back(&array);
     std::ranges::sort(in_order, {},
                       [](const Array* array) { return std::pair(array->start, array->end); });
-    const std::uint64_t size = file_.remaining().value_or(0);
     std::uint64_t reached = 0;
     for (const Array* array : in_order) {
-      if (array->end > size) {
+      if (size && array->end > *size) {
         fail("{}: the file is cut short: the array ends at byte {} of the data, which has {}",
-             name_of(array->name), array->end, size);
+             name_of(array->name), array->end, *size);
       }
       if (array->start != reached) {
         fail("{}: its data_offsets {} the array before it", name_of(array->name),
@@ -81,20 +88,19 @@ class SafetensorsFile final : public TensorFile {
       }
       reached = array->end;
     }
-    if (reached < size)
-      fail("{}: its header accounts for {} bytes of data, and it has {}", name(), reached, size);
+    if (reached < size.value_or(0))
+      fail("{}: its header accounts for {} bytes of data, and it has more", name(), reached);
   }
 
   InputFile file_;
-  Log& log_;
   std::vector<Array> arrays_;
 };
 
 class SafetensorsWriter final : public TensorWriter {
  public:
-  SafetensorsWriter(const std::string& path, const std::vector<Tensor>& tensors,
+  SafetensorsWriter(const VectorOutput& output, const std::vector<Tensor>& tensors,
                     const TensorMetadata& metadata)
-      : file_(path) {
+      : file_(output.path, output.permissions) {
     std::uint64_t bytes = 0;
     for (const Tensor& tensor : tensors)
       bytes += tensor.outline.size() * size_of(tensor.outline.dtype);
@@ -112,14 +118,14 @@ class SafetensorsWriter final : public TensorWriter {
 
 }  // namespace
 
-std::unique_ptr<TensorFile> open_safetensors(InputFile file, Log& log) {
-  return std::make_unique<SafetensorsFile>(std::move(file), log);
+std::unique_ptr<TensorFile> open_safetensors(InputFile file) {
+  return std::make_unique<SafetensorsFile>(std::move(file));
 }
 
-std::unique_ptr<TensorWriter> create_safetensors(const std::string& path,
+std::unique_ptr<TensorWriter> create_safetensors(const VectorOutput& output,
                                                  const std::vector<Tensor>& tensors,
                                                  const TensorMetadata& metadata) {
-  return std::make_unique<SafetensorsWriter>(path, tensors, metadata);
+  return std::make_unique<SafetensorsWriter>(output, tensors, metadata);
 }
 
 }  // namespace cudakit

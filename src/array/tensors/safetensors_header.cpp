@@ -119,6 +119,8 @@ class HeaderBuffer final : public std::streambuf {
  public:
   HeaderBuffer(InputFile& file, std::uint64_t length) : file_(file), left_(length) {}
 
+  [[nodiscard]] bool is_used_up() const { return left_ == 0; }
+
  private:
   int_type underflow() override {
     const std::size_t count =
@@ -141,7 +143,7 @@ SafetensorsHeader read_safetensors_header(InputFile& file) {
     fail("{}: the safetensors file is cut short, inside its header", file.name());
   if (text_of(file.peek(1)) != "{" && text_of(file.peek(1)) != " ")
     fail("{}: not a safetensors file: no header follows its first 8 bytes", file.name());
-  const std::uint64_t rest = file.remaining().value_or(0);
+  const std::uint64_t rest = file.remaining().value_or(length);
   if (length > rest) {
     fail("{}: the safetensors file is cut short: its header is to be {} bytes long, and {} follow",
          file.name(), length, rest);
@@ -152,7 +154,7 @@ SafetensorsHeader read_safetensors_header(InputFile& file) {
   std::istream text(&buffer);
   Listener listener(file.name());
   Json::sax_parse(text, &listener);
-  if (file.remaining() != rest - length)
+  if (!buffer.is_used_up())
     fail("{}: the safetensors header is malformed: it ends early", file.name());
   return std::move(listener.header);
 }
@@ -173,7 +175,7 @@ std::string format_safetensors_header(const std::vector<Tensor>& tensors,
                                  {"data_offsets", Json::array({start, end})}}));
     start = end;
   }
-  std::string text = "{" + join(members, ",") + "}";
+  std::string text = fmt::format("{{{}}}", join(members, ","));
   const std::uint64_t length = divide_up(text.size(), sizeof length) * sizeof length;
   text.resize(length, ' ');  // So that the data is aligned.
   return std::string(reinterpret_cast<const char*>(&length), sizeof length) + text;

@@ -64,17 +64,17 @@ VectorFormat format_for_tensors(const VectorOutput& output, VectorFormat of_the_
   return format_of(output) == VectorFormat::text && !names_text ? of_the_input : format_of(output);
 }
 
-std::unique_ptr<TensorWriter> create_tensor_file(const std::string& path, VectorFormat format,
+std::unique_ptr<TensorWriter> create_tensor_file(const VectorOutput& output, VectorFormat format,
                                                  const std::vector<Tensor>& tensors,
                                                  const TensorMetadata& metadata,
                                                  const Options& options) {
-  for (const Tensor& tensor : tensors) require_type_in(format, tensor.outline.dtype, path);
+  for (const Tensor& tensor : tensors) require_type_in(format, tensor.outline.dtype, output.path);
   if (options.dry_run) {
-    check_writable(path);
+    check_writable(output.path);
     return nullptr;
   }
-  return format == VectorFormat::npz ? create_npz(path, tensors, metadata, options.memory)
-                                     : create_safetensors(path, tensors, metadata);
+  return format == VectorFormat::npz ? create_npz(output, tensors, metadata, options.memory)
+                                     : create_safetensors(output, tensors, metadata);
 }
 
 }  // namespace cudakit

@@ -79,19 +79,19 @@ constexpr bool holds_tensors(VectorFormat format) {
 /// What `output` asks for; but with a name that says nothing, that of the input.
 VectorFormat format_for_tensors(const VectorOutput& output, VectorFormat of_the_input);
 
-/// `file` is a regular one.
+/// A pipe is copied to $TMPDIR.
 std::unique_ptr<TensorFile> open_npz(InputFile file, Log& log);
-std::unique_ptr<TensorFile> open_safetensors(InputFile file, Log& log);
+std::unique_ptr<TensorFile> open_safetensors(InputFile file);
 
 /// It keeps up to `memory` bytes before it turns to $TMPDIR.
-std::unique_ptr<TensorWriter> create_npz(const std::string& path, std::vector<Tensor> tensors,
+std::unique_ptr<TensorWriter> create_npz(const VectorOutput& output, std::vector<Tensor> tensors,
                                          const TensorMetadata& metadata, std::uint64_t memory);
-std::unique_ptr<TensorWriter> create_safetensors(const std::string& path,
+std::unique_ptr<TensorWriter> create_safetensors(const VectorOutput& output,
                                                  const std::vector<Tensor>& tensors,
                                                  const TensorMetadata& metadata);
 
 /// Fails on a type that the format lacks. In a dry run it only checks, and gives null.
-std::unique_ptr<TensorWriter> create_tensor_file(const std::string& path, VectorFormat format,
+std::unique_ptr<TensorWriter> create_tensor_file(const VectorOutput& output, VectorFormat format,
                                                  const std::vector<Tensor>& tensors,
                                                  const TensorMetadata& metadata,
                                                  const Options& options);

@@ -1,6 +1,7 @@
 #include "array/text/columns.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "array/text/encoding.hpp"
@@ -55,8 +56,9 @@ std::string_view take_name(std::string_view& list, const Names& names) {
   return name;
 }
 
-/// A damaged value does not make a column one of words, nor a postcode one of numbers.
-bool holds_numbers(std::span<const Row> rows, std::size_t column) {
+/// A damaged value does not make a column one of words, nor a postcode one of numbers. Nothing for
+/// a column that is empty.
+std::optional<bool> holds_numbers(std::span<const Row> rows, std::size_t column) {
   std::ptrdiff_t lead = 0;
   bool any = false;
   for (const Row& row : rows) {
@@ -64,15 +66,18 @@ bool holds_numbers(std::span<const Row> rows, std::size_t column) {
     any = true;
     lead += could_be_number(row.cells[column]) ? 1 : -1;
   }
-  return any && lead >= 0;
+  return any ? std::optional(lead >= 0) : std::nullopt;
 }
 
 void select_all(const Sample& sample, const Heading& heading, const Names& names, Layout& layout) {
   Names others;
-  for (std::size_t c = 0; c < sample.filled_width; ++c) {
-    if (holds_numbers(std::span(sample.rows).subspan(heading.rows), c)) {
+  for (std::size_t c = 0; c < sample.width; ++c) {
+    const std::optional<bool> is_numeric =
+        holds_numbers(std::span(sample.rows).subspan(heading.rows), c);
+    if (!is_numeric) layout.watched.push_back(c);
+    if (is_numeric.value_or(false)) {
       layout.columns.push_back(c);
-    } else {
+    } else if (c < sample.filled_width) {
       others.push_back(names[c]);
     }
   }
@@ -87,12 +92,14 @@ void select_all(const Sample& sample, const Heading& heading, const Names& names
 
 void select_columns(const Sample& sample, const Heading& heading, const TextOptions& options,
                     Layout& layout) {
-  const Names names = column_names(heading, sample.width);
+  const bool takes_it_whole = !options.all_columns && asked_columns(options).empty();
+  const Names names = column_names(heading, takes_it_whole && heading.rows == 0 ? 0 : sample.width);
   layout.columns.clear();
   if (options.all_columns) select_all(sample, heading, names, layout);
   const auto add = [&](std::string_view name) {
     const std::size_t column = find_column(sample, names, name);
     if (std::ranges::count(layout.columns, column) == 0) layout.columns.push_back(column);
+    std::erase(layout.watched, column);
   };
   if (!options.column.empty()) add(options.column);
   for (std::string_view list : options.columns) {
@@ -114,6 +121,26 @@ void select_columns(const Sample& sample, const Heading& heading, const TextOpti
   }
   layout.columns.resize(layout.width);
   std::iota(layout.columns.begin(), layout.columns.end(), 0);
+}
+
+void pair_columns(const std::vector<std::string>& order, Layout& layout) {
+  std::multimap<std::string, std::size_t> unpaired;
+  for (std::size_t k = 0; k < layout.names.size(); ++k)
+    unpaired.emplace(lower_case(layout.names[k]), layout.columns[k]);
+  std::vector<std::size_t> columns;
+  for (const std::string& name : order) {
+    const auto match = unpaired.lower_bound(lower_case(name));
+    if (match != unpaired.end() && match->first == lower_case(name))
+      columns.push_back(unpaired.extract(match).mapped());
+  }
+  if (columns.size() < order.size() || !unpaired.empty()) {
+    fail(
+        "its columns ({}) are not those of the table before it ({}); to pair them by their places, "
+        "give their numbers to @column",
+        listed(layout.names, layout.names.size()), listed(order, order.size()));
+  }
+  layout.columns = std::move(columns);
+  layout.names = order;
 }
 
 }  // namespace cudakit::text

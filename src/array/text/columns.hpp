@@ -9,4 +9,7 @@ namespace cudakit::text {
 void select_columns(const Sample& sample, const Heading& heading, const TextOptions& options,
                     Layout& layout);
 
+/// Puts the layout's columns in that order of names. Fails unless they are the same names.
+void pair_columns(const std::vector<std::string>& order, Layout& layout);
+
 }  // namespace cudakit::text

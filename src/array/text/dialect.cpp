@@ -71,7 +71,10 @@ bool is_confirmed(Rows rows, const Fit& fit) {
   auto row = std::ranges::find_if(rows, could_be_number);
   if (row != rows.begin()) --row;
   return std::any_of(row, rows.end(), [&](std::string_view each) {
-    return width_of(each, fit.delimiter) == fit.width && !could_be_number(each);
+    const std::string_view bare = each.substr(0, each.find_last_not_of(fit.delimiter) + 1);
+    return (width_of(each, fit.delimiter) == fit.width ||
+            width_of(bare, fit.delimiter) == fit.width) &&
+           !could_be_number(each);
   });
 }
 

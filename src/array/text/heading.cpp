@@ -59,14 +59,31 @@ class Finder {
   }
 
  private:
-  /// A heading of one column may have spaces in it, and R leaves its column of row names unnamed.
+  /// A heading of one column may have spaces in it, and any may end in a delimiter that the rows
+  /// lack.
   [[nodiscard]] Cells names_in(const Row& row) const {
     Cells names = row.cells;
-    if (sample_.delimiter != blanks) return names;
-    if (sample_.width == 1 && names.size() > 1) split_row(row.text, no_delimiter, names);
-    if (names.size() + 1 == sample_.width && row.text.starts_with('"'))
+    while (names.size() > sample_.width && names.back().empty()) names.pop_back();
+    if (sample_.delimiter == blanks && sample_.width == 1 && names.size() > 1)
+      split_row(row.text, no_delimiter, names);
+    if (names.size() + 1 == sample_.filled_width && leaves_out_row_names(row))
       names.emplace(names.begin());
     return names;
+  }
+
+  /// R gives its first column, of the rows' names or numbers, no cell in the header.
+  [[nodiscard]] bool leaves_out_row_names(const Row& row) const {
+    if (sample_.delimiter == blanks && row.text.starts_with('"')) return true;
+    if (&row < rows_.data() || &row >= &rows_.back() || holds_a_number(row.cells) ||
+        std::ranges::count(row.cells, "") > 0)
+      return false;
+    const Row& next = (&row)[1];
+    const bool has_row_names =
+        !sample_.numeric[0] || next.text.starts_with('"') || next.cells[0] == "1";
+    // A title may have one cell, or words enough, so it must be asked for by name.
+    const bool could_be_title = row.cells.size() == 1 || sample_.delimiter == blanks;
+    return has_row_names && holds_a_number(next.cells) &&
+           (!could_be_title || names_the_column(row.cells));
   }
 
   [[nodiscard]] bool could_be_header(const Row& row) const {
@@ -90,6 +107,7 @@ class Finder {
 
   /// Whatever is above it is a title, numbers or not.
   [[nodiscard]] std::size_t row_that_names_the_column() const {
+    if (asked_.empty()) return rows_.size();
     const auto named = std::ranges::find_if(rows_, [&](const Row& row) {
       return could_be_header(row) && names_the_column(names_in(row));
     });

@@ -79,7 +79,8 @@ void check_columns_apart(const Passage& passage, std::span<const Row> rows,
 
 }  // namespace
 
-Layout find_layout(const Passage& passage, RowRules rules, const TextOptions& options) {
+Layout find_layout(const Passage& passage, RowRules rules, const TextOptions& options,
+                   const std::vector<std::string>& order) {
   const Sample sample(passage, rules, options);
   Layout layout{.body = sample.start, .delimiter = sample.delimiter};
   const bool has_labels = sample.rows.empty() || (sample.width > 1 && !sample.numeric[0]);
@@ -92,8 +93,14 @@ Layout find_layout(const Passage& passage, RowRules rules, const TextOptions& op
     layout.body = {sample.rows[heading.rows - 1].text.end(), passage.text.end()};
     take_line(layout.body);
   }
+  layout.has_header = heading.names.has_value();
   select_columns(sample, heading, options, layout);
+  if (options.all_columns && layout.has_header && order.size() > 1) pair_columns(order, layout);
   const auto rows = std::span(sample.rows).subspan(heading.rows);
+  layout.has_labels =
+      !rows.empty() && std::ranges::any_of(rows[0].cells, [](std::string_view cell) {
+        return !is_missing(cell) && !could_be_number(cell);
+      });
   if (heading.names) refuse_row_of_units(passage, rows, layout);
   layout.notation =
       find_notation(passage, cells_to_read(rows, layout.columns), layout.delimiter, options);

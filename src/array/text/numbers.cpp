@@ -101,7 +101,8 @@ bool could_be_number(std::string_view cell) {
   constexpr std::size_t longest =
       4096;  // Past every digit of any double; a whole row can be 64 MiB.
   // Times, paths and addresses, which logs are full of, need not be tried in each notation.
-  if (cell.size() > longest || cell.find_first_of(":/=@") != std::string_view::npos) return false;
+  if (cell.empty() || cell.size() > longest || cell.find_first_of(":/=@") != std::string_view::npos)
+    return false;
   constexpr std::array<Notation, 5> notations{
       {{'.', ','}, {',', '.'}, {'.', ' '}, {',', ' '}, {'.', '\''}}};
   return std::ranges::any_of(notations, [&](Notation notation) {

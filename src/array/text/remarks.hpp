@@ -20,38 +20,29 @@ struct Remarks {
   std::string_view out_of_range{};
   std::string_view bare_brackets{};           ///< With no currency to show that they mean a debit.
   std::map<std::size_t, Cells> currencies{};  ///< The first amount, and one with another sign.
-  Cells totals{};
 
   /// For a `value` so large that its type lacks some of the integers. `plain` spells it.
   void note_large(std::size_t series, std::string_view cell, std::string_view plain, double value);
   void note_amount(std::size_t series, std::string_view cell);
-  void note_totals(std::string_view rows, char delimiter);
 };
 
-/// Turns one file's remarks, in the order of its rows, into a few warnings.
+/// Turns one file's remarks, in the order of its rows, into errors and a few warnings.
 class Remarker {
  public:
   Remarker(std::string name, Log& log) : name_(std::move(name)), log_(log) {}
 
-  /// Fails at a second currency in a series.
-  void take(const Remarks& remarks, const Passage& passage, DType dtype);
-  /// The last row is held to looser signs of being a total than the others.
-  void take_last_of(std::string_view rows, const Passage& passage, char delimiter);
-  void finish();
+  /// Fails at a second currency in a series, at a number that the type cannot hold, and at an
+  /// integer that it rounds, unless it `is_given` by the user.
+  void take(const Remarks& remarks, const Passage& passage, DType dtype, bool is_given);
 
  private:
   void warn_once(bool& said, std::string_view cell, const Passage& passage, std::string_view what);
-  void warn_of_total(std::uint64_t line);
 
   std::string name_;
   Log& log_;
   bool said_rounded_ = false;
-  bool said_out_of_range_ = false;
   bool said_brackets_ = false;
   std::map<std::size_t, std::string> currencies_;
-  std::size_t totals_ = 0;
-  std::uint64_t latest_total_ = 0;
-  std::uint64_t closing_total_ = 0;
 };
 
 }  // namespace cudakit::text

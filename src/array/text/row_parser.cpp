@@ -71,6 +71,9 @@ class QuickRows {
       };
       if (!with_value(table_, values, k, read_cell)) return nullptr;
     }
+    for (std::size_t k = 0; k < table_.layout.watched.size(); ++k) {
+      if (could_be_number(bare_cell(rows_.cell(table_.layout.columns.size() + k)))) return nullptr;
+    }
     return rows_.next_row();
   }
 
@@ -144,6 +147,16 @@ void refuse_row_as_comment(const Layout& layout, const Passage& passage, std::st
                        : std::ranges::any_of(cells, could_be_number)) {
       passage.fail_at(line, phrase("is a comment or a row; give @comments yes or no"));
     }
+  }
+}
+
+void refuse_late_column(const Layout& layout, const Passage& passage, const Cells& cells) {
+  for (const std::size_t column : layout.watched) {
+    if (!could_be_number(cells[column])) continue;
+    passage.fail_at(cells[column],
+                    phrase("is in column {}, which starts empty, and so is not among @all_columns; "
+                           "add it with @column {}, or name the columns that you want",
+                           column + 1, column + 1));
   }
 }
 
@@ -237,8 +250,13 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     if (row->empty() && *at == '#' && layout.comments_are_doubtful)
       refuse_row_as_comment(layout, passage, {at, std::to_address(rest.begin())});
     lines += Passage{{at, passage_end}, 0}.line_of(rest);
-    at = rest.data();
-    if (!split_to_width(table, passage, *row, cells)) continue;
+    const std::string_view whole(std::exchange(at, rest.data()), rest.data());
+    if (!split_to_width(table, passage, *row, cells)) {
+      if (holds_nothing(whole))
+        share.empty_rows.push_back(static_cast<std::size_t>(next - share.values.as<T>()));
+      continue;
+    }
+    refuse_late_column(layout, passage, cells);
     for (std::size_t k = 0; k < layout.columns.size(); ++k) {
       const auto read_cell = [&](auto& value) {
         return parse_cell(table, passage, *row, cells[layout.columns[k]], k, share.remarks, value);
@@ -250,8 +268,18 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
   }
   share.stopped_at = at;
   share.lines = lines;
-  share.remarks.note_totals({std::to_address(share.text.begin()), at}, layout.delimiter);
   share.count = static_cast<std::size_t>(next - share.values.as<T>());
+  if (!table.may_have_totals()) return;
+  share.labelled_rows =
+      labelled_as_totals({std::to_address(share.text.begin()), at}, layout.delimiter);
+  const std::size_t columns = layout.columns.size();
+  share.sums.resize(columns);
+  for (std::size_t k = 0; k < columns; ++k) {
+    ColumnSum sum;
+    for (T* row = share.values.as<T>(); row != next; row += columns)
+      sum.add(with_value(table, row, k, [](auto value) { return cast<double>(value); }));
+    share.sums[k] = sum;
+  }
 }
 
 }  // namespace
@@ -259,12 +287,15 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
 cpu::RowPlan Table::plan_for(const Layout& layout) {
   // Tabs are blanks too; and after an unusual delimiter, take_row() sees no quote open.
   const char refused = layout.delimiter == blanks ? '\t' : '\n';
+  std::vector<std::size_t> wanted = layout.columns;
+  wanted.insert(wanted.end(), layout.watched.begin(), layout.watched.end());
   return {layout.delimiter, borders_a_quote(layout.delimiter) ? refused : '"', layout.width,
-          layout.columns};
+          wanted};
 }
 
 void parse_share(const Table& table, const Passage& passage, RowRules rules, Share& share) {
   share.gaps.clear();
+  share.empty_rows.clear();
   share.count = 0;
   share.remarks = {};
   share.error = nullptr;

@@ -6,6 +6,7 @@
 #include "array/source.hpp"
 #include "array/text/layout.hpp"
 #include "array/text/remarks.hpp"
+#include "array/text/totals.hpp"
 #include "cpu/text_scan.hpp"
 
 namespace cudakit::text {
@@ -21,6 +22,8 @@ struct Table {
   cpu::RowPlan plan = plan_for(layout);
 
   [[nodiscard]] std::size_t series_of(std::size_t k) const { return apart ? k : 0; }
+  /// One column has no label, and a user who keeps the last row wants every row read.
+  [[nodiscard]] bool may_have_totals() const { return layout.width > 1 && given.skip_last != 0; }
   static cpu::RowPlan plan_for(const Layout& layout);
 };
 
@@ -32,7 +35,11 @@ struct Share {
   Buffer values{};
   std::size_t count = 0;
   Gaps gaps{};
+  std::vector<std::size_t> empty_rows{};  ///< The number of values before each.
   Remarks remarks{};
+  // If the table may have totals.
+  std::vector<ColumnSum> sums{};
+  Cells labelled_rows{};
   std::exception_ptr error{};
 };
 

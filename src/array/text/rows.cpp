@@ -118,7 +118,10 @@ std::string_view take_filled_row(std::string_view& text, RowRules rules) {
 }
 
 void split_row(std::string_view row, char delimiter, Cells& cells) {
+  constexpr std::size_t long_row = 1 << 16;  // Growing by steps would take most of its time.
   cells.clear();
+  if (row.size() > long_row)
+    cells.reserve(static_cast<std::size_t>(std::ranges::count(row, delimiter)) + 1);
   for (bool more = true; more;) {
     if (delimiter == blanks) row = trim(row);
     const std::size_t end = cell_end(row, delimiter);

@@ -28,6 +28,11 @@ std::string_view trim(std::string_view text);
 /// Without its quotes and surrounding spaces.
 std::string_view bare_cell(std::string_view cell);
 
+/// Blank, or delimiters alone.
+inline bool holds_nothing(std::string_view row) {
+  return row.find_first_not_of(",;| \t\"\r\n") == std::string_view::npos;
+}
+
 bool has_unclosed_quote(std::string_view row);
 constexpr const char* unclosed_quote = "has a quote that is not closed; close it, or remove it";
 

@@ -4,9 +4,26 @@
 #include <map>
 
 #include "array/text/dialect.hpp"
+#include "array/text/numbers.hpp"
 #include "base/text/text.hpp"
 
 namespace cudakit::text {
+namespace {
+
+/// Cut at its commas, it would pass for a table whose first and last columns are no numbers.
+void refuse_json(const Passage& passage, std::string_view first_row) {
+  const std::string_view row = trim(first_row);
+  if (!row.starts_with('[') && !row.starts_with('{')) return;
+  const std::string_view inside = trim(row.substr(1));
+  const std::string_view first_value = trim(inside.substr(0, inside.find_first_of(",]")));
+  const bool is_list = row[0] == '[' && (row.ends_with(']') || row.ends_with(',')) &&
+                       (first_value == "null" || first_value == "true" || first_value == "false" ||
+                        could_be_number(first_value));
+  if (is_list || inside.empty() || inside.find_first_of("[{\"") == 0)
+    passage.fail_at(row, "is JSON, which cudakit cannot read; export the numbers as CSV or .npy");
+}
+
+}  // namespace
 
 std::vector<std::string_view> asked_columns(const TextOptions& options) {
   constexpr std::size_t most_commas = 8;  // In one name.
@@ -40,13 +57,18 @@ Sample::Sample(const Passage& passage, RowRules rules, const TextOptions& option
     if (texts.empty() && row.size() == 5 && row.starts_with("sep=")) {  // Excel's hint.
       hinted.delimiter = hinted.delimiter.value_or(row[4]);
       start = rest;
-    } else if (row.find_first_not_of(",;| \t\"") != std::string_view::npos) {
+    } else if (!holds_nothing(row)) {
       texts.push_back(row);
     } else if (texts.empty()) {
       start = rest;
     }
   }
+  // Rows that are to be left out say nothing of the layout.
+  if (!rules.more_follows && take_filled_row(rest, rules).empty())
+    texts.resize(texts.size() -
+                 std::min<std::uint64_t>(texts.size(), options.skip_last.value_or(0)));
   if (texts.empty()) return;
+  if (options.all_columns || !options.delimiter) refuse_json(passage, texts[0]);
   delimiter = find_delimiter(passage, texts, hinted);
   for (const std::string_view row : texts) {
     split_row(row, delimiter, rows.emplace_back(row).cells);

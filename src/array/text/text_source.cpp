@@ -22,22 +22,33 @@ auto naming(const std::string& name, const Work& work) {
   }
 }
 
+/// What a sum of values of that type can be trusted to.
+double precision_of(DType dtype) {
+  return !is_float(dtype) ? 0x1p-52
+                          : (size_of(dtype) == 8 ? 1e-12 : (size_of(dtype) == 4 ? 1e-7 : 1e-2));
+}
+
 class TextSource final : public Source {
  public:
   TextSource(const std::string& name, InputFile file, const VectorInput& input, ThreadPool& pool,
-             Log& log, Pace pace, Columns reading)
+             Log& log, Pace pace, Columns reading, const Source* model)
       : Source(name, {input.dtype.value_or(DType::f64)}),
         window_(std::move(file)),
         pool_(pool),
+        log_(log),
         remarker_(name, log),
         pace_(pace),
-        comments_(input.text.comments.value_or(true)) {
+        comments_(input.text.comments.value_or(true)),
+        has_given_type_(input.dtype) {
+    empty_rows_ = std::make_shared<EmptyRows>(EmptyRows{name});
     skip_lines(input.text.skip_rows);
     read_first_rows();
-    table_ = {find_layout(window_.passage(), rules(), input.text), outline_.dtype, input.skip_nan,
-              pace.quick_rows, input.text};
+    table_ = {find_layout(window_.passage(), rules(), input.text,
+                          model != nullptr ? model->column_names() : std::vector<std::string>()),
+              outline_.dtype, input.skip_nan, pace.quick_rows, input.text};
     table_.apart = reading == Columns::apart && table_.layout.names.size() > 1;
     window_.advance_to(table_.layout.body);
+    totals_.emplace(table_.layout, precision_of(outline_.dtype));
     parse_slab();
     if (!input.dtype) keep_integers_exact();
     take_slab();
@@ -48,6 +59,7 @@ class TextSource final : public Source {
 
     const std::size_t columns = table_.layout.columns.size();
     column_names_ = table_.layout.names;
+    has_header_ = table_.layout.has_header;
     outline_.open_ended = !finished_;
     const bool one_row = finished_ && parsed_ <= columns && column_names_.empty();
     outline_.shape = columns == 1 || one_row ? Shape{parsed_} : Shape{parsed_ / columns, columns};
@@ -152,7 +164,7 @@ class TextSource final : public Source {
   /// first error.
   std::exception_ptr parse_shares(const Table& table) {
     const Passage passage = window_.passage();
-    cut_into_shares(passage.text);
+    cut_into_shares(passage.text.substr(0, end_of_values_));
     pool_.for_each(shares_.size(),
                    [&](std::size_t k) { parse_share(table, passage, rules(), shares_[k]); });
     const char* at = passage.text.data();
@@ -171,8 +183,9 @@ class TextSource final : public Source {
   DType type_for(const std::vector<std::size_t>& columns) {
     Layout part = table_.layout;
     part.columns = columns;
+    part.watched.clear();
     for (const DType dtype : {DType::i64, DType::u64}) {
-      if (!parse_shares({part, dtype, table_.skip_nan})) return dtype;
+      if (!parse_shares({part, dtype, table_.skip_nan, true, {.skip_last = 0}})) return dtype;
     }
     return DType::f64;
   }
@@ -190,31 +203,87 @@ class TextSource final : public Source {
     } else {
       outline_.dtype = table_.dtype = type_for(table_.layout.columns);
     }
-    parse_slab();
+    parse_values();
   }
 
-  void parse_slab() {
+  void parse_values() {
     if (const std::exception_ptr error = parse_shares(table_)) std::rethrow_exception(error);
+  }
+
+  /// The last rows wait for the next slab, since they may be the table's last. At its end, one
+  /// that could be a total is read only once the sums of the rows above it show that it is none.
+  void parse_slab() {
+    const Passage passage = window_.passage();
+    const std::optional<std::uint64_t> skipped = table_.given.skip_last;
+    end_of_values_ = start_of_last_rows(
+        passage.text, skipped.value_or(table_.may_have_totals() ? 1 : 0), rules());
+    parse_values();
+    if (!window_.reaches_the_end() || skipped || end_of_values_ == passage.text.size()) return;
+    TotalFinder above = *totals_;
+    take_sums(above);
+    std::string_view rest = passage.text.substr(end_of_values_);
+    const std::string_view last = take_filled_row(rest, rules());
+    if (above.is_total(last, passage)) {
+      total_line_ = passage.line_of(last);
+      return;
+    }
+    end_of_values_ = passage.text.size();
+    Share& share = shares_.emplace_back();
+    share.text = passage.text.substr(
+        static_cast<std::size_t>(stop_of(shares_.size() - 1) - passage.text.data()));
+    parse_share(table_, passage, rules(), share);
+    if (share.error) std::rethrow_exception(share.error);
+  }
+
+  /// Where the first `count` shares end.
+  [[nodiscard]] const char* stop_of(std::size_t count) const {
+    return count > 0 ? shares_[count - 1].stopped_at : window_.passage().text.data();
+  }
+
+  void take_sums(TotalFinder& totals) const {
+    if (!table_.may_have_totals()) return;
+    for (const Share& share : shares_)
+      totals.take(share.sums, share.count / table_.layout.columns.size(), share.labelled_rows,
+                  window_.passage());
+  }
+
+  void take_empty_rows(const Share& share) {
+    EmptyRows& rows = *empty_rows_;
+    const auto reach = [&](std::uint64_t values) {
+      if (values > std::exchange(values_before_empty_row_, values)) rows.before_the_end = rows.all;
+    };
+    for (const std::size_t place : share.empty_rows) {
+      reach(parsed_ + place);
+      rows.all = {rows.all.count + 1, (rows.all.hash + parsed_ + place + 1) * 0x9e3779b97f4a7c15};
+    }
+    reach(parsed_ + share.count);
   }
 
   void take_slab() {
     const Passage passage = window_.passage();
-    const char* at = passage.text.data();
     std::uint64_t line = passage.first_line;
     for (const Share& share : shares_) {
       line += share.lines;
-      remarker_.take(share.remarks, passage, table_.dtype);
-      at = share.stopped_at;
+      remarker_.take(share.remarks, passage, table_.dtype, has_given_type_);
+      take_empty_rows(share);
       parsed_ += share.count;
     }
-    const std::string_view rest(at, passage.text.data() + passage.text.size());
-    if (rest.size() > longest_line)
-      passage.fail_at(rest, "has a quote that is open for over 64 MiB");
-    remarker_.take_last_of(passage.text.substr(0, passage.text.size() - rest.size()), passage,
-                           table_.layout.delimiter);
+    take_sums(*totals_);
+    const std::string_view rest(stop_of(shares_.size()), passage.text.data() + passage.text.size());
+    finished_ = empty_rows_->are_all_known = window_.reaches_the_end();
+    if (rest.size() > longest_line && !finished_) {
+      passage.fail_at(rest, table_.given.skip_last > 0
+                                ? phrase("starts over 64 MiB of rows that @skip_last may leave out")
+                                : "has a quote that is open for over 64 MiB");
+    }
+    totals_->remember(passage.text.substr(0, passage.text.size() - rest.size()));
     window_.advance_to(rest, line);
-    finished_ = window_.reaches_the_end();
-    if (finished_) remarker_.finish();
+    if (total_line_ > 0) {
+      log_.write(
+          LogLevel::warning,
+          "{}: line {} is the total of the rows above, and is left out; @skip_last 0 reads it",
+          name_, total_line_);
+    }
     const double part = finished_ ? 1 : window_.share_read();
     expected_ = part > 0 ? static_cast<std::uint64_t>(static_cast<double>(parsed_) / part) : 0;
     ready_.swap(shares_);
@@ -223,10 +292,16 @@ class TextSource final : public Source {
 
   Window window_;
   ThreadPool& pool_;
+  Log& log_;
   Remarker remarker_;
   Pace pace_;
   bool comments_;
+  bool has_given_type_;
   Table table_;
+  std::optional<TotalFinder> totals_;
+  std::uint64_t total_line_ = 0;   ///< Of a last row that is left out; else 0.
+  std::size_t end_of_values_ = 0;  ///< In the passage: the rows that start before it are parsed.
+  std::uint64_t values_before_empty_row_ = 0;
   std::vector<Share> shares_;  ///< Kept from slab to slab, for their memory.
   std::vector<Share> ready_;   ///< Of the slab that is handed out.
   std::size_t next_share_ = 0;
@@ -241,10 +316,11 @@ class TextSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_text(InputFile file, const VectorInput& input, ThreadPool& pool,
-                                  Log& log, Pace pace, Columns columns) {
+                                  Log& log, Pace pace, Columns columns, const Source* model) {
   const std::string name = file.name();
   return naming(name, [&] {
-    return std::make_unique<TextSource>(name, std::move(file), input, pool, log, pace, columns);
+    return std::make_unique<TextSource>(name, std::move(file), input, pool, log, pace, columns,
+                                        model);
   });
 }
 

@@ -14,8 +14,10 @@ struct Pace {
 
 /// Works out the layout, and parses the first slab: a file no longer than that has a known shape.
 /// One row or one column has one dimension. With no type given it is f64, unless that slab has only
-/// integers, and f64 would round one.
+/// integers, and f64 would round one. If all columns are taken, they are paired by name with those
+/// of the `model`.
 std::unique_ptr<Source> open_text(InputFile file, const VectorInput& input, ThreadPool& pool,
-                                  Log& log, Pace pace = {}, Columns columns = Columns::together);
+                                  Log& log, Pace pace = {}, Columns columns = Columns::together,
+                                  const Source* model = nullptr);
 
 }  // namespace cudakit::text

@@ -16,21 +16,30 @@ constexpr std::size_t coded_bytes = 1 << 17;
 
 class Decompressor {
  public:
-  Decompressor(InputFile file, const Compressor& compression, std::size_t ahead)
-      : file_(std::move(file)),
+  Decompressor(InputFile file, const Compressor& compression, std::size_t ahead,
+               std::shared_ptr<TaskQueue> unpackers)
+      : unpackers_(std::move(unpackers)),
+        file_(std::move(file)),
         format_(compression.name),
         decoder_(compression.decoder()),
         most_ahead_(std::max(ahead, coded_bytes)),
         next_(std::async(std::launch::deferred, [this] { return decode(coded_bytes); })) {}
+  Decompressor(const Decompressor&) = delete;
+  Decompressor& operator=(const Decompressor&) = delete;
+  ~Decompressor() {
+    if (next_.valid() && block_.size() > 0) next_.wait();
+  }
 
   std::size_t read(std::span<std::uint8_t> into) {
     if (ready_.empty() && next_.valid()) {
       block_ = next_.get();
       ready_ = block_.span();
       if (!ended_) {
-        next_ = std::async(
-            std::launch::async,
+        const auto task = std::make_shared<std::packaged_task<Buffer()>>(
             [this, size = std::min(4 * block_.size(), most_ahead_)] { return decode(size); });
+        std::future<Buffer> next = task->get_future();
+        unpackers_->add([task] { (*task)(); });
+        next_ = std::move(next);
       }
     }
     const std::size_t count = std::min(into.size(), ready_.size());
@@ -58,6 +67,7 @@ class Decompressor {
     fail("{}: cannot unpack: the {} data is corrupt: {}", file_.name(), format_, cause.what());
   }
 
+  std::shared_ptr<TaskQueue> unpackers_;
   InputFile file_;
   std::string_view format_;
   std::unique_ptr<Coder> decoder_;
@@ -68,7 +78,7 @@ class Decompressor {
   bool ended_ = false;
   Buffer block_;
   Bytes ready_;
-  std::future<Buffer> next_;  ///< Last, so that its thread ends before the rest goes.
+  std::future<Buffer> next_;
 };
 
 }  // namespace
@@ -92,9 +102,11 @@ std::string_view without_compression(std::string_view path) {
   return compression_named_by(path) != nullptr ? path.substr(0, path.rfind('.')) : path;
 }
 
-InputFile decompressed(InputFile file, const Compressor& compression, std::size_t ahead) {
+InputFile decompressed(InputFile file, const Compressor& compression, std::size_t ahead,
+                       std::shared_ptr<TaskQueue> unpackers) {
   std::string name = file.name();
-  const auto state = std::make_shared<Decompressor>(std::move(file), compression, ahead);
+  const auto state =
+      std::make_shared<Decompressor>(std::move(file), compression, ahead, std::move(unpackers));
   return {std::move(name), [state](std::span<std::uint8_t> into) { return state->read(into); }};
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/files/input_file.hpp"
+#include "base/threads/task_queue.hpp"
 
 namespace cudakit {
 
@@ -38,8 +39,9 @@ const Compressor* compression_named_by(std::string_view path);
 /// "a.csv" for "a.csv.gz".
 std::string_view without_compression(std::string_view path);
 
-/// It reads as a pipe does. Another thread keeps up to `ahead` bytes ready.
-InputFile decompressed(InputFile file, const Compressor& compression, std::size_t ahead);
+/// It reads as a pipe does. The `unpackers`, which files share, keep up to `ahead` bytes ready.
+InputFile decompressed(InputFile file, const Compressor& compression, std::size_t ahead,
+                       std::shared_ptr<TaskQueue> unpackers);
 
 /// Calls `take` with each part of the output. The stream ends with the call that `is_last`.
 void compress(Coder& encoder, Bytes bytes, bool is_last, const std::function<void(Bytes)>& take);

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdio>
 #include <filesystem>
 
 #include "base/errors.hpp"
@@ -50,10 +51,11 @@ std::optional<int> descriptor_named_by(const std::string& path) {
   return std::filesystem::is_symlink(target, ignored) ? descriptor_at(target) : std::nullopt;
 }
 
-OutputFile::OutputFile(const std::string& path, bool seen_absent)
-    : name_(path == "-" ? "stdout" : path) {
+OutputFile::OutputFile(const std::string& path, Creation creation)
+    : name_(path == "-" ? "stdout" : path), creation_(creation) {
   struct stat existing{};
-  if (path != "-" && (seen_absent || (lstat(path.c_str(), &existing) != 0 && errno == ENOENT)) &&
+  if (path != "-" &&
+      (creation.seen_absent || (lstat(path.c_str(), &existing) != 0 && errno == ENOENT)) &&
       create_nameless())
     return;
   const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
@@ -67,8 +69,10 @@ OutputFile::OutputFile(const std::string& path, bool seen_absent)
   // A rename would succeed where cp is refused.
   if (exists && !is_allowed(path, W_OK)) fail_system(name_, "write");
   target_ = follow_symlinks(path);
+  // Whoever opened a replacement before it had the old file's permissions could go on reading it.
+  const mode_t permissions = exists ? S_IRUSR | S_IWUSR : creation.permissions;
   name_temporary([&](const char* name) {
-    file_ = Descriptor(open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
+    file_ = Descriptor(open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions));
     return static_cast<bool>(file_);
   });
   if (exists) copy_permissions(target_, existing, file_.get());
@@ -79,8 +83,8 @@ OutputFile::OutputFile(const std::string& path, bool seen_absent)
 bool OutputFile::create_nameless() {
   static const bool can_link = access("/proc/self/fd", X_OK) == 0;
   if (!can_link) return false;
-  file_ = Descriptor(
-      open((folder_of(name_) + ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, DEFFILEMODE));
+  file_ = Descriptor(open((folder_of(name_) + ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC,
+                          creation_.permissions));
   if (file_) target_ = name_;
   return static_cast<bool>(file_);
 }
@@ -151,14 +155,26 @@ void OutputFile::set_modified(timespec time) {
     fail_system(name_, "set its time");
 }
 
-void OutputFile::take_permissions_of(const std::string& path) {
+void OutputFile::take_permissions_of(const std::string& path, mode_t withheld) {
   struct stat original{};
   if (stat(path.c_str(), &original) != 0) fail_system(path, "read");
+  original.st_mode &= ~withheld;
   copy_permissions(path, original, file_.get());
 }
 
 void OutputFile::sync() {
   if (!target_.empty() && fsync(file_.get()) != 0) fail_system(name_, "write");
+}
+
+bool OutputFile::rename_into_place() const {
+  const char* from = temporary_.c_str();
+  if (creation_.may_replace) return rename(from, target_.c_str()) == 0;
+  if (renameat2(AT_FDCWD, from, AT_FDCWD, target_.c_str(), RENAME_NOREPLACE) == 0) return true;
+  if (errno != EINVAL) return false;
+  // NFS has no such rename, so there a look must do.
+  if (access(target_.c_str(), F_OK) != 0) return rename(from, target_.c_str()) == 0;
+  errno = EEXIST;
+  return false;
 }
 
 void OutputFile::commit() {
@@ -174,7 +190,7 @@ void OutputFile::commit() {
   }
   if (temporary_.empty()) return;
   const auto alive = postpone_removal();
-  if (rename(temporary_.c_str(), target_.c_str()) != 0) fail_system(name_, "write");
+  if (!rename_into_place()) fail_system(name_, "write");
   forget_temporary(temporary_);
   temporary_.clear();
 }
@@ -193,8 +209,8 @@ void check_writable(const std::string& path, bool makes_folders) {
   }
 }
 
-void write_file(const std::string& path, Bytes contents) {
-  OutputFile file(path);
+void write_file(const std::string& path, Bytes contents, Creation creation) {
+  OutputFile file(path, creation);
   file.write(contents);
   file.commit();
 }

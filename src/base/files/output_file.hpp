@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <ctime>
 #include <functional>
 #include <optional>
@@ -11,12 +13,18 @@
 
 namespace cudakit {
 
+/// How an output comes to be.
+struct Creation {
+  mode_t permissions = 0666;  ///< Of a new file, before the umask.
+  bool seen_absent = false;   ///< The caller has looked: a second look would wait for the folder.
+  bool may_replace = true;    ///< Otherwise commit() fails if the name is taken by then.
+};
+
 /// A file that appears whole, at commit(), or not at all. A device, a pipe or "-" (stdout) is
 /// written directly. An existing file keeps its permissions, and a symlink is written through.
 class OutputFile {
  public:
-  /// With `seen_absent`, the caller has looked: a second look would wait for the folder's lock.
-  explicit OutputFile(const std::string& path, bool seen_absent = false);
+  explicit OutputFile(const std::string& path, Creation creation = {});
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -30,7 +38,8 @@ class OutputFile {
   void seek(std::uint64_t offset);
   /// After the last write.
   void set_modified(timespec time);
-  void take_permissions_of(const std::string& path);
+  /// As they are, but for the bits in `withheld`.
+  void take_permissions_of(const std::string& path, mode_t withheld = 0);
   /// Waits until what was written is on the disk.
   void sync();
   void commit();
@@ -40,8 +49,10 @@ class OutputFile {
   /// Tries names until `make` has put the file under one, or fails for another cause than EEXIST.
   void name_temporary(const std::function<bool(const char*)>& make);
   bool link_as(const char* path) const;
+  [[nodiscard]] bool rename_into_place() const;
 
   std::string name_;
+  Creation creation_;
   std::string target_;     ///< Empty if it is written directly.
   std::string temporary_;  ///< Empty too while the file has no name.
   Descriptor file_;
@@ -51,7 +62,7 @@ class OutputFile {
 /// With `makes_folders`, those that are missing would be made first.
 void check_writable(const std::string& path, bool makes_folders = false);
 
-void write_file(const std::string& path, Bytes contents);
+void write_file(const std::string& path, Bytes contents, Creation creation = {});
 
 /// Writes everything, or fails in the name of `name`.
 void write_all(int fd, Bytes bytes, const std::string& name);

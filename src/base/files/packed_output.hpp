@@ -8,7 +8,7 @@ namespace cudakit {
 /// An OutputFile that is compressed if its name says so.
 class PackedOutput {
  public:
-  explicit PackedOutput(const std::string& path) : file_(path) {
+  PackedOutput(const std::string& path, mode_t permissions) : file_(path, {permissions}) {
     if (const Compressor* compression = compression_named_by(path))
       encoder_ = compression->encoder();
   }

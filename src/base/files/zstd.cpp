@@ -14,6 +14,7 @@ struct Zstd {
   SharedLibrary library{CUDAKIT_ZSTD_LIBRARY, "zstd", "libzstd1"};
   CUDAKIT_IMPORT(ZSTD_createDCtx);
   CUDAKIT_IMPORT(ZSTD_freeDCtx);
+  CUDAKIT_IMPORT(ZSTD_DCtx_setParameter);
   CUDAKIT_IMPORT(ZSTD_decompressStream);
   CUDAKIT_IMPORT(ZSTD_createCCtx);
   CUDAKIT_IMPORT(ZSTD_freeCCtx);
@@ -43,7 +44,9 @@ bool step(Bytes& in, std::span<std::uint8_t>& out, const Code& code) {
 class Decoder final : public Coder {
  public:
   Decoder() {
+    constexpr int longest_window_log = 31;  // What zstd's option for long matches can write.
     if (!context_) throw std::bad_alloc();
+    zstd().ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, longest_window_log);
   }
 
   bool advance(Bytes& in, std::span<std::uint8_t>& out, bool /*is_last*/) override {
@@ -76,10 +79,11 @@ class Encoder final : public Coder {
                                                                 zstd().ZSTD_freeCCtx};
 };
 
-/// pzstd starts with a frame that is to be skipped, and has the first of the numbers for those.
+/// Any frame that is to be skipped may come first, as one does from pzstd.
 bool starts_as_zstd(Bytes start) {
   const std::uint32_t magic = read_little(start, 0, 4);
-  return magic == ZSTD_MAGICNUMBER || magic == ZSTD_MAGIC_SKIPPABLE_START;
+  return magic == ZSTD_MAGICNUMBER ||
+         (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
 }  // namespace

@@ -26,6 +26,12 @@ std::size_t printable_length(std::string_view text) {
   return code >= smallest[length] && code <= 0x10ffff && !surrogate ? length : 0;
 }
 
+/// A spreadsheet takes off blanks and quotes before it looks.
+bool could_be_formula(std::string_view cell) {
+  const std::size_t start = cell.find_first_not_of(" \"");
+  return start != std::string_view::npos && cell.find_first_of("=+-@") == start;
+}
+
 }  // namespace
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -55,6 +61,14 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string upper_case(std::string_view text) {
+  std::string upper(text);
+  for (char& letter : upper) {
+    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+  }
+  return upper;
+}
+
 std::string extension_of(std::string_view path) {
   const std::size_t dot = path.find_last_of("./");
   return dot != std::string_view::npos && path[dot] == '.' ? lower_case(path.substr(dot)) : "";
@@ -76,7 +90,16 @@ std::string shell_quoted(std::string_view text) {
     return (c >= 'a' && c <= 'z') || (c >= '-' && c <= '9') || c == '_';
   });
   const auto parts = split(text, '\'');
-  return plain ? std::string(text) : "'" + join({parts.begin(), parts.end()}, "'\\''") + "'";
+  return plain ? std::string(text)
+               : fmt::format("'{}'", join({parts.begin(), parts.end()}, "'\\''"));
+}
+
+std::string inert_name(std::string_view name) {
+  return fmt::format("{}{}", could_be_formula(name) ? "'" : "", name);
+}
+
+std::string inert_path(std::string_view path) {
+  return fmt::format("{}{}", could_be_formula(path) && path != "-" ? "./" : "", path);
 }
 
 std::string printable(std::string_view text) {

@@ -23,6 +23,7 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 
 /// The last component's extension in lower case, with its dot; empty if it has none.
 std::string extension_of(std::string_view path);
@@ -35,6 +36,11 @@ std::string counted(std::uint64_t count, std::string_view noun);
 
 /// As one word for a POSIX shell.
 std::string shell_quoted(std::string_view text);
+
+/// For a cell of a table: with ' before it, if a spreadsheet would take it for a formula.
+std::string inert_name(std::string_view name);
+/// The same for a path, which gets ./ and so still leads to its file.
+std::string inert_path(std::string_view path);
 
 /// Escapes control characters and invalid UTF-8, so that a name cannot break a line or drive a
 /// terminal.

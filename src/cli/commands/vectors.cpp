@@ -81,7 +81,8 @@ void write_plot(const Request& request, const Report& report, Logger& logger) {
         fmt::format("--plot: only the first {} of {} are drawn; choose with --tensor or --column",
                     plot::most_distributions, report.vectors.size()));
   }
-  write_file(request.plot, bytes_of(plot::distribution_svg(report)));
+  write_file(request.plot, bytes_of(plot::distribution_svg(report)),
+             {as_private_as(request.vectors, {}).permissions});
 }
 
 /// `output` is where the values go, if anywhere.

@@ -18,7 +18,7 @@ constexpr const char* program_summary =
 
 /// Each by its number, for --help and the man page.
 constexpr std::array<const char*, 5> exit_codes{
-    "All done", "An input or output failed, the shapes differ, or an integer overflowed",
+    "All done", "An input or output failed, the shapes differ, or a result overflowed",
     "Wrong usage", "A GPU or nvcc was required and none is usable, or CUDA failed",
     "A check failed: --verify, --require-finite, a sweep's, or compare's"};
 

@@ -65,6 +65,8 @@ GroupSpec reading_group() {
                       [](Request& r, Text v) { r.vectors.tensors.push_back(parse_name(v)); }}),
           {"--skip-rows", "K", "Lines to pass over first",
            [](Request& r, Text v) { r.vectors.text.skip_rows = parse_count(v); }},
+          {"--skip-last", "N", "Rows to leave out at the end (default: a total)",
+           [](Request& r, Text v) { r.vectors.text.skip_last = parse_count(v); }},
           {"--delimiter", "C", "Between cells: a character, tab or space",
            [](Request& r, Text v) { r.vectors.text.delimiter = parse_mark(v); }},
           {"--decimal", "C", "The decimal mark",
@@ -146,9 +148,13 @@ CommandSpec elementwise_command(std::span<const Operation> forms) {
              [](Request& r, std::size_t k) { r.out_format = static_cast<VectorFormat>(k); }),
       {"--out-dtype", "T", "The result's type, to which it is rounded once",
        [](Request& r, Text v) { r.out_dtype = parse_dtype(v); }, type_names()},
-      choice("--overflow", "HOW", "For integers: error (default), wrap or saturate",
+      choice("--overflow", "HOW",
+             "Where a result does not fit its type: error (default),\nwrap or saturate",
              {"error", "wrap", "saturate"},
              [](Request& r, std::size_t k) { r.options.overflow = static_cast<Overflow>(k); }),
+      choice("--integers", "HOW", "For integer tensors: keep the first input's, or compute",
+             {"keep", "compute"},
+             [](Request& r, std::size_t k) { r.vectors.integers = static_cast<Integers>(k); }),
   };
   std::string usage = "A B | --n N ";
   std::vector examples{name + " --n 1000000 --block 256", name + " a.npy b.npy -o c.npy"};
