@@ -65,21 +65,28 @@ struct ImageFiles {
   bool in_place = false;
 
   bool skip_existing = false;
-  std::string journal{};  ///< Progress is recorded here, and what it shows done is skipped.
-  /// Where to write a journal if an in-place batch that has none is left part done.
-  std::string rescue_journal{};
+  std::string
+      journal{};  ///< Progress is recorded here for good, and what it shows done is skipped.
   ImageEncoding encoding{};
-  /// An in-place batch with no `journal` keeps one here until it has finished, so that the same
-  /// request goes on from where it stopped. Empty keeps none.
+  /// An in-place batch keeps a journal here until it has finished, so that the same request goes on
+  /// from where it stopped. Empty: $XDG_STATE_HOME/cudakit, or ~/.local/state/cudakit.
   std::string state_folder{};
 
-  /// The formats that a folder stands for, by name or extension, or "all". Empty: PNG, JPEG, PNM,
-  /// BMP and TGA, or all for a folder that has none of those.
+  /// The formats that a folder stands for, by name or extension, or "all". Empty: those that can be
+  /// written, or with an `out_format` all.
   std::vector<std::string> types{};
   std::string out_format{};  ///< "png", "jpeg", "tiff" or "webp". Empty: each file keeps its own.
   std::string suffix{};      ///< Goes before each output's extension.
   bool preserve_times = false;  ///< Each output gets its input's modification time.
   std::string backup{};  ///< In place: the folder that gets each original before it is replaced.
+
+  /// Patterns, as a shell's. A file or folder whose name or relative path matches is passed over.
+  std::vector<std::string> exclude{};
+  /// Lets an output that lands among the inputs replace a file that is not itself read.
+  bool overwrite = false;
+  /// In place with no `backup`: allows an adjustment that whitens or blackens most of the range,
+  /// and a result that lacks a part of the original file.
+  bool yes = false;
 };
 
 // A file that fails is recorded in `Report::files`, not thrown.

@@ -10,7 +10,7 @@ namespace cudakit {
 /// Applied to each colour sample: `exposure`, `lift`, `gamma`, `factor`, then `offset`. The
 /// defaults change nothing.
 struct Adjustment {
-  double exposure = 0;  ///< In stops, applied in linear light to sRGB samples.
+  double exposure = 0;  ///< In stops of light, by a file's own curve or else sRGB's.
   double gamma = 1;     ///< Above 1 lifts the shadows.
   double factor = 1;
   double offset = 0;  ///< In 8-bit steps, whatever the depth.

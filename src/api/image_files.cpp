@@ -3,6 +3,7 @@
 
 #include "api/correction.hpp"
 #include "api/image_run.hpp"
+#include "base/errors.hpp"
 #include "core/tally.hpp"
 #include "image/batch/flicker.hpp"
 #include "image/preview/collection.hpp"
@@ -18,6 +19,11 @@ ImageFiles for_reading(const ImageFiles& files) {
           .suffix = files.suffix};
 }
 
+std::string reference_of(const Correction& correction) {
+  const Match* match = std::get_if<Match>(&correction);
+  return match != nullptr ? match->file : "";
+}
+
 class FileJob {
  public:
   FileJob(Run& run, const ImageFiles& files, const Correction& correction, Purpose purpose)
@@ -26,9 +32,14 @@ class FileJob {
         request_(purpose == Purpose::brighten ? files : reading_),
         correction_(resolve_match(correction, files.encoding, run)),
         brightener_(rule_of(correction_), run.options().verify.value_or(false), purpose),
-        plan_(batch::make_plan(files, run.pool(), purpose)) {
+        plan_(batch::make_plan(files, run.pool(), purpose, reference_of(correction))) {
     if (const auto* deflicker = std::get_if<Deflicker>(&correction))
-      flicker_.emplace(plan_.items, request_, deflicker->frames, run.log());
+      flicker_.emplace(plan_.items, request_, deflicker->frames, run.pool(), run.log());
+    const std::string excess = describe_excess(brightener_.adjustment());
+    if (excess.empty()) return;
+    if (batch::needs_consent(request_))
+      fail_usage("{} (to do that in place, give @backup DIR or @yes)", excess);
+    run.log().warn(excess);
   }
 
   /// Of all shards, until run().
@@ -39,8 +50,6 @@ class FileJob {
     batch::Batch batch({request_, run_.options(), brightener_, run_.pool(), run_.log(),
                         run_.report(), correction_, false, std::move(inspect)},
                        std::move(plan_));
-    if (const std::string excess = describe_excess(brightener_.adjustment()); !excess.empty())
-      run_.log().warn(excess);
     try {
       ImageRun images(run_, batch);
       if (flicker_ && !run_.options().dry_run) survey(*flicker_, batch, images);

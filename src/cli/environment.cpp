@@ -9,11 +9,6 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-std::string user_folder(const char* name, const char* under_home) {
-  if (!variable(name).empty()) return variable(name);
-  return variable("HOME").empty() ? "" : variable("HOME") + "/" + under_home;
-}
-
 void expect_one_stream() {
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
 }

@@ -8,9 +8,6 @@ namespace cudakit::cli {
 /// Empty if it is not set.
 std::string variable(const char* name);
 
-/// The folder that an XDG variable names, or else `under_home`. Empty if there is no home either.
-std::string user_folder(const char* name, const char* under_home);
-
 /// One stream needs one hardware queue, and CUDA starts sooner without the other seven. A setting
 /// of the user's own stands.
 void expect_one_stream();

@@ -1,6 +1,8 @@
 #include "cli/file_list.hpp"
 
+#include <algorithm>
 #include <climits>
+#include <filesystem>
 #include <new>
 
 #include "base/errors.hpp"
@@ -21,10 +23,12 @@ constexpr std::uint64_t bytes_per_name = 1024;
       path);
 }
 
-std::string_view without_line_dressing(std::string_view line) {
+/// Editors and spreadsheets leave blanks after a name. A file that really has them keeps them.
+std::string name_on(std::string_view line) {
   if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  return line.find_first_not_of(" \t") == std::string_view::npos ? "" : line;
+  const std::string_view bare = line.substr(0, line.find_last_not_of(" \t") + 1);
+  std::error_code ignored;
+  return std::string(bare == line || !std::filesystem::exists(line, ignored) ? bare : line);
 }
 
 }  // namespace
@@ -43,6 +47,7 @@ std::vector<std::string> read_file_list(const std::string& path, bool nul_separa
     if (ended) text += separator;
     if (!nul_separated && text.find('\0') != std::string::npos)
       fail_usage("--files-from {}: it has NUL bytes; add -0, or save it as UTF-8", path);
+    if (!nul_separated) std::ranges::replace(text, '\r', '\n');
     std::vector<std::string_view> parts = split(text, separator);
     rest = parts.back();
     parts.pop_back();
@@ -51,7 +56,7 @@ std::vector<std::string> read_file_list(const std::string& path, bool nul_separa
                  nul_separated ? "separated by NUL, or leave out -0" : "one a line");
     }
     for (const std::string_view part : parts) {
-      const std::string_view name = nul_separated ? part : without_line_dressing(part);
+      const std::string name = nul_separated ? std::string(part) : name_on(part);
       if (!name.empty()) names.emplace_back(name == "-" ? "./-" : name);
     }
     if (names.size() > most_names) refuse_as_too_long(path);

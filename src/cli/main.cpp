@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/files/folders.hpp"
 #include "base/files/output_file.hpp"
 #include "cli/console.hpp"
 #include "cli/environment.hpp"
@@ -35,7 +36,7 @@ void connect_to_the_process(Request& request, Logger& logger) {
     logger.write(level, line);
   };
   if (const std::string cache = user_folder("XDG_CACHE_HOME", ".cache"); !cache.empty()) {
-    request.options.winners_file = cache + "/cudakit/winners.tsv";
+    request.options.winners_file = cache + "/winners.tsv";
   }
 }
 

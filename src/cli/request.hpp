@@ -40,7 +40,6 @@ struct Request {
   ImageFiles images;
   std::string files_from;
   bool nul_separated = false;
-  bool assume_yes = false;
 
   lab::SweepRequest sweep;
   std::string csv;

@@ -47,9 +47,10 @@ def test_odd_names_are_literal():
     assert set(files_here("out")) == set(names)
 
 
-def test_a_list_saved_on_windows():
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r", b" \t\n"])
+def test_a_list_as_editors_save_it(line_end):
     make("a.png", "b c.png")
-    Path("list").write_bytes(b"\xef\xbb\xbfa.png\r\n\r\n \t \r\nb c.png\r\n")
+    Path("list").write_bytes(line_end.join([b"\xef\xbb\xbfa.png", b"", b" \t ", b"b c.png", b""]))
     assert statuses(report("brighten-image --files-from list --out-dir out")) == {
         "a.png": "ok",
         "b c.png": "ok",
@@ -63,6 +64,8 @@ def test_a_list_saved_on_windows():
         ("x/a.png y/a.png", "every bare name is an input"),
         ("x/a.png y/a.png -o b.png", "got 2 files"),
         ("x -o b.png", "a folder"),
+        ("x/a.png -o b.npy", "cannot write that format"),
+        ("x/a.png -o b.jpg.gz", "cannot write that format"),
         ("x/a.png -o y", "use --out-dir"),
         ("x --out-dir x", "--in-place"),
         ("x/a.png -o link.png", "replace the input x/a.png"),
@@ -97,7 +100,7 @@ def test_a_file_with_several_names_is_done_once():
     os.symlink("real.png", "d/a_link.png")
     os.link("d/real.png", "d/same.png")
     found = report("brighten-image d d/real.png ./d/../d/real.png --in-place")
-    assert sorted(statuses(found).values()) == ["ok", "skipped", "skipped"]
+    assert sorted(statuses(found).values()) == ["ok", "ok", "skipped"]
     assert Path("d/a_link.png").is_symlink()
     pngs.assert_only_brightened(IMAGE, Path("d/real.png").read_bytes(), factor=1.2)
 
@@ -130,7 +133,7 @@ def test_shards_are_disjoint_and_complete_in_any_order():
     make(*names)
     done = []
     for shard, order in [("1/3", names), ("2/3", names[::-1]), ("3/3", names[5:] + names[:5])]:
-        done += statuses(report("brighten-image --in-place --shard", shard, *order))
+        done += statuses(report("brighten-image --in-place --journal j --shard", shard, *order))
     assert sorted(done) == names
 
 
@@ -245,7 +248,7 @@ def test_a_list_that_is_too_long_or_no_list_is_refused_with_a_remedy():
 )
 def test_a_script_is_warned_of_an_extreme_adjustment(adjustment, said):
     make("a.png")
-    warnings = report(f"brighten-image a.png --in-place {adjustment}")["warnings"]
+    warnings = report(f"brighten-image a.png --in-place --yes {adjustment}")["warnings"]
     assert any("sample values" in each and said in each for each in warnings) == bool(said)
     assert Path("a.png").read_bytes() != IMAGE
 

@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import pytest
 from harness import cudakit, files_here, refused, report
+from PIL import Image
 from scenes import brightness, load, save, scene
 
 
@@ -131,3 +133,19 @@ def test_what_cannot_be_right_is_refused():
         cudakit("brighten-image frames --deflicker 3 --in-place --dry-run").out.count("Shot") == 10
     )
     assert files_here() == before
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+@pytest.mark.parametrize("all_say", [True, False])
+def test_frames_go_by_when_they_were_taken_if_all_say(suffix, all_say):
+    """The camera's counter wraps, and it takes two frames a second, through midnight."""
+    names = [f"frames/IMG_{(9994 + k) % 9999 + 1:04}{suffix}" for k in range(12)]
+    for k, name in enumerate(names):
+        taken = datetime(2021, 6, 30, 23, 59, 57) + timedelta(seconds=k / 2)
+        exif = Image.Exif()
+        if all_say or k != 3:
+            exif[0x8769] = {0x9003: f"{taken:%Y:%m:%d %H:%M:%S}", 0x9291: f"{taken:%f}"[:2]}
+        save(name, np.full((8, 8, 3), 180 - 10 * k, "u1"), exif=exif, quality=98)
+    cudakit("brighten-image frames --deflicker 5 --out-dir out")
+    moved = [abs(brightness(name.replace("frames", "out")) - brightness(name)) for name in names]
+    assert (max(moved) <= 1) == all_say

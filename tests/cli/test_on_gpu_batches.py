@@ -1,8 +1,11 @@
 """Batches through the GPU's codecs: the CPU's pixels, chunks and verdicts."""
 
+import json
 import os
 import re
+import shutil
 import subprocess
+import time
 import zlib
 from pathlib import Path
 
@@ -99,3 +102,27 @@ def test_in_place_with_a_journal():
     for expected in ["5 done", "5 skipped"]:
         assert expected in cudakit("brighten-image . --in-place --journal j --device gpu").log
     assert np.array_equal(Image.open("3.png"), pngs.adjusted(pngs.noise(3), 8, factor=1.2))
+
+
+@pytest.mark.parametrize("device", ["--device gpu", ""])
+def test_a_file_that_is_cut_short_during_a_batch_fails_alone(device):
+    os.mkdir("in")
+    samples = np.random.default_rng(1).integers(0, 200, (900, 900, 3), np.uint8)
+    Image.fromarray(samples).save("whole.png", compress_level=1)
+    for k in range(200):
+        shutil.copy("whole.png", f"in/{k:03}.png")
+    job = command(f"brighten-image in --out-dir out --json -q --memory 256Mi {device}")
+    with subprocess.Popen(job, stdout=subprocess.PIPE) as process:
+        # By then the first files are in hand, and waiting for CUDA to start.
+        while not os.path.exists("out") and process.poll() is None:
+            pass
+        time.sleep(0.1)
+        cut = [*range(0, 10, 2), 199]
+        for k in cut:
+            os.truncate(f"in/{k:03}.png", 1000)
+        files = json.loads(process.communicate()[0])["files"]
+    failed = {k for k, file in enumerate(files) if file["status"] != "ok"}
+    assert process.returncode == 1 and 199 in failed and failed <= set(cut)
+    expected = pngs.adjusted(samples, 8, factor=1.2)
+    for k in set(range(12)) - failed:
+        assert np.array_equal(Image.open(f"out/{k:03}.png"), expected)

@@ -1,12 +1,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <ctime>
 #include <filesystem>
 
 #include "base/errors.hpp"
-#include "base/files/temporaries.hpp"
 #include "base/text/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
@@ -32,12 +29,12 @@ void add_listed_files(Request& request) {
   request.inputs = std::move(names);
 }
 
-/// Asks before originals are lost to what looks like a slip. A script is only warned.
-void confirm(const Request& request, const Correction& correction) {
+/// On a terminal, asks before originals are lost to what looks like a slip.
+void confirm(Request& request, const Correction& correction) {
   const auto* adjustment = std::get_if<Adjustment>(&correction);
   if (adjustment == nullptr || !request.images.backup.empty()) return;
   const int keyboard = request.files_from == "-" ? STDERR_FILENO : STDIN_FILENO;
-  if (request.assume_yes || isatty(keyboard) == 0 || isatty(STDERR_FILENO) == 0) return;
+  if (request.images.yes || isatty(keyboard) == 0 || isatty(STDERR_FILENO) == 0) return;
   const std::string excess = describe_excess(*adjustment);
   if (excess.empty()) return;
   fmt::print(stderr, "cudakit: {}\nReplace the originals anyway? [y/N] ", excess);
@@ -46,20 +43,13 @@ void confirm(const Request& request, const Correction& correction) {
   const std::string answer = lower_case(line.data());
   if (!answered || (answer != "y\n" && answer != "yes\n"))
     fail_usage("nothing was changed; --yes goes on without asking");
+  request.images.yes = true;
 }
 
 /// A batch that is reading a pipe or a terminal cannot be asked to stop. --in-place reads none.
 bool may_wait_for_ever(const std::string& input) {
   std::error_code ignored;
   return std::filesystem::is_other(input, ignored);
-}
-
-void choose_journals(ImageFiles& files) {
-  const std::string state = user_folder("XDG_STATE_HOME", ".local/state");
-  files.state_folder = state.empty() ? "" : state + "/cudakit";
-  // For when that folder is out of reach, as under a read-only home.
-  files.rescue_journal =
-      fmt::format("{}/cudakit-{}-{}.journal", temporary_root(), std::time(nullptr), getpid());
 }
 
 /// Adding --stats or --preview to a command shows what it would do.
@@ -97,7 +87,6 @@ int run_brighten(Request& request, Logger& logger) {
   ImageFiles& files = request.images;
   files.inputs = std::move(request.inputs);
   files.output = request.output;
-  choose_journals(files);
   const bool looks_only = request.stats || !request.preview.empty();
   if ((looks_only ? request.preview : files.output) == "-" && !request.options.dry_run) {
     const char* option = looks_only ? "--preview" : "-o";

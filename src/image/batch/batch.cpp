@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <thread>
 
 #include "base/block_cache.hpp"
 #include "base/errors.hpp"
@@ -11,6 +12,8 @@
 #include "base/threads/stage.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "image/batch/writing.hpp"
+#include "image/colour/file_curve.hpp"
+#include "image/preview/mark.hpp"
 #include "image/routes.hpp"
 
 namespace cudakit::batch {
@@ -36,7 +39,7 @@ auto in_the_name_of(const Item& item, const Work& work) {
 }
 
 /// A crash can leave an output empty.
-bool has_contents(const std::string& path) {
+bool is_filled(const std::string& path) {
   std::error_code error;
   return path != "-" && fs::file_size(path, error) > 0 && !error;
 }
@@ -59,7 +62,7 @@ Batch::Batch(Context context, Plan plan, const Batch* ahead_of)
   plan_.left_out.write_to(context_.log, context_.request);
   for (Item& item : plan_.items) {
     item.file.tone.adjustment = context_.brightener.adjustment();
-    if (item.pending && context_.request.skip_existing && has_contents(item.file.output))
+    if (item.pending && context_.request.skip_existing && is_filled(item.file.output))
       item.settle(FileStatus::skipped, "the output exists");
     tally_.expect(item);
   }
@@ -71,12 +74,12 @@ std::optional<ImageInfo> Batch::rehearse() {
   context_.pool.for_each(plan_.items.size(), [&](std::size_t index) {
     Item& item = plan_.items[index];
     const Budget::Share share(budget_, item.size);
-    const std::unique_ptr<OpenFile> file = open(item, false);
+    const std::unique_ptr<OpenFile> file = open(item);
     if (!file) return;
     headers[index] = file->image->info();
     attempt(*file, [&] {
       if (!context_.brightener.only_measures())
-        check_output(context_.request, item, file->contents.bytes());
+        check_output(context_.request, item, file->contents.span());
       item.settle(FileStatus::skipped, "dry run");
     });
   });
@@ -87,11 +90,11 @@ std::optional<ImageInfo> Batch::rehearse() {
 
 void Batch::run(const Means& means) {
   run_once(means, nullptr);
-  // What ran out of memory beside other files may fit alone.
+  // What ran out of memory beside other files may fit alone, and another process's file comes free.
   is_last_try_ = true;
   for (Item& item : plan_.items) {
     if (item.pending) release_idle_blocks();
-    if (const std::unique_ptr<OpenFile> file = open(item, false)) brighten_on_cpu(*file, means);
+    if (const std::unique_ptr<OpenFile> file = open(item)) brighten_on_cpu(*file, means);
   }
 }
 
@@ -105,8 +108,7 @@ void Batch::run_once(const Means& means,
   }
   context_.pool.for_each(pending.size(), [&](std::size_t index) {
     Budget::Share share(budget_, pending[index]->size);
-    // A mapped file that is cut short kills the process, which in place is never worth the speed.
-    std::unique_ptr<OpenFile> file = open(*pending[index], divert && !context_.request.in_place);
+    std::unique_ptr<OpenFile> file = open(*pending[index]);
     if (file && divert) divert(file);
     if (file) brighten_within(share, *file, means);
   });
@@ -138,50 +140,103 @@ void Batch::attempt(OpenFile& file, const std::function<void()>& work) {
   if (!item.pending) tally_.add(item, file.part);
 }
 
-std::unique_ptr<OpenFile> Batch::open(Item& item, bool may_map) {
-  constexpr std::size_t worth_a_look = 1 << 20;
+std::unique_ptr<OpenFile> Batch::open(Item& item) {
   if (!item.pending) return nullptr;
-  std::unique_ptr<OpenFile> file(new OpenFile{item, own_tone_for(item)});
+  std::unique_ptr<OpenFile> file(new OpenFile{item});
   attempt(*file, [&] {
+    if (!claim(*file)) return;
     const Stage stage("read", file->part.timing_ms.read);
-    InputFile input(item.file.input);
-    // What is no image is refused by its first bytes, however long it is.
-    if (input.remaining().value_or(worth_a_look) >= worth_a_look) {
-      const Bytes start = input.peek(recognition_bytes);
-      in_the_name_of(item, [&] { format_of(start); });
-    }
-    file->contents = FileContents(input, may_map && item.file.input != "-");
-    if (already_done(item, file->contents.bytes())) return;
-    file->image = in_the_name_of(item, [&] {
-      return parse_image(file->contents.bytes(), context_.request.encoding.max_pixels);
+    read(*file);
+    if (is_to_be_skipped(*file)) return;
+    in_the_name_of(item, [&] {
+      auto image = parse_image(file->contents.span(), context_.request.encoding.max_pixels);
+      item.file.width = image->info().shape.width;
+      item.file.height = image->info().shape.height;
+      file->own_tone = own_tone_for(item, *image);
+      file->image = std::move(image);
     });
-    item.file.width = file->image->info().shape.width;
-    item.file.height = file->image->info().shape.height;
   });
   if (!file->image) file.reset();
   return file;
 }
 
-std::unique_ptr<Brightener> Batch::own_tone_for(const Item& item) const {
+bool Batch::claim(OpenFile& file) const {
+  if (context_.brightener.only_measures()) return true;
+  for (bool has_said = false; !context_.options.stop.stop_requested(); has_said = true) {
+    if (std::optional<Resumption::Claim> claim = resumption_->claim(file.item)) {
+      file.claim = std::move(*claim);
+      return true;
+    }
+    if (!is_last_try_) break;
+    if (!has_said)
+      context_.log.write(LogLevel::detail, "waiting  {}: another cudakit has it", file.item.name());
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return false;
+}
+
+// A file is read and not mapped, since a mapped file that is cut short kills the process.
+void Batch::read(OpenFile& file) const {
+  constexpr std::size_t worth_a_look = 1 << 20;
+  Item& item = file.item;
+  InputFile input(item.file.input);
+  const std::optional<std::uint64_t> size = input.remaining();
+  // What is no image is refused by its first bytes, however long it is.
+  if (size.value_or(worth_a_look) >= worth_a_look) {
+    const Bytes start = input.peek(recognition_bytes);
+    in_the_name_of(item, [&] { format_of(start); });
+  }
+  file.contents = input.read_rest();
+  if (size && file.contents.size() < *size)
+    fail("{}: it was cut short while it was being read", item.name());
+  if (file.contents.size() != item.size) item.histogram.reset();  // It is of another version.
+}
+
+std::unique_ptr<Brightener> Batch::own_tone_for(const Item& item, const ImageFile& image) const {
   const Brightener& model = context_.brightener;
-  if (!model.measures()) return nullptr;
+  std::shared_ptr<const TransferCurve> curve =
+      model.needs_light() ? curve_of(image.metadata()) : nullptr;
+  if (!model.measures() && !curve) return nullptr;
   ToneRule rule = model.rule();
   if (item.aim) std::get<Aim>(rule).brightness = *item.aim;
-  auto own = std::make_unique<Brightener>(rule, model.verifies(), model.purpose());
+  auto own =
+      std::make_unique<Brightener>(rule, model.verifies(), model.purpose(), std::move(curve));
   if (item.histogram) own->learn(*item.histogram);
   return own;
 }
 
-bool Batch::already_done(Item& item, Bytes file) {
+bool Batch::is_to_be_skipped(OpenFile& file) {
   using Earlier = Resumption::Earlier;
-  const Earlier earlier = resumption_->look_up(item, file);
+  Item& item = file.item;
+  const ImageFiles& request = context_.request;
+  const bool is_asked_for =
+      item.is_named && (!request.output.empty() || context_.brightener.only_measures());
+  if (!is_asked_for && sheet::is_sheet(file.contents.span())) {
+    item.settle(FileStatus::skipped, sheet::why_skipped);
+    return true;
+  }
+  const Earlier earlier = resumption_->look_up(item, file.contents.span());
   if (earlier == Earlier::done) {
     item.settle(FileStatus::skipped, "the journal shows it done");
-  } else if (earlier == Earlier::changed_since &&
-             (resumption_->is_in_place() || is_whole(item.real_output))) {
-    item.settle(FileStatus::skipped, "the journal shows it done, and it has changed since");
+    return true;
   }
-  return !item.pending;
+  if (resumption_->is_in_place()) {
+    if (earlier == Earlier::replaced)
+      file.part.warnings.emplace_back(
+          "it is not the result that the journal has under its name, so is taken for a new image");
+    return false;
+  }
+  if (item.output_is_new || request.overwrite) return false;
+  const bool is_edited = earlier == Earlier::replaced && is_whole(item.real_output);
+  if (is_edited ||
+      (earlier == Earlier::not_done && !item.may_replace && is_filled(item.real_output))) {
+    fail(
+        "{}: its output, {}, {}; give @overwrite to replace that, or @skip_existing to keep it",
+        item.name(), item.file.output,
+        is_edited ? "has changed since the journal recorded it" : "exists, and may be an original");
+  }
+  item.may_replace = true;
+  return false;
 }
 
 /// Tells an output that someone has edited from one that a crash has damaged.
@@ -207,7 +262,7 @@ ImageJob Batch::job_for(OpenFile& file, const Means& means) const {
           context_.pool,
           context_.log,
           file.part,
-          context_.request.in_place,
+          needs_consent(context_.request),
           threads > 1 && plan_.items.size() < std::size_t{2} * threads,
           means.gpu,
           means.tones_on_gpu};
@@ -239,7 +294,7 @@ void Batch::complete(OpenFile& file, const Means& means,
 void Batch::publish(OpenFile& open_file, const Rope& output) {
   Item& item = open_file.item;
   Report& part = open_file.part;
-  const Bytes input = open_file.contents.bytes();
+  const Bytes input = open_file.contents.span();
   if (!part.verified.value_or(true)) {
     part.mismatch = fmt::format("{}: {}", item.file.input, part.mismatch);
     fail("{}; nothing was written", part.mismatch);

@@ -4,7 +4,6 @@
 #include <functional>
 #include <mutex>
 
-#include "base/files/file_contents.hpp"
 #include "image/batch/budget.hpp"
 #include "image/batch/plan.hpp"
 #include "image/batch/resumption.hpp"
@@ -35,8 +34,9 @@ struct Means {
 /// A file that has been read and parsed, and is within the limits.
 struct OpenFile {
   Item& item;
+  Resumption::Claim claim{};
   std::unique_ptr<Brightener> own_tone{};  ///< Null if it has the batch's.
-  FileContents contents{};
+  Buffer contents{};
   std::unique_ptr<ImageFile> image{};
   Report part{};
 };
@@ -57,8 +57,8 @@ class Batch {
   std::optional<ImageInfo> rehearse();
   /// Brightens the pending files on the cores.
   void run(const Means& means);
-  /// As run(), but `divert` may take an open file away, and one that runs out of memory stays
-  /// pending.
+  /// As run(), but `divert` may take an open file away, and one that runs out of memory, or that
+  /// another process is working on, stays pending.
   void run_once(const Means& means, const std::function<void(std::unique_ptr<OpenFile>&)>& divert);
   /// Moves the outcomes into the report, and says how to resume if that needs care.
   void finish();
@@ -74,10 +74,15 @@ class Batch {
  private:
   /// An error that is the file's own fails only that file.
   void attempt(OpenFile& file, const std::function<void()>& work);
-  /// Null if that settles it.
-  std::unique_ptr<OpenFile> open(Item& item, bool may_map);
-  [[nodiscard]] std::unique_ptr<Brightener> own_tone_for(const Item& item) const;
-  bool already_done(Item& item, Bytes file);
+  /// Null if that settles it, or if it stays pending because another process is working on it.
+  std::unique_ptr<OpenFile> open(Item& item);
+  /// On the last try, it waits for the other process.
+  bool claim(OpenFile& file) const;
+  void read(OpenFile& file) const;
+  [[nodiscard]] std::unique_ptr<Brightener> own_tone_for(const Item& item,
+                                                         const ImageFile& image) const;
+  /// Fails where the output would replace a file that may be someone's work.
+  bool is_to_be_skipped(OpenFile& file);
   [[nodiscard]] bool is_whole(const std::string& output) const;
   void brighten_within(Budget::Share& share, OpenFile& file, const Means& means);
   void publish(OpenFile& file, const Rope& output);

@@ -36,6 +36,13 @@ void check_destination(const ImageFiles& request) {
   if (request.in_place && request.skip_existing) {
     fail_usage("@skip_existing would skip every file of @in_place; resume with @journal FILE");
   }
+  if (request.in_place && request.shard.count > 1 && request.journal.empty()) {
+    fail_usage(
+        "@in_place with @shard needs one @journal FILE for all the shards, or running them again "
+        "would brighten files twice");
+  }
+  if (request.overwrite && request.skip_existing)
+    fail_usage("@overwrite and @skip_existing exclude each other");
   if (!request.journal.empty() && (request.output == "-" || request.journal == "-")) {
     fail_usage("@journal needs files, not stdin or stdout");
   }

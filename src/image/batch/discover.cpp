@@ -1,5 +1,6 @@
 #include "image/batch/discover.hpp"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -8,11 +9,11 @@
 #include <tuple>
 
 #include "base/errors.hpp"
+#include "base/files/folders.hpp"
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
 #include "image/format.hpp"
-#include "image/preview/mark.hpp"
 
 namespace cudakit::batch {
 namespace {
@@ -28,25 +29,81 @@ std::optional<FileIdentity> identify_folder(const std::string& path) {
 /// On a memory card or in a zip file, macOS keeps the attributes of NAME in an AppleDouble ._NAME.
 bool is_sidecar(const std::string& path) try {
   using namespace std::string_view_literals;
-  return path.substr(path.rfind('/') + 1).starts_with("._") && identify_file(path) &&
+  return name_in(path).starts_with("._") && identify_file(path) &&
          text_of(InputFile(path).peek(4)) == "\0\5\x16\7"sv;
 } catch (const Error&) {
   return false;  // It fails again, by name, when it is read.
 }
 
-/// What an earlier run wrote beside its input.
+/// Whether it has the name that the suffix gives to an image beside it. Any other is an original,
+/// however its name ends.
 bool is_own_output(const std::string& path, const ImageFiles& request) {
-  const std::string_view stem(path.data(), path.size() - extension_of(path).size());
-  return !request.suffix.empty() && request.out_dir.empty() && stem.ends_with(request.suffix);
+  std::string stem = path.substr(0, path.size() - extension_of(path).size());
+  const std::string own_extension = path.substr(stem.size());
+  if (request.suffix.empty() || !request.out_dir.empty() || !stem.ends_with(request.suffix))
+    return false;
+  stem.resize(stem.size() - request.suffix.size());
+  if (identify_file(stem + own_extension)) return true;
+  for (const ImageFormat* format : image_formats()) {
+    for (const std::string_view extension : format->extensions) {
+      for (const std::string& spelling : {std::string(extension), upper_case(extension)}) {
+        if (!extension.empty() && identify_file(stem + spelling)) return true;
+      }
+    }
+  }
+  return false;
 }
 
-std::set<std::string_view> names_of_types(const std::vector<std::string>& types) {
+bool matches_any(const std::vector<std::string>& patterns, const std::string& text) {
+  return std::ranges::any_of(patterns, [&](std::string pattern) {
+    if (pattern.starts_with("./")) pattern.erase(0, 2);
+    if (pattern.size() > 1 && pattern.ends_with('/')) pattern.pop_back();
+    return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+  });
+}
+
+/// By its name, its path from `name_start` on, or its whole path.
+bool is_excluded(const std::string& path, std::size_t name_start, const ImageFiles& request) {
+  return !request.exclude.empty() &&
+         (matches_any(request.exclude, name_in(path)) ||
+          matches_any(request.exclude, path.substr(name_start)) ||
+          matches_any(request.exclude, fs::path(path).lexically_normal()));
+}
+
+/// A relative path from `find` or a shell's pattern is excluded with any folder that it names.
+bool is_excluded_by_name(const std::string& input, const ImageFiles& request) {
+  if (request.exclude.empty() || input == "-") return false;
+  fs::path path = fs::path(input).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  for (; path.has_filename() && path != "." && path.filename() != ".."; path = path.parent_path()) {
+    if (is_excluded(path, 0, request)) return true;
+    if (path.is_absolute()) break;
+  }
+  return false;
+}
+
+/// Remembers which folders hold backups, since each has many files.
+class BackupFolders {
+ public:
+  bool contains(const std::string& folder) {
+    const auto [known, is_new] = marked_.try_emplace(folder);
+    if (is_new) known->second = identify_folder(fs::path(folder) / backup_mark).has_value();
+    return known->second;
+  }
+
+ private:
+  std::map<std::string, bool> marked_;
+};
+
+std::set<std::string_view> names_of_types(const ImageFiles& request) {
+  const std::vector<std::string>& types = request.types;
   std::set<std::string_view> names;
   std::vector<std::string> known;
   const bool all = std::ranges::count(types, "all", lower_case) > 0;
   for (const ImageFormat* format : image_formats()) {
     known.push_back(lower_case(format->name));
-    if (all || (types.empty() && format->in_folders_by_default)) names.insert(format->name);
+    const bool has_an_output = format->encode != nullptr || !request.out_format.empty();
+    if (all || (types.empty() && has_an_output)) names.insert(format->name);
   }
   for (const std::string& type : types) {
     const ImageFormat* format = format_called(type);
@@ -61,14 +118,16 @@ class Walker {
  public:
   Walker(const ImageFiles& request, Discovery& found)
       : request_(request),
-        types_(names_of_types(request.types)),
+        types_(names_of_types(request)),
         out_dir_(identify_folder(request.in_place ? request.backup : request.out_dir)),
         found_(found) {}
 
   void walk(const std::string& root) {
     name_start_ = root.size() + (root.ends_with('/') ? 0 : 1);
     folders_ = {root};
-    const auto first = static_cast<std::ptrdiff_t>(found_.files.size());
+    // A folder of backups may be read if it is named, but is never changed.
+    takes_backups_ = !request_.in_place && backups_.contains(root);
+    const std::size_t first = found_.files.size();
     while (!folders_.empty() || !links_.empty()) {
       // Links go last, so that a folder with two names is found by its real one.
       const bool is_link = folders_.empty();
@@ -80,12 +139,9 @@ class Walker {
           (identity == out_dir_ || (is_link && is_in_output(folder) && !is_in_output(root)));
       if (!identity || (!is_output && visited_.insert(*identity).second)) list(folder);
     }
-    // A preview that was put among them must not change what the folder stands for.
-    const bool takes_others =
-        request_.types.empty() && !other_images_.empty() &&
-        std::all_of(found_.files.begin() + first, found_.files.end(),
-                    [](const Found& file) { return sheet::is_sheet(file.path); });
-    if (takes_others) found_.files.erase(found_.files.begin() + first, found_.files.end());
+    // A folder of nothing but files that need converting can be measured, or fails with that
+    // advice.
+    const bool takes_others = request_.types.empty() && found_.files.size() == first;
     for (const std::string& path : std::exchange(other_images_, {})) {
       if (takes_others) {
         found_.files.push_back({path, name_start_});
@@ -94,6 +150,17 @@ class Walker {
         ++found_.left_out.images[type_of(path)];
       }
     }
+  }
+
+  /// Counts a file that is a backup, or a link to one, as left out.
+  bool leaves_out_as_backup(const std::string& path, bool may_be_link) {
+    std::error_code not_a_link;
+    const bool is_link = may_be_link && fs::is_symlink(path, not_a_link);
+    const std::string folder = folder_of(is_link ? fs::canonical(path, not_a_link).native() : path);
+    if (not_a_link || !backups_.contains(folder)) return false;
+    ++found_.left_out.files;
+    found_.left_out.backups.insert(folder);
+    return true;
   }
 
   /// Those that were named themselves are not left out.
@@ -117,6 +184,7 @@ class Walker {
   }
 
   void list(const std::string& folder) {
+    found_.folders.push_back(folder);
     std::error_code error;
     for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
          entry.increment(error)) {
@@ -130,14 +198,21 @@ class Walker {
   void add(const fs::directory_entry& entry) {
     std::error_code ignored;  // A broken link is selected by its name, and fails when it is read.
     const std::string& path = entry.path().native();
+    const bool is_unwanted = is_excluded(path, name_start_, request_);
     if (entry.is_directory(ignored)) {
+      if (is_unwanted || name_in(path) == backup_mark) return;
       if (request_.recursive) {
         (entry.is_symlink(ignored) ? links_ : folders_).insert(path);
-      } else if (const auto identity = identify_folder(path); identity && identity != out_dir_) {
+      } else if (const auto identity = identify_folder(path);
+                 identity && identity != out_dir_ && !backups_.contains(path)) {
         subfolders_.insert(*identity);
       }
-    } else if (format_named_by(path) == nullptr || entry.is_other(ignored) || is_sidecar(path)) {
+    } else if (is_unwanted || format_named_by(path) == nullptr || entry.is_other(ignored) ||
+               is_sidecar(path)) {
       ++found_.left_out.files;
+    } else if (!takes_backups_ &&
+               leaves_out_as_backup(path, request_.in_place && entry.is_symlink(ignored))) {
+      return;
     } else if (is_own_output(path, request_)) {
       ++found_.left_out.files;
       ++found_.left_out.with_suffix;
@@ -153,6 +228,8 @@ class Walker {
   std::optional<FileIdentity> out_dir_;  ///< Or that of the backups.
   Discovery& found_;
   std::size_t name_start_ = 0;
+  BackupFolders backups_;
+  bool takes_backups_ = false;
   std::vector<std::string> other_images_;
   std::set<std::string> folders_;
   std::set<std::string> links_;
@@ -168,32 +245,45 @@ void LeftOut::write_to(Log& log, const ImageFiles& request) const {
               counted(subfolders, "subfolder"));
   }
   if (with_suffix > 0) {
-    log.write(LogLevel::info, "passed over {} with the @suffix {} already",
+    log.write(LogLevel::info, "passed over {} whose name is another image's with the @suffix {}",
               counted(with_suffix, "file"), request.suffix);
+  }
+  if (!backups.empty()) {
+    log.write(LogLevel::warning, "passed over the backups in {}{}; {} there marks them as such",
+              backups.begin()->empty() ? "." : *backups.begin(),
+              backups.size() == 1 ? "" : " and " + counted(backups.size() - 1, "other folder"),
+              backup_mark);
   }
   std::vector<std::string> counts;
   counts.reserve(images.size());
   for (const auto& [name, count] : images)
     counts.push_back(counted(count, std::string(name) + " file"));
   if (counts.empty()) return;
-  log.write(request.types.empty() ? LogLevel::warning : LogLevel::info,
-            "passed over {}; @types all takes every format", join(counts, ", "));
+  if (request.types.empty()) {
+    log.write(LogLevel::warning, "passed over {}, which cudakit can only convert; give @out_format",
+              join(counts, ", "));
+  } else {
+    log.write(LogLevel::info, "passed over {}; @types all takes every format", join(counts, ", "));
+  }
 }
 
 Discovery discover(const ImageFiles& request) {
   Discovery found;
   Walker walker(request, found);
   for (const std::string& input : request.inputs) {
-    if (input != "-" && identify_folder(input)) {
-      found.has_folders = true;
+    const bool is_folder = input != "-" && identify_folder(input);
+    if (is_excluded_by_name(input, request)) {
+      found.left_out.files += is_folder ? 0 : 1;
+    } else if (is_folder) {
+      found.named_folders.push_back(input);
       walker.walk(input);
     } else if (is_temporary_file(input) || (request.output.empty() && is_sidecar(input))) {
       ++found.left_out.files;
     } else if (is_own_output(input, request)) {
       ++found.left_out.files;
       ++found.left_out.with_suffix;
-    } else {
-      found.files.push_back({input, input.rfind('/') + 1});
+    } else if (!request.in_place || !walker.leaves_out_as_backup(input, true)) {
+      found.files.push_back({input, input.rfind('/') + 1, "", true});
     }
   }
   found.left_out.subfolders = walker.subfolders_left();

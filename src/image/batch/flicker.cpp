@@ -1,12 +1,15 @@
 #include "image/batch/flicker.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <filesystem>
 
 #include "base/errors.hpp"
 #include "base/files/folders.hpp"
 #include "base/text/text.hpp"
+#include "image/exif.hpp"
+#include "image/preview/mark.hpp"
 
 namespace cudakit::batch {
 namespace {
@@ -37,6 +40,28 @@ std::optional<double> brightness_of(const Item& surveyed) {
   return is_transparent ? std::nullopt : std::optional(now->brightness);
 }
 
+/// A camera's counter wraps, so frames go by when they were taken, if all say so. They come in the
+/// order of their names, which settles ties, and keeps one that cannot be read after its neighbour.
+void order_by_time(std::vector<Item*>& frames, std::uint64_t max_pixels, ThreadPool& pool) {
+  std::vector<std::optional<double>> times(frames.size());
+  std::atomic<bool> one_lacks_it = false;
+  pool.for_each(frames.size(), [&](std::size_t k) {
+    try {
+      if (one_lacks_it) return;
+      times[k] = capture_time_in(bytes_of(exif_of(frames[k]->file.input, max_pixels)));
+      if (!times[k]) one_lacks_it = true;
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it fails by name when its turn comes.
+    }
+  });
+  if (one_lacks_it) return;
+  std::multimap<double, Item*> timed;  // Equal times stay in their order.
+  double time = 0;
+  for (std::size_t k = 0; k < frames.size(); ++k)
+    timed.emplace(time = times[k].value_or(time), frames[k]);
+  frames.clear();
+  for (const auto& [taken, frame] : timed) frames.push_back(frame);
+}
+
 void check(const ImageFiles& request, unsigned window) {
   if (window < 2)
     fail_usage("@deflicker {}: a mean of frames needs at least 2, such as 15", window);
@@ -49,10 +74,15 @@ void check(const ImageFiles& request, unsigned window) {
 
 }  // namespace
 
-Flicker::Flicker(std::vector<Item> all, const ImageFiles& request, unsigned window, Log& log)
+Flicker::Flicker(std::vector<Item>& all, const ImageFiles& request, unsigned window,
+                 ThreadPool& pool, Log& log)
     : is_final_(request.in_place || !request.journal.empty() || request.skip_existing),
       places_(all.size()) {
   check(request, window);
+  pool.for_each(all.size(), [&](std::size_t k) {
+    if (all[k].pending && sheet::is_sheet(all[k].file.input))
+      all[k].settle(FileStatus::skipped, sheet::why_skipped);
+  });
   // One folder may have been named in two ways.
   std::map<std::string, std::string> real_folders;
   const auto real_folder_of = [&](const std::string& path) {
@@ -66,21 +96,24 @@ Flicker::Flicker(std::vector<Item> all, const ImageFiles& request, unsigned wind
     if (!item.pending) continue;
     if (item.is_stream)
       fail_usage("{}: @deflicker reads each frame twice, so it needs files", item.name());
-    const std::string name = item.file.input.substr(item.file.input.rfind('/') + 1);
+    const std::string name = name_in(item.file.input);
     folders[real_folder_of(item.file.input)][{natural_key(name), name}] = &item;
   }
-  for (const auto& [folder, frames] : folders) {
+  for (const auto& [folder, by_name] : folders) {
+    std::vector<Item*> frames;
+    for (const auto& [key, item] : by_name) frames.push_back(item);
+    order_by_time(frames, request.encoding.max_pixels, pool);
     if (frames.size() < 3) {
       log.write(LogLevel::warning, "{} has {}, too few for @deflicker to change", folder,
                 counted(frames.size(), "frame"));
     }
     std::size_t before = 0;
-    for (const auto& [key, item] : frames) {
+    for (const Item* item : frames) {
       const std::size_t place = places_[item->number] = frames_.size();
       const std::size_t reach =
           std::min({std::size_t{window / 2}, before, frames.size() - 1 - before});
       windows_.push_back({place - reach, place + reach, 2 * reach == window});
-      frames_.push_back(std::move(*item));
+      frames_.push_back(*item);
       ++before;
     }
   }

@@ -7,8 +7,10 @@ namespace cudakit::batch {
 
 class Flicker {
  public:
-  /// Takes the items of all shards. Fails where their originals could not all be measured.
-  Flicker(std::vector<Item> all, const ImageFiles& request, unsigned window, Log& log);
+  /// Takes the items of all shards, and settles those that are no frames. Fails where their
+  /// originals could not all be measured.
+  Flicker(std::vector<Item>& all, const ImageFiles& request, unsigned window, ThreadPool& pool,
+          Log& log);
 
   /// The frames that must be measured for the pending ones among these.
   [[nodiscard]] Plan plan_survey(const std::vector<Item>& wanted) const;
@@ -25,7 +27,7 @@ class Flicker {
 
   /// What such a run has done is not done again, so it must not be done without a frame.
   bool is_final_;
-  std::vector<Item> frames_;         ///< A folder at a time, in natural order.
+  std::vector<Item> frames_;         ///< A folder at a time, in the order of its film.
   std::vector<Window> windows_;      ///< Of each of those.
   std::vector<std::size_t> places_;  ///< By an item's number.
 };

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <libdeflate.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <sstream>
@@ -11,14 +12,110 @@
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
+#include "image/batch/destination.hpp"
 
 namespace cudakit::batch {
 namespace {
 
 constexpr std::string_view magic = "cudakit-journal ";
+constexpr int newest_version = 3;
 constexpr std::string_view brightness_label = "brightness=";
+constexpr std::string_view drop_label = "drop ";
 
-std::string escape(std::string_view path) {
+// The bytes of the file that are locked, which need not exist.
+constexpr off_t turn_byte = 0;      ///< By the process that reads or writes.
+constexpr off_t presence_byte = 1;  ///< Shared, by each process that has the journal open.
+
+/// For a path, or a batch's name. Two that meet at one byte only wait for each other.
+off_t byte_for(std::string_view name) {
+  const Fingerprint print(bytes_of(name));
+  return presence_byte + 1 + (off_t{print.crc32} << 30 ^ print.adler32);
+}
+
+struct flock lock_of(short type, off_t place) {
+  struct flock range{};
+  range.l_type = type;
+  range.l_whence = SEEK_SET;
+  range.l_start = place;
+  range.l_len = 1;
+  return range;
+}
+
+/// False if another process has it, and `command` does not wait.
+bool take_lock(const Descriptor& file, const std::string& path, int command, short type,
+               off_t place) {
+  struct flock range = lock_of(type, place);
+  while (fcntl(file.get(), command, &range) != 0) {
+    if (errno == EAGAIN || errno == EACCES) return false;
+    if (errno != EINTR) fail_system(path, "lock the journal");
+  }
+  return true;
+}
+
+std::string describe(const Correction& correction) {
+  if (const auto* fixed = std::get_if<Adjustment>(&correction)) {
+    return fmt::format("exposure={} gamma={} factor={} offset={}{}", fixed->exposure, fixed->gamma,
+                       fixed->factor, fixed->offset,
+                       fixed->lift == 0 ? "" : fmt::format(" lift={}", fixed->lift));
+  }
+  if (const auto* target = std::get_if<Target>(&correction))
+    return fmt::format("target={}", target->brightness);
+  if (std::holds_alternative<Automatic>(correction)) return "auto";
+  return fmt::format("deflicker={}", std::get<Deflicker>(correction).frames);
+}
+
+std::string heading_of(const Job& job) {
+  return fmt::format("{}{} {}\n", magic, newest_version, job.text());
+}
+
+std::string checksum_of(std::string_view text) {
+  return fmt::format("{:08x} ", Fingerprint(bytes_of(text)).crc32);
+}
+
+std::string line_of(const Record& record, std::string_view label = "") {
+  const auto spelt = [](const Fingerprint& print) {
+    return fmt::format("{} {:08x} {:08x}", print.size, print.crc32, print.adler32);
+  };
+  const std::string text = fmt::format(
+      "{}{} {} {}{}", label, spelt(record.before), spelt(record.after),
+      record.brightness ? fmt::format("{}{} ", brightness_label, *record.brightness) : "",
+      escape_path(record.path));
+  return checksum_of(text) + text + '\n';
+}
+
+std::istream& operator>>(std::istream& in, Fingerprint& print) {
+  return in >> std::dec >> print.size >> std::hex >> print.crc32 >> print.adler32;
+}
+
+std::optional<Record> parse_record(std::string_view line) {
+  std::istringstream fields{std::string(line)};
+  Record record;
+  fields >> record.before >> record.after;
+  if (fields.get() != ' ') return std::nullopt;
+  if (fields.peek() == brightness_label[0]) {
+    fields.ignore(brightness_label.size()) >> record.brightness.emplace();
+    if (fields.get() != ' ') return std::nullopt;
+  }
+  std::getline(fields, record.path);
+  record.path = unescape_path(record.path);
+  return record;
+}
+
+}  // namespace
+
+void Fingerprint::add(Bytes bytes) {
+  if (bytes.empty()) return;  // To libdeflate, a null pointer asks for the starting value.
+  size += bytes.size();
+  crc32 = libdeflate_crc32(crc32, bytes.data(), bytes.size());
+  adler32 = libdeflate_adler32(adler32, bytes.data(), bytes.size());
+}
+
+std::string digest(std::string_view text) {
+  const Fingerprint print(bytes_of(text));
+  return fmt::format("{:08x}{:08x}", print.crc32, print.adler32);
+}
+
+std::string escape_path(std::string_view path) {
   std::string escaped;
   for (const char character : path) {
     if (character == '\\' || character == '\n') escaped += '\\';
@@ -27,7 +124,7 @@ std::string escape(std::string_view path) {
   return escaped;
 }
 
-std::string unescape(std::string_view escaped) {
+std::string unescape_path(std::string_view escaped) {
   std::string path;
   for (std::size_t i = 0; i < escaped.size(); ++i) {
     const bool special = escaped[i] == '\\' && i + 1 < escaped.size();
@@ -37,189 +134,234 @@ std::string unescape(std::string_view escaped) {
   return path;
 }
 
-std::string_view name_in(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
+Job::Job(const ImageFiles& request, const Correction& chosen)
+    : correction((request.in_place ? "in-place " : "copy ") + describe(chosen)) {
+  if (!request.out_format.empty()) encoding += " format=" + lower_case(target_of(request)->name);
+  if (const auto quality = request.encoding.quality)
+    encoding += fmt::format(" quality={}", *quality);
+  if (request.encoding.compression == Compression::small) encoding += " compression=small";
+  if (request.encoding.codec == Codec::stb) encoding += " codec=stb";
+  if (request.preserve_times) encoding += " preserve-times";
 }
 
-std::string to_text(const Fingerprint& print) {
-  return fmt::format("{} {:08x} {:08x}", print.size, print.crc32, print.adler32);
+JournalLock& JournalLock::operator=(JournalLock&& other) noexcept {
+  std::swap(fd_, other.fd_);
+  std::swap(place_, other.place_);
+  return *this;
 }
 
-std::istream& operator>>(std::istream& in, Fingerprint& print) {
-  return in >> std::dec >> print.size >> std::hex >> print.crc32 >> print.adler32;
+JournalLock::~JournalLock() {
+  struct flock range = lock_of(F_UNLCK, place_);
+  if (fd_ >= 0) fcntl(fd_, F_OFD_SETLK, &range);
 }
 
-/// Its version, and what it does. Version 1 says all there is to say of most adjustments.
-std::pair<int, std::string> describe(const Correction& correction) {
-  if (const auto* fixed = std::get_if<Adjustment>(&correction)) {
-    const std::string text =
-        fmt::format("exposure={} gamma={} factor={} offset={}", fixed->exposure, fixed->gamma,
-                    fixed->factor, fixed->offset);
-    if (fixed->lift == 0) return {1, text};
-    return {2, fmt::format("{} lift={}", text, fixed->lift)};
-  }
-  if (const auto* target = std::get_if<Target>(&correction))
-    return {2, fmt::format("target={}", target->brightness)};
-  if (std::holds_alternative<Automatic>(correction)) return {2, "auto"};
-  return {2, fmt::format("deflicker={}", std::get<Deflicker>(correction).frames)};
-}
-
-/// Of a range of bytes, which need not exist. It lasts until the file is closed.
-bool set_lock(const Descriptor& file, int command, short type, off_t start, off_t length) {
-  struct flock range{};
-  range.l_type = type;
-  range.l_whence = SEEK_SET;
-  range.l_start = start;
-  range.l_len = length;
-  while (fcntl(file.get(), command, &range) != 0) {
-    if (errno != EINTR) return false;
-  }
-  return true;
-}
-
-/// Shards share a journal, so each locks its K-th of a range. A whole batch takes all of it. A file
-/// system without locks refuses nobody.
-bool claim(const Descriptor& file, Shard shard) {
-  const off_t share = (off_t{1} << 40) / shard.count;
-  return set_lock(file, F_OFD_SETLK, F_WRLCK, 1 + share * (shard.index - 1), share) ||
-         (errno != EAGAIN && errno != EACCES);
-}
-
-/// While it lasts, no other shard reads or writes. That is the lock on byte 0.
-class Turn {
- public:
-  explicit Turn(const Descriptor& file) : file_(file) {
-    set_lock(file_, F_OFD_SETLKW, F_WRLCK, 0, 1);
-  }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { set_lock(file_, F_OFD_SETLK, F_UNLCK, 0, 1); }
-
- private:
-  const Descriptor& file_;
-};
-
-}  // namespace
-
-void Fingerprint::add(Bytes bytes) {
-  size += bytes.size();
-  crc32 = libdeflate_crc32(crc32, bytes.data(), bytes.size());
-  adler32 = libdeflate_adler32(adler32, bytes.data(), bytes.size());
-}
-
-std::string journal_heading(bool in_place, const Correction& correction) {
-  const auto [version, job] = describe(correction);
-  return fmt::format("{}{} {} {}\n", magic, version, in_place ? "in-place" : "copy", job);
-}
-
-std::string journal_record(const std::string& real_output, const Journal::Versions& versions) {
-  return fmt::format(
-      "{} {} {}{}\n", to_text(versions.before), to_text(versions.after),
-      versions.brightness ? fmt::format("{}{} ", brightness_label, *versions.brightness) : "",
-      escape(real_output));
-}
-
-Journal::Journal(std::string path, std::string heading, std::optional<Shard> claimed)
-    : path_(std::move(path)), heading_(std::move(heading)) {
-  if (claimed) {
-    file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-    if (!file_) fail_system(path_, "open the journal");
-    if (!claim(file_, *claimed)) {
-      fail("{}: another cudakit is using this journal for the same files; wait for it", path_);
+Journal::Journal(std::string path, Job job, std::optional<mode_t> permissions)
+    : path_(std::move(path)), job_(std::move(job)), is_writable_(permissions) {
+  if (permissions) {
+    while (!open_for_writing(*permissions)) {
+      version_ = 0;
+      bytes_read_ = lines_read_ = 0;
+      by_result_.clear();
+      records_.clear();
     }
-    if (!identify_file(path_)) fail_usage("@journal {}: it must be a regular file", path_);
+  } else if (identify_file(path_)) {
+    file_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file_) fail_system(path_, "open the journal");
+    catch_up();
   }
-  if (identify_file(path_)) load();
 }
 
-void Journal::load() {
-  std::optional<Turn> turn;
-  if (file_) turn.emplace(file_);
-  const Buffer contents = InputFile(path_).read_rest();
-  std::string_view text = text_of(contents.span());
-  if (!heading_.starts_with(text) && !text.starts_with(heading_)) {
-    const std::string_view found = text.substr(0, text.find('\n'));
-    if (!found.starts_with(magic))
-      fail_usage("@journal {}: that file is not a journal; choose another name", path_);
-    if (const std::string_view version = split(found, ' ')[1]; version != "1" && version != "2")
-      fail("{}: this journal is from a newer cudakit; upgrade to resume it", path_);
-    fail_usage("@journal {}: it belongs to another job ({}); use a new journal", path_, found);
-  }
-  // A crash can cut the last line short. Its file had not been replaced yet.
-  text = text.substr(0, text.rfind('\n') + 1);
-  const auto lines = split(text, '\n');
-  for (std::size_t index = 1; index + 1 < lines.size(); ++index)
-    read_record(lines[index], index + 1);
-  for (const auto& [path, versions] : records_) {
-    Twins& twins = results_[versions.after];
-    twins.paths.emplace_back(path);
-    twins.by_name.emplace(name_in(path), &versions);
-  }
-  if (!file_) return;
-
-  drop_half_line();
-  if (text.empty()) write_all(file_.get(), bytes_of(heading_), path_);
-  sync_folder_of(path_);
+bool Journal::open_for_writing(mode_t permissions) {
+  file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, permissions));
+  struct stat opened{};
+  if (!file_ || fstat(file_.get(), &opened) != 0) fail_system(path_, "open the journal");
+  if (!S_ISREG(opened.st_mode)) fail_usage("@journal {}: it must be a regular file", path_);
+  bool is_ready = false;
+  exclusively([&] {
+    if (identify_file(path_) != FileIdentity{opened.st_dev, opened.st_ino}) return;
+    if (version_ == 0) {
+      write_all(file_.get(), bytes_of(heading_of(job_)), path_);
+      read_new_lines();
+      sync_folder_of(path_);
+    }
+    is_ready = version_ == newest_version;
+    if (!is_ready) return rewrite();
+    take_lock(file_, path_, F_OFD_SETLKW, F_RDLCK, presence_byte);
+  });
+  return is_ready;
 }
 
-void Journal::read_record(std::string_view line, std::size_t number) {
-  std::istringstream fields{std::string(line)};
-  Versions versions;
-  std::string path;
-  fields >> versions.before >> versions.after;
-  if (fields && !fields.eof() &&
-      line.substr(static_cast<std::size_t>(fields.tellg()) + 1).starts_with(brightness_label))
-    fields.ignore(1 + brightness_label.size()) >> versions.brightness.emplace();
-  if (!fields || fields.get() != ' ' || !std::getline(fields, path)) {
-    fail("{}: line {} of the journal is damaged, so it cannot show what is done", path_, number);
-  }
-  records_.insert_or_assign(unescape(path), versions);
+std::optional<JournalLock> Journal::claim(const std::string& real_path) const {
+  if (!is_writable_) return JournalLock();
+  const off_t place = byte_for(real_path);
+  if (!take_lock(file_, path_, F_OFD_SETLK, F_WRLCK, place)) return std::nullopt;
+  return JournalLock(file_.get(), place);
 }
 
-const Journal::Versions* Journal::find_result(const std::string& real_output,
-                                              const Fingerprint& contents) {
-  const auto found = results_.find(contents);
-  if (found == results_.end()) return nullptr;
-  Twins& twins = found->second;
-  if (const auto named = twins.by_name.find(name_in(real_output)); named != twins.by_name.end())
-    return named->second;
+JournalLock Journal::announce(const std::string& batch) const {
+  take_lock(file_, path_, F_OFD_SETLKW, F_RDLCK, byte_for(batch));
+  return {file_.get(), byte_for(batch)};
+}
+
+bool Journal::is_running_elsewhere(const std::string& batch) const {
+  struct flock range = lock_of(F_WRLCK, byte_for(batch));
+  return file_ && fcntl(file_.get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+void Journal::exclusively(const std::function<void()>& work) {
   const std::scoped_lock lock(mutex_);
-  if (!twins.gone) {
-    const auto gone = std::ranges::find_if(
-        twins.paths, [](std::string_view path) { return !identify_file(std::string(path)); });
-    twins.gone = gone == twins.paths.end() ? nullptr : &records_.at(std::string(*gone));
-  }
-  return *twins.gone;
+  if (has_turn_ || !file_) return work();
+  take_lock(file_, path_, F_OFD_SETLKW, is_writable_ ? F_WRLCK : F_RDLCK, turn_byte);
+  const JournalLock turn(file_.get(), turn_byte);
+  const std::unique_ptr<bool, void (*)(bool*)> ends(&has_turn_, [](bool* flag) { *flag = false; });
+  has_turn_ = true;
+  read_new_lines();
+  work();
 }
 
-void Journal::append(const std::string& record) {
+// Taking the lock is also what makes NFS look at the server's file again.
+void Journal::catch_up() {
+  exclusively([] {});
+}
+
+void Journal::read_new_lines() {
+  constexpr std::size_t block_size = 1 << 20;  // Far longer than any line.
+  const auto size = static_cast<std::uint64_t>(lseek(file_.get(), 0, SEEK_END));
+  if (size < bytes_read_)
+    fail("{}: the journal was cut short, so it cannot show what is done", path_);
+  while (bytes_read_ < size) {
+    const Buffer block(std::min<std::uint64_t>(size - bytes_read_, block_size));
+    const std::string_view text =
+        text_of(block.span().first(read_at(file_.get(), bytes_read_, block.span(), path_)));
+    std::vector<std::string_view> lines = split(text, '\n');
+    if (lines.size() == 1 && version_ == 0) read_heading(text, false);
+    if (lines.size() == 1 && text.size() < block_size) break;
+    if (lines.size() > 1) lines.pop_back();
+    for (const std::string_view line : lines) {
+      version_ == 0 ? read_heading(line, true) : read_line(line);
+      bytes_read_ += line.size() + 1;
+      ++lines_read_;
+    }
+  }
+  // A crash or a full disk can leave half a line, whose file had not been replaced yet.
+  if (is_writable_ && bytes_read_ < size &&
+      ftruncate(file_.get(), static_cast<off_t>(bytes_read_)) != 0)
+    fail_system(path_, "write");
+}
+
+void Journal::read_heading(std::string_view line, bool is_whole) {
+  if (!is_whole && heading_of(job_).starts_with(line)) return;
+  if (!line.starts_with(magic))
+    fail_usage("@journal {}: that file is not a journal; choose another name", path_);
+  const std::string_view number = split(line, ' ')[1];
+  const int version = whole_number<int>(number).value_or(0);
+  if (version > newest_version)
+    fail("{}: this journal is from a newer cudakit; upgrade to resume it", path_);
+  // The older versions do not say how their results were encoded.
+  const std::string expected =
+      fmt::format(" {}", version < newest_version ? job_.correction : job_.text());
+  if (version < 1 || line.substr(magic.size() + number.size()) != expected)
+    fail_usage("@journal {}: it belongs to another job ({}); use a new journal", path_,
+               line.substr(0, 200));
+  version_ = is_whole ? version : 0;
+}
+
+void Journal::read_line(std::string_view line) {
+  bool is_sound = true;
+  if (version_ == newest_version) {
+    const std::string_view checksum = line.substr(0, line.find(' ') + 1);
+    line.remove_prefix(checksum.size());
+    is_sound = checksum == checksum_of(line);
+  }
+  const bool drops = line.starts_with(drop_label);
+  const std::optional<Record> record = parse_record(line.substr(drops ? drop_label.size() : 0));
+  if (!is_sound || !record) {
+    fail("{}: line {} of the journal is damaged, so it cannot show what is done", path_,
+         lines_read_ + 1);
+  }
+  drops ? erase(*record) : insert(*record);
+}
+
+void Journal::insert(const Record& record) {
+  if (const auto [kept, is_new] = records_.insert(record); is_new)
+    by_result_.emplace(record.after, &*kept);
+}
+
+void Journal::erase(const Record& record) {
+  const auto kept = records_.find(record);
+  if (kept == records_.end()) return;
+  auto entry = by_result_.lower_bound(record.after);
+  while (entry->second != &*kept) ++entry;
+  by_result_.erase(entry);
+  records_.erase(kept);
+}
+
+bool Journal::is_empty() {
   const std::scoped_lock lock(mutex_);
-  const Turn turn(file_);
-  drop_half_line();
-  write_all(file_.get(), bytes_of(record), path_);
+  catch_up();
+  return records_.empty();
+}
+
+std::vector<Record> Journal::records() {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  std::vector<Record> all;
+  all.reserve(records_.size());
+  for (const auto& [result, record] : by_result_) all.push_back(*record);
+  return all;
+}
+
+std::vector<Record> Journal::records_at(const std::string& real_path) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  return {records_.lower_bound({real_path}), records_.lower_bound({real_path + '\0'})};
+}
+
+std::optional<Record> Journal::find_result(const Fingerprint& result) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  const auto found = by_result_.find(result);
+  return found == by_result_.end() ? std::nullopt : std::optional(*found->second);
+}
+
+void Journal::amend(const std::vector<Record>& added, const std::vector<Record>& dropped) {
+  std::string lines;
+  for (const Record& record : added) lines += line_of(record);
+  for (const Record& record : dropped) lines += line_of(record, drop_label);
+  exclusively([&] {
+    if (is_writable_) {
+      write_all(file_.get(), bytes_of(lines), path_);
+      bytes_read_ += lines.size();
+      lines_read_ += added.size() + dropped.size();
+    }
+    for (const Record& record : added) insert(record);
+    for (const Record& record : dropped) erase(record);
+  });
 }
 
 void Journal::sync() const {
-  if (fdatasync(file_.get()) != 0) fail_system(path_, "write");
+  if (is_writable_ && fdatasync(file_.get()) != 0) fail_system(path_, "write");
 }
 
-void Journal::open_for_appending() {
-  file_ = Descriptor(open(path_.c_str(), O_RDWR | O_APPEND | O_CLOEXEC));
-  if (!file_) fail_system(path_, "open the journal");
+void Journal::rewrite() const {
+  std::string text = heading_of(job_);
+  for (const auto& [result, record] : by_result_) text += line_of(*record);
+  OutputFile file(path_);
+  file.write(bytes_of(text));
+  file.sync();
+  file.commit();
+  sync_folder_of(path_);
 }
 
-bool Journal::remove() const {
-  return claim(file_, Shard{}) && unlink(path_.c_str()) == 0;
-}
-
-void Journal::drop_half_line() const {
-  const off_t size = lseek(file_.get(), 0, SEEK_END);
-  off_t end = size;
-  for (char last = 0; end > 0; --end) {
-    if (pread(file_.get(), &last, 1, end - 1) != 1) fail_system(path_, "read");
-    if (last == '\n') break;
+void Journal::close_and_tidy(bool needed) {
+  // Leaving during its turn, a process cannot keep the last one from tidying.
+  const JournalLock presence(file_.get(), presence_byte);
+  if (!take_lock(file_, path_, F_OFD_SETLK, F_WRLCK, presence_byte)) return;
+  if (records_.empty() && !needed) {
+    unlink(path_.c_str());
+  } else if (lines_read_ > records_.size() + 1) {
+    rewrite();
   }
-  if (end < size && ftruncate(file_.get(), end) != 0) fail_system(path_, "write");
 }
 
 }  // namespace cudakit::batch

@@ -13,6 +13,7 @@
 #include "base/files/folders.hpp"
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
+#include "base/files/permissions.hpp"
 #include "base/text/text.hpp"
 #include "image/batch/destination.hpp"
 
@@ -57,6 +58,8 @@ struct Look {
   std::optional<FileIdentity> identity;
   std::uint64_t size = 0;
   timespec modified{0, UTIME_OMIT};
+  mode_t mode = DEFFILEMODE;
+  bool has_hard_links = false;
 
   Look() = default;
   explicit Look(const std::string& path) {
@@ -72,6 +75,8 @@ struct Look {
     identity = {status.st_dev, status.st_ino};
     size = static_cast<std::uint64_t>(status.st_size);
     modified = status.st_mtim;
+    mode = status.st_mode;
+    has_hard_links = status.st_nlink > 1;
   }
 };
 
@@ -80,7 +85,8 @@ class Planner {
   Planner(const ImageFiles& request, const ImageFormat* target, Purpose purpose)
       : request_(request), target_(target), writes_(purpose == Purpose::brighten) {}
 
-  std::vector<Item> plan(const std::vector<Found>& files, ThreadPool& pool) {
+  Plan plan(Discovery found, const std::string& reference, ThreadPool& pool) {
+    const std::vector<Found>& files = found.files;
     constexpr std::size_t worth_a_thread = 256;
     std::vector<std::array<Look, 2>> looks(files.size());
     // Looking for a name that is not there is slow, and takes the folder's lock.
@@ -107,7 +113,12 @@ class Planner {
       }
     }
     if (writes_) check_outputs();
-    return std::move(items_);
+    check_reference(reference);
+    if (writes_ && request_.output.empty() && !request_.in_place && !request_.overwrite)
+      protect_originals(found);
+    for (std::string& folder : found.named_folders) folder = resolver_.entry(folder + '/');
+    return {std::move(items_), writes_ ? target_ : nullptr, std::move(found.left_out),
+            std::move(found.named_folders)};
   }
 
  private:
@@ -116,13 +127,14 @@ class Planner {
     std::string target;  ///< Empty unless the entry is a link.
     std::optional<FileIdentity> identity;
     std::optional<FileIdentity> output_identity;
+    bool has_hard_links = false;
 
     [[nodiscard]] const std::string& real_path() const { return target.empty() ? entry : target; }
   };
 
   void add(const Found& found, const Look& look, const Look& at_output) {
-    Input& input = inputs_.emplace_back(
-        Input{resolver_.entry(found.path), "", look.identity, at_output.identity});
+    Input& input = inputs_.emplace_back(Input{resolver_.entry(found.path), "", look.identity,
+                                              at_output.identity, look.has_hard_links});
     if (!entries_.insert(input.entry).second) return inputs_.pop_back();  // Only another spelling.
     if (look.is_link) input.target = resolver_.target(found.path);
     Item& item = items_.emplace_back(
@@ -130,7 +142,10 @@ class Planner {
              .size = look.size,
              .output_is_new = at_output.is_absent,
              .is_stream = look.is_other || found.path == "-",
+             .is_named = found.is_named,
              .modified = look.modified,
+             .inode = look.identity.value_or(FileIdentity{}).inode,
+             .permissions = permissions_from(look.mode),
              .number = items_.size()});
     if (!request_.backup.empty()) item.backup = path_under(request_.backup, found);
     if (request_.in_place || !writes_) {
@@ -146,13 +161,40 @@ class Planner {
     }
   }
 
+  /// Each name of a file gets an output of its own. In place, a symlink gets it through its target,
+  /// but each hard link has to be replaced.
   void claim_input(std::size_t index) {
     const Input& input = inputs_[index];
     std::size_t first = by_path_.try_emplace(input.real_path(), index).first->second;
-    if (first == index && input.identity)
-      first = by_identity_.try_emplace(*input.identity, index).first->second;
-    if (first != index)
-      items_[index].settle(FileStatus::skipped, "the same file as " + items_[first].file.input);
+    if (first == index && input.identity) {
+      const std::size_t same = by_identity_.try_emplace(*input.identity, index).first->second;
+      if (!input.has_hard_links) first = same;
+    }
+    Item& item = items_[index];
+    if (first != index && (request_.in_place || item.is_stream))
+      item.settle(FileStatus::skipped, "the same file as " + items_[first].file.input);
+  }
+
+  /// A file in a folder that is read may be an original, even one that this run passes over.
+  void protect_originals(const Discovery& found) {
+    std::unordered_set<std::string> read;
+    for (const std::string& folder : found.folders) read.insert(resolver_.entry(folder + '/'));
+    for (const Input& input : inputs_)
+      read.insert({folder_of(input.entry), folder_of(input.real_path())});
+    for (Item& item : items_) {
+      item.may_replace = !read.contains(folder_of(item.real_output)) &&
+                         !read.contains(folder_of(resolver_.entry(item.file.output)));
+    }
+  }
+
+  /// The reference is read like any input, but only an input can be replaced in place.
+  void check_reference(const std::string& reference) const {
+    const auto identity = identify_file(reference == "-" ? "/dev/stdin" : reference);
+    for (std::size_t index = 0; identity && index < items_.size(); ++index) {
+      if (inputs_[index].output_identity != identity) continue;
+      fail_usage("writing {} would replace the file of @match; choose another output",
+                 items_[index].file.output);
+    }
   }
 
   void check_outputs() {
@@ -212,17 +254,18 @@ class Planner {
 
 }  // namespace
 
-Plan make_plan(const ImageFiles& request, ThreadPool& pool, Purpose purpose) {
+Plan make_plan(const ImageFiles& request, ThreadPool& pool, Purpose purpose,
+               const std::string& reference) {
   check_request(request, purpose);
   const bool writes = purpose == Purpose::brighten;
   const ImageFormat* target = target_of(request);
   Discovery found = discover(request);
-  if (writes && !request.output.empty() && (found.has_folders || found.files.size() != 1)) {
+  const bool has_folders = !found.named_folders.empty();
+  if (writes && !request.output.empty() && (has_folders || found.files.size() != 1)) {
     fail_usage("@output takes one image, and got {}; use @out_dir DIR",
-               found.has_folders ? "a folder" : counted(found.files.size(), "file"));
+               has_folders ? "a folder" : counted(found.files.size(), "file"));
   }
-  return {Planner(request, target, purpose).plan(found.files, pool), writes ? target : nullptr,
-          std::move(found.left_out)};
+  return Planner(request, target, purpose).plan(std::move(found), reference, pool);
 }
 
 void keep_shard(Plan& plan, Shard shard) {

@@ -1,6 +1,8 @@
 // What a batch will do, settled and checked before any file is touched.
 #pragma once
 
+#include <sys/types.h>
+
 #include <ctime>
 #include <string>
 #include <vector>
@@ -18,9 +20,13 @@ struct Item {
   bool output_is_new = false;  ///< Nothing had its name when the plan was made.
   bool pending = true;         ///< Otherwise `file` says what came of it.
   bool is_stream = false;      ///< It can be read only once.
-  timespec modified{};         ///< The input.
-  std::string backup{};        ///< Where its original goes.
-  std::size_t number = 0;      ///< Among the items of all shards.
+  bool is_named = false;       ///< Otherwise it was found in a folder.
+  bool may_replace = true;     ///< False for an output among the inputs, where originals lie.
+  timespec modified{};         ///< Of the input, as the next two are.
+  std::uint64_t inode = 0;
+  mode_t permissions = 0666;  ///< For what is made from it.
+  std::string backup{};       ///< Where its original goes.
+  std::size_t number = 0;     ///< Among the items of all shards.
   // Of a frame that is deflickered.
   std::optional<double> original_brightness{};
   std::optional<double> aim{};
@@ -39,15 +45,23 @@ struct Item {
   }
 };
 
+/// Whether the outputs replace the only copies, and the user has not agreed to lose anything.
+inline bool needs_consent(const ImageFiles& request) {
+  return request.in_place && request.backup.empty() && !request.yes;
+}
+
 struct Plan {
   std::vector<Item> items;
   const ImageFormat* target = nullptr;  ///< Null: each file keeps its format.
   LeftOut left_out{};
+  std::vector<std::string> named_folders{};  ///< Their real paths, each with its slash.
 };
 
 /// For all shards. Throws a usage error where outputs would collide with each other or with inputs.
-/// A batch that only measures has the same inputs, and no outputs.
-Plan make_plan(const ImageFiles& request, ThreadPool& pool, Purpose purpose = Purpose::brighten);
+/// A batch that only measures has the same inputs, and no outputs. `reference` is a further file
+/// that the job reads.
+Plan make_plan(const ImageFiles& request, ThreadPool& pool, Purpose purpose = Purpose::brighten,
+               const std::string& reference = "");
 
 /// A file's shard depends on names alone, which other shards' work does not change.
 void keep_shard(Plan& plan, Shard shard);

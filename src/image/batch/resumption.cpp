@@ -1,5 +1,6 @@
 #include "image/batch/resumption.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,123 +15,161 @@
 namespace cudakit::batch {
 namespace {
 
-namespace fs = std::filesystem;
+/// Nothing if it cannot be read.
+std::optional<Fingerprint> fingerprint_at(const std::string& path) try {
+  if (!identify_file(path)) return std::nullopt;
+  return Fingerprint(InputFile(path).read_rest().span());
+} catch (const Error&) {
+  return std::nullopt;
+}
 
-using Earlier = Resumption::Earlier;
-
-/// A record is made just before its file is replaced, so only the file shows whether it was.
-Earlier verdict_in_place(Journal& journal, Item& item, const Fingerprint& now) {
-  const auto found = journal.records().find(item.real_output);
-  const Journal::Versions* record = found != journal.records().end()
-                                        ? &found->second
-                                        : journal.find_result(item.real_output, now);
-  if (record == nullptr || (now == record->before && now != record->after))
-    return Earlier::not_done;
-  item.original_brightness = record->brightness;
-  return now == record->after ? Earlier::done : Earlier::changed_since;
+/// Unlike its modification time, this cannot be set back, and renaming or copying moves it on.
+auto change_time(const struct stat& status) {
+  return std::pair(status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 }  // namespace
 
 Resumption::Resumption(const ImageFiles& request, const Correction& correction, const Plan& plan,
                        bool dry_run, Log& log)
-    : request_(request), log_(log), heading_(journal_heading(request.in_place, correction)) {
+    : request_(request), log_(log) {
+  const Job job(request, correction);
   if (!request.journal.empty()) {
     // A journal is appended to, so one that exists needs no right to its folder.
     if (dry_run && access(request.journal.c_str(), W_OK) != 0) check_writable(request.journal);
-    named_.emplace(request.journal, heading_,
-                   dry_run ? std::nullopt : std::optional(request.shard));
+    journals_.push_back(
+        &named_.emplace(request.journal, job, dry_run ? std::nullopt : std::optional(DEFFILEMODE)));
   }
-  if (request.in_place && !request.state_folder.empty()) open_unfinished(plan, dry_run);
-  if (request.in_place && !named_ && request.shard.count > 1) {
-    log.write(LogLevel::warning,
-              "if these shards are run again, files can be brightened twice; give them all one "
-              "@journal FILE");
-  }
-}
-
-void Resumption::open_unfinished(const Plan& plan, bool dry_run) {
-  const std::string& folder = request_.state_folder;
-  std::error_code ignored;
-  // One file is replaced whole or not at all, so it needs no record.
-  if (!named_ && plan.items.size() > 1) {
-    const std::string path = UnfinishedBatch::path_for(folder, heading_, plan.items);
-    // With records in it, or in use, it stands between the files and a second brightening.
-    const bool is_needed = identify_file(path).has_value();
-    try {
-      if (!dry_run) make_folder(folder);
-      own_ = &unfinished_.emplace_back(folder, heading_, plan.items, dry_run);
-    } catch (const Error& error) {
-      if (is_needed) throw;
-      log_.write(LogLevel::warning,
-                 "{}; to be able to go on after a crash, name a journal with @journal FILE",
-                 error.what());
-    }
-  }
-  for (const std::string& path : UnfinishedBatch::paths_in(folder, heading_)) {
-    if ((own_ != nullptr && path == own_->journal.path()) ||
-        fs::equivalent(path, request_.journal, ignored))
-      continue;
-    try {
-      unfinished_.emplace_back(path, heading_, dry_run);
-    } catch (const Error& error) {
-      if (fs::exists(path, ignored)) log_.warn(error.what());
-    }
+  if (!request.in_place) return;
+  join_unfinished(job, plan, dry_run);
+  for (Journal* journal : journals_) {
+    for (Record& record : journal->records())
+      earlier_[record.after].records.push_back(std::move(record));
   }
 }
 
-Earlier Resumption::look_up(Item& item, Bytes input) {
-  const auto has_records = [](const UnfinishedBatch& batch) {
-    return !batch.journal.records().empty();
-  };
-  if ((!named_ || named_->records().empty()) && std::ranges::none_of(unfinished_, has_records))
-    return Earlier::not_done;
-  const Fingerprint now(input);
-  if (request_.in_place || !named_) return look_up_in_place(item, now);
-  const auto found = named_->records().find(item.real_output);
-  if (found == named_->records().end() || found->second.before != now ||
-      !identify_file(item.real_output))
-    return Earlier::not_done;
-  const Buffer output = InputFile(item.real_output).read_rest();
-  return Fingerprint(output.span()) == found->second.after ? Earlier::done : Earlier::changed_since;
+void Resumption::join_unfinished(const Job& job, const Plan& plan, bool dry_run) {
+  const std::string folder = request_.state_folder.empty()
+                                 ? user_folder("XDG_STATE_HOME", ".local/state")
+                                 : request_.state_folder;
+  const std::string journal = UnfinishedBatches::journal_in(folder, job);
+  try {
+    if (folder.empty()) fail("neither $HOME nor $XDG_STATE_HOME is set");
+    check_writable(journal, true);
+  } catch (const Error& error) {
+    if (named_) return;
+    fail("{}; @in_place needs a journal, so name one with @journal FILE, or set $XDG_STATE_HOME",
+         error.what());
+  }
+  if (std::error_code ignored; std::filesystem::equivalent(journal, request_.journal, ignored))
+    fail_usage("@journal {}: that is the journal that is kept without this option", journal);
+  try {
+    journals_.push_back(&unfinished_.emplace(folder, job, request_, plan, dry_run).journal());
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::data) throw;
+    fail("{}; nothing was changed. To start afresh, delete that file", error.what());
+  }
 }
 
-Earlier Resumption::look_up_in_place(Item& item, const Fingerprint& now) {
-  if (const Earlier earlier = named_ ? verdict_in_place(*named_, item, now) : Earlier::not_done;
-      earlier != Earlier::not_done)
-    return earlier;
-  Earlier earlier = Earlier::not_done;
-  for (UnfinishedBatch& batch : unfinished_) {
-    const Earlier verdict = verdict_in_place(batch.journal, item, now);
-    if (verdict == Earlier::not_done) continue;
-    earlier = verdict;
-    if (batch.was_heeded.exchange(true)) continue;
-    log_.warn(fmt::format("going on with an in-place batch that did not finish, so the files that "
-                          "it did are skipped; to start afresh, first delete {}",
-                          shell_quoted(batch.journal.path())),
-              LogLevel::notice);
+std::optional<Resumption::Claim> Resumption::claim(const Item& item) const {
+  Claim locks;
+  for (std::size_t k = 0; k < journals_.size(); ++k) {
+    std::optional<JournalLock> lock = journals_[k]->claim(item.real_output);
+    if (!lock) return std::nullopt;
+    locks[k] = std::move(*lock);
   }
-  // A named journal outlasts the others, so it must know too.
-  if (earlier != Earlier::not_done && named_ && named_->is_writable())
-    named_->append(journal_record(item.real_output, {now, now, item.original_brightness}));
+  return locks;
+}
+
+Resumption::Earlier Resumption::look_up(Item& item, Bytes input) {
+  if (std::ranges::all_of(journals_, &Journal::is_empty)) return Earlier::not_done;
+  const Fingerprint contents(input);
+  return request_.in_place ? look_up_in_place(item, contents) : look_up_copy(item, contents);
+}
+
+Resumption::Earlier Resumption::look_up_copy(const Item& item, const Fingerprint& input) {
+  const std::vector<Record> records = journals_[0]->records_at(item.real_output);
+  const std::optional<Fingerprint> output =
+      records.empty() ? std::nullopt : fingerprint_at(item.real_output);
+  if (!output) return Earlier::not_done;
+  Earlier earlier = Earlier::replaced;
+  for (const Record& record : records) {
+    if (record.after != *output) continue;
+    if (record.before == input) return Earlier::done;
+    earlier = Earlier::outdated;
+  }
   return earlier;
 }
 
-void Resumption::record(const Item& item, Bytes input, const Rope& output) {
-  if (!named_ && !request_.in_place) return;
-  const std::string line = journal_record(
-      item.real_output, {Fingerprint(input), Fingerprint(output), item.original_brightness});
-  const auto add_to = [&](Journal& journal) {
-    journal.append(line);
-    if (request_.in_place) journal.sync();
-  };
-  if (named_) add_to(*named_);
-  for (UnfinishedBatch& batch : unfinished_) {
-    if (batch.includes(item)) add_to(batch.journal);
+// An original can equal another image's result by chance. It is known by having been there first.
+std::optional<Record> Resumption::find_renamed(const Item& item, const Fingerprint& contents) {
+  struct stat file{};
+  if (stat(item.real_output.c_str(), &file) != 0 || file.st_ino != item.inode ||
+      file.st_mtim.tv_sec != item.modified.tv_sec ||
+      file.st_mtim.tv_nsec != item.modified.tv_nsec) {
+    for (Journal* journal : journals_) {  // It has come since the batch began.
+      if (std::optional<Record> record = journal->find_result(contents)) return record;
+    }
   }
-  if (named_ || own_ != nullptr) return;
+  const auto found = earlier_.find(contents);
+  if (found == earlier_.end()) return std::nullopt;
+  SameResults& same = found->second;
   const std::scoped_lock lock(mutex_);
-  unsaved_ += line;
+  for (std::size_t k = 0; !same.are_checked && same.moved == nullptr && k < same.records.size();
+       ++k) {
+    const Record& record = same.records[k];
+    struct stat result{};
+    if (stat(record.path.c_str(), &result) != 0 || fingerprint_at(record.path) != contents)
+      same.moved = &record;
+    if (k == 0 || change_time(result) < change_time(same.oldest)) same.oldest = result;
+  }
+  same.are_checked = true;
+  if (same.moved != nullptr) return *same.moved;
+  const bool was_there_first = file.st_dev == same.oldest.st_dev && file.st_nlink == 1 &&
+                               file.st_ino != same.oldest.st_ino &&
+                               change_time(file) <= change_time(same.oldest);
+  return was_there_first ? std::nullopt : std::optional(same.records[0]);
+}
+
+// A record is made just before its file is replaced, so only the contents show whether it was.
+Resumption::Earlier Resumption::look_up_in_place(Item& item, const Fingerprint& contents) {
+  note_seen(item, contents);
+  std::optional<Record> found;
+  std::vector<Journal*> lacking;
+  bool is_replaced = false;
+  for (Journal* journal : journals_) {
+    const std::vector<Record> here = journal->records_at(item.real_output);
+    const auto own = std::ranges::find(here, contents, &Record::after);
+    if (own == here.end()) lacking.push_back(journal);
+    if (own != here.end()) found = *own;
+    is_replaced |= !here.empty() && std::ranges::count(here, contents, &Record::before) == 0;
+  }
+  if (!found) found = find_renamed(item, contents);
+  if (!found) return is_replaced ? Earlier::replaced : Earlier::not_done;
+  if (unfinished_) unfinished_->announce_resumption(*found, log_);
+  item.original_brightness = found->brightness;
+  // Each journal may outlast the other, and this batch the one that made the record.
+  found->path = item.real_output;
+  for (Journal* journal : lacking) journal->add(*found);
+  return Earlier::done;
+}
+
+void Resumption::note_seen(const Item& item, const Fingerprint& contents) {
+  const std::scoped_lock lock(mutex_);
+  const auto [first, end] = seen_.equal_range(item.real_output);
+  if (std::none_of(first, end, [&](const auto& entry) { return entry.second == contents; }))
+    seen_.emplace(item.real_output, contents);
+}
+
+void Resumption::record(const Item& item, Bytes input, const Rope& output) {
+  if (journals_.empty()) return;
+  const Record made{item.real_output, Fingerprint(input), Fingerprint(output),
+                    item.original_brightness};
+  if (request_.in_place) note_seen(item, made.after);
+  for (Journal* journal : journals_) {
+    journal->add(made);
+    if (request_.in_place) journal->sync();
+  }
 }
 
 void Resumption::finish(const std::vector<Item>& items, bool interrupted) {
@@ -139,47 +178,16 @@ void Resumption::finish(const std::vector<Item>& items, bool interrupted) {
     return static_cast<std::uint64_t>(
         std::ranges::count(items, status, [](const Item& item) { return item.file.status; }));
   };
-  const std::uint64_t done = count(FileStatus::ok);
-  if (!interrupted && count(FileStatus::failed) == 0) {
-    for (const UnfinishedBatch& batch : unfinished_) {
-      const auto is_its = [&](const Item& item) { return batch.includes(item); };
-      if ((batch.was_heeded || std::ranges::any_of(items, is_its)) && batch.is_within(items))
-        batch.forget();
-    }
-  } else if (done == 0) {
-    if (own_ != nullptr && own_->journal.records().empty()) own_->forget();
-  } else if (named_ || own_ != nullptr) {
-    log_.write(!named_ && interrupted ? LogLevel::notice : LogLevel::info,
-               "{} done; to finish the batch, run the same command again: {} shows what is done",
-               counted(done, "file"), named_ ? named_->path() : own_->journal.path());
-  } else if (items.size() > 1) {
-    rescue(items, done);
-  }
-}
-
-// Even -q must show this, since the obvious next step would do harm.
-void Resumption::rescue(const std::vector<Item>& items, std::uint64_t done) {
-  const bool stopped = std::ranges::any_of(items, &Item::pending);
-  for (const Item& item : items) {
-    if (stopped && item.file.status == FileStatus::ok)
-      log_.write(LogLevel::notice, "done: {}", item.file.input);
-  }
-  std::string advice = phrase("run it on the other files only, with @journal FILE");
+  const bool has_finished = !interrupted && count(FileStatus::failed) == 0;
   try {
-    if (!request_.rescue_journal.empty()) {
-      make_folder(folder_of(request_.rescue_journal));
-      OutputFile file(request_.rescue_journal);
-      file.write(bytes_of(heading_ + unsaved_));
-      file.sync();
-      file.commit();
-      advice = phrase("to go on, add @journal ") + shell_quoted(request_.rescue_journal);
-    }
+    if (unfinished_) has_finished ? unfinished_->finish(seen_) : unfinished_->leave(!named_);
   } catch (const Error& error) {
-    log_.warn(error.what());
+    log_.write(LogLevel::warning, "{}; the batch's records are kept", error.what());
   }
-  log_.write(LogLevel::notice,
-             "{} of {} are done, and the same command would brighten those twice; {}", done,
-             counted(items.size(), "file"), advice);
+  if (has_finished || count(FileStatus::ok) == 0) return;
+  log_.write(!named_ && interrupted ? LogLevel::notice : LogLevel::info,
+             "{} done; to finish the batch, run the same command again: {} shows what is done",
+             counted(count(FileStatus::ok), "file"), journals_[0]->path());
 }
 
 }  // namespace cudakit::batch

@@ -1,7 +1,9 @@
-// Lets a batch go on from where it stopped, with no file brightened twice.
+// Lets a batch go on from where it stopped, and beside others, with no file brightened twice.
 #pragma once
 
-#include <list>
+#include <sys/stat.h>
+
+#include <array>
 #include <mutex>
 #include <optional>
 
@@ -10,17 +12,24 @@
 
 namespace cudakit::batch {
 
-/// Keeps the journal that the request names. An in-place batch that names none gets one in the
-/// state folder, which lasts until the batch has finished.
+/// Keeps the journal that the request names. An in-place batch keeps the state folder's as well, so
+/// that runs with and without a journal of their own know of each other.
 class Resumption {
  public:
+  /// Fails if an in-place batch would have no journal, or one that is damaged.
   Resumption(const ImageFiles& request, const Correction& correction, const Plan& plan,
              bool dry_run, Log& log);
+
+  /// While it lasts, no other process that shares a journal works on the file.
+  using Claim = std::array<JournalLock, 2>;
+  /// Nothing while another process has it.
+  [[nodiscard]] std::optional<Claim> claim(const Item& item) const;
 
   enum class Earlier {
     not_done,
     done,
-    changed_since,  ///< Done, but the output is no longer what was written.
+    outdated,  ///< The output is a result, but of an input that has changed since.
+    replaced,  ///< A result was recorded for this path, but the file there is now another.
   };
   /// What earlier runs did with the input that now has these contents. In place, it also gives the
   /// item the brightness that was recorded for its original.
@@ -30,23 +39,33 @@ class Resumption {
   /// In place, call this before the file is replaced: it returns when the record is on the disk.
   void record(const Item& item, Bytes input, const Rope& output);
 
-  /// Drops the journals that have served their purpose, or says how to go on.
+  /// Drops the records that have served their purpose, or says how to go on.
   void finish(const std::vector<Item>& items, bool interrupted);
 
  private:
-  void open_unfinished(const Plan& plan, bool dry_run);
-  Earlier look_up_in_place(Item& item, const Fingerprint& now);
-  void rescue(const std::vector<Item>& items, std::uint64_t done);
+  /// The records that had one result when the batch began.
+  struct SameResults {
+    std::vector<Record> records;
+    bool are_checked = false;
+    const Record* moved = nullptr;  ///< One whose result is no longer in its place.
+    struct stat oldest{};           ///< Of the results that are.
+  };
+
+  /// The record whose result this file is, under another name than the recorded one.
+  std::optional<Record> find_renamed(const Item& item, const Fingerprint& contents);
+  void join_unfinished(const Job& job, const Plan& plan, bool dry_run);
+  Earlier look_up_copy(const Item& item, const Fingerprint& input);
+  Earlier look_up_in_place(Item& item, const Fingerprint& contents);
+  void note_seen(const Item& item, const Fingerprint& contents);
 
   const ImageFiles& request_;
   Log& log_;
-  std::string heading_;
   std::optional<Journal> named_;
-  /// With this adjustment. Unless the request names a journal, its own is among them.
-  std::list<UnfinishedBatch> unfinished_;
-  UnfinishedBatch* own_ = nullptr;
+  std::optional<UnfinishedBatches> unfinished_;
+  std::vector<Journal*> journals_;  ///< Those of the two that there are.
   std::mutex mutex_;
-  std::string unsaved_;  ///< The records, where there is no journal to take them.
+  std::map<Fingerprint, SameResults> earlier_;
+  SeenContents seen_;
 };
 
 }  // namespace cudakit::batch

@@ -1,39 +1,53 @@
-// What the state folder holds of in-place batches that have not finished: for each, a journal and
-// the list of its files. The same job can come back with other files, such as without one that
-// failed.
+// What the state folder holds for one job: a journal, and a list of files for each in-place batch
+// that has not finished. A record stays in the journal for as long as some list covers its file.
 #pragma once
 
 #include <atomic>
-#include <unordered_set>
+#include <list>
 
-#include "image/batch/journal.hpp"
-#include "image/batch/plan.hpp"
+#include "base/log.hpp"
+#include "image/batch/batch_list.hpp"
 
 namespace cudakit::batch {
 
-class UnfinishedBatch {
+class UnfinishedBatches {
  public:
-  /// Starts the record of a batch of these items, or takes it up again.
-  UnfinishedBatch(const std::string& folder, const std::string& heading,
-                  const std::vector<Item>& items, bool dry_run);
-  /// Another batch's.
-  UnfinishedBatch(const std::string& path, const std::string& heading, bool dry_run);
+  /// Opens the job's journal, and adds this batch's list. A dry run only reads.
+  UnfinishedBatches(std::string folder, const Job& job, const ImageFiles& request, const Plan& plan,
+                    bool dry_run);
 
-  static std::string path_for(const std::string& folder, const std::string& heading,
-                              const std::vector<Item>& items);
-  /// The journals in the folder that have this heading.
-  static std::vector<std::string> paths_in(const std::string& folder, const std::string& heading);
+  static std::string journal_in(const std::string& folder, const Job& job);
+  [[nodiscard]] Journal& journal() { return journal_; }
 
-  [[nodiscard]] bool includes(const Item& item) const { return files_.contains(item.real_output); }
-  /// Whether it has no file left that is not among these.
-  [[nodiscard]] bool is_within(const std::vector<Item>& items) const;
-  void forget() const;
+  /// Says once how to start afresh, for a record that the batch has heeded.
+  void announce_resumption(const Record& heeded, Log& log);
 
-  Journal journal;
-  std::atomic<bool> was_heeded = false;
+  /// For a batch that has no file left to do. `seen` has the contents that it met and made. The
+  /// batches whose files were all among its own have then finished too.
+  void finish(const SeenContents& seen);
+  /// For a batch that stopped, or in which a file failed. Its list stays, if it is `needed`.
+  void leave(bool needed);
 
  private:
-  std::unordered_set<std::string> files_;
+  [[nodiscard]] std::string path_of(const std::string& batch) const;
+  /// Of every batch with the same correction, however it encodes.
+  [[nodiscard]] std::vector<std::string> batch_names() const;
+  [[nodiscard]] std::list<BatchList> load_lists() const;
+  void adopt_old_journals(bool dry_run);
+  void check_lists(bool dry_run);
+  void refuse_other_encodings(const Plan& plan) const;
+  void join(const Plan& plan);
+  void drop_needless_records();
+  void close();
+
+  std::string folder_;
+  Job job_;
+  bool had_journal_;
+  Journal journal_;
+  BatchList own_;
+  JournalLock running_;
+  std::list<BatchList> lists_;  ///< As they were when they were last read.
+  std::atomic<bool> has_announced_ = false;
 };
 
 }  // namespace cudakit::batch
