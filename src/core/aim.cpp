@@ -14,8 +14,8 @@ constexpr double most_turned_white = 0.005;
 /// walking up the limits between samples.
 class Forecast {
  public:
-  explicit Forecast(const Histogram& histogram)
-      : histogram_(histogram), lights_(lights_of(histogram.depth())) {
+  Forecast(const Histogram& histogram, const TransferCurve& curve)
+      : histogram_(histogram), lights_(curve.lights(histogram.depth())) {
     for (unsigned value = 0; value <= histogram.max_sample(); ++value) {
       const auto weight = static_cast<double>(histogram.weight_at(value));
       if (weight > 0) levels_.push_back({lights_.of[value], weight});
@@ -85,8 +85,9 @@ int nearest_step(int most, const Progress& progress) {
 
 }  // namespace
 
-Adjustment choose_adjustment(const Histogram& histogram, const Aim& aim) {
-  const Forecast forecast(histogram);
+Adjustment choose_adjustment(const Histogram& histogram, const Aim& aim,
+                             const TransferCurve& curve) {
+  const Forecast forecast(histogram, curve);
   if (forecast.is_empty()) return {};
   const auto excess = [&](int exposure, int lift) {
     return forecast.brightness(exposure, lift) - aim.brightness;

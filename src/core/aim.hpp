@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/histogram.hpp"
+#include "core/transfer_curve.hpp"
 
 namespace cudakit {
 
@@ -20,6 +21,7 @@ struct Aim {
 };
 
 /// The exposure and lift, in 256ths of a stop, that come nearest.
-Adjustment choose_adjustment(const Histogram& histogram, const Aim& aim);
+Adjustment choose_adjustment(const Histogram& histogram, const Aim& aim,
+                             const TransferCurve& curve = TransferCurve::srgb());
 
 }  // namespace cudakit

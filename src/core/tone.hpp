@@ -33,12 +33,7 @@ CUDAKIT_HOST_DEVICE constexpr bool is_alpha(std::uint64_t sample_index, unsigned
   return has_alpha(channels) && (sample_index & (channels - 1)) == channels - 1;
 }
 
-/// sRGB's linear light, from 0 to 1, for each sample value of one depth.
-struct SampleLights {
-  std::vector<double> of;
-  std::vector<double> limits;  ///< The least light that rounds to a greater value.
-};
-const SampleLights& lights_of(unsigned depth);
+class TransferCurve;
 
 inline bool has_stops(const Adjustment& adjustment) {
   return adjustment.exposure != 0 || adjustment.lift != 0;
@@ -51,8 +46,8 @@ inline double lifted(double light, double gain) {
 
 class ToneTable {
  public:
-  /// `depth` is from 1 to 16 bits.
-  ToneTable(const Adjustment& adjustment, unsigned depth);
+  /// `depth` is from 1 to 16 bits. With no curve the samples are sRGB's.
+  ToneTable(const Adjustment& adjustment, unsigned depth, const TransferCurve* curve = nullptr);
 
   /// Samples of up to 8 bits take a byte each, deeper ones two, in the host's order.
   [[nodiscard]] unsigned sample_bytes() const { return wide_.empty() ? 1 : 2; }

@@ -5,7 +5,6 @@
 #include "base/errors.hpp"
 #include "image/bmp_run_length.hpp"
 #include "image/raw_samples.hpp"
-#include "image/transfer_curve.hpp"
 
 namespace cudakit {
 namespace {
@@ -77,6 +76,9 @@ RawSamples locate_bmp(Bytes file) {
                                 ? read_little(file, 34, 4)
                                 : static_cast<double>(header.stride()) * (header.height - 1) +
                                       static_cast<double>(header.row_bytes())));
+  if (const std::size_t size = read_little(file, 2, 4);
+      size > header.pixels_at && size < file.size())
+    samples.trailer = file.subspan(size);
 
   if (header.bits <= 8 && header.method <= run_length_4) {
     samples.pixel_bytes = header.is_os2 ? 3 : 4;
@@ -159,12 +161,11 @@ Metadata read_bmp_metadata(Bytes file) {
   // Writers that know no resolution give none, or 72 or 96 dots an inch.
   const std::uint32_t per_metre = header.is_os2 ? 0 : read_little(file, 38, 4);
   if (std::ranges::count(std::array{0U, 2834U, 2835U, 3779U, 3780U}, per_metre) == 0)
-    metadata.others.emplace_back("the resolution");
+    metadata.resolution = Resolution::per_metre(per_metre, read_little(file, 42, 4));
   if (header.size >= 138 && text_of(file.subspan(70, 4)) == "DEBM") {  // An embedded profile.
     const std::size_t at = std::size_t{14} + read_little(file, 126, 4);
     if (at < file.size())
       metadata.icc_profile = text_of(file).substr(at, read_little(file, 130, 4));
-    metadata.other_curve = other_curve_of_profile(bytes_of(metadata.icc_profile));
   }
   return metadata;
 }

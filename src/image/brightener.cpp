@@ -26,18 +26,26 @@ void check(const Adjustment& adjustment) {
   require_between("@lift", adjustment.lift, -1000, 1000);
 }
 
+/// Within 8 steps of 256.
+bool is_nearly_white(unsigned sample, unsigned max) {
+  return 32 * (max - sample) <= max;
+}
+
+bool is_nearly_black(unsigned sample, unsigned max) {
+  return 32 * sample <= max;
+}
+
 }  // namespace
 
 std::string describe_excess(const Adjustment& adjustment) {
   constexpr unsigned values = 256;
-  constexpr unsigned nearly = 8;
   check(adjustment);
   const ToneTable table(adjustment, 8);
   unsigned white = 0;
   unsigned black = 0;
   for (unsigned value = 0; value < values; ++value) {
-    white += table[value] >= values - nearly && value < values - nearly ? 1 : 0;
-    black += table[value] < nearly && value >= nearly ? 1 : 0;
+    white += is_nearly_white(table[value], 255) && !is_nearly_white(value, 255) ? 1 : 0;
+    black += is_nearly_black(table[value], 255) && !is_nearly_black(value, 255) ? 1 : 0;
   }
   if (2 * (white + black) <= values) return "";
   const bool looks_like_a_percentage = adjustment.factor >= 10 && adjustment.factor <= 1000;
@@ -54,8 +62,9 @@ void note_verdict(Report& report, std::string mismatch) {
   report.verified = report.mismatch.empty();
 }
 
-Brightener::Brightener(const ToneRule& rule, bool verify, Purpose purpose)
-    : rule_(rule), verify_(verify), purpose_(purpose) {
+Brightener::Brightener(const ToneRule& rule, bool verify, Purpose purpose,
+                       std::shared_ptr<const TransferCurve> curve)
+    : rule_(rule), verify_(verify), purpose_(purpose), curve_(std::move(curve)) {
   if (const Aim* aim = std::get_if<Aim>(&rule)) {
     require_between("@target", aim->brightness, 0, 255);
   } else {
@@ -66,7 +75,7 @@ Brightener::Brightener(const ToneRule& rule, bool verify, Purpose purpose)
 const ToneTable& Brightener::table(unsigned depth) {
   if (awaits_histogram()) throw std::logic_error("a tone is wanted before it has been chosen");
   const std::scoped_lock lock(mutex_);
-  return tables_.try_emplace(depth, adjustment(), depth).first->second;
+  return tables_.try_emplace(depth, adjustment(), depth, curve()).first->second;
 }
 
 Histogram Brightener::count(Backend& backend, const HistogramJob& job, Report& report) const {
@@ -80,7 +89,7 @@ Histogram Brightener::count(Backend& backend, const HistogramJob& job, Report& r
 
 void Brightener::learn(Histogram histogram) {
   if (const Aim* aim = std::get_if<Aim>(&rule_))
-    tone_.adjustment = choose_adjustment(histogram, *aim);
+    tone_.adjustment = choose_adjustment(histogram, *aim, curve_ ? *curve_ : TransferCurve::srgb());
   tone_.before = histogram.summary();
   const ToneTable& chosen = table(histogram.depth());
   tone_.after = histogram.after(chosen).summary();
@@ -103,6 +112,25 @@ std::string Brightener::describe_miss() const {
       aim->most_stops);
 }
 
+bool Brightener::has_chosen_excess() {
+  // A frame that follows its neighbours into white or black is as it should be.
+  const Aim* aim = std::get_if<Aim>(&rule_);
+  if (aim == nullptr || !aim->spares_highlights || !tone_.after) return false;
+  const ToneTable& chosen = table(histogram_.depth());
+  const unsigned max = histogram_.max_sample();
+  std::uint64_t lost = 0;
+  for (unsigned value = 0; value <= max; ++value) {
+    const bool is_lost = (is_nearly_white(chosen[value], max) && !is_nearly_white(value, max)) ||
+                         (is_nearly_black(chosen[value], max) && !is_nearly_black(value, max));
+    lost += is_lost ? histogram_.samples_at(value) : 0;
+  }
+  // A pale backdrop may be most of an image, and rightly become white.
+  constexpr double extreme = 16;
+  const double brightness = tone_.after->brightness;
+  return 2 * lost > forecast_.samples && (brightness < extreme || brightness > 255 - extreme) &&
+         std::abs(brightness - tone_.before.value_or(Measurement{}).brightness) > extreme;
+}
+
 void Brightener::apply(Backend& backend, const void* in, void* out, ImageShape shape,
                        unsigned depth, Report& report) {
   ToneJob job{in, out, shape, &table(depth)};
@@ -118,7 +146,7 @@ void Brightener::apply(Backend& backend, const void* in, void* out, ImageShape s
   report.image = totals;
   if (!verify_) return;
   const Stage stage("verify", report.timing_ms.verify);
-  note_verdict(report, find_mismatch(job, depth, adjustment()));
+  note_verdict(report, find_mismatch(job, depth, adjustment(), curve()));
 }
 
 }  // namespace cudakit

@@ -22,8 +22,9 @@ enum class Purpose { brighten, measure };
 /// and has no tone until it has learnt that image's histogram. Any other can serve many threads.
 class Brightener {
  public:
-  /// Fails on an adjustment that means nothing.
-  Brightener(const ToneRule& rule, bool verify, Purpose purpose = Purpose::brighten);
+  /// Fails on an adjustment that means nothing. With no `curve`, the samples are sRGB's.
+  Brightener(const ToneRule& rule, bool verify, Purpose purpose = Purpose::brighten,
+             std::shared_ptr<const TransferCurve> curve = nullptr);
 
   [[nodiscard]] const ToneRule& rule() const { return rule_; }
   [[nodiscard]] Purpose purpose() const { return purpose_; }
@@ -32,6 +33,11 @@ class Brightener {
   [[nodiscard]] bool measures() const {
     return only_measures() || std::holds_alternative<Aim>(rule_);
   }
+  /// Whether its tone depends on the curve.
+  [[nodiscard]] bool needs_light() const {
+    return std::holds_alternative<Aim>(rule_) || has_stops(adjustment());
+  }
+  [[nodiscard]] const TransferCurve* curve() const { return curve_.get(); }
   [[nodiscard]] bool awaits_histogram() const { return measures() && !tone_.before; }
 
   [[nodiscard]] const ToneReport& tone() const { return tone_; }
@@ -47,6 +53,8 @@ class Brightener {
   [[nodiscard]] const ImageResult& forecast() const { return forecast_; }
   /// Empty unless the image stays far from its aim.
   [[nodiscard]] std::string describe_miss() const;
+  /// Whether the tone that it chose turns most of the image white or black.
+  [[nodiscard]] bool has_chosen_excess();
 
   /// Adds the times, the counts and the verdict to `report`.
   void apply(Backend& backend, const void* in, void* out, ImageShape shape, unsigned depth,
@@ -56,6 +64,7 @@ class Brightener {
   ToneRule rule_;
   bool verify_;
   Purpose purpose_;
+  std::shared_ptr<const TransferCurve> curve_;
   ToneReport tone_;
   ImageResult forecast_;
   Histogram histogram_;

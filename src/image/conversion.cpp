@@ -3,6 +3,9 @@
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 #include "base/threads/stage.hpp"
+#include "image/colour/file_curve.hpp"
+#include "image/colour/icc.hpp"
+#include "image/exif.hpp"
 #include "image/jpeg/thumbnail.hpp"
 #include "image/orientation.hpp"
 #include "image/stb_codec.hpp"
@@ -52,19 +55,64 @@ void fit_pixels(Pixels& pixels, unsigned stored_depth, const ImageFormat& target
   }
   if (pixels.shape.channels == 3 && !target.holds_colour) pixels = in_grey(pixels, target, job);
   if (stored_depth > 8 && (through_stb(job) || !target.holds_16_bits)) {
-    job.warn(fmt::format("{} holds 8 bits a sample, so {} are rounded to 8",
-                         through_stb(job) ? phrase("@codec stb") : target.name, stored_depth));
+    job.drop(
+        fmt::format("all but 8 of its {} bits a sample", stored_depth),
+        fmt::format("{} holds no more", through_stb(job) ? phrase("@codec stb") : target.name));
     if (pixels.depth > 8) pixels = pixels.with_8_bits();
   }
 }
 
-void fit_metadata(Picture& picture, Metadata metadata, const ImageFormat& target,
-                  const ImageJob& job) {
+/// Every other format says with a profile what its samples mean, and that must suit its channels.
+void fit_colours(Metadata& metadata, bool is_grey) {
+  std::string& profile = metadata.icc_profile;
+  if (const std::optional<ColourSpace>& space = metadata.colour_space) {
+    profile = space->is_srgb() ? "" : icc::profile_for(*space, is_grey);
+    if (profile.empty() && !space->is_srgb()) {
+      fail(
+          "no profile can describe its colours (primaries {}, transfer function {}{}), so a "
+          "conversion would change them",
+          space->primaries, space->transfer, space->is_full_range ? "" : ", in a narrow range");
+    }
+    if (space->is_hdr())
+      metadata.others.emplace_back(
+          "the HDR highlights (in viewers that ignore a profile's cicp tag)");
+  } else if (!profile.empty() && icc::is_grey(bytes_of(profile)) != is_grey) {
+    const auto curve = curve_of(metadata);
+    profile = !curve
+                  ? ""
+                  : icc::profile_for([&](double signal) { return curve->light(signal); }, is_grey);
+  }
+}
+
+void fit_orientation(Picture& picture, unsigned orientation, const ImageFormat& target,
+                     const ImageJob& job) {
+  if (orientation == upright || (!picture.exif.empty() && target.is_shown_turned)) return;
+  picture.pixels = turned_upright(picture.pixels, orientation);
+  job.warn("viewers would find no orientation in the output, so the pixels are turned upright");
+  mark_upright(picture.exif);
+  unlink_thumbnail(picture.exif);
+  if (picture.resolution && swaps_sides(orientation))
+    std::swap(picture.resolution->x, picture.resolution->y);
+}
+
+/// Returns the names of what the output will lack.
+std::vector<std::string> fit_metadata(Picture& picture, Metadata metadata,
+                                      const ImageFormat& target, const ImageJob& job) {
+  const bool holds_metadata = target.holds_metadata && !through_stb(job);
   const unsigned orientation = orientation_in(bytes_of(metadata.exif));
   std::vector<std::string> dropped;
+  if (holds_metadata) {
+    fit_colours(metadata, picture.pixels.shape.channels < 3 && target.holds_grey);
+    picture.resolution =
+        metadata.resolution ? metadata.resolution : resolution_in(bytes_of(metadata.exif));
+  } else {
+    if (metadata.colour_space && !metadata.colour_space->is_srgb())
+      dropped.emplace_back("the colour space");
+    if (metadata.resolution) dropped.emplace_back("the resolution");
+  }
   const auto carry = [&](std::string& block, std::string_view name, std::size_t room) {
     if (block.empty()) return std::string();
-    if (!target.holds_metadata || through_stb(job)) {
+    if (!holds_metadata) {
       dropped.emplace_back(name);
     } else if (block.size() > room) {
       dropped.push_back(fmt::format("{} ({} bytes, where {} fit)", name, block.size(), room));
@@ -74,20 +122,11 @@ void fit_metadata(Picture& picture, Metadata metadata, const ImageFormat& target
     return std::string();
   };
   picture.exif = carry(metadata.exif, "EXIF", target.largest_exif);
-  picture.exif = jpeg::with_thumbnail_brightened(std::move(picture.exif), target.largest_exif, job);
   picture.icc_profile = carry(metadata.icc_profile, "the ICC profile", target.largest_icc_profile);
+  fit_orientation(picture, orientation, target, job);
+  picture.exif = jpeg::with_thumbnail_brightened(std::move(picture.exif), target.largest_exif, job);
   dropped.insert(dropped.end(), metadata.others.begin(), metadata.others.end());
-
-  if (through_stb(job)) {
-    job.warn(phrase("@codec stb expands palettes, and drops all metadata{}{}",
-                    dropped.empty() ? "" : ": ", join(dropped, ", ")));
-  } else if (!dropped.empty()) {
-    job.warn(fmt::format("converting to {} drops {}", target.name, join(dropped, ", ")));
-  }
-  if (orientation != upright && picture.exif.empty()) {
-    picture.pixels = turned_upright(picture.pixels, orientation);
-    job.warn("the output has no orientation tag, so the pixels are turned upright");
-  }
+  return dropped;
 }
 
 }  // namespace
@@ -105,17 +144,24 @@ Rope convert(const ImageFile& file, const ImageFormat& target, const ImageJob& j
                                       : "it is animated, and would lose its frames",
          file.format.extensions[0], through_stb(job) ? phrase(", with @codec auto") : "");
   }
+  if (info.has_mask)
+    fail("it has a transparency mask, which would be lost; write a {}", file.format.extensions[0]);
   Timing& ms = job.report.timing_ms;
   Picture picture = timed("decode", ms.read, [&] { return decode(file, job); });
   picture.was_lossy = file.format.is_lossy || info.is_lossy;
-  const bool keeps_bytes = &target == &file.format && info.depth == picture.pixels.depth &&
-                           !job.encoding.quality && !needs_encoding(picture.pixels, job);
+  const bool keeps_pixels = &target == &file.format && info.depth == picture.pixels.depth &&
+                            !job.encoding.quality && !needs_encoding(picture.pixels, job);
   job.brighten(picture.pixels);
-  if (keeps_bytes) return as_it_is(file.bytes);
 
   const Stage stage("encode", ms.write);
   fit_pixels(picture.pixels, info.depth, target, job);
-  fit_metadata(picture, file.metadata(), target, job);
+  const std::string dropped = join(fit_metadata(picture, file.metadata(), target, job), ", ");
+  if (keeps_pixels && dropped.empty()) return as_it_is(file.bytes);
+  if (!dropped.empty() && through_stb(job)) {
+    job.drop(dropped, phrase("@codec stb keeps no metadata"));
+  } else if (!dropped.empty()) {
+    job.warn(fmt::format("converting to {} drops {}", target.name, dropped));
+  }
   return through_stb(job) ? stb_encode(target, std::move(picture), job)
                           : target.encode(std::move(picture), job);
 }

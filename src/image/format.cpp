@@ -13,6 +13,20 @@ namespace {
 constexpr std::array formats{&png_format,  &jpeg_format, &pnm_format,  &bmp_format, &tiff_format,
                              &webp_format, &heic_format, &avif_format, &tga_format};
 
+/// Frames on a pipe come so. Only the first would be brightened.
+void refuse_further_image(Bytes trailer) {
+  trailer =
+      trailer.subspan(std::min(text_of(trailer).find_first_not_of("\0\r\n", 0, 3), trailer.size()));
+  const Bytes start = trailer.first(std::min(trailer.size(), recognition_bytes));
+  for (const ImageFormat* format : formats) {
+    if (start.size() < 16 || format == &tga_format || !format->recognises(start)) continue;
+    fail(
+        "a second image ({}) follows the first, as frames do on a pipe; cudakit takes one image "
+        "from each input, so write the frames to a folder",
+        format->name);
+  }
+}
+
 }  // namespace
 
 Histogram ImageFile::histogram(const ImageJob& job) const {
@@ -51,7 +65,13 @@ const ImageFormat& target_called(const std::string& name) {
 }
 
 const ImageFormat* target_format(const std::string& output) {
-  constexpr std::array others{".gif", ".jxl", ".pam", ".pbm", ".pdf", ".psd"};
+  // Any other extension, such as .tmp, says nothing of a format.
+  const std::vector<std::string_view> others = split(
+      ".arw .avi .avifs .bin .bz2 .cr2 .cr3 .csv .dcm .dds .dng .eps .exr .fits .gif .gz .h5 .hdr "
+      ".htm .html .icns .ico .j2k .jp2 .json .jxl .jxr .mat .mkv .mov .mp4 .nef .npy .npz .orf "
+      ".pam .parquet .pbm .pcx .pdf .pfm .pkl .ps .psd .pt .qoi .raf .raw .rgb .rw2 .safetensors "
+      ".svg .tar .tsv .txt .webm .xcf .xlsx .xpm .xz .yuv .zip .zst",
+      ' ');
   const ImageFormat* named = format_named_by(output);
   if (named != nullptr ? named->encode != nullptr
                        : std::ranges::count(others, extension_of(output)) == 0)
@@ -89,6 +109,16 @@ std::unique_ptr<ImageFile> parse_image(Bytes file, std::uint64_t max_pixels) {
   const ImageInfo info = image->info();
   hold_to_limit("", info.shape);
   hold_to_limit("a page or tile of ", info.largest_part);
+  // A few bytes can describe a frame of any size, and a file can repeat them.
+  constexpr std::uint64_t pixels_per_byte = 256;
+  if (info.pixels_in_all_parts > max_pixels &&
+      info.pixels_in_all_parts - max_pixels > pixels_per_byte * file.size()) {
+    fail(
+        "its frames or pages have {} pixels in all, over the limit of {} and {} for each byte of "
+        "the file; raise @max_pixels",
+        info.pixels_in_all_parts, max_pixels, pixels_per_byte);
+  }
+  refuse_further_image(info.trailer);
   return image;
 }
 

@@ -18,8 +18,11 @@ struct ImageInfo {
   bool animated = false;   ///< It has several frames or pages.
   bool lacks_end = false;  ///< Only decoding it shows whether it is whole.
   bool is_lossy = false;   ///< This file is, though its format need not be.
+  bool has_mask = false;   ///< It has transparency that decode() does not give.
   /// The largest page or tile, which may be larger than `shape`.
   ImageShape largest_part{};
+  std::uint64_t pixels_in_all_parts = 0;  ///< Where it may have several frames or pages.
+  Bytes trailer{};                        ///< The end of the file, where nothing in it points.
 
   [[nodiscard]] double pixels() const { return 1.0 * shape.width * shape.height; }
   [[nodiscard]] double decoded_bytes() const {
@@ -67,7 +70,8 @@ struct ImageFormat {
   bool holds_metadata = false;
   bool holds_colour = true;
   bool is_lossy = false;
-  bool in_folders_by_default = true;
+  bool holds_grey = true;
+  bool is_shown_turned = true;  ///< Viewers heed the orientation in its EXIF.
   std::size_t largest_exif = INT32_MAX;
   std::size_t largest_icc_profile = INT32_MAX;
 
@@ -117,7 +121,7 @@ const ImageFormat* target_format(const std::string& output);
 /// format's.
 const ImageFormat& format_of(Bytes file);
 
-/// Holds the header's claims to `max_pixels`.
+/// Holds the header's claims to `max_pixels`, and refuses several files that are joined end to end.
 std::unique_ptr<ImageFile> parse_image(Bytes file, std::uint64_t max_pixels);
 
 }  // namespace cudakit

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <string>
 
+#include "base/errors.hpp"
 #include "base/log.hpp"
 #include "base/threads/thread_pool.hpp"
 #include "image/brightener.hpp"
+#include "image/metadata.hpp"
 #include "image/pixels.hpp"
 
 namespace cudakit {
@@ -22,8 +24,8 @@ struct ImageJob {
   Backend& backend;
   ThreadPool& pool;
   Log& log;
-  Report& report;  ///< Of this file alone.
-  bool in_place = false;
+  Report& report;                  ///< Of this file alone.
+  bool must_lose_nothing = false;  ///< The output replaces the only copy, and nobody has said yes.
   bool has_cores_to_spare = true;
   gpu::SharedLane* gpu = nullptr;  ///< For a format that can encode there what it has decoded here.
   bool tones_on_gpu = false;
@@ -37,6 +39,18 @@ struct ImageJob {
   void warn(std::string message) const {
     if (std::ranges::count(report.warnings, message) == 0)
       report.warnings.push_back(std::move(message));
+  }
+
+  /// For a part of the file that the output will lack, and the `reason`.
+  void drop(std::string_view part, std::string_view reason) const {
+    if (must_lose_nothing)
+      fail("@in_place would lose {} ({}); give @backup DIR or @yes, or use @out_dir", part, reason);
+    warn(fmt::format("dropped {} ({})", part, reason));
+  }
+
+  /// The same job for a further image in the file, which is neither measured nor counted.
+  [[nodiscard]] ImageJob aside(Report& its_report) const {
+    return {name, encoding, brightener, backend, pool, log, its_report, must_lose_nothing};
   }
 
   [[nodiscard]] Histogram count(const Pixels& pixels) const {
@@ -61,6 +75,7 @@ struct Picture {
   std::string exif{};
   std::string icc_profile{};
   bool was_lossy = false;  ///< For a format that can be written either way.
+  std::optional<Resolution> resolution{};
 };
 
 }  // namespace cudakit

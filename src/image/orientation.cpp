@@ -26,9 +26,15 @@ void mark_upright(std::string& exif) {
     exif.replace(found->value_at, found->value_size, tiff.encode(upright, found->value_size));
 }
 
+void unlink_thumbnail(std::string& exif) {
+  const TiffBlock tiff(bytes_of(exif));
+  if (tiff.directory_after(tiff.first_directory()) != 0)
+    exif.replace(tiff.link_of(tiff.first_directory()), 4, 4, '\0');
+}
+
 Pixels turned_upright(const Pixels& stored, unsigned orientation) {
   const auto [width, height, channels] = stored.shape;
-  const bool transposed = orientation >= 5;
+  const bool transposed = swaps_sides(orientation);
   const bool from_right =
       orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
   const bool from_bottom =

@@ -18,6 +18,7 @@ struct RawSamples {
   ImageShape shape{};
   unsigned pixel_bytes = 0;  ///< In the runs. A second or fourth byte is not a colour.
   std::vector<Run> runs{};
+  Bytes trailer{};  ///< After the end that the header gives.
 
   /// Fails if the file is shorter.
   void add_run(Bytes file, std::uint64_t offset, std::uint64_t pixels);
@@ -51,7 +52,9 @@ class RawFile final : public ImageFile {
             }};
   }
 
-  [[nodiscard]] ImageInfo info() const override { return {samples_.shape}; }
+  [[nodiscard]] ImageInfo info() const override {
+    return {.shape = samples_.shape, .trailer = samples_.trailer};
+  }
   [[nodiscard]] Metadata metadata() const override { return ReadMetadata(bytes); }
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
     return brighten_raw(bytes, samples_, job);

@@ -4,20 +4,25 @@
 #include <vector>
 
 #include "base/text/phrase.hpp"
+#include "core/transfer_curve.hpp"
 
 namespace cudakit {
 namespace {
 
-int formula(double v, double max, const Adjustment& adjustment) {
+int formula(double v, double max, const Adjustment& adjustment, const TransferCurve* curve) {
   if (adjustment.exposure != 0 || adjustment.lift != 0) {
     v /= max;
-    v = v > 0.04045 ? std::pow((v + 0.055) / 1.055, 2.4) : v / 12.92;
+    v = curve != nullptr ? curve->light(v)
+        : v > 0.04045    ? std::pow((v + 0.055) / 1.055, 2.4)
+                         : v / 12.92;
     v *= std::pow(2.0, adjustment.exposure);
     if (adjustment.lift != 0) {
       const double gain = std::pow(2.0, adjustment.lift);
       v = v >= 1 ? 1 : gain * v / (1 - v + gain * v);
     }
-    v = v > 0.0031308 ? 1.055 * std::pow(v, 1 / 2.4) - 0.055 : 12.92 * v;
+    v = curve != nullptr ? curve->signal(v)
+        : v > 0.0031308  ? 1.055 * std::pow(v, 1 / 2.4) - 0.055
+                         : 12.92 * v;
     v *= max;
   }
   if (adjustment.gamma != 1) v = max * std::pow(v / max, 1 / adjustment.gamma);
@@ -33,7 +38,8 @@ int sample(const void* samples, unsigned depth, std::size_t i) {
 
 }  // namespace
 
-std::string find_mismatch(const ToneJob& job, unsigned depth, const Adjustment& adjustment) {
+std::string find_mismatch(const ToneJob& job, unsigned depth, const Adjustment& adjustment,
+                          const TransferCurve* curve) {
   const unsigned channels = job.shape.channels;
   std::vector<int> known(std::size_t{1} << depth, -1);
   for (std::size_t pixel = 0, i = 0; pixel < job.pixels(); ++pixel) {
@@ -41,7 +47,7 @@ std::string find_mismatch(const ToneJob& job, unsigned depth, const Adjustment& 
       int expected = sample(job.in, depth, i);
       if (channel != channels || channels == 1 || channels == 3) {
         int& adjusted = known[static_cast<std::size_t>(expected)];
-        if (adjusted < 0) adjusted = formula(expected, (1 << depth) - 1, adjustment);
+        if (adjusted < 0) adjusted = formula(expected, (1 << depth) - 1, adjustment, curve);
         expected = adjusted;
       }
       if (sample(job.out, depth, i) == expected) continue;

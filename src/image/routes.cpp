@@ -6,17 +6,16 @@
 #include "cudakit/error.hpp"
 #include "image/conversion.hpp"
 #include "image/reference.hpp"
-#include "image/transfer_curve.hpp"
 
 namespace cudakit {
 namespace {
 
-void warn_of_tone(const ImageFile& file, const ImageJob& job) {
+void judge_tone(const ImageJob& job) {
+  if (job.must_lose_nothing && job.brightener.has_chosen_excess())
+    fail(
+        "that target turns most of it white or black (to do that in place, give @backup DIR or "
+        "@yes)");
   if (const std::string miss = job.brightener.describe_miss(); !miss.empty()) job.warn(miss);
-  // What was chosen gives its brightness on any curve.
-  const Adjustment* given = std::get_if<Adjustment>(&job.brightener.rule());
-  if (given == nullptr || !has_stops(*given)) return;
-  if (const auto warning = exposure_warning(file.metadata(), *given)) job.warn(*warning);
 }
 
 /// For an image that is measured and not brightened.
@@ -50,7 +49,7 @@ std::string find_device_mismatch(const ImageFile& file, const Rope& output,
   if (!of_cpu.mismatch.empty()) return of_cpu.mismatch;
   if (found.shape != given.shape) return "the output has another shape";
   return find_mismatch({given.row(0), found.row(0), given.shape}, given.depth,
-                       lossy ? Adjustment{} : job.brightener.adjustment());
+                       lossy ? Adjustment{} : job.brightener.adjustment(), job.brightener.curve());
 } catch (const Error& error) {
   return error.what();
 }
@@ -81,7 +80,7 @@ Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const Ima
   } else {
     output = converts ? convert(file, *target, job) : file.brighten(job);
   }
-  warn_of_tone(file, job);
+  judge_tone(job);
   return output;
 }
 
@@ -114,7 +113,7 @@ Rope finish_from_device(const ImageFile& file, DeviceImage& image, const ImageJo
     report.image = {pixels, pixels * colour_channels(shape.channels), image.effect.clipped};
     output = timed("assemble", report.timing_ms.write, [&] { return image.assemble(job); });
   }
-  warn_of_tone(file, job);
+  judge_tone(job);
   if (job.brightener.verifies()) {
     const Stage stage("verify", report.timing_ms.verify);
     note_verdict(report, find_device_mismatch(file, output, job));

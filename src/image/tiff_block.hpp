@@ -30,8 +30,12 @@ class TiffBlock {
   // A directory is known by its position, which is 0 where there is none.
 
   [[nodiscard]] std::size_t first_directory() const { return read(2, 2) == 42 ? read(4, 4) : 0; }
+  /// Where it gives the position of the next.
+  [[nodiscard]] std::size_t link_of(std::size_t directory) const {
+    return directory + 2 + entry_size * read(directory, 2);
+  }
   [[nodiscard]] std::size_t directory_after(std::size_t directory) const {
-    return directory == 0 ? 0 : read(directory + 2 + entry_size * read(directory, 2), 4);
+    return directory == 0 ? 0 : read(link_of(directory), 4);
   }
 
   struct Field {

@@ -131,11 +131,13 @@ def frames_of(file):
 
 
 def skeleton(file, changing):
-    """The chunks, without the contents that brightening may change."""
+    """The chunks, without the contents that brightening may change, such as a thumbnail."""
     kept = []
     for kind, data in chunks_of(file):
         if kind != b"IDAT" or kept[-1][0] != b"IDAT":
-            kept.append((kind, data[: {b"IDAT": 0, b"fdAT": 4, changing: 0}.get(kind)]))
+            kept.append(
+                (kind, data[: {b"IDAT": 0, b"fdAT": 4, b"eXIf": 200, changing: 0}.get(kind)])
+            )
     return kept
 
 

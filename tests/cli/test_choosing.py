@@ -214,9 +214,8 @@ def test_a_preview_shows_twelve_and_writes_only_itself():
 def test_a_sheet_among_the_images_is_replaced_and_changes_nothing():
     save("scans/a.tif", scene(1))
     for job in "--preview scans/sheet.png", "--preview scans/sheet.png", "--stats":
-        assert [file["input"] for file in report(f"brighten-image scans {job}")["files"]] == [
-            "scans/a.tif"
-        ]
+        files = report(f"brighten-image scans {job}")["files"]
+        assert [file["input"] for file in files if file["status"] != "skipped"] == ["scans/a.tif"]
 
 
 def test_stdin_cannot_serve_twice():

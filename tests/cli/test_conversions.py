@@ -61,10 +61,12 @@ def test_only_what_was_there_is_said_to_be_dropped():
     assert converted("plain.jpg", "b.png") == ""
     assert converted("plain.jpg", "b.tga").endswith("drops the ICC profile")
     picture().save("a.jpg", comment="hello", dpi=(300, 300))
-    assert converted("a.jpg", "b.png").endswith("drops the comments, the resolution")
+    assert converted("a.jpg", "b.png").endswith("drops the comments")
+    assert converted("a.jpg", "b.ppm").endswith("drops the resolution, the comments")
     picture().convert("RGBA").save("a.png", dpi=(300, 300))
     said = converted("a.png", "b.jpg")
-    assert "alpha channel" in said and said.endswith("drops the pHYs chunk")
+    assert "alpha channel" in said and "pHYs" not in said
+    assert Image.open("b.jpg").info["dpi"] == (300, 300)
 
 
 @pytest.mark.parametrize("options", ["", "--codec stb"])
@@ -161,3 +163,19 @@ def test_a_bmps_profile_is_kept():
     file[70:74], file[126:134] = b"DEBM", struct.pack("<II", 124 + 8, 7)
     cudakit("brighten-image - -o b.png", stdin=file)
     assert Image.open("b.png").info["icc_profile"] == b"profile"
+
+
+@pytest.mark.parametrize("source", ["a.png", "a.jpg", "a.tif", "a.bmp"])
+@pytest.mark.parametrize("output", ["b.png", "b.jpg", "b.tif", "b.webp"])
+def test_a_conversion_keeps_the_resolution(source, output):
+    picture().save(source, dpi=(600, 300))
+    assert converted(source, output) == ""
+    with Image.open(output) as image:
+        found = image.info.get("dpi") or (image.getexif()[282], image.getexif()[283])
+    assert [round(float(side)) for side in found] == [600, 300]
+
+
+def test_stb_drops_the_metadata_even_if_no_sample_changes():
+    picture().save("a.jpg", comment="private")
+    converted("a.jpg", "b.jpg", "--factor 1 --codec stb")
+    assert b"private" not in Path("b.jpg").read_bytes()

@@ -120,7 +120,7 @@ def test_text_that_starts_like_an_image_is_none(text):
 
 def test_stb_warns_of_what_it_drops():
     expected = saved("a.png", 4, dpi=(300, 300))
-    assert "drops all metadata" in cudakit("brighten-image a.png -o b.png --codec stb").log
+    assert "keeps no metadata" in cudakit("brighten-image a.png -o b.png --codec stb").log
     assert np.array_equal(Image.open("b.png"), expected) and Image.open("b.png").info == {}
 
 

@@ -137,7 +137,7 @@ def test_the_index_still_finds_a_gain_map(order):
 )
 def test_offsets_that_cannot_be_kept_warn_and_refuse_in_place(file):
     Path("a.jpg").write_bytes(file)
-    assert "offsets to it may be wrong" in cudakit("brighten-image a.jpg -o b.jpg").log
+    assert "dropped the way to" in cudakit("brighten-image a.jpg -o b.jpg").log
     assert "use --out-dir" in cudakit("brighten-image a.jpg --in-place", code=1).log
     assert Path("a.jpg").read_bytes() == file
 
@@ -270,4 +270,4 @@ def test_zeros_in_the_place_of_image_data_are_no_padding(lost):
 def test_data_after_a_missing_end_marker_is_not_lost_in_place():
     Path("a.jpg").write_bytes(encoded(picture())[:-2] + b"precious" * 50)
     refused("brighten-image a.jpg --in-place", code=1, naming="use --out-dir")
-    assert "is dropped" in str(report("brighten-image a.jpg --out-dir out")["warnings"])
+    assert "dropped the data after" in str(report("brighten-image a.jpg --out-dir out")["warnings"])

@@ -194,7 +194,7 @@ def flawed_files():
     raw = pngs.scanlines(samples, 8)
     stream, note = zlib.compress(raw), (b"tEXt", b"a\0b")
     return {
-        "wrong CRC on the tEXt": pngs.build(samples, before=[note]).replace(b"a\0b", b"a\0c"),
+        "a wrong CRC": pngs.build(samples, before=[note]).replace(b"a\0b", b"a\0c"),
         "extra image data": pngs.build(samples, stream=zlib.compress(raw * 3)),
         "after the last row": pngs.build(samples, stream=stream + b"more"),
         "not together": pngs.build(samples, after=[note, (b"IDAT", b"")]),

@@ -219,12 +219,12 @@ def test_what_is_dropped_is_named(tifffile):
     tifffile.imwrite("a.tif", samples(), compression="zlib", extratags=[(37724, 7, 9, b"L" * 9)])
     assert "Photoshop layers" in brightened("a.tif", "b.tif")
     assert b"L" * 9 not in Path("b.tif").read_bytes()
-    refused("brighten-image a.tif --in-place", code=1, naming="would lose them")
+    refused("brighten-image a.tif --in-place", code=1, naming="would lose its Photoshop layers")
 
-    tifffile.imwrite("a.tif", samples(), compression="zlib", extratags=[(42113, "s", 0, "100")])
+    tifffile.imwrite("a.tif", samples(), compression="zlib")
     Path("a.tif").write_bytes(Path("a.tif").read_bytes() + b"x" * 70000)
     said = brightened("a.tif", "b.tif")
-    assert "70000 bytes that no tag refers to" in said and "no-data value" in said
+    assert "dropped 70000 bytes" in said
     refused("brighten-image a.tif --in-place", code=1, naming="would lose 70000 bytes")
 
 
@@ -328,3 +328,27 @@ def test_a_target_that_premultiplying_spoils_gets_a_warning():
         "rounds its brightness to 128.0"
         in cudakit("brighten-image a.tif -o b.tif --target 120").log
     )
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize(
+    "no_data, factor, expected",
+    [
+        ("255", 1.2, [0, 12, 120, 254, 255]),
+        ("100.0", 10, [0, 99, 100, 255, 255]),
+        ("0", 0.01, [0, 1, 1, 2, 3]),
+    ],
+)
+def test_no_data_stays_and_nothing_else_becomes_it(
+    tifffile, no_data, factor, expected, compression
+):
+    row = np.array([[0, 10, 100, 230, 255]], "u1")
+    tifffile.imwrite("a.tif", row, compression=compression, extratags=[(42113, "s", 0, no_data)])
+    brightened("a.tif", "b.tif", f"--factor {factor}")
+    assert tifffile.imread("b.tif").tolist() == [expected]
+
+
+def test_no_data_is_not_measured(tifffile):
+    tifffile.imwrite("a.tif", np.array([[0, 0, 0, 50]], "u1"), extratags=[(42113, "s", 0, "0")])
+    brightened("a.tif", "b.tif", "--target 100")
+    assert tifffile.imread("b.tif").tolist() == [[0, 0, 0, 100]]

@@ -18,7 +18,7 @@ from pictures import (
     scene,
     tool,
 )
-from PIL import Image, ImageSequence, features
+from PIL import Image, ImageOps, ImageSequence, features
 
 pytestmark = pytest.mark.skipif(not features.check("webp"), reason="needs a Pillow with WebP")
 
@@ -123,18 +123,26 @@ def test_no_change_keeps_the_bytes(lossless):
 def test_a_conversion_is_lossy_only_if_its_source_or_the_user_is(source, channels, options, kind):
     profile = icc_profile()
     image = Image.fromarray(scene(channels).squeeze())
-    image.save(source, exif=camera_exif(), icc_profile=profile)
+    image.save(source, exif=camera_exif(1), icc_profile=profile)
     assert brightened(source, "b.webp", options) == ""
     assert kind in chunks_of("b.webp") and chunks_of("b.webp")[b"ICCP"] == profile
-    assert_camera_exif("b.webp")
+    assert_camera_exif("b.webp", orientation=1)
     found, expected = Image.open("b.webp").convert("RGBA"), Image.open(source).convert("RGBA")
     assert distance(found, adjusted(expected)) <= (0 if kind == b"VP8L" else 2)
     assert "No error detected" in tool("webpinfo b.webp")
 
 
-def test_a_grey_profile_is_dropped_by_name():
+@pytest.mark.parametrize("orientation", [3, 6, 7])
+def test_a_conversion_turns_the_pixels_since_viewers_will_not(orientation):
+    Image.fromarray(scene()).save("a.png", exif=camera_exif(orientation))
+    brightened("a.png", "b.webp", "--factor 1")
+    assert distance(Image.open("b.webp"), ImageOps.exif_transpose(Image.open("a.png"))) == 0
+    assert_camera_exif("b.webp", orientation=1)
+
+
+def test_a_damaged_grey_profile_is_not_carried():
     Image.new("L", (4, 4)).save("a.png", icc_profile=bytes(16) + b"GRAY")
-    assert "for grey, is dropped" in brightened("a.png", "b.webp")
+    brightened("a.png", "b.webp")
     assert b"ICCP" not in chunks_of("b.webp")
 
 

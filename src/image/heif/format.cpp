@@ -1,14 +1,14 @@
 // HEIC and AVIF, which are only read.
 #include "image/format.hpp"
 
+#include <cmath>
+
 #include "base/byte_order.hpp"
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 #include "image/conversion.hpp"
-#include "image/heif/colour_codes.hpp"
-#include "image/heif/primary_image.hpp"
+#include "image/heif/coded_image.hpp"
 #include "image/orientation.hpp"
-#include "image/transfer_curve.hpp"
 
 namespace cudakit::heif {
 namespace {
@@ -23,109 +23,171 @@ std::string exif_in(std::string_view block) {
   return exif;
 }
 
-void add_blocks(Metadata& metadata, const heif_image_handle* handle) {
-  const Library& call = libheif();
-  const int count = call.heif_image_handle_get_number_of_metadata_blocks(handle, nullptr);
-  std::vector<heif_item_id> ids(count);
-  call.heif_image_handle_get_list_of_metadata_block_IDs(handle, nullptr, ids.data(), count);
-  for (const heif_item_id id : ids) {
-    const std::string_view type = call.heif_image_handle_get_metadata_type(handle, id);
-    const std::string_view content = call.heif_image_handle_get_metadata_content_type(handle, id);
-    if (type == "Exif" && metadata.exif.empty()) {
-      std::string block(call.heif_image_handle_get_metadata_size(handle, id), '\0');
-      check(call.heif_image_handle_get_metadata(handle, id, block.data()));
-      metadata.exif = exif_in(block);
-      if (metadata.exif.empty()) metadata.others.emplace_back("EXIF (damaged)");
-    } else if (content == "application/rdf+xml") {
-      metadata.others.emplace_back("XMP");
-    } else {
-      metadata.others.push_back(fmt::format("metadata of type '{}'", printable(type)));
-    }
+/// What no conversion carries over.
+std::vector<std::string> name_other_items(const Container& container) {
+  const ItemId primary = container.primary();
+  const std::size_t thumbnails = container.referring_to(primary, "thmb").size();
+  const std::size_t auxiliary =
+      container.referring_to(primary, "auxl").size() - (container.alpha_of(primary) ? 1 : 0);
+  std::vector<std::string> names;
+  for (const ItemId block : container.referring_to(primary, "cdsc")) {
+    const std::string_view type = container.items().at(block).type;
+    if (type == "mime") names.emplace_back("XMP");
+    if (type != "mime" && type != "Exif")
+      names.push_back(fmt::format("metadata of type '{}'", printable(type)));
   }
-}
-
-void add_colours(Metadata& metadata, const heif_image_handle* handle, bool is_grey) {
-  const Library& call = libheif();
-  std::string& profile = metadata.icc_profile;
-  profile.resize(call.heif_image_handle_get_raw_color_profile_size(handle));
-  if (!profile.empty()) {
-    check(call.heif_image_handle_get_raw_color_profile(handle, profile.data()));
-    metadata.other_curve = other_curve_of_profile(bytes_of(profile));
-    if (is_grey && !is_grey_profile(bytes_of(profile))) {
-      profile.clear();
-      metadata.others.emplace_back("the ICC profile (for colour, in a grey image)");
-    }
-    return;
-  }
-  heif_color_profile_nclx* found = nullptr;
-  const heif_error error = call.heif_image_handle_get_nclx_color_profile(handle, &found);
-  if (error.code == heif_error_Color_profile_does_not_exist) return;
-  if (error.code != heif_error_Ok) {
-    metadata.others.emplace_back("its colour codes (unknown ones)");
-    return;
-  }
-  const Owned<heif_color_profile_nclx> codes(found, call.heif_nclx_color_profile_free);
-  if (is_srgb(*codes)) return;
-  const unsigned transfer = codes->transfer_characteristics;
-  metadata.other_curve = other_curve_of_code("its nclx box", transfer);
-  profile = profile_for(*codes, is_grey);
-  if (profile.empty()) {
-    metadata.others.push_back(fmt::format("its colour codes (primaries {}, transfer function {})",
-                                          static_cast<unsigned>(codes->color_primaries), transfer));
-  } else if (is_hdr(*codes)) {
-    metadata.others.emplace_back(
-        "the HDR highlights (in viewers that ignore a profile's cicp tag)");
-  }
-}
-
-void add_other_images(Metadata& metadata, const PrimaryImage& image) {
-  const Library& call = libheif();
-  const auto add = [&](int count, std::string_view noun) {
-    if (count > 0) metadata.others.push_back(counted(count, noun));
+  const auto add = [&](std::size_t count, std::string_view noun) {
+    if (count > 0) names.push_back(counted(count, noun));
   };
-  add(call.heif_context_get_number_of_top_level_images(image.context()) - 1, "other image");
-  add(call.heif_image_handle_get_number_of_thumbnails(image.handle()), "thumbnail");
-  add(call.heif_image_handle_has_depth_image(image.handle()), "depth map");
-  add(call.heif_image_handle_get_number_of_auxiliary_images(
-          image.handle(),
-          LIBHEIF_AUX_IMAGE_FILTER_OMIT_ALPHA | LIBHEIF_AUX_IMAGE_FILTER_OMIT_DEPTH),
-      "gain map or other auxiliary image");
+  add(container.count_other_images(), "other image");
+  add(thumbnails, "thumbnail");
+  add(auxiliary, "gain map or other auxiliary image");
+  return names;
 }
 
-Survey survey_still(const ImageFormat& format, Bytes file) {
-  Survey survey = survey_boxes(file);
-  if (survey.is_sequence) fail("an animated {} is not supported", format.name);
-  return survey;
+struct Crop {
+  std::uint32_t left;
+  std::uint32_t top;
+  ImageShape shape;
+};
+
+/// A `clap` box has four fractions: the width, the height, and the offsets of their centre.
+Crop crop_of(Bytes clap, ImageShape whole) {
+  if (clap.size() < 32) fail("the file is damaged: its crop is cut short");
+  const auto fraction = [&](std::size_t k) {
+    return static_cast<std::int32_t>(read_big(clap, 8 * k, 4)) /
+           static_cast<double>(read_big(clap, 8 * k + 4, 4));
+  };
+  const auto side = [&](std::size_t axis, double length) {
+    const double size = std::round(fraction(axis));
+    const double start = std::floor(fraction(2 + axis) + (length - size) / 2);
+    const double first = std::max(start, 0.0);
+    const double end = std::min(start + size, length);
+    if (!std::isfinite(start) || end <= first) fail("the file is damaged: its crop is empty");
+    return std::pair(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(end - first));
+  };
+  const auto [left, width] = side(0, whole.width);
+  const auto [top, height] = side(1, whole.height);
+  return {left, top, {width, height, whole.channels}};
+}
+
+/// An `irot` or `imir` box, as EXIF's orientation; `upright` for any other.
+unsigned orientation_of(const Box& box) {
+  constexpr std::array<unsigned, 4> anticlockwise{upright, 8, 3, 6};
+  constexpr std::array<unsigned, 2> mirrored{4, 2};
+  if (box.type == "irot" && !box.data.empty()) return anticlockwise[box.data[0] % 4];
+  return box.type == "imir" && !box.data.empty() ? mirrored[box.data[0] % 2] : upright;
+}
+
+ImageShape shown_shape(ImageShape shape, const std::vector<Box>& properties) {
+  for (const Box& box : properties) {
+    if (box.type == "clap") shape = crop_of(box.data, shape).shape;
+    if (swaps_sides(orientation_of(box))) std::swap(shape.width, shape.height);
+  }
+  return shape;
+}
+
+Pixels as_shown(Pixels pixels, const std::vector<Box>& properties) {
+  for (const Box& box : properties) {
+    if (orientation_of(box) != upright) pixels = turned_upright(pixels, orientation_of(box));
+    if (box.type != "clap") continue;
+    const Crop crop = crop_of(box.data, pixels.shape);
+    Pixels part = Pixels::allocate(crop.shape, pixels.depth);
+    for (std::size_t y = 0; y < crop.shape.height; ++y)
+      std::copy_n(pixels.row(crop.top + y) + crop.left * pixels.pixel_bytes(), part.row_bytes(),
+                  part.row(y));
+    pixels = std::move(part);
+  }
+  return pixels;
+}
+
+/// Alpha may be coded at another size, and is then stretched over the image.
+Pixels with_alpha(const Pixels& colours, const Pixels& alpha) {
+  const auto [width, height, channels] = colours.shape;
+  Pixels pixels = Pixels::allocate({width, height, channels + 1}, colours.depth);
+  for (std::size_t y = 0; y < height; ++y) {
+    const std::uint8_t* alphas = alpha.row(y * alpha.shape.height / height);
+    std::uint8_t* to = pixels.row(y);
+    for (std::size_t x = 0; x < width; ++x) {
+      to = std::copy_n(colours.row(y) + x * colours.pixel_bytes(), colours.pixel_bytes(), to);
+      to = std::copy_n(alphas + x * alpha.shape.width / width * alpha.sample_bytes(),
+                       alpha.sample_bytes(), to);
+    }
+  }
+  return pixels;
+}
+
+Container still_image(const ImageFormat& format, Bytes file) {
+  Container container(file);
+  if (container.is_sequence()) fail("an animated {} is not supported", format.name);
+  return container;
 }
 
 class File final : public ImageFile {
  public:
   File(const ImageFormat& its_format, Bytes file)
-      : ImageFile(its_format, file), survey_(survey_still(format, file)), image_(file, survey_) {}
-
-  [[nodiscard]] ImageInfo info() const override {
-    return {.shape = image_.shape(), .depth = image_.depth(), .largest_part = survey_.largest};
+      : ImageFile(its_format, file),
+        container_(still_image(format, file)),
+        image_(container_, container_.primary()),
+        alpha_(container_.alpha_of(container_.primary())) {
+    info_ = {.shape = shown_shape(image_.shape(), container_.properties_of(container_.primary())),
+             .depth = image_.depth(),
+             .pixels_in_all_parts = container_.pixels_in_tiles_of(container_.primary())};
+    info_.shape.channels += alpha_ ? 1 : 0;
+    for (const ImageShape size : container_.sizes())
+      info_.largest_part = std::ranges::max(info_.largest_part, size, {}, area_of);
   }
 
+  [[nodiscard]] ImageInfo info() const override { return info_; }
+
   [[nodiscard]] double working_copies(const ImageJob& /*job*/) const override {
-    // The codec's planes, libheif's copy, that in RGB, that turned, and ours; all before cropping.
-    return 5 * std::max(1.0, static_cast<double>(area_of(survey_.largest)) / info().pixels());
+    // The codec's planes, libheif's copy, that in RGB, ours, and that turned; all before cropping.
+    return 5 * std::max(1.0, static_cast<double>(area_of(info_.largest_part)) / info_.pixels());
   }
 
   [[nodiscard]] Metadata metadata() const override {
-    Metadata metadata;
-    add_blocks(metadata, image_.handle());
-    add_colours(metadata, image_.handle(), survey_.is_grey);
-    add_other_images(metadata, image_);
+    const std::string block = image_.exif();
+    Metadata metadata{.exif = exif_in(block), .others = name_other_items(container_)};
+    if (!block.empty() && metadata.exif.empty()) metadata.others.emplace_back("EXIF (damaged)");
+    const ItemId primary = container_.primary();
+    for (const ItemId item : {container_.first_coded(primary), primary}) {
+      for (const std::string_view kind : {"rICC", "prof"}) {
+        if (const auto profile = container_.property(item, "colr", kind))
+          metadata.icc_profile = text_of(profile->subspan(kind.size()));
+      }
+    }
+    if (!metadata.icc_profile.empty()) return metadata;
+    // The decoded samples have the full range, and code 0 is reserved: writers mean none by it.
+    const ColourSpace coded = image_.colour_space().value_or(ColourSpace());
+    metadata.colour_space = {coded.primaries == 0 ? ColourSpace::unspecified : coded.primaries,
+                             coded.transfer == 0 ? ColourSpace::unspecified : coded.transfer};
     return metadata;
   }
 
   [[nodiscard]] Rope brighten(const ImageJob& /*job*/) const override { refuse_to_write(format); }
-  [[nodiscard]] Picture decode(const ImageJob& job) const override { return {image_.decode(job)}; }
+
+  [[nodiscard]] Picture decode(const ImageJob& job) const override {
+    const unsigned depth = info_.depth > 8 ? 16 : 8;
+    const std::vector<Box> turns = container_.properties_of(container_.primary());
+    Pixels colours = image_.decode(depth, job);
+    if (!alpha_) return {as_shown(std::move(colours), turns)};
+    Pixels alpha = CodedImage(container_, *alpha_).decode_alpha(depth, job);
+    // Older encoders crop and turn the colours' item alone, and mean the alpha to go with it.
+    const std::vector<Box> own = container_.properties_of(*alpha_);
+    const bool has_its_own = std::ranges::any_of(
+        own, [](const Box& box) { return box.type == "clap" || orientation_of(box) != upright; });
+    Pixels pixels = has_its_own ? with_alpha(as_shown(std::move(colours), turns),
+                                             as_shown(std::move(alpha), own))
+                                : as_shown(with_alpha(colours, alpha), turns);
+    if (!container_.referring_to(*alpha_, "prem").empty()) pixels.unmultiply();
+    return {std::move(pixels)};
+  }
 
  private:
-  Survey survey_;
-  PrimaryImage image_;
+  Container container_;
+  CodedImage image_;
+  std::optional<ItemId> alpha_;
+  ImageInfo info_;
 };
 
 template <Family family>
@@ -144,7 +206,6 @@ std::unique_ptr<ImageFile> parse(Bytes file) {
 const cudakit::ImageFormat cudakit::heic_format{.name = "HEIC",
                                                 .extensions = {".heic", ".heif", ".hif"},
                                                 .is_lossy = true,
-                                                .in_folders_by_default = false,
                                                 .recognises = heif::is_of<heif::Family::heic>,
                                                 .parse = heif::parse<heic_format>,
                                                 .encode = nullptr};
@@ -152,7 +213,6 @@ const cudakit::ImageFormat cudakit::heic_format{.name = "HEIC",
 const cudakit::ImageFormat cudakit::avif_format{.name = "AVIF",
                                                 .extensions = {".avif"},
                                                 .is_lossy = true,
-                                                .in_folders_by_default = false,
                                                 .recognises = heif::is_of<heif::Family::avif>,
                                                 .parse = heif::parse<avif_format>,
                                                 .encode = nullptr};

@@ -14,6 +14,16 @@ const Library& libheif() {
   return loaded;
 }
 
+void require_decoder(std::string_view type) {
+  if (type != "hvc1" && type != "av01") return;
+  const bool is_hevc = type == "hvc1";
+  if (libheif().heif_have_decoder_for_format(is_hevc ? heif_compression_HEVC
+                                                     : heif_compression_AV1) != 0)
+    return;
+  fail("libheif has no {} decoder; install its plugin (Debian's package is libheif-plugin-{})",
+       is_hevc ? "HEVC" : "AV1", is_hevc ? "libde265" : "dav1d");
+}
+
 void check(const heif_error& error) {
   if (error.code == heif_error_Ok) return;
   std::string_view message = error.message;

@@ -1,6 +1,7 @@
 #include "image/jpeg/decoder.hpp"
 
 #include "base/errors.hpp"
+#include "image/jpeg/segments.hpp"
 
 namespace cudakit::jpeg {
 
@@ -81,12 +82,11 @@ void Decoder::check_skipped_bytes(const ImageJob& job) const {
   const std::size_t used = scans_.size() - std::min(scans_.size(), messages.skipped_bytes);
   if (text_of(scans_.first(used)).find(std::string(lost_run, '\0')) != std::string_view::npos)
     fail("the JPEG is corrupt: a part of its image data has been replaced by zeros");
-  if (!messages.ran_out()) return;
-  if (job.in_place)
-    fail(
-        "it has data after its image but no end marker, so @in_place would lose that; use "
-        "@out_dir");
-  job.warn("it has no end marker, so the data after its image is dropped");
+  if (messages.ran_out()) {
+    job.drop("the data after its image", "it has no end marker");
+  } else if (count_unless_padding(scans_.subspan(used)) > most_stray_bytes) {
+    job.drop("the data after its last block", "no viewer shows it");
+  }
 }
 
 }  // namespace cudakit::jpeg

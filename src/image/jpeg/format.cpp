@@ -1,12 +1,13 @@
 // Brightening a JPEG so that its coding, its metadata and its trailer stay.
 #include "image/format.hpp"
 
+#include "base/byte_order.hpp"
 #include "base/threads/stage.hpp"
 #include "image/jpeg/encoder.hpp"
 #include "image/jpeg/on_device.hpp"
 #include "image/jpeg/rewrite.hpp"
 #include "image/jpeg/strips.hpp"
-#include "image/transfer_curve.hpp"
+#include "image/jpeg/trailer.hpp"
 #include "image/unchanged.hpp"
 
 namespace cudakit::jpeg {
@@ -27,10 +28,13 @@ std::optional<Rope> recode_whole(Decoder& decoder, const ImageJob& job) {
 
 class File final : public ImageFile {
  public:
-  explicit File(Bytes file) : ImageFile(jpeg_format, file), structure_(file) {}
+  explicit File(Bytes file)
+      : ImageFile(jpeg_format, file),
+        structure_(file),
+        unexplained_(unexplained_trailer(structure_)) {}
 
   [[nodiscard]] ImageInfo info() const override {
-    return {.shape = structure_.shape, .lacks_end = structure_.lacks_end};
+    return {.shape = structure_.shape, .lacks_end = structure_.lacks_end, .trailer = unexplained_};
   }
   [[nodiscard]] double working_copies(const ImageJob& job) const override {
     // Several scans, or optimised tables, keep 16-bit coefficients of the whole image on that side.
@@ -41,9 +45,10 @@ class File final : public ImageFile {
     return coefficients + (holds_pixels ? 1.25 : 0.25);
   }
   [[nodiscard]] Metadata metadata() const override {
-    Metadata metadata{structure_.exif(), structure_.icc_profile(), structure_.other_metadata()};
-    metadata.other_curve = other_curve_of_profile(bytes_of(metadata.icc_profile));
-    return metadata;
+    return {.exif = structure_.exif(),
+            .icc_profile = structure_.icc_profile(),
+            .others = structure_.other_metadata(),
+            .resolution = structure_.resolution()};
   }
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
     Decoder decoder(structure_.image);
@@ -66,6 +71,7 @@ class File final : public ImageFile {
 
  private:
   Structure structure_;
+  Bytes unexplained_;
 };
 
 Rope encode_picture(Picture picture, const ImageJob& job) {
@@ -74,7 +80,15 @@ Rope encode_picture(Picture picture, const ImageJob& job) {
   Rope coded = encode(picture.pixels, nullptr, job);
   Rope rope;
   rope.refer(bytes_of(start_of_image));
-  rope.refer(coded.parts()[0].first(jfif_size));
+  std::string jfif(text_of(coded.parts()[0].first(jfif_size)));
+  if (const auto& resolution = picture.resolution) {
+    constexpr std::size_t unit_at = 11;
+    const auto density = [](double per_inch) {
+      return big_endian(std::lround(std::clamp(per_inch, 1.0, 65535.0)), 2);
+    };
+    jfif.replace(unit_at, 5, '\1' + density(resolution->x) + density(resolution->y));
+  }
+  rope.append(jfif);
   rope.append(format_metadata(picture.exif, picture.icc_profile));
   for (std::size_t k = 0; k < coded.parts().size(); ++k)
     rope.refer(coded.parts()[k].subspan(k == 0 ? jfif_size : 0));

@@ -1,6 +1,5 @@
 #include "image/jpeg/rewrite.hpp"
 
-#include "base/errors.hpp"
 #include "image/jpeg/encoder.hpp"
 #include "image/jpeg/thumbnail.hpp"
 #include "image/jpeg/trailer.hpp"
@@ -9,17 +8,24 @@ namespace cudakit::jpeg {
 
 Rope rewrite(const Structure& file, Rope coded, const ImageJob& job) {
   job.log.warn(loss_warning);
-  const MovedMetadata metadata =
-      move_metadata(file, with_thumbnail_brightened(file.exif(), largest_exif, job), coded.size());
-  if (!metadata.problem.empty()) {
-    if (job.in_place) fail("{}, so @in_place could lose that; use @out_dir", metadata.problem);
-    job.warn(metadata.problem + "; it is copied, but the offsets to it may be wrong");
+  if (file.stray_bytes > most_stray_bytes)
+    job.drop("the data between its segments", "no viewer shows it");
+  std::string head(start_of_image);
+  std::string exif = with_thumbnail_brightened(file.exif(), largest_exif, job);
+  std::size_t index_at = 0;
+  for (const Segment& segment : file.metadata) {
+    if (index_at == 0 && segment.is(app2, mpf_label)) index_at = head.size();
+    if (!exif.empty() && segment.is_exif()) {
+      head += format_metadata(std::exchange(exif, {}), "");
+    } else {
+      head += text_of(segment.whole);
+    }
   }
+  Rope trailer = move_trailer(file, head, index_at, coded.size(), job);
   Rope rope;
-  rope.refer(bytes_of(start_of_image));
-  rope.append(metadata.segments);
+  rope.append(head);
   rope.append(std::move(coded));
-  rope.refer(file.trailer);
+  rope.append(std::move(trailer));
   return rope;
 }
 

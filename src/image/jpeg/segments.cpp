@@ -14,6 +14,8 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view icc_label = "ICC_PROFILE\0"sv;
+constexpr std::string_view jfif_label = "JFIF\0"sv;
+constexpr std::uint8_t app0 = 0xe0;
 constexpr std::uint8_t start_of_scan = 0xda;
 /// Each scan is a pass over the whole image, so a small file of many could take hours.
 constexpr unsigned most_scans = 500;
@@ -64,10 +66,9 @@ std::string format_segment(std::uint8_t marker, const std::string& data) {
 
 /// Empty for a segment that a conversion carries over, or that only describes the coding.
 std::string name_of(const Segment& segment) {
-  constexpr std::uint8_t app0 = 0xe0;
-  if (segment.is_exif() || segment.is(app2, icc_label) || segment.is(0xee, "Adobe")) return "";
-  if (segment.is(app0, "JFIF\0"sv))
-    return segment.data().size() > 7 && segment.data()[7] != 0 ? "the resolution" : "";
+  if (segment.is_exif() || segment.is(app2, icc_label) || segment.is(0xee, "Adobe") ||
+      segment.is(app0, jfif_label))
+    return "";
   if (segment.is(app1, "http://ns.adobe.com/")) return "XMP";
   if (segment.is(0xed, "Photoshop")) return "IPTC and Photoshop data";
   if (segment.whole[1] == 0xfe) return "the comments";
@@ -80,6 +81,11 @@ Bytes without_zero_fill(Bytes file) {
 }
 
 }  // namespace
+
+std::size_t count_unless_padding(Bytes bytes) {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(bytes, [](std::uint8_t byte) { return byte != 0 && byte != 0xff; }));
+}
 
 bool is_frame_header(std::uint8_t marker) {
   return marker >> 4 == 0xc && marker != 0xc4 && marker != 0xc8 && marker != 0xcc;
@@ -101,6 +107,8 @@ Structure::Structure(Bytes file) {
     }
     at += size;
     if (marker == start_of_scan && scans++ == 0) first_scan_at = at;
+    if (scans == 0)
+      stray_bytes += count_unless_padding(file.first(next_marker(file, at)).subspan(at));
     if (scans > most_scans) fail("the JPEG has over {} scans", most_scans);
   }
   lacks_end = at == file.size();
@@ -126,6 +134,18 @@ std::string Structure::icc_profile() const {
   std::string profile;
   for (const auto& [number, part] : parts) profile += part;
   return profile;
+}
+
+std::optional<Resolution> Structure::resolution() const {
+  for (const Segment& segment : metadata) {
+    const Bytes data = segment.data();
+    // After the label and the version: the unit, an inch or a centimetre, and the two densities.
+    if (!segment.is(app0, jfif_label) || data.size() < 12 || data[7] < 1 || data[7] > 2) continue;
+    const double scale = data[7] == 1 ? 1 : 2.54;
+    const Resolution found{scale * read_big(data, 8, 2), scale * read_big(data, 10, 2)};
+    if (found.x > 0 && found.y > 0) return found;
+  }
+  return std::nullopt;
 }
 
 std::vector<std::string> Structure::other_metadata() const {

@@ -7,6 +7,7 @@
 
 #include "base/buffer.hpp"
 #include "cudakit/image.hpp"
+#include "image/metadata.hpp"
 
 namespace cudakit::jpeg {
 
@@ -22,6 +23,10 @@ constexpr std::size_t icc_part = 0xffff - 16;
 constexpr std::size_t largest_icc_profile = 255 * icc_part;
 
 bool is_frame_header(std::uint8_t marker);
+
+/// Cameras leave a few stray bytes in a file. More than these may be some program's own data.
+constexpr std::size_t most_stray_bytes = 64;
+std::size_t count_unless_padding(Bytes bytes);
 
 /// A view of an APPn or COM segment in its file.
 struct Segment {
@@ -43,13 +48,15 @@ struct Structure {
   std::size_t first_scan_at = 0;    ///< The offset of the first scan's coded data.
   Bytes image;                      ///< From SOI to EOI.
   Bytes trailer;
-  bool lacks_end = false;  ///< There is no EOI, so the last scan may be cut.
+  bool lacks_end = false;       ///< There is no EOI, so the last scan may be cut.
+  std::size_t stray_bytes = 0;  ///< Between the segments before the first scan, but for padding.
 
   /// Fails on a file that is cut outside a scan, or claims more pixels than it could hold.
   explicit Structure(Bytes file);
 
   [[nodiscard]] std::string exif() const;
   [[nodiscard]] std::string icc_profile() const;
+  [[nodiscard]] std::optional<Resolution> resolution() const;
   /// The names of the rest of the metadata.
   [[nodiscard]] std::vector<std::string> other_metadata() const;
 };

@@ -8,12 +8,9 @@
 #include "base/byte_order.hpp"
 #include "base/text/phrase.hpp"
 #include "image/png/zlib_stream.hpp"
-#include "image/transfer_curve.hpp"
 
 namespace cudakit::png {
 namespace {
-
-using namespace std::string_view_literals;
 
 enum Place { before_palette, before_image, anywhere };
 
@@ -60,15 +57,30 @@ std::string read_profile(Bytes chunk) {
   return inflate_up_to(chunk.subspan(name_end + 2), largest_profile).value_or("");
 }
 
+/// Empty if it is absent, or has another length.
+Bytes find_sized(const Document& document, std::string_view type, std::size_t length) {
+  const Bytes data = document.find(type).value_or(Bytes());
+  return data.size() == length ? data : Bytes();
+}
+
 /// In the specification's order of precedence.
-std::string find_other_curve(const Document& document, const std::string& profile) {
-  if (const auto code = document.find("cICP"); code && code->size() == 4)
-    return other_curve_of_code("its cICP chunk", (*code)[1]);
-  if (!profile.empty()) return other_curve_of_profile(bytes_of(profile));
-  const auto gamma = document.find("gAMA");
-  if (document.find("sRGB") || !gamma || gamma->size() != 4 || read_big(*gamma, 0, 4) == 0)
-    return "";
-  return other_curve_of_gamma("its gAMA chunk", 1e5 / read_big(*gamma, 0, 4));
+std::optional<ColourSpace> find_colour_space(const Document& document, bool has_profile) {
+  if (const Bytes codes = find_sized(document, "cICP", 4); !codes.empty())
+    return ColourSpace{codes[0], codes[1], codes[3] != 0};
+  if (has_profile || document.find("sRGB")) return std::nullopt;
+  ColourSpace space;
+  // As in libpng, a gamma that no display could have is a mistake.
+  if (const Bytes gamma = find_sized(document, "gAMA", 4);
+      !gamma.empty() && read_big(gamma, 0, 4) >= 1'000 && read_big(gamma, 0, 4) <= 10'000'000)
+    space.gamma = 1e5 / read_big(gamma, 0, 4);
+  if (const Bytes xy = find_sized(document, "cHRM", 32); !xy.empty()) {
+    Chromaticities read{};
+    for (std::size_t k = 0; k < read.size(); ++k) read[k] = read_big(xy, 4 * k, 4) / 1e5;
+    const auto is_near = [](double a, double b) { return std::abs(a - b) < 0.001; };
+    if (read[1] > 0 && !std::ranges::equal(read, srgb_chromaticities, is_near))
+      space.chromaticities = read;
+  }
+  return space;
 }
 
 }  // namespace
@@ -103,21 +115,23 @@ std::vector<std::string> find_ancillary_flaws(const Document& document) {
 
 Metadata read_metadata(const Document& document) {
   Metadata metadata;
-  std::string_view exif = text_of(document.find("eXIf").value_or(Bytes()));
-  if (exif.starts_with("Exif\0\0"sv)) exif.remove_prefix(6);  // Some writers leave JPEG's label on.
-  metadata.exif = exif;
+  metadata.exif = without_exif_name(text_of(document.find("eXIf").value_or(Bytes())));
   if (const auto chunk = document.find("iCCP")) {
     metadata.icc_profile = read_profile(*chunk);
     if (metadata.icc_profile.empty())
       metadata.others.emplace_back("the ICC profile (damaged, or over 16 MiB)");
   }
-  metadata.other_curve = find_other_curve(document, metadata.icc_profile);
+  metadata.colour_space = find_colour_space(document, !metadata.icc_profile.empty());
+  if (const Bytes size = find_sized(document, "pHYs", 9); !size.empty() && size[8] == 1)
+    metadata.resolution = Resolution::per_metre(read_big(size, 0, 4), read_big(size, 4, 4));
 
+  constexpr std::array carried{"eXIf", "iCCP", "tRNS", "cICP", "sRGB", "gAMA", "cHRM"};
   std::set<std::string_view> types = document.damaged;
   for (const Chunk& chunk : document.chunks) {
     const std::string_view type = chunk.type();
-    if (is_ancillary(type) && type != "eXIf" && type != "iCCP" && type != "tRNS")
-      types.insert(type);
+    const bool is_carried =
+        std::ranges::count(carried, type) > 0 || (type == "pHYs" && metadata.resolution);
+    if (is_ancillary(type) && !is_carried) types.insert(type);
   }
   if (!types.empty()) metadata.others.push_back(name_chunks(types));
   if (!document.trailer.empty()) metadata.others.emplace_back("the data after the image");

@@ -1,5 +1,6 @@
 #include "image/png/convert.hpp"
 
+#include "base/byte_order.hpp"
 #include "image/png/colour_key.hpp"
 #include "image/png/frames.hpp"
 #include "image/png/zlib_stream.hpp"
@@ -64,6 +65,12 @@ Rope encode_picture(Picture picture, const ImageJob& job) {
                  std::string("ICC profile\0\0", 13).append(text_of(stream.parts()[0])));
   }
   if (!picture.exif.empty()) append_chunk(extras, "eXIf", picture.exif);
+  if (const auto& resolution = picture.resolution) {
+    const auto per_metre = [](double per_inch) {
+      return big_endian(std::lround(std::min(per_inch / Resolution::metres_per_inch, 2e9)), 4);
+    };
+    append_chunk(extras, "pHYs", per_metre(resolution->x) + per_metre(resolution->y) + '\1');
+  }
   const Layout layout{picture.pixels.shape, picture.pixels.depth};
   return write_document(layout, std::move(extras),
                         encode_frame(std::move(picture.pixels), layout, job));

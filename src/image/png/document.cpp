@@ -7,7 +7,9 @@
 #include "base/byte_order.hpp"
 #include "base/errors.hpp"
 #include "codec/deflate/format.hpp"
+#include "image/jpeg/thumbnail.hpp"
 #include "image/png/ancillary.hpp"
+#include "image/png/zlib_stream.hpp"
 
 namespace cudakit::png {
 namespace {
@@ -117,6 +119,21 @@ void append_image(Rope& rope, const Rope& stream) {
   }
 }
 
+void report_losses(const Document& document, const Changes& changes, const ImageJob& job) {
+  if (!document.damaged.empty()) {
+    std::erase(job.report.warnings, document.warnings[0]);
+    job.drop(name_chunks(document.damaged), "a wrong CRC");
+  }
+  std::set<std::string_view> unsafe;
+  for (const Chunk& chunk : document.chunks) {
+    if (is_unknown_and_unsafe_to_copy(chunk.type())) unsafe.insert(chunk.type());
+  }
+  if (!unsafe.empty())
+    job.drop(name_chunks(unsafe), "unknown, and marked as unsafe to copy to a changed image");
+  if (!changes.streams.empty() && std::erase(job.report.warnings, surplus_warning) > 0)
+    job.drop("the extra image data after the last row", "no viewer shows it");
+}
+
 }  // namespace
 
 Layout read_header(const Chunk& chunk) {
@@ -173,7 +190,8 @@ std::optional<Bytes> Document::find(std::string_view type) const {
   return found == chunks.end() ? std::nullopt : std::optional(found->data());
 }
 
-Rope rewrite(const Document& document, Changes changes) {
+Rope rewrite(const Document& document, Changes changes, const ImageJob& job) {
+  report_losses(document, changes, job);
   std::vector<std::optional<Rope>> replaced(document.chunks.size());
   Rope rope;
   for (std::size_t k = 0; k < changes.streams.size(); ++k) {
@@ -203,27 +221,16 @@ Rope rewrite(const Document& document, Changes changes) {
       rope.append(std::move(*replacement));
     } else if (document.chunks[index].type() == changes.type) {
       append_chunk(rope, changes.type, changes.data);
+    } else if (document.chunks[index].type() == "eXIf") {
+      append_chunk(rope, "eXIf",
+                   jpeg::with_thumbnail_brightened(
+                       std::string(text_of(document.chunks[index].data())), INT32_MAX, job));
     } else if (!is_unknown_and_unsafe_to_copy(document.chunks[index].type())) {
       rope.refer(document.chunks[index].whole);
     }
   }
   rope.refer(document.trailer);
   return rope;
-}
-
-std::vector<std::string> warnings_of_rewrite(const Document& document) {
-  std::vector<std::string> warnings = document.warnings;
-  if (!document.damaged.empty()) warnings[0] += "; what is damaged is dropped";
-  std::set<std::string_view> unsafe;
-  for (const Chunk& chunk : document.chunks) {
-    if (is_unknown_and_unsafe_to_copy(chunk.type())) unsafe.insert(chunk.type());
-  }
-  if (!unsafe.empty()) {
-    warnings.push_back(
-        fmt::format("dropped {}: unknown, and marked as unsafe to copy to a changed image",
-                    name_chunks(unsafe)));
-  }
-  return warnings;
 }
 
 Rope write_document(const Layout& layout, Rope extras, Rope stream) {

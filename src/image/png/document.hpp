@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "image/job.hpp"
 #include "image/png/chunks.hpp"
 #include "image/png/layout.hpp"
 
@@ -46,11 +47,8 @@ struct Changes {
   std::string data{};
 };
 
-/// Leaves out damaged chunks, and unknown ones that are unsafe to copy.
-Rope rewrite(const Document& document, Changes changes);
-
-/// The document's warnings, and what rewrite() leaves out.
-std::vector<std::string> warnings_of_rewrite(const Document& document);
+/// Brightens the EXIF thumbnail. Drops damaged chunks, and unknown ones that are unsafe to copy.
+Rope rewrite(const Document& document, Changes changes, const ImageJob& job);
 
 /// A new file. `extras` are whole chunks, to go before the image.
 Rope write_document(const Layout& layout, Rope extras, Rope stream);

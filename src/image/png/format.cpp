@@ -85,9 +85,13 @@ class File final : public ImageFile {
   explicit File(Bytes file) : ImageFile(png_format, file), document_(file) {}
 
   [[nodiscard]] ImageInfo info() const override {
+    std::uint64_t pixels = 0;
+    for (const Frame& frame : document_.frames) pixels += area_of(frame.layout.shape);
     return {.shape = document_.layout().shape,
             .depth = document_.layout().depth,
-            .animated = document_.frames.size() > 1};
+            .animated = document_.frames.size() > 1,
+            .pixels_in_all_parts = pixels,
+            .trailer = document_.trailer};
   }
   [[nodiscard]] Metadata metadata() const override { return read_metadata(document_); }
   [[nodiscard]] Picture decode(const ImageJob& job) const override {
@@ -113,11 +117,10 @@ class File final : public ImageFile {
     timed("check", job.report.timing_ms.read, [&] { check_crcs(document_.chunks); });
     std::optional<Changes> changes =
         document_.has_palette ? brighten_palette(document_, job) : brighten_frames(document_, job);
-    for (const std::string& warning : changes ? warnings_of_rewrite(document_) : document_.warnings)
-      job.warn(warning);
+    for (const std::string& warning : document_.warnings) job.warn(warning);
     if (!changes) return as_it_is(bytes);
     const Stage stage("assemble", job.report.timing_ms.write);
-    return rewrite(document_, std::move(*changes));
+    return rewrite(document_, std::move(*changes), job);
   }
 
  private:

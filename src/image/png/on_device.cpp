@@ -42,14 +42,12 @@ class Image final : public DeviceImage {
   }
 
   Rope assemble(const ImageJob& job) override {
-    const bool changed = effect.changed != 0;
     if (has_surplus_) job.warn(surplus_warning);
-    for (const std::string& warning : changed ? warnings_of_rewrite(document_) : document_.warnings)
-      job.warn(warning);
-    if (!changed) return as_it_is(file_);
+    for (const std::string& warning : document_.warnings) job.warn(warning);
+    if (effect.changed == 0) return as_it_is(file_);
     Changes changes;
     changes.streams.push_back(std::move(stream_));
-    return rewrite(document_, std::move(changes));
+    return rewrite(document_, std::move(changes), job);
   }
 
   static void run(std::span<DeviceImage* const> images, gpu::CodecLane& lane, ThreadPool& pool,

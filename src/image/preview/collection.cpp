@@ -62,7 +62,7 @@ Collection::Collection(std::string path, batch::Plan& plan, Shard shard)
     if (!is_sheet(path_) && InputFile(path_).remaining() > 0)
       fail_usage("@preview {}: that file exists, and is not a sheet; choose another name", path_);
     for (batch::Item& item : plan.items) {
-      if (identify_file(item.file.input) == identity) item.settle(FileStatus::skipped, "the sheet");
+      if (identify_file(item.file.input) == identity) item.settle(FileStatus::skipped, why_skipped);
     }
   }
   check_writable(path_);
@@ -75,6 +75,7 @@ Collection::Collection(std::string path, batch::Plan& plan, Shard shard)
   for (std::size_t k = 0; k < picked_; ++k)
     std::swap(plan.items[k], plan.items[k * (images_ - 1) / std::max<std::size_t>(picked_ - 1, 1)]);
   plan.items.resize(picked_);
+  for (const batch::Item& item : plan.items) permissions_ &= item.permissions;
   plan.target = format_;  // It needs as much memory as a conversion.
 }
 
@@ -104,7 +105,7 @@ void Collection::write(const Correction& correction, Backend& backend, ThreadPoo
   Brightener unchanged(Adjustment{}, false);
   Log silent(nullptr);
   Report unused;
-  OutputFile file(path_);
+  OutputFile file(path_, {permissions_});
   file.write(format_->encode(
       {draw_sheet(title_of(correction), count + ". Brightness is from 0 to 255.", pairs), mark()},
       {path_, {}, unchanged, backend, pool, silent, unused}));

@@ -21,6 +21,7 @@ class Collection {
 
  private:
   std::string path_;
+  mode_t permissions_ = 0666;  ///< No wider than those of the images that it shows.
   const ImageFormat* format_;
   std::size_t images_ = 0;
   std::size_t picked_ = 0;

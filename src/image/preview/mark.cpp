@@ -6,6 +6,12 @@
 
 namespace cudakit::sheet {
 
+namespace {
+
+constexpr std::size_t mark_lies_within = 256;
+
+}  // namespace
+
 std::string mark() {
   constexpr unsigned software_tag = 0x0131;
   constexpr unsigned text_type = 2;
@@ -16,9 +22,13 @@ std::string mark() {
          big_endian(26, 4) + big_endian(0, 4) + name;
 }
 
+bool is_sheet(Bytes file) {
+  static const std::string sought = mark();
+  return text_of(file).substr(0, mark_lies_within).find(sought) != std::string_view::npos;
+}
+
 bool is_sheet(const std::string& path) try {
-  return identify_file(path) &&
-         text_of(InputFile(path).peek(256)).find(mark()) != std::string_view::npos;
+  return identify_file(path) && is_sheet(InputFile(path).peek(mark_lies_within));
 } catch (const Error&) {
   return false;
 }

@@ -4,11 +4,11 @@
 
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
+#include "image/exif.hpp"
 #include "image/tiff/kinds.hpp"
 #include "image/tiff/segments.hpp"
 #include "image/tiff/tags.hpp"
 #include "image/tiff/writer.hpp"
-#include "image/transfer_curve.hpp"
 
 namespace cudakit::tiff {
 namespace {
@@ -96,6 +96,17 @@ void describe(const Page& page, Directory& directory, Dialect dialect) {
     set(TIFFTAG_EXTRASAMPLES, TIFF_SHORT, EXTRASAMPLE_UNASSALPHA);
 }
 
+void set_resolution(Resolution resolution, Directory& directory, Dialect dialect) {
+  const auto set = [&](unsigned tag, double value) {
+    const auto [over, under] = as_rational(value);
+    directory.set(Field::of_bytes(tag, TIFF_RATIONAL,
+                                  dialect.spell(over, 4) + dialect.spell(under, 4), dialect));
+  };
+  set(TIFFTAG_XRESOLUTION, resolution.x);
+  set(TIFFTAG_YRESOLUTION, resolution.y);
+  directory.set(Field::of_numbers(TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, {RESUNIT_INCH}, dialect));
+}
+
 }  // namespace
 
 Metadata read_metadata(const Document& document) {
@@ -103,13 +114,11 @@ Metadata read_metadata(const Document& document) {
   std::vector<unsigned> dropped = document.tree.damaged_tags;
   Metadata metadata{extract_exif(*page.directory, document.tree.dialect, dropped),
                     std::string(text_of(page.directory->value(TIFFTAG_ICCPROFILE)))};
-  metadata.other_curve = other_curve_of_profile(bytes_of(metadata.icc_profile));
   std::vector<std::string>& others = metadata.others;
   if (!dropped.empty()) others.push_back(name_tags(dropped));
   if (page.other_channels() > 0) others.push_back(counted(page.other_channels(), "extra channel"));
   if (!document.reduced_copies.empty())
     others.push_back(counted(document.reduced_copies.size(), "reduced image"));
-  if (!document.masks.empty()) others.emplace_back("the transparency mask");
   if (document.stray_bytes > 0) others.emplace_back("the data that no tag refers to");
   return metadata;
 }
@@ -126,6 +135,7 @@ Rope encode_picture(Picture picture, const ImageJob& job) {
   tree.dialect.is_bigtiff =
       data.size() + picture.exif.size() + picture.icc_profile.size() + room_for_tags > UINT32_MAX;
   describe(page, directory, tree.dialect);
+  if (picture.resolution) set_resolution(*picture.resolution, directory, tree.dialect);
   directory.set_blocks(TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPBYTECOUNTS, data.parts(), tree.dialect);
   if (!picture.icc_profile.empty()) {
     directory.set(Field::of_bytes(TIFFTAG_ICCPROFILE, TIFF_UNDEFINED,

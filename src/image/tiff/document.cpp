@@ -20,8 +20,7 @@ bool has_segments(const Directory& directory) {
          directory.find(TIFFTAG_TILEOFFSETS) != nullptr;
 }
 
-std::size_t stray_bytes_in(Bytes gap) {
-  constexpr std::size_t most_padding = 16;
+std::size_t stray_bytes_in(Bytes gap, std::size_t most_padding) {
   const bool is_blank = std::ranges::all_of(gap, [](std::uint8_t byte) { return byte == 0; });
   return gap.size() <= most_padding || is_blank ? 0 : gap.size();
 }
@@ -30,12 +29,13 @@ void survey(Document& document, std::vector<Bytes> extents) {
   std::erase_if(extents, [](Bytes part) { return part.empty(); });
   std::ranges::sort(extents, {}, &Bytes::data);
   const std::uint8_t* end = document.file.data();
-  extents.push_back(document.file.last(0));
   for (const Bytes part : extents) {
     document.has_overlaps |= part.data() < end;
-    if (part.data() > end) document.stray_bytes += stray_bytes_in({end, part.data()});
+    if (part.data() > end) document.stray_bytes += stray_bytes_in({end, part.data()}, 16);
     end = std::max(end, part.data() + part.size());
   }
+  document.trailer = {end, document.file.data() + document.file.size()};
+  document.stray_bytes += stray_bytes_in(document.trailer, 0);
 }
 
 }  // namespace

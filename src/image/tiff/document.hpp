@@ -18,6 +18,7 @@ struct Document {
   std::vector<Page> masks;
 
   std::size_t stray_bytes = 0;  ///< What no tag refers to, but for zeros and padding.
+  Bytes trailer;                ///< After the last part that a tag refers to.
   bool has_overlaps = false;    ///< Then writing over one part could damage another.
 };
 

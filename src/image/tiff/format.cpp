@@ -6,26 +6,41 @@
 
 #include "base/text/text.hpp"
 #include "base/threads/stage.hpp"
+#include "image/jpeg/thumbnail.hpp"
 #include "image/tiff/colours.hpp"
 #include "image/tiff/convert.hpp"
+#include "image/tiff/no_data.hpp"
 #include "image/tiff/rewrite.hpp"
-#include "image/tiff/tags.hpp"
 #include "image/unchanged.hpp"
 
 namespace cudakit::tiff {
 namespace {
 
-/// Maps mark the pixels that are no data by a value, which is brightened like any other.
-void warn_of_no_data(const Page& page, const ToneTable& table, const ImageJob& job) {
-  const std::string_view text = text_of(page.directory->value(no_data_tag));
-  const auto value = whole_number<unsigned>(text.substr(0, text.find('\0')));
-  const unsigned max = (1U << page.depth) - 1;
-  if (!value || *value > max || page.has_palette()) return;
-  const bool gains_pixels =
-      (*value > 0 && table[*value - 1] == *value) || (*value < max && table[*value + 1] == *value);
-  if (table[*value] != *value || gains_pixels)
-    job.warn(
-        fmt::format("this adjustment changes which pixels have its no-data value, {}", *value));
+/// Viewers scale by the least and the greatest sample, and Photoshop keeps a thumbnail. Each new
+/// field has the size of the old.
+std::vector<Field> toned_fields(const Page& page, const ImageJob& job) {
+  std::vector<Field> fields;
+  if (const Field* field = page.directory->find(TIFFTAG_PHOTOSHOP)) {
+    fields.push_back(Field::of_bytes(field->tag, field->type,
+                                     jpeg::with_resource_brightened(field->value, job),
+                                     field->dialect));
+  }
+  const ToneTable& table = job.brightener.table(picture_depth(page));
+  if (page.has_palette()) fields.push_back(toned_palette(page, table));
+  for (const unsigned tag : {TIFFTAG_MINSAMPLEVALUE, TIFFTAG_MAXSAMPLEVALUE,
+                             TIFFTAG_SMINSAMPLEVALUE, TIFFTAG_SMAXSAMPLEVALUE}) {
+    const Field* field = page.directory->find(tag);
+    if (field == nullptr || field->type != TIFF_SHORT || !stores_picture(page)) continue;
+    std::vector<std::uint64_t> numbers;
+    const unsigned max = (1U << page.depth) - 1;
+    for (std::size_t k = 0; k < field->count(); ++k) {
+      const auto old = static_cast<unsigned>(field->number(k));
+      // Most writers give the ends of the range, and mean no statistic by them.
+      numbers.push_back(k >= page.colours() || old == 0 || old >= max ? old : table[old]);
+    }
+    fields.push_back(Field::of_numbers(tag, TIFF_SHORT, numbers, field->dialect));
+  }
+  return fields;
 }
 
 /// Under a faint alpha, premultiplied colours have few levels.
@@ -55,7 +70,9 @@ class File final : public ImageFile {
     info_ = {.shape = picture_shape(first),
              .depth = picture_depth(first),
              .animated = document_.pages.size() > 1,
-             .is_lossy = first.is_lossy()};
+             .is_lossy = first.is_lossy(),
+             .has_mask = !document_.masks.empty(),
+             .trailer = document_.trailer};
     for (const Page& page : document_.pages) allow_for(page);
     for (const Page& page : document_.reduced_copies) allow_for(page);
   }
@@ -72,7 +89,18 @@ class File final : public ImageFile {
 
   void for_each_picture(const ImageJob& job,
                         const std::function<void(const Pixels&)>& visit) const override {
-    for (const Page& page : document_.pages) visit(decode_picture(page, job));
+    for (const Page& page : document_.pages) {
+      const std::optional<unsigned> no_data = no_data_value(page);
+      if (!no_data) {
+        visit(decode_picture(page, job));
+        continue;
+      }
+      const Pixels stored = decode_segments(page, bytes, job.pool);
+      visit(with_no_data_hidden(picture_of(stored, page), stored, page, *no_data));
+    }
+  }
+  [[nodiscard]] bool measures_as_it_brightens() const override {
+    return !info_.animated && !no_data_value(document_.pages[0]);
   }
 
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
@@ -80,8 +108,6 @@ class File final : public ImageFile {
     for (const Page& page : document_.pages) brighten_page(page, true, changes, job);
     if (changes.empty()) return as_it_is(bytes);
     for (const Page& page : document_.reduced_copies) brighten_page(page, false, changes, job);
-    const Page& changed = *changes.begin()->first;
-    warn_of_no_data(changed, job.brightener.table(picture_depth(changed)), job);
     const Stage stage("assemble", job.report.timing_ms.write);
     return rewrite(document_, std::move(changes), job);
   }
@@ -90,13 +116,21 @@ class File final : public ImageFile {
   void allow_for(const Page& page) {
     info_.largest_part =
         std::ranges::max({info_.largest_part, page.stored, page.segment}, {}, area_of);
-    const double stored = bytes_of_image(page.stored, page.depth);
+    info_.pixels_in_all_parts += area_of(page.segment) * page.segments_in_plane();
+    const double stored = bytes_of_image(page.stored, page.depth) * (no_data_of(page) ? 4 : 1);
     const double segment = bytes_of_image(page.segment, page.depth);
     const double picture =
         stores_picture(page) ? 0 : bytes_of_image(picture_shape(page), picture_depth(page));
     // One segment is cut out, and libtiff has a buffer as large.
     most_for_a_page_ = std::max(most_for_a_page_, stored + picture + 2 * segment);
     output_bytes_ += segment * static_cast<double>(page.segments.size());
+  }
+
+  /// GDAL gives the value on the full image alone, and means it for the overviews too.
+  [[nodiscard]] std::optional<unsigned> no_data_of(const Page& page) const {
+    const Page& first = document_.pages[0];
+    const bool inherits = page.is_reduced && page.depth == first.depth && !page.has_palette();
+    return no_data_value(page) || !inherits ? no_data_value(page) : no_data_value(first);
   }
 
   [[nodiscard]] Pixels decode_picture(const Page& page, const ImageJob& job) const {
@@ -109,6 +143,9 @@ class File final : public ImageFile {
     Timing& ms = job.report.timing_ms;
     Pixels stored =
         timed("decode", ms.read, [&] { return decode_segments(page, bytes, job.pool); });
+    const std::optional<unsigned> no_data = no_data_of(page);
+    const Pixels before{stored.shape, stored.depth,
+                        no_data ? Buffer::copy_of(stored.samples.span()) : Buffer()};
     Pixels shown = stores_picture(page) ? Pixels{} : picture_of(stored, page);
     Pixels& picture = stores_picture(page) ? stored : shown;
     const bool is_changed =
@@ -117,11 +154,10 @@ class File final : public ImageFile {
     if (!is_changed) return;
 
     const Stage stage("encode", ms.write);
-    if (page.has_palette()) {
-      changes[&page].palette = toned_palette(page, job.brightener.table(picture.depth));
-      return;
-    }
+    changes[&page].fields = toned_fields(page, job);
+    if (page.has_palette()) return;
     if (!stores_picture(page)) store_picture(shown, stored, page);
+    if (no_data) keep_no_data(before, stored, page, *no_data);
     if (counts && page.alpha == Alpha::premultiplied && job.brightener.measures())
       warn_of_rounding(shown, picture_of(stored, page), job);
     changes[&page].segments = encode_segments(std::move(stored), page, document_.tree.dialect, job);
@@ -141,7 +177,6 @@ const cudakit::ImageFormat cudakit::tiff_format{.name = "TIFF",
                                                 .holds_alpha = true,
                                                 .holds_16_bits = true,
                                                 .holds_metadata = true,
-                                                .in_folders_by_default = false,
                                                 .recognises = tiff::is_tiff,
                                                 .parse = parse_as<tiff::File>,
                                                 .encode = tiff::encode_picture};

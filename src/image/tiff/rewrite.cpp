@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
+#include "image/jpeg/thumbnail.hpp"
 #include "image/tiff/tags.hpp"
 #include "image/tiff/writer.hpp"
 
@@ -15,18 +16,28 @@ bool has_layers(const Page& page) {
 }
 
 bool fits_where_it_was(const Changes::value_type& entry) {
-  const auto& [page, change] = entry;
-  return (change.palette || page->compression == COMPRESSION_NONE) && !has_layers(*page);
+  const Page* page = entry.first;
+  return (page->has_palette() || page->compression == COMPRESSION_NONE) && !has_layers(*page);
+}
+
+using Patches = std::map<const std::uint8_t*, Buffer>;
+
+void patch_thumbnails(const std::vector<Directory>& directories, Bytes file, Patches& patches,
+                      const ImageJob& job) {
+  for (const Directory& directory : directories) {
+    if (const Field* field = directory.find(TIFFTAG_SUBIFD))
+      patch_thumbnails(field->children, file, patches, job);
+    if (const Bytes old = embedded_jpeg(directory, file);
+        !old.empty() && !patches.contains(old.data()))
+      patches[old.data()] = Buffer::copy_of(bytes_of(jpeg::brightened_to_same_size(old, job)));
+  }
 }
 
 /// Nothing moves, so even offsets that cudakit does not know of stay right.
-Rope overwrite(const Document& document, Changes& changes, const ImageJob& job) {
-  std::map<const std::uint8_t*, Buffer> patches;
+Rope overwrite(const Document& document, Changes& changes, Patches patches, const ImageJob& job) {
   for (auto& [page, change] : changes) {
-    if (change.palette) {
-      patches[page->directory->value(TIFFTAG_COLORMAP).data()] =
-          Buffer::copy_of(change.palette->value);
-    }
+    for (const Field& field : change.fields)
+      patches[page->directory->value(field.tag).data()] = Buffer::copy_of(field.value);
     for (std::size_t k = 0; k < change.segments.data.size(); ++k)
       patches[page->segments[k].data()] = std::move(change.segments.data[k]);
   }
@@ -51,26 +62,19 @@ void refuse_hidden_offsets(const Directory& directory) {
 }
 
 void report_losses(const Document& document, const Changes& changes, const ImageJob& job) {
-  if (std::ranges::any_of(changes, [](const auto& entry) { return has_layers(*entry.first); })) {
-    if (job.in_place)
-      fail("its Photoshop layers cannot be brightened, and @in_place would lose them");
-    job.warn("its Photoshop layers would still show the old pixels, so they are dropped");
-  }
+  if (std::ranges::any_of(changes, [](const auto& entry) { return has_layers(*entry.first); }))
+    job.drop("its Photoshop layers", "they would still show the old pixels");
   const std::vector<unsigned>& tags = document.tree.damaged_tags;
-  if (!tags.empty()) job.warn(fmt::format("what is damaged is dropped: {}", name_tags(tags)));
-  // Editors leave old directories behind. Much more than those may be some program's own data.
-  constexpr std::size_t most_leftovers = 1 << 16;
-  if (job.in_place && document.stray_bytes > most_leftovers)
-    fail("@in_place would lose {} bytes that no tag refers to", document.stray_bytes);
-  if (document.stray_bytes > 0) {
-    job.warn(
-        fmt::format("{} that no tag refers to are dropped", counted(document.stray_bytes, "byte")));
-  }
+  if (!tags.empty()) job.drop(name_tags(tags), "damaged");
+  if (document.stray_bytes > 0)
+    job.drop(counted(document.stray_bytes, "byte"), "no tag refers to them");
 }
 
 class Rebuilder {
  public:
-  Rebuilder(const Document& document, Changes& changes) : document_(document), changes_(changes) {
+  Rebuilder(const Document& document, Changes& changes, Patches thumbnails)
+      : document_(document), changes_(changes) {
+    for (auto& [old, brighter] : thumbnails) thumbnails_[old] = storage_.keep(std::move(brighter));
     for (const auto* list : {&document.pages, &document.reduced_copies, &document.masks}) {
       for (const Page& page : *list) page_at_[page.directory->offset] = &page;
     }
@@ -94,8 +98,8 @@ class Rebuilder {
       if (const auto found = page_at_.find(directory.offset); found != page_at_.end()) {
         update_page(directory, *found->second);
       } else if (const Bytes jpeg = embedded_jpeg(directory, document_.file); !jpeg.empty()) {
-        directory.set_blocks(TIFFTAG_JPEGIFOFFSET, TIFFTAG_JPEGIFBYTECOUNT, {jpeg},
-                             document_.tree.dialect);
+        directory.set_blocks(TIFFTAG_JPEGIFOFFSET, TIFFTAG_JPEGIFBYTECOUNT,
+                             {thumbnails_.at(jpeg.data())}, document_.tree.dialect);
       }
     }
   }
@@ -105,9 +109,9 @@ class Rebuilder {
     std::erase_if(directory.fields, [](const Field& field) { return locates_data(field.tag); });
     std::vector<Bytes> blocks = page.segments;
     if (const auto found = changes_.find(&page); found != changes_.end()) {
-      auto& [segments, palette] = found->second;
+      auto& [segments, fields] = found->second;
       directory.erase(photoshop_layers_tag);
-      if (palette) directory.set(*palette);
+      for (const Field& field : fields) directory.set(field);
       for (std::size_t k = 0; k < segments.data.size(); ++k)
         blocks[k] = storage_.keep(std::move(segments.data[k]));
       if (!segments.jpeg_tables.empty()) {
@@ -121,16 +125,19 @@ class Rebuilder {
   const Document& document_;
   Changes& changes_;
   std::map<std::uint64_t, const Page*> page_at_;
+  std::map<const std::uint8_t*, Bytes> thumbnails_;
   Rope storage_;
 };
 
 }  // namespace
 
 Rope rewrite(const Document& document, Changes changes, const ImageJob& job) {
+  Patches thumbnails;
+  patch_thumbnails(document.tree.chain, document.file, thumbnails, job);
   if (!document.has_overlaps && std::ranges::all_of(changes, fits_where_it_was))
-    return overwrite(document, changes, job);
+    return overwrite(document, changes, std::move(thumbnails), job);
   report_losses(document, changes, job);
-  return Rebuilder(document, changes).rebuild();
+  return Rebuilder(document, changes, std::move(thumbnails)).rebuild();
 }
 
 }  // namespace cudakit::tiff

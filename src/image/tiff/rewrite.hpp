@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "base/rope.hpp"
 #include "image/tiff/document.hpp"
@@ -10,10 +9,10 @@
 
 namespace cudakit::tiff {
 
-/// A page gets new segments, or a new palette.
+/// A page with a palette gets no new segments.
 struct Change {
   Segments segments{};
-  std::optional<Field> palette{};
+  std::vector<Field> fields{};  ///< Each in place of one of the same size.
 };
 
 using Changes = std::map<const Page*, Change>;

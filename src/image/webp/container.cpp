@@ -141,11 +141,15 @@ Bytes Container::find(std::string_view type) const {
   return found == chunks.end() ? Bytes() : found->data;
 }
 
-Rope Container::with_colours(std::vector<Rope> colours) const {
+Rope Container::with_colours(std::vector<Rope> colours, std::string_view exif) const {
   auto next = colours.begin();
   Rope body;
   body.append("WEBP");
   for (const Chunk& chunk : chunks) {
+    if (chunk.type == "EXIF" && !exif.empty()) {
+      body.append(copy_as_chunk("EXIF", std::exchange(exif, {})));
+      continue;
+    }
     if (chunk.type != "ANMF") {
       append_chunk(body, chunk, next);
       continue;

@@ -29,8 +29,9 @@ struct Container {
 
   /// The data of the first chunk of that type; empty if there is none.
   [[nodiscard]] Bytes find(std::string_view type) const;
-  /// The file, with these chunks in place of its frames' colours. An empty one changes nothing.
-  [[nodiscard]] Rope with_colours(std::vector<Rope> colours) const;
+  /// The file, with these chunks in place of its frames' colours, and this EXIF in place of its
+  /// own. An empty chunk changes nothing.
+  [[nodiscard]] Rope with_colours(std::vector<Rope> colours, std::string_view exif) const;
 
   std::vector<Chunk> chunks;
   std::vector<Frame> frames;

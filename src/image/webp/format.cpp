@@ -5,7 +5,8 @@
 
 #include "base/text/text.hpp"
 #include "base/threads/stage.hpp"
-#include "image/transfer_curve.hpp"
+#include "image/exif.hpp"
+#include "image/jpeg/thumbnail.hpp"
 #include "image/unchanged.hpp"
 #include "image/webp/codec.hpp"
 #include "image/webp/quality.hpp"
@@ -43,9 +44,14 @@ class File final : public ImageFile {
   explicit File(Bytes file) : ImageFile(webp_format, file), container_(file) {}
 
   [[nodiscard]] ImageInfo info() const override {
+    std::uint64_t pixels = 0;
+    for (const Frame& frame : container_.frames) pixels += area_of(frame.shape);
+    // A lone frame that does not fill its canvas is no still image either.
     return {.shape = container_.canvas,
-            .animated = container_.frames.size() > 1,
-            .is_lossy = std::ranges::any_of(container_.frames, &Frame::is_lossy)};
+            .animated = container_.frames.size() > 1 || pixels != area_of(container_.canvas),
+            .is_lossy = std::ranges::any_of(container_.frames, &Frame::is_lossy),
+            .pixels_in_all_parts = pixels,
+            .trailer = container_.trailer};
   }
 
   [[nodiscard]] double working_copies(const ImageJob& job) const override {
@@ -60,15 +66,11 @@ class File final : public ImageFile {
     constexpr std::array known{"VP8X", "VP8 ", "VP8L", "ALPH", "ANIM", "ANMF", "ICCP", "EXIF"};
     const std::string_view exif = without_exif_name(text_of(container_.find("EXIF")));
     Metadata metadata{std::string(exif), std::string(text_of(container_.find("ICCP")))};
-    metadata.other_curve = other_curve_of_profile(bytes_of(metadata.icc_profile));
     for (const Chunk& chunk : container_.chunks) {
       if (std::ranges::count(known, chunk.type) > 0) continue;
       metadata.others.push_back(
           chunk.type == "XMP " ? "XMP" : fmt::format("the {} chunk", printable(chunk.type)));
     }
-    const Frame& first = container_.frames[0];
-    if (area_of(first.shape) != area_of(container_.canvas))
-      metadata.others.emplace_back("the empty canvas around its frame");
     if (!container_.trailer.empty()) metadata.others.emplace_back("the data after the image");
     return metadata;
   }
@@ -79,7 +81,9 @@ class File final : public ImageFile {
                            [&](const Frame& frame) { return brighten_frame(frame, job); });
     if (std::ranges::all_of(colours, [](const Rope& chunk) { return chunk.size() == 0; }))
       return as_it_is(bytes);
-    return container_.with_colours(std::move(colours));
+    return container_.with_colours(
+        std::move(colours), jpeg::with_thumbnail_brightened(
+                                std::string(text_of(container_.find("EXIF"))), INT32_MAX, job));
   }
 
   [[nodiscard]] Picture decode(const ImageJob& /*job*/) const override {
@@ -96,9 +100,11 @@ class File final : public ImageFile {
 };
 
 Rope encode_picture(Picture picture, const ImageJob& job) {
-  if (is_grey_profile(bytes_of(picture.icc_profile))) {
-    job.warn("WebP holds only RGB, so the ICC profile, which is for grey, is dropped");
-    picture.icc_profile.clear();
+  if (picture.resolution && picture.exif.empty()) {
+    picture.exif = exif_with(*picture.resolution);
+  } else if (picture.resolution && !resolution_in(bytes_of(picture.exif))) {
+    job.warn(fmt::format("converting to {} drops the resolution, which its EXIF does not have",
+                         webp_format.name));
   }
   Coding coding{job.encoding.quality};
   if (picture.was_lossy && !coding.quality) coding.quality = quality_of_conversions;
@@ -115,7 +121,8 @@ const cudakit::ImageFormat cudakit::webp_format{.name = "WebP",
                                                 .extensions = {".webp"},
                                                 .holds_alpha = true,
                                                 .holds_metadata = true,
-                                                .in_folders_by_default = false,
+                                                .holds_grey = false,
+                                                .is_shown_turned = false,
                                                 .recognises = webp::is_webp,
                                                 .parse = parse_as<webp::File>,
                                                 .encode = webp::encode_picture};
