@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import shutil
 import statistics
 import subprocess
@@ -61,13 +60,8 @@ def beside_ncu(name: str, ours: float, theirs: float) -> None:
 
 def programs(folder: Path) -> None:
     """The whole of a --run, and its time for the program's own launch."""
-    for source, kernel in [
-        ("cuda-samples/vectorAdd.cu", "vectorAdd"),
-        ("llm.c/adamw.cu", "adamw_kernel1"),
-        ("cuda-samples/matrixMul.cu", "MatrixMulCUDA"),
-        ("cuda-samples/transpose.cu", "transposeNaive"),
-    ]:
-        path = folder / source
+    for kernel in "blur", "softmax":
+        path = folder / f"{kernel}.cu"
         start = time.perf_counter()
         rows = sweep(f"{path} --run")
         print(f"sweep {path.name} --run: {time.perf_counter() - start:.1f} s, {len(rows)} rows")
@@ -76,8 +70,7 @@ def programs(folder: Path) -> None:
         own = next(row for row in rows if row["original"] and row["kernel"].startswith(kernel))
         with tempfile.TemporaryDirectory() as scratch:
             program = f"{scratch}/program"
-            flags = ["-arch=native", f"-I{path.parent}", "-lcublas", "-lcublasLt"]
-            subprocess.check_call(["nvcc", *flags, "-o", program, path])
+            subprocess.check_call(["nvcc", "-arch=native", "-o", program, path])
             beside_ncu(f"  {kernel}", own["median_ms"], ncu_ms([program], kernel))
 
 
@@ -96,5 +89,5 @@ def run() -> None:
         if shutil.which("ncu"):
             program = [str(CUDAKIT), "sweep", *job.split(), "-q", "--no-verify"]
             beside_ncu(job, sweep(job)[0]["median_ms"], ncu_ms(program, kernel))
-    if "CUDAKIT_TEST_DATA" in os.environ:
-        programs(Path(os.environ["CUDAKIT_TEST_DATA"]) / "kernels")
+    root = Path(__file__).resolve().parents[1]
+    programs((root / "source" if (root / "source").is_dir() else root) / "assets/kernels")

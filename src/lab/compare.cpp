@@ -76,7 +76,10 @@ Comparison compare(const SweepReport& before, const SweepReport& after, double t
     fail("the reports have no row in common; sweep the same kernels, sizes and blocks");
   }
   for (std::size_t k = 0; k < after.rows.size(); ++k) {
-    if (!matched[k]) comparison.changes.push_back({{}, after.rows[k], Verdict::added});
+    const bool is_wrong = after.rows[k].status == RowStatus::wrong;
+    if (!matched[k])
+      comparison.changes.push_back(
+          {{}, after.rows[k], is_wrong ? Verdict::broken : Verdict::added});
   }
   return comparison;
 }

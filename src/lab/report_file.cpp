@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/files/input_file.hpp"
 #include "base/text/report_json.hpp"
+#include "base/text/text.hpp"
 #include "lab/rows.hpp"
 
 namespace cudakit::lab {
@@ -103,12 +104,31 @@ Row read_row(const ParsedJson& json) {
   return row;
 }
 
+/// The parser would take memory for every level.
+void refuse_deep_nesting(std::string_view text) {
+  constexpr int deepest = 32;
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char next = text[at];
+    if (next == '"') in_string = !in_string;
+    if (in_string) {
+      at += next == '\\' ? 1 : 0;
+    } else if (next == ']' || next == '}') {
+      --depth;
+    } else if ((next == '[' || next == '{') && ++depth > deepest) {
+      throw std::domain_error(fmt::format("it is nested over {} deep", deepest));
+    }
+  }
+}
+
 SweepReport read_report(const ParsedJson& json) {
   SweepReport report{.subject = json.value("subject", ""),
                      .dtype = json.value("dtype", ""),
                      .call = json.value("call", ""),
                      .dry_run = json.value("dry_run", false),
                      .advice = json.value("advice", std::vector<std::string>{})};
+  report.error = json.value("error", "");
   if (json.contains("timing_ms")) report.total_ms = json["timing_ms"].value("total", 0.0);
   if (json.contains("device")) {
     const ParsedJson& device = json["device"];
@@ -160,6 +180,7 @@ std::string to_json(const Comparison& comparison, const std::vector<std::string>
 
 SweepReport parse_report(std::string_view text, const std::string& name) {
   try {
+    refuse_deep_nesting(text);
     // With a callback, the parser would go over every earlier row at the end of each.
     const ParsedJson json = ParsedJson::parse(text);
     if (json.at("schema").get<int>() > json_schema)
@@ -177,10 +198,21 @@ SweepReport parse_report(std::string_view text, const std::string& name) {
   }
 }
 
+std::string describe_wrong_rows(const SweepReport& report) {
+  const auto wrong = std::ranges::count(report.rows, RowStatus::wrong, &Row::status);
+  if (wrong == 0) return "";
+  return fmt::format("{} of {} {} wrong", wrong, counted(report.rows.size(), "row"),
+                     wrong == 1 ? "is" : "are");
+}
+
 SweepReport load_report(const std::string& path) {
   InputFile file(path);
   SweepReport report = parse_report(text_of(file.read_at_most(64 << 20).span()), file.name());
   if (report.dry_run) fail("{}: it is from a dry run, and has no times", file.name());
+  // Wrong rows are there to be compared. After any other error, rows may be missing.
+  if (!report.error.empty() && report.error != describe_wrong_rows(report))
+    fail("{}: its sweep ended in an error, so it cannot pass: {}", file.name(),
+         report.error.substr(0, 200));
   if (std::ranges::any_of(
           report.rows, [](const Row& row) { return row.status == RowStatus::ok && !row.time; })) {
     fail("{}: not a sweep's report: a row is ok, but has no median_ms", file.name());

@@ -15,4 +15,7 @@ SweepReport parse_report(std::string_view text, const std::string& name);
 /// Of a sweep that was run.
 SweepReport load_report(const std::string& path);
 
+/// The `error` of a sweep that ran to its end. Empty if no row is wrong.
+std::string describe_wrong_rows(const SweepReport& report);
+
 }  // namespace cudakit::lab

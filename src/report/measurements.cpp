@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/text/text.hpp"
+
 #include <array>
 
 namespace cudakit {
@@ -36,8 +38,8 @@ Lines describe_measurements(const Report& report, bool with_adjustment, bool for
   for (const FileReport& file : report.files) {
     const ToneReport& tone = file.tone;
     if (!tone.before) continue;
-    std::vector<std::string> cells{file.input, std::to_string(file.width),
-                                   std::to_string(file.height)};
+    std::vector<std::string> cells{for_terminal ? file.input : inert_path(file.input),
+                                   std::to_string(file.width), std::to_string(file.height)};
     add_cells(cells, *tone.before, for_terminal);
     if (with_adjustment) {
       for (const double stops : {tone.adjustment.exposure, tone.adjustment.lift})

@@ -10,9 +10,9 @@ namespace {
 
 std::string text_cell(std::string_view text) {
   if (text.empty()) return "";
-  const bool could_be_formula = text.find_first_of("=+-@") == text.find_first_not_of(' ');
-  std::string cell = could_be_formula ? "\"'" : "\"";
-  for (const char character : printable(text)) cell.append(character == '"' ? 2 : 1, character);
+  std::string cell = "\"";
+  for (const char character : printable(inert_name(text)))
+    cell.append(character == '"' ? 2 : 1, character);
   return cell + '"';
 }
 

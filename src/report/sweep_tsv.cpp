@@ -19,8 +19,8 @@ std::string median_of(const std::optional<Row>& row) {
 
 /// Each row starts with what it is of.
 std::string line_of(const Row& row, std::vector<std::string> cells) {
-  cells.insert(cells.begin(),
-               {format_size(row.size), series_of(row), lab::format_extent(row.launch.block)});
+  cells.insert(cells.begin(), {format_size(row.size), inert_name(series_of(row)),
+                               lab::format_extent(row.launch.block)});
   return tab_separated(std::move(cells));
 }
 
@@ -33,9 +33,9 @@ Lines plan_of(const lab::SweepReport& report) {
   Lines lines = headed_by({"grid", "idle_threads", "reason"});
   for (const Row& row : report.rows) {
     const bool runs = row.status == lab::RowStatus::ok;
-    lines.push_back(
-        line_of(row, {runs ? lab::format_extent(row.launch.grid) : "",
-                      runs ? std::to_string(row.launch.idle_threads) : "", row.reason}));
+    lines.push_back(line_of(
+        row, {runs ? lab::format_extent(row.launch.grid) : "",
+              runs ? std::to_string(row.launch.idle_threads) : "", inert_name(row.reason)}));
   }
   return lines;
 }
@@ -52,8 +52,8 @@ Lines to_tsv(const lab::SweepReport& report) {
         row, {median_of(row), row.time ? number(row.time->noise) : "", number(row.bandwidth_gbs),
               number(report.percent_of_peak(row)), fmt::format("{}", row.cache_warm),
               number(row.launch.occupancy), row.launch.occupancy_limit, fmt::format("{}", row.best),
-              name_of(row.status), row.reason, name_of(row.checked_by), number(row.gflops()),
-              row.program ? fmt::format("{}", row.program->original) : "",
+              name_of(row.status), inert_name(row.reason), name_of(row.checked_by),
+              number(row.gflops()), row.program ? fmt::format("{}", row.program->original) : "",
               row.program ? number(row.program->speedup) : ""}));
   }
   return lines;

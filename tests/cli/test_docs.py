@@ -7,10 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BINARY, cudakit, unsanitized
+from harness import BINARY, SOURCE, cudakit, unsanitized
 
-ROOT = Path(os.environ.get("CUDAKIT_SOURCE", Path(__file__).parents[2]))
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
 
 
 def commands_in(page):
@@ -24,7 +23,7 @@ def commands_in(page):
 )
 @unsanitized
 def test_the_commands_run(page, device, monkeypatch):
-    shutil.copytree(ROOT / "assets", "assets")
+    shutil.copytree(SOURCE / "assets", "assets")
     for folder in "photos", "shop", "frames", "build":
         os.mkdir(folder)
     for name in "photo.png", "photos/a.png", "photos/b.png", "shop/a.png", "frames/1.png":
@@ -40,21 +39,21 @@ def test_the_commands_run(page, device, monkeypatch):
             line = line.replace("cudakit sweep", "cudakit sweep --dry-run")
         if "cpu" in device and "cudakit compare" in line:
             for name in line.split()[2:4]:
-                shutil.copy(ROOT / "tests/fixtures/v1.sweep.json", name)
+                shutil.copy(SOURCE / "tests/fixtures/v1.sweep.json", name)
         done = subprocess.run(
             ["bash", "-o", "pipefail", "-c", line], capture_output=True, stdin=subprocess.DEVNULL
         )
         assert done.returncode == 0, (line, done.stderr)
 
 
-TUTORIAL = (ROOT / "docs/tutorial.md").read_text()
+TUTORIAL = (SOURCE / "docs/tutorial.md").read_text()
 
 
 def test_the_tutorial_quotes_the_real_kernels():
     def unindented(code):
         return "".join(f"\n{line.strip()}" for line in code.splitlines()) + "\n"
 
-    ladder = [unindented(path.read_text()) for path in (ROOT / "kernels/ladder").iterdir()]
+    ladder = [unindented(path.read_text()) for path in (SOURCE / "kernels/ladder").iterdir()]
     quotes = re.findall(r"^```cpp\n(.*?)^```", TUTORIAL, re.MULTILINE | re.DOTALL)
     assert "c[i] = a[i] + b[i]" in quotes[0] and "<<<grid, block" in quotes[1]
     for quote in quotes:
@@ -70,7 +69,7 @@ def test_the_tutorial_shows_what_its_dry_runs_print():
             assert line in printed, job
 
 
-@pytest.mark.parametrize("page", PAGES + [ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + [SOURCE / "CONTRIBUTING.md"], ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
         path = page.parent / target

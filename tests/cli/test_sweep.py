@@ -199,7 +199,16 @@ def test_compare_matches_rows_in_any_order_and_warns_of_another_gpu():
         (lambda s: s.update(rows=[]), "no row in common"),
         (lambda s: s["rows"][0].update(median_ms="nan"), "not a sweep"),
         (lambda s: s.clear(), "not a sweep"),
+        (lambda s: s.update(error="the program crashed"), "the program crashed"),
     ],
 )
 def test_compare_refuses_what_is_no_report(edit, naming):
     refused("compare", *edited(edit), code=1, naming=naming)
+
+
+def test_compare_counts_an_added_row_that_is_wrong():
+    def edit(sweep):
+        sweep["rows"].append(sweep["rows"][0] | {"kernel": "new", "status": "wrong"})
+        sweep["error"] = "1 of 7 rows is wrong"
+
+    assert report("compare", *edited(edit), code=4)["rows"][-1]["verdict"] == "broken"

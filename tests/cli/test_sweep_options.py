@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from everyday_kernels import KERNELS, write_files
 from harness import cudakit, refused, report, unsanitized
 from learners import INDEX, PIXEL
 from programs import TWICE, program
-from public_kernels import kernels
 
 pytestmark = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 PLAIN = "__global__ void k(float* a, int* index, int n) { %s }" % INDEX
@@ -140,7 +140,16 @@ def test_an_error_in_a_header_names_its_real_path():
 
 
 @unsanitized
-@pytest.mark.parametrize("name", ["sgemm 5", "stencil", "matmul", "convolution", "reduction"])
-def test_public_kernels_are_planned_unedited(name, data):
-    found = report(f"sweep {kernels(256)[name]} --dry-run", cwd=data / "kernels")
+@pytest.mark.parametrize("name", KERNELS)
+def test_everyday_kernels_are_planned(name):
+    write_files()
+    found = report(f"sweep {KERNELS[name]} --dry-run")
     assert {row["status"] for row in found["rows"]} == {"ok"} and not found["warnings"]
+
+
+def test_nvccs_long_options_reach_it():
+    Path("inc").mkdir()
+    Path("inc/sizes.h").write_text("#ifndef GIVEN\n#error no macro\n#endif\n")
+    Path("k.cu").write_text(f"#include <sizes.h>\n{TWICE}")
+    flags = "--nvcc-flag=--include-path=inc --nvcc-flag --define-macro=GIVEN"
+    assert report(f"sweep k.cu --dry-run {flags}")["rows"]

@@ -124,10 +124,7 @@ int run_sweep(Request& request, Logger& logger) {
   csv.write(to_csv, report);
   plot.write(to_svg, report);
   const std::size_t wrong = count_of(report, lab::RowStatus::wrong);
-  if (report.error.empty() && wrong > 0) {
-    report.error = fmt::format("{} of {} {} wrong", wrong, counted(report.rows.size(), "row"),
-                               wrong == 1 ? "is" : "are");
-  }
+  if (report.error.empty()) report.error = lab::describe_wrong_rows(report);
   if (report.error.empty() && !report.rows.empty() && count_of(report, lab::RowStatus::ok) == 0)
     report.error = "no row could be run";
 

@@ -9,9 +9,9 @@
 namespace cudakit::lab {
 namespace {
 
-StoredArray read_array(const std::string& path, Log& log) {
+StoredArray read_array(const std::string& path) {
   ThreadPool pool(1);
-  std::unique_ptr<Source> source = open_npy(InputFile(path), log);
+  std::unique_ptr<Source> source = open_npy(InputFile(path));
   if (source->outline().fortran_order) source = in_c_order(std::move(source), pool);
   const Outline outline = source->outline();
   if (outline.size() == 0) fail("{}: it has no elements", path);
@@ -40,12 +40,12 @@ bool holds(DType dtype, double value) {
 
 }  // namespace
 
-StoredArrays read_arrays(const CallOptions& options, Log& log) {
+StoredArrays read_arrays(const CallOptions& options) {
   StoredArrays arrays;
   for (const auto* settings : {&options.inputs, &options.expectations}) {
     for (const auto& [name, value] : *settings) {
       const bool is_file = settings == &options.expectations || extension_of(value) == ".npy";
-      if (is_file && !arrays.contains(value)) arrays.emplace(value, read_array(value, log));
+      if (is_file && !arrays.contains(value)) arrays.emplace(value, read_array(value));
     }
   }
   return arrays;

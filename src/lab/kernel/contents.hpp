@@ -6,7 +6,6 @@
 
 #include "array/outline.hpp"
 #include "base/buffer.hpp"
-#include "base/log.hpp"
 #include "lab/sweep.hpp"
 
 namespace cudakit::lab {
@@ -22,7 +21,7 @@ struct StoredArray {
 /// By their paths, the files that --input and --expect name.
 using StoredArrays = std::map<std::string, StoredArray>;
 
-StoredArrays read_arrays(const CallOptions& options, Log& log);
+StoredArrays read_arrays(const CallOptions& options);
 
 struct Contents {
   const StoredArray* file = nullptr;

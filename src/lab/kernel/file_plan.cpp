@@ -49,7 +49,7 @@ FilePlan::FilePlan(const SweepRequest& request, const Options& options, Log& log
     if (std::ranges::count(all, reference) == 0) all.push_back(reference);
   }
   check_names(all);
-  arrays_ = read_arrays(call, log);
+  arrays_ = read_arrays(call);
   for (std::size_t k = 0; k < all.size(); ++k) add_plan(all[k], all, k < swept_);
 }
 

@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "base/log.hpp"
 #include "lab/kernel/kernel_plan.hpp"
 
 namespace cudakit::lab {

@@ -28,13 +28,22 @@ std::string find_nvcc() {
               "Toolkit and add its bin folder (often /usr/local/cuda/bin), or set $CUDACXX");
 }
 
+/// The options that take a folder are looked for by their short names.
+std::string with_short_name(std::string_view word) {
+  const std::size_t end = std::min(word.find('='), word.size());
+  const std::string value(word.substr(std::min(end + 1, word.size())));
+  if (word.substr(0, end) == "--include-path") return "-I" + value;
+  return word.substr(0, end) == "--library-path" ? "-L" + value : std::string(word);
+}
+
 std::vector<std::string> words_of(const std::vector<std::string>& flags) {
   std::vector<std::string> words;
   for (const std::string& flag : flags) {
     if (flag != printable(flag) || flag.find_first_of("$`\"'\\;|&<>(){}*?#") != std::string::npos) {
       fail_usage("@nvcc_flag {}: nvcc would hand that to a shell; for a macro use @define", flag);
     }
-    for (const std::string_view word : split(flag, ' ')) {
+    for (const std::string_view given : split(flag, ' ')) {
+      const std::string word = with_short_name(given);
       if (!words.empty() && (words.back() == "-ccbin" || words.back() == "--compiler-bindir"))
         words.back() += '=';
       const bool completes =
