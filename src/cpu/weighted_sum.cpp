@@ -12,6 +12,20 @@
 HWY_BEFORE_NAMESPACE();
 namespace cudakit::cpu::HWY_NAMESPACE {
 
+HWY_INLINE void divide_totals(const WeightedJob& job, double* totals, std::size_t first,
+                              std::size_t count) {
+  const Finish finish = job.finish;
+  unsigned non_finite = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    totals[i] = quotient(totals[i], finish);
+    non_finite += is_finite(totals[i]) ? 0 : 1;
+  }
+  for (std::size_t i = 0; finish.shrink != 0 && non_finite > 0 && i < count; ++i) {
+    if (!is_finite(totals[i]))
+      totals[i] = mean_of_large_values(job.terms.data(), job.terms.size(), first + i, finish);
+  }
+}
+
 template <class Total>
 std::uint64_t weigh_in(const WeightedJob& job, std::size_t start, std::size_t end) {
   constexpr std::size_t block_size = 2048;
@@ -27,17 +41,7 @@ std::uint64_t weigh_in(const WeightedJob& job, std::size_t start, std::size_t en
         for (std::size_t i = 0; i < count; ++i) totals[i] += weighted(values[i], weight);
       });
     }
-    if constexpr (std::is_same_v<Total, double>) {
-      unsigned non_finite = 0;
-      for (std::size_t i = 0; i < count; ++i) {
-        totals[i] = quotient(totals[i], finish);
-        non_finite += is_finite(totals[i]) ? 0 : 1;
-      }
-      for (std::size_t i = 0; finish.shrink != 0 && non_finite > 0 && i < count; ++i) {
-        if (!is_finite(totals[i]))
-          totals[i] = mean_of_large_values(job.terms.data(), job.terms.size(), first + i, finish);
-      }
-    }
+    if constexpr (std::is_same_v<Total, double>) divide_totals(job, totals, first, count);
     with_type(finish.dtype, [&]<class T>(T) {
       T* out = static_cast<T*>(job.out) + first;
       for (std::size_t i = 0; i < count; ++i) {

@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     jpeg::format_metadata(file.exif(), file.icc_profile());
     orientation_in(bytes_of(file.exif()));
     std::ignore = jpeg_format.parse({data, size})->metadata();
-    jpeg::move_metadata(file, file.exif(), size);
+    jpeg::unexplained_trailer(file);
   } catch (const Error&) {
     return 0;
   }

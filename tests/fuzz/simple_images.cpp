@@ -12,7 +12,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   if (heif::family_of({data, size}) == heif::Family::none) return 0;
   try {
-    heif::survey_boxes({data, size});
+    const heif::Container container({data, size});
+    if (container.is_sequence()) return 0;
+    std::ignore = container.with_only(container.first_coded(container.primary()));
+    std::ignore =
+        container.with_only(container.alpha_of(container.primary()).value_or(container.primary()));
   } catch (const Error&) {
     return 0;
   }

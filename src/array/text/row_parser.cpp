@@ -250,7 +250,8 @@ void parse_rows(const Table& table, const Passage& passage, RowRules rules, Shar
     if (row->empty() && *at == '#' && layout.comments_are_doubtful)
       refuse_row_as_comment(layout, passage, {at, std::to_address(rest.begin())});
     lines += Passage{{at, passage_end}, 0}.line_of(rest);
-    const std::string_view whole(std::exchange(at, rest.data()), rest.data());
+    const char* const next_row = std::to_address(rest.begin());
+    const std::string_view whole(std::exchange(at, next_row), next_row);
     if (!split_to_width(table, passage, *row, cells)) {
       if (holds_nothing(whole))
         share.empty_rows.push_back(static_cast<std::size_t>(next - share.values.as<T>()));

@@ -48,7 +48,7 @@ class TextSource final : public Source {
               outline_.dtype, input.skip_nan, pace.quick_rows, input.text};
     table_.apart = reading == Columns::apart && table_.layout.names.size() > 1;
     window_.advance_to(table_.layout.body);
-    totals_.emplace(table_.layout, precision_of(outline_.dtype));
+    totals_ = std::make_unique<TotalFinder>(table_.layout, precision_of(outline_.dtype));
     parse_slab();
     if (!input.dtype) keep_integers_exact();
     take_slab();
@@ -298,7 +298,7 @@ class TextSource final : public Source {
   bool comments_;
   bool has_given_type_;
   Table table_;
-  std::optional<TotalFinder> totals_;
+  std::unique_ptr<TotalFinder> totals_;
   std::uint64_t total_line_ = 0;   ///< Of a last row that is left out; else 0.
   std::size_t end_of_values_ = 0;  ///< In the passage: the rows that start before it are parsed.
   std::uint64_t values_before_empty_row_ = 0;

@@ -59,6 +59,28 @@ bool is_deleted(const std::string& path, const BatchList& run) {
   return !error;
 }
 
+/// The contents that a run found under names that a batch does not have.
+class MovedResults {
+ public:
+  MovedResults(const SeenContents& seen, const BatchList& batch) {
+    for (const auto& [path, contents] : seen) {
+      if (!batch.files.contains(path)) found_.emplace(contents, name_in(path), path);
+    }
+  }
+
+  /// Its path, or nothing. Among equal results, one that has kept its name is the likeliest.
+  std::string take(const Fingerprint& result, const std::string& name) {
+    auto match = found_.lower_bound({result, name, ""});
+    if (match == found_.end() || std::get<0>(*match) != result || std::get<1>(*match) != name)
+      match = found_.lower_bound({result, "", ""});
+    if (match == found_.end() || std::get<0>(*match) != result) return "";
+    return std::get<2>(found_.extract(match).value());
+  }
+
+ private:
+  std::set<std::tuple<Fingerprint, std::string, std::string>> found_;
+};
+
 }  // namespace
 
 BatchList BatchList::of(const ImageFiles& request, const Plan& plan) {
@@ -144,10 +166,7 @@ bool BatchList::follow_renames(const Plan& plan) {
 bool BatchList::is_finished_by(const BatchList& run, const std::vector<Record>& all,
                                const SeenContents& seen) const {
   // What the run found under other names: results by their contents, and the rest by their stamps.
-  std::set<std::tuple<Fingerprint, std::string, std::string>> moved_results;
-  for (const auto& [path, contents] : seen) {
-    if (!files.contains(path)) moved_results.emplace(contents, name_in(path), path);
-  }
+  MovedResults moved_results(seen, *this);
   std::unordered_map<std::string, std::string> taken_stamps;
   for (const auto& [path, stamp] : files) {
     if (run.files.contains(path) && !stamp.empty()) taken_stamps.emplace(stamp, path);
@@ -155,15 +174,6 @@ bool BatchList::is_finished_by(const BatchList& run, const std::vector<Record>& 
   std::unordered_map<std::string, Fingerprint> results;
   for (const Record& record : all) results[record.path] = record.after;
 
-  // Among equal results, one that has kept its name is the likeliest.
-  const auto take_moved = [&](const Fingerprint& result, const std::string& name) {
-    auto match = moved_results.lower_bound({result, name, ""});
-    if (match == moved_results.end() || std::get<0>(*match) != result ||
-        std::get<1>(*match) != name)
-      match = moved_results.lower_bound({result, "", ""});
-    if (match == moved_results.end() || std::get<0>(*match) != result) return std::string();
-    return std::get<2>(moved_results.extract(match).value());
-  };
   std::vector<std::string> missing;
   std::optional<Move> move;
   for (const auto& [path, stamp] : files) {
@@ -172,7 +182,7 @@ bool BatchList::is_finished_by(const BatchList& run, const std::vector<Record>& 
     const auto result = results.find(path);
     std::string now_at = taken_stamps.contains(stamp) ? taken_stamps[stamp] : "";
     if (now_at.empty() && result != results.end())
-      now_at = take_moved(result->second, name_in(path));
+      now_at = moved_results.take(result->second, name_in(path));
     if (now_at.empty()) missing.push_back(path);
     if (!now_at.empty() && !(move && move->is_of_a_folder)) move.emplace(path, now_at);
   }

@@ -33,6 +33,9 @@ void check_destination(const ImageFiles& request) {
         "@out_format gives files new names, which @in_place cannot; use @out_dir or @suffix");
   if (!request.suffix.empty() && (request.in_place || !request.output.empty()))
     fail_usage("@suffix names the outputs, so it goes alone or with @out_dir");
+}
+
+void check_resuming(const ImageFiles& request) {
   if (request.in_place && request.skip_existing) {
     fail_usage("@skip_existing would skip every file of @in_place; resume with @journal FILE");
   }
@@ -51,7 +54,10 @@ void check_destination(const ImageFiles& request) {
 }  // namespace
 
 void check_request(const ImageFiles& request, Purpose purpose) {
-  if (purpose == Purpose::brighten) check_destination(request);
+  if (purpose == Purpose::brighten) {
+    check_destination(request);
+    check_resuming(request);
+  }
   if (request.suffix.find_first_of(std::string_view("/\0", 2)) != std::string::npos)
     fail_usage("@suffix {}: it is part of a file's name, so it cannot hold a /", request.suffix);
   if (request.shard.index < 1 || request.shard.index > request.shard.count) {

@@ -116,7 +116,7 @@ class Planner {
     check_reference(reference);
     if (writes_ && request_.output.empty() && !request_.in_place && !request_.overwrite)
       protect_originals(found);
-    for (std::string& folder : found.named_folders) folder = resolver_.entry(folder + '/');
+    for (std::string& folder : found.named_folders) folder = resolver_.entry(folder.append("/"));
     return {std::move(items_), writes_ ? target_ : nullptr, std::move(found.left_out),
             std::move(found.named_folders)};
   }

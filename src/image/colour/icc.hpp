@@ -13,7 +13,7 @@ bool is_grey(Bytes profile);
 
 /// The curve that the profile gives to greys. Null if viewers would ignore the profile, as damaged
 /// or as not for grey or RGB.
-LightFunction light_of(Bytes profile);
+LightFunction light_of(Bytes bytes);
 
 /// Empty if no profile can say the same.
 std::string profile_for(const ColourSpace& space, bool grey);

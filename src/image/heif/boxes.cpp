@@ -239,11 +239,8 @@ std::size_t Container::count_other_images() const {
   }));
 }
 
-// Items are found by their offsets in the file. So the old `meta` box stays where it is, under a
-// name that readers skip, and the new one goes at the end.
-Buffer Container::with_only(ItemId item) const {
+std::string Container::gather_parts(ItemId item, std::set<ItemId>& kept) const {
   constexpr std::size_t most_derived = 256;
-  std::set<ItemId> kept{item};
   std::string references;
   std::vector<ItemId> derived{item};
   for (std::size_t next = 0; next < derived.size(); ++next) {
@@ -262,7 +259,12 @@ Buffer Container::with_only(ItemId item) const {
     if (items_.at(block).type == "Exif" && kept.insert(block).second)
       references += make_reference("cdsc", block, {item});
   }
+  return references;
+}
 
+std::string Container::meta_with_only(ItemId item) const {
+  std::set<ItemId> kept{item};
+  const std::string references = gather_parts(item, kept);
   std::string entries = big_endian(kept.size(), 4);
   std::string associations = big_endian(kept.size(), 4);
   for (const ItemId id : kept) {
@@ -288,8 +290,13 @@ Buffer Container::with_only(ItemId item) const {
   meta += make_wide_box("pitm", big_endian(item, 4)) + make_wide_box("iinf", entries) +
           (references.empty() ? "" : make_wide_box("iref", references)) +
           make_box("iprp", make_box("ipco", properties) + make_wide_box("ipma", associations, 1));
-  meta = make_box("meta", meta);
+  return make_box("meta", meta);
+}
 
+// Items are found by their offsets in the file. So the old `meta` box stays where it is, under a
+// name that readers skip, and the new one goes at the end.
+Buffer Container::with_only(ItemId item) const {
+  const std::string meta = meta_with_only(item);
   const Bytes last = top_.back().whole;
   const auto end = static_cast<std::size_t>(last.data() - file_.data()) + last.size();
   Buffer copy(end + meta.size());

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "base/buffer.hpp"
@@ -71,6 +72,9 @@ class Container {
   void read_references(Bytes data);
   void read_associations(Bytes data);
   [[nodiscard]] std::vector<ItemId> tiles_of(ItemId item) const;
+  /// Adds the item's tiles and EXIF to `kept`, and returns the references between them all.
+  std::string gather_parts(ItemId item, std::set<ItemId>& kept) const;
+  [[nodiscard]] std::string meta_with_only(ItemId item) const;
 
   Bytes file_;
   std::vector<Box> top_;

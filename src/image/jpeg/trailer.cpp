@@ -41,7 +41,8 @@ std::optional<std::vector<Entry>> read_index(const Structure& file, const Segmen
     if (start != 0 && (start < file.image.size() || start >= end)) return std::nullopt;
     entries.push_back({at, tiff.read(at, 4) & 0xffffff, start, tiff.read(at + 4, 4)});
   }
-  std::ranges::stable_sort(entries, {}, &Entry::start);
+  std::ranges::sort(entries, {},
+                    [](const Entry& entry) { return std::pair(entry.start, entry.at); });
   return entries;
 }
 
