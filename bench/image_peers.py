@@ -1,4 +1,4 @@
-"""What people write today: a process for each core. Usage: image_peers.py PEER IN OUT"""
+"""What people write today: a process for each core. Usage: image_peers.py PEER IN OUT [SUFFIX]"""
 
 import multiprocessing
 import os
@@ -8,6 +8,12 @@ from pathlib import Path
 TABLE = [min(int(value * 1.2 + 0.5), 255) for value in range(256)]
 JPEG_QUALITY = 90
 TARGET = 110
+
+
+def is_progressive(path: Path) -> bool:
+    """Of a file with no metadata, as the benchmarks make them."""
+    with path.open("rb") as file:
+        return path.suffix == ".jpg" and b"\xff\xc2" in file.read(600)
 
 
 def with_opencv(paths: tuple[Path, Path]) -> None:
@@ -22,6 +28,8 @@ def with_opencv(paths: tuple[Path, Path]) -> None:
     if image.ndim == 3 and image.shape[2] == 4:
         table = np.dstack([table, table, table, np.arange(256, dtype=np.uint8)])
     options = [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY] if paths[1].suffix == ".jpg" else []
+    if options and is_progressive(paths[0]):
+        options += [cv2.IMWRITE_JPEG_PROGRESSIVE, 1]
     cv2.imwrite(str(paths[1]), cv2.LUT(image, table), options)
 
 
@@ -54,7 +62,10 @@ PEERS = {"opencv": with_opencv, "opencv-target": with_opencv_to_target, "pillow"
 def main() -> None:
     peer, source, target = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
     __import__("PIL.Image" if peer == "pillow" else "cv2")  # Once, before the fork.
-    jobs = [(path, target / path.name) for path in sorted(source.iterdir())]
+    suffix = "".join(sys.argv[4:])
+    jobs = [
+        (path, target / (path.stem + (suffix or path.suffix))) for path in sorted(source.iterdir())
+    ]
     cores = len(os.sched_getaffinity(0))
     share = max(len(jobs) // (128 * cores), 1)  # Small files would wait on the pool's queue.
     with multiprocessing.get_context("fork").Pool(cores) as pool:

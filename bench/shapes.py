@@ -92,11 +92,11 @@ def copy_command(work: Workload) -> Command:
     return ["sh", "-c", script, work.source, work.target]
 
 
-def contest(title: str, work: Workload, peers: dict[str, Command]) -> None:
+def contest(title: str, work: Workload, peers: dict[str, Command], options: str = "") -> None:
     """The median of five runs, beside the better of two of each peer; of one, if that is slow."""
-    (ours,) = work.seconds([work.cudakit("")], rounds=5)
+    (ours,) = work.seconds([work.cudakit(options)], rounds=5)
     work.clear()
-    report = json.loads(subprocess.check_output(work.cudakit("--json -q")))
+    report = json.loads(subprocess.check_output(work.cudakit(f"{options} --json -q")))
     print(f"{work.count:5} x {title}: {ours:.2f} s on the {report['device']['kind']},", end=" ")
     print(f"{work.megapixels / ours:.0f} MP/s, {work.bytes_written() / 1e9:.2f} GB written")
     stages = {**report["timing_ms"], **report.get("codec_ms", {})}
@@ -121,6 +121,31 @@ def jpeg() -> None:
                 contest(
                     shape, work, peers | ({"OpenCV": work.peer("opencv")} if count == 4096 else {})
                 )
+
+
+def everyday() -> None:
+    """Folders that are not all of one plain kind, and conversions."""
+    with tempfile.TemporaryDirectory() as folder:
+
+        def saved(name: str, **options: str | int) -> list[Path]:
+            paths = [Path(folder, f"{k}-{name}") for k in range(len(samples("photos")))]
+            for path, photo in zip(paths, photos()):
+                photo.save(path, None, **options)
+            return paths
+
+        baseline = saved("baseline.jpg", quality=90)
+        progressive = saved("progressive.jpg", quality=90, progressive=True)
+        for title, files, count, suffix in [
+            ("one in eight progressive", 7 * baseline + progressive, 2048, ""),
+            ("progressive", progressive, 512, ""),
+            ("PNG to JPEG", saved("photo.png"), 1024, ".jpg"),
+            ("JPEG to PNG", baseline, 512, ".png"),
+            ("TIFF to JPEG", saved("photo.tif", compression="tiff_adobe_deflate"), 512, ".jpg"),
+        ]:
+            with workload(files, count) as work:
+                options = f"--out-format {suffix[1:]}" if suffix else ""
+                options += " --quality 90" if suffix == ".jpg" else ""
+                contest(title, work, {"OpenCV": [*work.peer("opencv"), suffix]}, options)
 
 
 def small_files() -> None:

@@ -6,7 +6,7 @@ list(APPEND core_sources gpu/geometry.cpp gpu/ladder.cpp gpu/occupancy.cpp gpu/w
 if(CUDAKIT_WITH_CUDA)
   set(kernels ${PROJECT_SOURCE_DIR}/kernels)
   file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp ${kernels}/array/*.cu ${kernels}/ladder/*.cu
-    ${kernels}/codec/*/*.cu)
+    ${kernels}/codec/*/*.cu ${kernels}/pixel/*.cu)
   list(FILTER gpu_sources EXCLUDE REGEX "/(geometry|ladder|occupancy|winners|without_cuda)\\.cpp$")
   file(GLOB rig_sources CONFIGURE_DEPENDS lab/device/*.cpp ${kernels}/lab/*.cu)
 else()

@@ -30,17 +30,19 @@ CUDAKIT_HOST_DEVICE unsigned count_leading(unsigned count, Test passes) {
 
 namespace cudakit::kernels {
 
-/// A wave whose tones are known goes through in one pass. Otherwise the host chooses them between
-/// two.
+/// The parts of the work. A *pass* runs the stages of some of them.
 enum Phase : unsigned {
   no_pass = 0,
   decoding = 1,
-  measuring = 2,
-  toning_apart = 4,  ///< For a codec that otherwise applies the tone as it decodes.
-  encoding = 8,
-  only_pass = decoding | encoding,
-  first_pass = decoding | measuring,
-  second_pass = toning_apart | encoding,
+  storing_pixels = 2,
+  measuring = 4,
+  adjusting = 8,
+  loading_pixels = 16,
+  fusing = 32,  ///< From a decoder's own buffers through a fixed tone to its encoder's.
+  encoding = 64,
+  decoder_pass = decoding | storing_pixels,
+  encoder_pass = loading_pixels | encoding,
+  fused_pass = decoding | fusing | encoding,
 };
 
 template <class Stage, class Wave>

@@ -55,15 +55,18 @@ Preference ImageRun::preference() const {
     return {false, "this encoding runs only on the CPU, and is nearly all of the work"};
   if (run_.options().device.kind != DeviceKind::automatic) return {};
   const unsigned threads = run_.pool().threads();
-  const auto saved = [&](Purpose purpose) {
-    return batch::seconds_saved_by_gpu(main_.items(), context.request.encoding, threads, purpose);
+  const auto forecast = [&](Purpose purpose) {
+    return batch::forecast_gpu(main_.items(),
+                               purpose == Purpose::brighten ? main_.target() : nullptr,
+                               context.request.encoding, threads, purpose);
   };
-  const bool has_survey = std::holds_alternative<Deflicker>(context.correction);
-  if (saved(context.brightener.purpose()) + (has_survey ? saved(Purpose::measure) : 0) <
-      tuning::gpu_overhead_seconds)
+  auto [saved, memory] = forecast(context.brightener.purpose());
+  if (std::holds_alternative<Deflicker>(context.correction))
+    saved += forecast(Purpose::measure).seconds_saved;
+  if (saved < tuning::gpu_overhead_seconds)
     return {false, "too little work for the GPU's codecs to repay starting CUDA"};
   return {true, "there is enough work to repay starting CUDA",
-          static_cast<int>(std::ceil(threads / tuning::cores_per_multiprocessor))};
+          static_cast<int>(std::ceil(threads / tuning::cores_per_multiprocessor)), memory};
 }
 
 bool ImageRun::suits_pipeline(batch::Batch& batch) const {
@@ -73,9 +76,7 @@ bool ImageRun::suits_pipeline(batch::Batch& batch) const {
     return false;
   if (batch.items().size() != 1) return !batch.items().empty();
   const ImageFormat* named = format_named_by(batch.items()[0].file.input);
-  return named != nullptr && named->device_codec != nullptr &&
-         named->device_codec->suits_one_file &&
-         (batch.target() == nullptr || batch.target() == named);
+  return named != nullptr && named->device_codec != nullptr && named->device_codec->suits_one_file;
 }
 
 gpu::CodecDevice* ImageRun::start(const Preference& preference) {

@@ -82,7 +82,7 @@ void Run::choose_device(const Preference& preference) {
   if (device.kind == DeviceKind::cpu) {
     use_cpu("asked for");
   } else if (device.kind == DeviceKind::gpu) {
-    const std::string why_not = try_gpu("asked for");
+    const std::string why_not = try_gpu({true, "asked for"});
     if (why_not.empty()) return;
     if (!options_.dry_run) {
       throw Error(ErrorKind::gpu,
@@ -93,24 +93,27 @@ void Run::choose_device(const Preference& preference) {
   } else if (given.empty() && !preference.gpu) {
     use_cpu(preference.reason);
   } else {
-    const std::string why_not = given.empty()
-                                    ? try_gpu(preference.reason, preference.least_multiprocessors)
-                                    : try_gpu(given[0] + " was given");
+    const std::string why_not =
+        given.empty() ? try_gpu(preference) : try_gpu({true, given[0] + " was given"});
     if (!why_not.empty()) use_cpu("no GPU: " + why_not);
   }
 }
 
-std::string Run::try_gpu(const std::string& reason, int least_multiprocessors) {
+std::string Run::try_gpu(const Preference& preference) {
   const int index = options_.device.index;
   try {
-    if (gpu::find_gpu(index).multiprocessors < least_multiprocessors)
+    if (gpu::find_gpu(index).multiprocessors < preference.least_multiprocessors)
       return "the one found is slower at this than the CPU";
     gpu_ = gpu::open_gpu(index, options_, saved_winners());
   } catch (const Error& error) {
     return error.what();
   }
+  if (gpu_->memory_for_codecs() < preference.least_memory && options_.memory == 0) {
+    gpu_.reset();
+    return "the one found has too little memory free to be faster than the CPU";
+  }
   const gpu::Properties& properties = gpu_->properties();
-  report_.device = {DeviceKind::gpu, properties.name, reason,
+  report_.device = {DeviceKind::gpu, properties.name, preference.reason,
                     index,           pool_.threads(), properties.peak_bandwidth_gbs};
   return "";
 }

@@ -18,7 +18,8 @@ namespace cudakit {
 struct Preference {
   bool gpu = false;
   std::string reason{};
-  int least_multiprocessors = 0;  ///< A smaller GPU would be slower than the CPU.
+  int least_multiprocessors = 0;   ///< A smaller GPU would be slower than the CPU.
+  std::uint64_t least_memory = 0;  ///< So would one whose other users leave its codecs less.
 };
 
 /// The launch options that were given, as the command line spells them.
@@ -56,7 +57,7 @@ class Run {
 
  private:
   /// Returns why not, or nothing.
-  std::string try_gpu(const std::string& reason, int least_multiprocessors = 0);
+  std::string try_gpu(const Preference& preference);
 
   gpu::Winners saved_winners();
 

@@ -14,24 +14,23 @@ namespace {
 /// Loading a kernel waits for those that are running. So a codec's are all loaded before its first.
 class LoadedCodecs {
  public:
-  /// Describes a launch of its first stage.
-  LaunchReport load(const Properties& device, std::string_view codec,
-                    std::span<const kernels::StageKernel> stages) {
+  /// Describes a launch of each stage.
+  const std::vector<LaunchReport>& load(const Properties& device, std::string_view codec,
+                                        std::span<const kernels::StageKernel> stages) {
     const std::scoped_lock lock(mutex_);
-    if (const auto found = first_stages_.find(codec); found != first_stages_.end())
-      return found->second;
-    for (const kernels::StageKernel& stage : stages) {
+    std::vector<LaunchReport>& launches = launches_[codec];
+    for (const kernels::StageKernel& stage : stages.subspan(launches.size())) {
       LaunchReport launch{.kernel = fmt::format("{}-{}", codec, stage.name),
                           .block = {stage.threads, 1, 1}};
       load_kernel(device, stage.entry, 0, launch);
-      first_stages_.try_emplace(codec, launch);
+      launches.push_back(launch);
     }
-    return first_stages_[codec];
+    return launches;
   }
 
  private:
   std::mutex mutex_;
-  std::map<std::string_view, LaunchReport> first_stages_;
+  std::map<std::string_view, std::vector<LaunchReport>> launches_;
 };
 
 class CudaLane final : public CodecLane {
@@ -75,8 +74,10 @@ class CudaLane final : public CodecLane {
     std::vector<kernels::StageKernel> needed;
     std::ranges::copy_if(stages, std::back_inserter(needed),
                          [&](const kernels::StageKernel& stage) { return stage.teams(wave) > 0; });
-    LaunchReport first = loaded_.load(device_, codec, stages);
-    first.grid = {stages[0].teams(wave), 1, 1};
+    const auto at = std::ranges::find(stages, needed[0].entry, &kernels::StageKernel::entry);
+    LaunchReport first =
+        loaded_.load(device_, codec, stages)[static_cast<std::size_t>(at - stages.begin())];
+    first.grid = {needed[0].teams(wave), 1, 1};
     first.count = needed.size();
     add_launch(report, first);
 

@@ -63,6 +63,7 @@ class Gpu : public Backend {
   [[nodiscard]] virtual const Properties& properties() const = 0;
   /// The launch that run() would make.
   [[nodiscard]] virtual Geometry plan(const Problem& problem, LaunchReport& launch) const = 0;
+  [[nodiscard]] virtual std::uint64_t memory_for_codecs() const = 0;
   [[nodiscard]] virtual std::unique_ptr<CodecDevice> open_codec_device() const = 0;
 
   /// A stream of its own, for one thread at a time. `alone` is for a job of one chunk.

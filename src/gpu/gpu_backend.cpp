@@ -28,10 +28,14 @@ class GpuBackend final : public Gpu {
     return planned.geometry();
   }
 
-  [[nodiscard]] std::unique_ptr<CodecDevice> open_codec_device() const override {
+  [[nodiscard]] std::uint64_t memory_for_codecs() const override {
     // More would not make it faster. Half is for the ladder's kernel, or for the GPU's other users.
     constexpr std::uint64_t enough = std::uint64_t{12} << 30;
-    return make_codec_device(properties_, std::min(memory_limit_ / 2, enough));
+    return std::min(memory_limit_ / 2, enough);
+  }
+
+  [[nodiscard]] std::unique_ptr<CodecDevice> open_codec_device() const override {
+    return make_codec_device(properties_, memory_for_codecs());
   }
 
   [[nodiscard]] std::unique_ptr<VectorBackend> open_lane(bool alone) const override {

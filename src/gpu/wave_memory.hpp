@@ -5,8 +5,8 @@
 
 #include "base/threads/stage.hpp"
 #include "block/byte_stream.hpp"
-#include "codec/tone/tone.hpp"
 #include "gpu/codec_device.hpp"
+#include "pixel/tone.hpp"
 
 namespace cudakit::gpu {
 
@@ -25,11 +25,14 @@ class WaveMemory {
   }
 
   /// `bytes` is at least the sum of the padded sizes.
-  WaveMemory(CodecLane& lane, std::size_t bytes, Report& report)
+  WaveMemory(CodecLane& lane, std::size_t bytes, ThreadPool& pool, Report& report)
       : lane_(lane),
+        pool_(pool),
         report_(report),
-        start_(timed("allocate", report.timing_ms.upload, [&] { return lane.reserve(bytes); })),
-        scratch_(start_ + bytes / alignment * alignment) {}
+        base_(timed("allocate", report.timing_ms.upload, [&] { return lane.reserve(bytes); })),
+        kept_(base_ + bytes / alignment * alignment) {}
+
+  [[nodiscard]] CodecLane& lane() const { return lane_; }
 
   template <class T>
   T* scratch(std::size_t count) {
@@ -37,7 +40,7 @@ class WaveMemory {
     return reinterpret_cast<T*>(scratch_);
   }
 
-  /// The contents must last until upload(). Zeros fill the rest of the `room`.
+  /// The contents must last until run(). Zeros fill the rest of the `room`.
   std::uint8_t* send(const Rope& contents, std::size_t room) {
     static constexpr std::uint8_t zeros[4096] = {};
     const std::size_t at = sent_.size();
@@ -66,19 +69,22 @@ class WaveMemory {
     return {sent, table.kept()};
   }
 
-  /// What has been sent since the last one.
-  void upload(ThreadPool& pool) {
+  /// Uploads what has been sent since the last pass, and runs this one.
+  template <class Wave>
+  void run(const Wave& wave) {
     if (start_ + sent_.size() > scratch_) throw std::logic_error("a wave has outgrown its memory");
-    const Stage stage("upload", report_.timing_ms.upload);
-    lane_.upload(start_, sent_, pool);
+    timed("upload", report_.timing_ms.upload, [&] { lane_.upload(start_, sent_, pool_); });
     start_ += std::exchange(sent_, {}).size();
+    lane_.run(wave, report_);
   }
 
-  /// Uploads new values for an array that is there already.
-  template <class T>
-  void replace(const T* array, std::span<const T> values, ThreadPool& pool) {
-    const Stage stage("upload", report_.timing_ms.upload);
-    lane_.upload(reinterpret_cast<std::uint8_t*>(const_cast<T*>(array)), rope_of(values), pool);
+  /// The scratch so far is to outlast clear().
+  void keep_scratch() { kept_ = scratch_; }
+  /// Frees the rest for the next pass.
+  void clear() {
+    start_ = base_;
+    scratch_ = kept_;
+    tables_.clear();
   }
 
  private:
@@ -90,9 +96,12 @@ class WaveMemory {
   }
 
   CodecLane& lane_;
+  ThreadPool& pool_;
   Report& report_;
-  std::uint8_t* start_;
-  std::uint8_t* scratch_;
+  std::uint8_t* base_;
+  std::uint8_t* kept_;
+  std::uint8_t* start_ = base_;
+  std::uint8_t* scratch_ = kept_;
   Rope sent_;
   std::map<const ToneTable*, const void*> tables_;
 };

@@ -44,13 +44,17 @@ Pixels in_grey(const Pixels& colours, const ImageFormat& target, const ImageJob&
   return greys;
 }
 
+void report_dropped_alpha(const ImageFormat& target, const ImageJob& job) {
+  job.warn(fmt::format("{} has no alpha channel, so the image's, which is all opaque, is dropped",
+                       target.name));
+}
+
 void fit_pixels(Pixels& pixels, unsigned stored_depth, const ImageFormat& target,
                 const ImageJob& job) {
   if (has_alpha(pixels.shape.channels) && !target.holds_alpha) {
     if (!pixels.is_opaque())
       fail("it has transparency, which {} cannot hold; write a .png", target.name);
-    job.warn(fmt::format("{} has no alpha channel, so the image's, which is all opaque, is dropped",
-                         target.name));
+    report_dropped_alpha(target, job);
     pixels = pixels.without_alpha();
   }
   if (pixels.shape.channels == 3 && !target.holds_colour) pixels = in_grey(pixels, target, job);
@@ -129,14 +133,14 @@ std::vector<std::string> fit_metadata(Picture& picture, Metadata metadata,
   return dropped;
 }
 
-}  // namespace
-
-void refuse_to_write(const ImageFormat& format) {
-  fail("cudakit reads {} but cannot write it; give @out_format", format.name);
+void report_dropped(const std::string& dropped, const ImageFormat& target, const ImageJob& job) {
+  if (dropped.empty()) return;
+  through_stb(job) ? job.drop(dropped, phrase("@codec stb keeps no metadata"))
+                   : job.warn(fmt::format("converting to {} drops {}", target.name, dropped));
 }
 
-Rope convert(const ImageFile& file, const ImageFormat& target, const ImageJob& job) {
-  if (target.encode == nullptr) refuse_to_write(target);
+/// Fails on a file that is more than one picture.
+Picture decode_whole(const ImageFile& file, const ImageJob& job) {
   const ImageInfo info = file.info();
   if (info.animated) {
     fail("{}; write a {}{}",
@@ -146,24 +150,60 @@ Rope convert(const ImageFile& file, const ImageFormat& target, const ImageJob& j
   }
   if (info.has_mask)
     fail("it has a transparency mask, which would be lost; write a {}", file.format.extensions[0]);
-  Timing& ms = job.report.timing_ms;
-  Picture picture = timed("decode", ms.read, [&] { return decode(file, job); });
+  Picture picture = timed("decode", job.report.timing_ms.read, [&] { return decode(file, job); });
   picture.was_lossy = file.format.is_lossy || info.is_lossy;
-  const bool keeps_pixels = &target == &file.format && info.depth == picture.pixels.depth &&
-                            !job.encoding.quality && !needs_encoding(picture.pixels, job);
-  job.brighten(picture.pixels);
+  return picture;
+}
 
-  const Stage stage("encode", ms.write);
-  fit_pixels(picture.pixels, info.depth, target, job);
-  const std::string dropped = join(fit_metadata(picture, file.metadata(), target, job), ", ");
+/// Returns the names of what the output will lack.
+std::string brighten_and_fit(Picture& picture, const ImageFile& file, const ImageFormat& target,
+                             const ImageJob& job) {
+  job.brighten(picture.pixels);
+  const Stage stage("encode", job.report.timing_ms.write);
+  fit_pixels(picture.pixels, file.info().depth, target, job);
+  return join(fit_metadata(picture, file.metadata(), target, job), ", ");
+}
+
+}  // namespace
+
+void refuse_to_write(const ImageFormat& format) {
+  fail("cudakit reads {} but cannot write it; give @out_format", format.name);
+}
+
+Picture prepare_conversion(const ImageFile& file, const ImageFormat& target, const ImageJob& job) {
+  Picture picture = decode_whole(file, job);
+  report_dropped(brighten_and_fit(picture, file, target, job), target, job);
+  return picture;
+}
+
+Rope convert(const ImageFile& file, const ImageFormat& target, const ImageJob& job) {
+  if (target.encode == nullptr) refuse_to_write(target);
+  Picture picture = decode_whole(file, job);
+  const bool keeps_pixels = &target == &file.format && file.info().depth == picture.pixels.depth &&
+                            !job.encoding.quality && !needs_encoding(picture.pixels, job);
+  const std::string dropped = brighten_and_fit(picture, file, target, job);
   if (keeps_pixels && dropped.empty()) return as_it_is(file.bytes);
-  if (!dropped.empty() && through_stb(job)) {
-    job.drop(dropped, phrase("@codec stb keeps no metadata"));
-  } else if (!dropped.empty()) {
-    job.warn(fmt::format("converting to {} drops {}", target.name, dropped));
-  }
+  report_dropped(dropped, target, job);
+  const Stage stage("encode", job.report.timing_ms.write);
   return through_stb(job) ? stb_encode(target, std::move(picture), job)
                           : target.encode(std::move(picture), job);
+}
+
+bool needs_fitting(const ImageFile& file, const ImageFormat& target) {
+  // Without its EXIF, the image may have to be turned.
+  return file.info().depth != 8 || file.metadata().exif.size() > target.largest_exif;
+}
+
+Rope finish_conversion(const ImageFile& file, const ImageFormat& target, Rope coded,
+                       const ImageJob& job) {
+  Picture picture{{file.info().shape}};
+  if (unsigned& channels = picture.pixels.shape.channels;
+      has_alpha(channels) && !target.holds_alpha) {
+    report_dropped_alpha(target, job);
+    channels = colour_channels(channels);
+  }
+  report_dropped(join(fit_metadata(picture, file.metadata(), target, job), ", "), target, job);
+  return target.device_codec->write_file(picture, std::move(coded), job);
 }
 
 }  // namespace cudakit

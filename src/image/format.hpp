@@ -55,8 +55,11 @@ class ImageFile {
   /// Whether brighten() sees all of those before it needs a tone. Otherwise choosing one takes a
   /// decoding of its own.
   [[nodiscard]] virtual bool measures_as_it_brightens() const { return !info().animated; }
-  /// Only asked if the format has a device codec.
-  [[nodiscard]] virtual DeviceOffer offer(const ImageJob& /*job*/) const { return {}; }
+  /// Only asked if the format has a device codec. Gives a decoder; to `rewrite` the file, also an
+  /// encoder that codes the image as it was.
+  [[nodiscard]] virtual DeviceImage offer(const ImageJob& /*job*/, bool /*rewrite*/) const {
+    return {};
+  }
 
   const ImageFormat& format;
   const Bytes bytes;

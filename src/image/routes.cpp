@@ -28,10 +28,22 @@ bool can_write(const ImageFormat& format, const ImageEncoding& encoding) {
   return format.device_codec != nullptr && format.device_codec->can_write(encoding);
 }
 
+Rope assemble(const ImageFile& file, const ImageFormat& target, DeviceImage& image,
+              const ImageJob& job) {
+  Rope coded = image.encoder->take_coded();
+  if (image.picture) return image.encoder->codec.write_file(*image.picture, std::move(coded), job);
+  const ImageShape shape = image.surface.shape;
+  job.report.image = {area_of(shape), area_of(shape) * colour_channels(shape.channels),
+                      image.effect.clipped};
+  return &target == &file.format
+             ? image.decoder->rewrite(std::move(coded), image.effect.changed != 0, job)
+             : finish_conversion(file, target, std::move(coded), job);
+}
+
 /// Decodes the output on the CPU, and holds it to the scalar reference. For a lossy format the
 /// reference checks the CPU's pixels before they are encoded, and the two outputs must then agree.
-std::string find_device_mismatch(const ImageFile& file, const Rope& output,
-                                 const ImageJob& job) try {
+std::string find_device_mismatch(const ImageFile& file, const ImageFormat& target,
+                                 const Rope& output, const ImageJob& job) try {
   Report of_cpu;
   const ImageJob check{job.name, job.encoding, job.brightener, job.backend,
                        job.pool, job.log,      of_cpu};
@@ -41,11 +53,13 @@ std::string find_device_mismatch(const ImageFile& file, const Rope& output,
   }
   const auto decoded = [&](const Rope& rope) {
     Buffer storage;
-    return file.format.parse(rope.flatten(storage))->decode(check).pixels;
+    return target.parse(rope.flatten(storage))->decode(check).pixels;
   };
   const Pixels found = decoded(output);
-  const bool lossy = file.format.is_lossy;
-  const Pixels given = lossy ? decoded(file.brighten(check)) : file.decode(check).pixels;
+  const bool lossy = target.is_lossy;
+  const Pixels given = !lossy ? file.decode(check).pixels
+                              : decoded(&target == &file.format ? file.brighten(check)
+                                                                : convert(file, target, check));
   if (!of_cpu.mismatch.empty()) return of_cpu.mismatch;
   if (found.shape != given.shape) return "the output has another shape";
   return find_mismatch({given.row(0), found.row(0), given.shape}, given.depth,
@@ -71,6 +85,7 @@ Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const Ima
   if (target == nullptr || is_pgm_already) target = &file.format;
   const bool converts = target != &file.format || job.encoding.codec == Codec::stb;
   Brightener& brightener = job.brightener;
+  job.report.image.reset();  // Of an attempt that the GPU then declined.
   if (brightener.awaits_histogram() &&
       (brightener.only_measures() || (!converts && !file.measures_as_it_brightens())))
     brightener.learn(file.histogram(job));
@@ -90,33 +105,72 @@ bool device_can_write(const ImageFormat* target, const ImageEncoding& encoding) 
   });
 }
 
-DeviceOffer offer_to_device(const ImageFile& file, const ImageFormat* target,
+DeviceImage offer_to_device(const ImageFile& file, const ImageFormat* target,
                             const ImageJob& job) try {
-  if (target != nullptr && target != &file.format) return {.why_not = "it is being converted"};
-  if (can_write(file.format, job.encoding)) return file.offer(job);
-  return {.why_not = fmt::format("the GPU has no codec for {}{}", file.format.name,
-                                 file.format.device_codec != nullptr ? " with these options" : "")};
+  if (target == nullptr) target = &file.format;
+  const auto lacks_codec = [](const ImageFormat& format, std::string_view condition) {
+    return DeviceImage{.why_declined =
+                           fmt::format("the GPU has no codec for {}{}", format.name,
+                                       format.device_codec != nullptr ? condition : "")};
+  };
+  if (file.format.device_codec == nullptr) return lacks_codec(file.format, "");
+  if (!can_write(*target, job.encoding)) return lacks_codec(*target, " with these options");
+  const bool converts = target != &file.format;
+  if (converts && needs_fitting(file, *target))
+    return {.why_declined = fmt::format("its pixels must be changed to fit {}", target->name)};
+
+  DeviceImage image = file.offer(job, !converts && !job.brightener.only_measures());
+  if (image.is_declined()) return image;
+  image.brightener = &job.brightener;
+  image.surface.shape = file.info().shape;
+  image.is_fused = image.encoder && !job.brightener.awaits_histogram();
+  if (!converts) return image;
+  image.must_be_opaque = !target->holds_alpha;
+  image.encoder = target->device_codec->encoder_for(image.surface.shape, job.encoding);
+  return image.encoder ? std::move(image) : lacks_codec(*target, " of this size");
 } catch (const Error& error) {
-  return {.why_not = error.what()};
+  return {.why_declined = error.what()};
 }
 
-Rope finish_from_device(const ImageFile& file, DeviceImage& image, const ImageJob& job) {
-  job.log.write(LogLevel::detail, "gpu      {}{}", job.name,
-                image.had_head_start ? ", begun on the CPU" : "");
+bool device_can_encode(const ImageFile& file, const ImageFormat* target, const ImageJob& job) {
+  return target != nullptr && target != &file.format && can_write(*target, job.encoding) &&
+         (file.info().depth <= 8 || !target->holds_16_bits);
+}
+
+DeviceImage decode_for_device(const ImageFile& file, const ImageFormat& target,
+                              const ImageJob& job) try {
+  Picture picture = prepare_conversion(file, target, job);
+  const ImageShape shape = picture.pixels.shape;
+  auto encoder =
+      picture.pixels.depth == 8 ? target.device_codec->encoder_for(shape, job.encoding) : nullptr;
+  if (!encoder) return {.why_declined = "it is very large"};
+  return {
+      .encoder = std::move(encoder), .picture = std::move(picture), .surface = {nullptr, shape}};
+} catch (const Error& error) {
+  return {.why_declined = error.what()};
+} catch (const std::bad_alloc&) {
+  return {.why_declined = "the host is short of memory"};
+}
+
+Rope finish_from_device(const ImageFile& file, const ImageFormat* target, DeviceImage& image,
+                        const ImageJob& job) {
+  if (target == nullptr) target = &file.format;
+  const char* note = ", decoded on the CPU";
+  if (image.decoder) note = image.decoder->had_head_start ? ", begun on the CPU" : "";
+  job.log.write(LogLevel::detail, "gpu      {}{}", job.name, note);
+  if (image.decoder) image.decoder->report_flaws(job);
   Report& report = job.report;
   Rope output;
   if (job.brightener.only_measures()) {
     report_forecast(file, job);
   } else {
-    const ImageShape shape = file.info().shape;
-    const std::uint64_t pixels = std::uint64_t{shape.width} * shape.height;
-    report.image = {pixels, pixels * colour_channels(shape.channels), image.effect.clipped};
-    output = timed("assemble", report.timing_ms.write, [&] { return image.assemble(job); });
+    output = timed("assemble", report.timing_ms.write,
+                   [&] { return assemble(file, *target, image, job); });
   }
   judge_tone(job);
   if (job.brightener.verifies()) {
     const Stage stage("verify", report.timing_ms.verify);
-    note_verdict(report, find_device_mismatch(file, output, job));
+    note_verdict(report, find_device_mismatch(file, *target, output, job));
   }
   return output;
 }

@@ -1,4 +1,4 @@
-// The two ways from a parsed file to its output: on a core, or through its format's device codec.
+// The two ways from a parsed file to its output: on a core, or through the GPU's codecs.
 // A null `target` keeps the file's format. A job that only measures has an empty output.
 #pragma once
 
@@ -14,9 +14,16 @@ Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const Ima
 /// Whether any file could go through a device codec on its way to that format and encoding.
 bool device_can_write(const ImageFormat* target, const ImageEncoding& encoding);
 
-DeviceOffer offer_to_device(const ImageFile& file, const ImageFormat* target, const ImageJob& job);
+DeviceImage offer_to_device(const ImageFile& file, const ImageFormat* target, const ImageJob& job);
+
+/// For a file that is declined: whether the GPU could still encode it, once a core has decoded it.
+bool device_can_encode(const ImageFile& file, const ImageFormat* target, const ImageJob& job);
+/// Does the core's part of that, which needs working_bytes().
+DeviceImage decode_for_device(const ImageFile& file, const ImageFormat& target,
+                              const ImageJob& job);
 
 /// After the image's wave and its download.
-Rope finish_from_device(const ImageFile& file, DeviceImage& image, const ImageJob& job);
+Rope finish_from_device(const ImageFile& file, const ImageFormat* target, DeviceImage& image,
+                        const ImageJob& job);
 
 }  // namespace cudakit

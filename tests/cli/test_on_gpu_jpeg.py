@@ -23,12 +23,12 @@ def photo(seed, size, **options):
     return file.getvalue()
 
 
-def fill(count, change=lambda file, chance: file):
+def fill(count, change=lambda file, chance: file, progressive=False):
     os.mkdir("in")
     for seed in range(count):
         chance = random.Random(seed)
         size = chance.randint(1, 300), chance.randint(1, 300)
-        options = {"subsampling": seed % 3, "optimize": seed % 2 == 0}
+        options = {"subsampling": seed % 3, "optimize": seed % 2 == 0, "progressive": progressive}
         file = photo(seed, size, quality=chance.randint(30, 98), **options)
         Path(f"in/{seed}.jpg").write_bytes(change(file, chance))
 
@@ -55,12 +55,42 @@ def test_generated_files_get_the_cpus_bytes(options):
 def test_public_files_get_the_cpus_bytes(data):
     done = on_both("brighten-image", data / "jpeg", code=1)
     whole = {path.name: Image.open(path) for path in (data / "jpeg").glob("*.jpg")}
-    assert done == {
-        name
-        for name, image in whole.items()
-        if image.mode != "CMYK" and "progressive" not in image.info
-    }
-    assert files_here("gpu") == files_here("cpu")
+    assert done == {name for name, image in whole.items() if image.mode != "CMYK"}
+    for name in done:
+        assert np.array_equal(Image.open(f"gpu/{name}"), Image.open(f"cpu/{name}"))
+        if "progressive" not in whole[name].info:
+            assert Path("gpu", name).read_bytes() == Path("cpu", name).read_bytes()
+
+
+@pytest.mark.parametrize("options", ["", "--auto --verify"])
+def test_progressive_files_stay_progressive_with_the_cpus_pixels(options):
+    fill(100, progressive=True)
+    assert len(on_both(f"brighten-image in {options}")) == 100
+    for name in os.listdir("in"):
+        assert Image.open(f"gpu/{name}").info["progressive"]
+        assert np.array_equal(Image.open(f"gpu/{name}"), Image.open(f"cpu/{name}"))
+    size = {side: sum(map(len, files_here(side).values())) for side in ("cpu", "gpu")}
+    assert size["gpu"] <= 1.01 * size["cpu"]
+
+
+@pytest.mark.parametrize("options", ["", "--auto --verify"])
+@pytest.mark.parametrize("target", ["png", "jpeg"])
+def test_every_format_converts_to_the_cpus_pixels(target, options):
+    fill(6)
+    image = Image.open(io.BytesIO(photo(1, (211, 97))))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    for ending in "png", "tif", "webp", "bmp", "ppm", "tga":
+        image.save(f"in/{ending}.{ending}")
+    image.save("in/turned.jpg", exif=exif, dpi=(300, 300), progressive=True)
+    for mode in "L", "LA", "P", "RGBA":
+        image.convert(mode).save(f"in/{mode}.png", exif=exif)
+    done = on_both(f"brighten-image in --out-format {target} {options}")
+    assert done >= {"0.jpg", "turned.jpg"}
+    assert "in/tif.tif, decoded on the CPU" in Path("log").read_text()
+    for name in os.listdir("cpu"):
+        ours, theirs = Image.open(f"gpu/{name}"), Image.open(f"cpu/{name}")
+        assert np.array_equal(ours, theirs) and ours.info == theirs.info, name
 
 
 def test_optimal_tables_keep_the_pixels_and_save_bytes():
@@ -88,9 +118,9 @@ def test_a_mixed_folder_is_one_run_and_the_log_says_why():
     Path("in/progressive.jpg").write_bytes(photo(1, (90, 70), progressive=True))
     Path("in/a.png").write_bytes(pngs.build(pngs.noise(1)))
     Path("in/a.pgm").write_bytes(b"P5 1 1 255\n\x64")
-    assert on_both("brighten-image in") >= {"0.jpg", "3.jpg", "large.jpg"}
+    assert on_both("brighten-image in") >= {"0.jpg", "3.jpg", "large.jpg", "progressive.jpg"}
     log = Path("log").read_text()
-    assert "in/progressive.jpg: it is progressive" in log and "no codec for PNM" in log
+    assert "in/a.pgm: the GPU has no codec for PNM" in log
     assert "gpu      in/a.png" in log
     assert Path("gpu/large.jpg").read_bytes() == Path("cpu/large.jpg").read_bytes()
 

@@ -14,6 +14,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const ToneRule tone = size % 2 == 0 ? ToneRule(Adjustment{.factor = 1.2}) : Aim{160};
   const auto [cpu, on_device] =
       test::take_both_routes(device, {&file, 1}, {&tone, 1}, {.max_pixels = 1 << 14}, pool)[0];
-  if (on_device.refusal.empty() && on_device != cpu) std::abort();
+  if (!on_device.is_declined && !test::has_the_same_pixels(on_device, cpu)) std::abort();
   return 0;
 }

@@ -62,6 +62,7 @@ SEEDS = {
     "png": [image("PNG", mode) for mode in ["1", "L", "P", "RGB", "RGBA"]],
     "jpeg": [image("JPEG", mode, progressive=p) for mode in ["L", "RGB"] for p in [False, True]],
     "jpeg_stages": [image("JPEG", "L")]
+    + [image("JPEG", mode, progressive=True) for mode in ["L", "RGB"]]
     + [image("JPEG", "RGB", subsampling=s, optimize=s == 1) for s in range(3)],
     "simple_images": SIMPLE_IMAGES,
     "deflate": [zlib.compress(PIXELS.tobytes() * 3, level) for level in [0, 1, 9]],

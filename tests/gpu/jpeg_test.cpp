@@ -23,6 +23,22 @@ TEST_F(Jpeg, DamagedFiles) {
   check_damaged_jpegs(*codec, count, small_inputs() ? 40 : 200);
 }
 
+TEST_F(Jpeg, ProgressiveFiles) {
+  check_progressive_jpegs(*codec, count, small_inputs() ? 60 : 300);
+}
+
+TEST_F(Jpeg, DamagedProgressiveFiles) {
+  check_damaged_progressive_jpegs(*codec, count, small_inputs() ? 40 : 200);
+}
+
+TEST_F(Jpeg, StrayBytes) {
+  check_stray_bytes(*codec);
+}
+
+TEST_F(Jpeg, Conversions) {
+  check_conversions(*codec, small_inputs() ? 30 : 300, small_inputs() ? 40 : 200);
+}
+
 TEST_F(Jpeg, ALargeFile) {
   if (small_inputs()) GTEST_SKIP() << "too slow under racecheck";
   check_large_jpeg(*codec);

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "cpu/cpu_backend.hpp"
+#include "image/device_wave.hpp"
 #include "image/routes.hpp"
 
 namespace cudakit::test {
@@ -35,11 +36,31 @@ RouteResult result_of(const ImageJob& job, const Produce& produce) try {
 
 }  // namespace
 
+bool has_the_same_pixels(RouteResult a, RouteResult b) {
+  if (a == b) return true;
+  if (a.output.empty() || b.output.empty()) return false;
+  ThreadPool pool(1);
+  Brightener brightener(Adjustment{}, false);
+  cpu::CpuBackend backend(pool);
+  Log log(nullptr);
+  for (RouteResult* result : {&a, &b}) {
+    Report report;
+    const Pixels pixels = parse_image(result->output, UINT64_MAX)
+                              ->decode({"", {}, brightener, backend, pool, log, report})
+                              .pixels;
+    const Bytes samples = pixels.samples.span().first(pixels.count() * pixels.pixel_bytes());
+    result->output.assign(samples.begin(), samples.end());
+    result->warnings.push_back(fmt::format("{} wide", pixels.shape.width));
+    std::ranges::move(report.warnings, std::back_inserter(result->warnings));
+  }
+  return a == b;
+}
+
 std::vector<BothRoutes> take_both_routes(gpu::CodecDevice& device,
                                          std::span<const std::vector<std::uint8_t>> files,
                                          std::span<const ToneRule> tones,
                                          const ImageEncoding& encoding, ThreadPool& pool,
-                                         bool verify) {
+                                         bool verify, const ImageFormat* target) {
   std::deque<Brightener> brighteners;
   for (std::size_t k = 0; k < 2 * files.size(); ++k)
     brighteners.emplace_back(tones[k / 2 % tones.size()], verify);
@@ -54,39 +75,44 @@ std::vector<BothRoutes> take_both_routes(gpu::CodecDevice& device,
 
   std::vector<BothRoutes> results(files.size());
   std::vector<std::unique_ptr<ImageFile>> parsed(files.size());
-  std::vector<DeviceOffer> offers(files.size());
+  std::vector<DeviceImage> offers(files.size());
+  std::vector<Report> reports(files.size());
   pool.for_each(files.size(), [&](std::size_t k) {
     Report report;
     const ImageJob job = job_for(k, false, report);
     results[k].cpu = result_of(job, [&] {
       parsed[k] = parse_image(files[k], encoding.max_pixels);
-      return brighten_on_cpu(*parsed[k], nullptr, job);
+      return brighten_on_cpu(*parsed[k], target, job);
     });
-    offers[k] = parsed[k] ? offer_to_device(*parsed[k], nullptr, job_for(k, true, report))
-                          : DeviceOffer{.why_not = results[k].cpu.refusal};
+    const ImageJob on_device = job_for(k, true, reports[k]);
+    offers[k] = parsed[k] ? offer_to_device(*parsed[k], target, on_device)
+                          : DeviceImage{.why_declined = results[k].cpu.refusal};
+    if (parsed[k] && offers[k].is_declined() && device_can_encode(*parsed[k], target, on_device))
+      offers[k] = decode_for_device(*parsed[k], *target, on_device);
   });
 
-  std::vector<DeviceImage*> wave;
-  const DeviceCodec* codec = nullptr;
-  for (std::size_t k = 0; k < files.size(); ++k) {
-    if (!offers[k].image) continue;
-    wave.push_back(offers[k].image.get());
-    codec = parsed[k]->format.device_codec;
+  std::map<WaveKind, std::vector<DeviceImage*>> waves;
+  for (DeviceImage& image : offers) {
+    if (!image.is_declined()) waves[wave_kind(image)].push_back(&image);
   }
   const auto lane = device.open_lane(1);
-  if (Report unused; codec != nullptr) codec->run(wave, *lane, pool, unused);
+  for (const auto& [kind, wave] : waves) {
+    Report unused;
+    run_wave(wave, *lane, pool, unused);
+    std::vector<gpu::Download> parts;
+    for (DeviceImage* image : wave) {
+      if (!image->is_declined()) parts.push_back(image->encoder->prepare_download());
+    }
+    lane->download(parts);
+  }
 
   pool.for_each(files.size(), [&](std::size_t k) {
-    DeviceImage* image = offers[k].image.get();
-    if (image == nullptr || image->why_declined != nullptr) {
-      results[k].device.refusal = image == nullptr ? offers[k].why_not : image->why_declined;
-      return;
-    }
-    const gpu::Download part = image->prepare_download();
-    lane->download({&part, 1});
-    Report report;
-    const ImageJob job = job_for(k, true, report);
-    results[k].device = result_of(job, [&] { return finish_from_device(*parsed[k], *image, job); });
+    results[k].device.is_declined = offers[k].is_declined();
+    results[k].device.refusal = offers[k].why_declined;
+    if (results[k].device.is_declined) return;
+    const ImageJob job = job_for(k, true, reports[k]);
+    results[k].device =
+        result_of(job, [&] { return finish_from_device(*parsed[k], target, offers[k], job); });
   });
   return results;
 }

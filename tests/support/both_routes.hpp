@@ -1,11 +1,10 @@
-// Takes image files through their format's device codec, and through the CPU's.
+// Takes image files through the GPU's codecs, and through the CPU's.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "gpu/codec_device.hpp"
-#include "image/brightener.hpp"
+#include "image/format.hpp"
 
 namespace cudakit::test {
 
@@ -15,6 +14,7 @@ struct RouteResult {
   std::uint64_t clipped = 0;
   std::vector<std::string> warnings;
   std::vector<double> tone;  ///< What was chosen, and measured before and after.
+  bool is_declined = false;
 
   bool operator==(const RouteResult&) const = default;
 };
@@ -22,16 +22,19 @@ struct RouteResult {
 inline const std::array<ToneRule, 3> aims{Aim{200}, Aim{40},
                                           Aim{.brightness = 150, .spares_highlights = false}};
 
+/// As ==, but the outputs need only decode alike.
+bool has_the_same_pixels(RouteResult a, RouteResult b);
+
 struct BothRoutes {
   RouteResult cpu;
   RouteResult device;
 };
 
-/// The files must be of one format, and go as one wave. File k gets tone k, in turn.
+/// The files of each kind go as one wave. File k gets tone k, in turn.
 std::vector<BothRoutes> take_both_routes(gpu::CodecDevice& device,
                                          std::span<const std::vector<std::uint8_t>> files,
                                          std::span<const ToneRule> tones,
                                          const ImageEncoding& encoding, ThreadPool& pool,
-                                         bool verify = false);
+                                         bool verify = false, const ImageFormat* target = nullptr);
 
 }  // namespace cudakit::test

@@ -40,7 +40,8 @@ std::vector<Result> run_all(gpu::CodecDevice& codec, const std::vector<PngSample
   }
   const auto lane = codec.open_lane(1);
   Report report;
-  const std::vector<png::Deflated> deflated = png::run_wave(works, *lane, pool(), report);
+  const std::vector<png::Deflated> deflated =
+      png::run_wave(works, kernels::fused_pass, *lane, pool(), report);
   std::vector<Result> results(samples.size());
   pool().for_each(samples.size(), [&](std::size_t k) {
     const png::StreamPart stream(works[k], deflated[k], deflated[k].outcome.adler);

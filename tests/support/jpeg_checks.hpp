@@ -12,6 +12,17 @@ void check_sound_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longes
 /// With optimal tables they give the CPU's pixels, in about as few bytes.
 void check_optimal_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
 
+/// Whatever their scans, they stay progressive, with the CPU's pixels in about as few bytes.
+void check_progressive_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
+void check_damaged_progressive_jpegs(gpu::CodecDevice& device, unsigned count,
+                                     unsigned longest_side);
+
+/// What follows the last block sends no file to the CPU, and gets the CPU's warnings.
+void check_stray_bytes(gpu::CodecDevice& device);
+
+/// To PNG and back, with fixed tones and chosen ones.
+void check_conversions(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
+
 /// A damaged file is declined, or gives the CPU's bytes with no warning there.
 void check_damaged_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
 
@@ -21,7 +32,7 @@ void check_measured_jpegs(gpu::CodecDevice& device, unsigned count, unsigned lon
 /// With our Huffman decoder in it, libjpeg-turbo gives the same pixels, warnings and errors.
 void check_scan_reader(unsigned count, unsigned longest_side);
 
-/// One that is large enough for the CPU to code in bands.
+/// One that is large enough for the CPU to code in bands, and large progressive ones.
 void check_large_jpeg(gpu::CodecDevice& device);
 
 }  // namespace cudakit::test

@@ -68,6 +68,36 @@ void choose_tables(jpeg_compress_struct& state, Random& random) {
   }
 }
 
+/// Any script that gives every bit: bands of any width, refined in any order.
+std::vector<jpeg_scan_info> choose_script(int components, Random& random) {
+  std::vector<jpeg_scan_info> script;
+  std::vector<jpeg_scan_info> waiting;
+  const auto low_bit = [&] { return static_cast<int>(below(random, 4)); };
+  for (int first = 0; first < components;) {
+    const int count = 1 + static_cast<int>(below(random, components - first));
+    script.push_back({count, {first, first + 1, first + 2}, 0, 0, 0, low_bit()});
+    if (script.back().Al > 0) {
+      waiting.push_back(script.back());
+      waiting.back().Ah = waiting.back().Al--;
+    }
+    first += count;
+  }
+  for (int c = 0; c < components; ++c) {
+    for (int first = 1, bands = 1; first < DCTSIZE2; ++bands) {
+      const int last = bands == 3 ? 63 : std::min(63, first + static_cast<int>(below(random, 80)));
+      waiting.push_back({1, {c}, first, last, 0, low_bit()});
+      first = last + 1;
+    }
+  }
+  while (!waiting.empty()) {
+    const auto next = waiting.begin() + below(random, waiting.size());
+    script.push_back(*next);
+    next->Ah = next->Al--;
+    if (next->Ah == 0) waiting.erase(next);
+  }
+  return script;
+}
+
 std::vector<std::uint8_t> finish(jpeg::Encoder& encoder, const Pixels& pixels) {
   encoder.start(pixels.shape.height, 0);
   encoder.write(pixels, 0, pixels.shape.height);
@@ -77,7 +107,7 @@ std::vector<std::uint8_t> finish(jpeg::Encoder& encoder, const Pixels& pixels) {
 
 }  // namespace
 
-std::vector<std::uint8_t> random_jpeg(std::uint64_t seed, unsigned longest_side) {
+std::vector<std::uint8_t> random_jpeg(std::uint64_t seed, unsigned longest_side, bool progressive) {
   Random random(seed);
   const auto side = [&] { return 1 + below(random, below(random, 4) == 0 ? 18 : longest_side); };
   const ImageShape shape{side(), side(), seed % 6 == 0 ? 1U : 3U};
@@ -89,15 +119,24 @@ std::vector<std::uint8_t> random_jpeg(std::uint64_t seed, unsigned longest_side)
   choose_tables(encoder.state, random);
   if (below(random, 3) == 0)
     encoder.state.restart_interval = 1 + below(random, 1U << below(random, 8));
+  const std::vector<jpeg_scan_info> script = choose_script(encoder.state.num_components, random);
+  if (progressive && seed % 4 == 0) {
+    jpeg_simple_progression(&encoder.state);
+  } else if (progressive) {
+    encoder.state.scan_info = script.data();
+    encoder.state.num_scans = static_cast<int>(script.size());
+  }
   return finish(encoder, pixels);
 }
 
-std::vector<std::uint8_t> plain_jpeg(unsigned width, unsigned height) {
+std::vector<std::uint8_t> plain_jpeg(unsigned width, unsigned height, bool progressive,
+                                     unsigned patch) {
   Random random(1);
-  const Pixels pixels = paint({width, height, 3}, 12, 0, random);
+  const Pixels pixels = paint({width, height, 3}, 12, patch, random);
   jpeg::Encoder encoder(pixels.shape, nullptr, {.quality = 90});
   encoder.state.comp_info[0].h_samp_factor = encoder.state.comp_info[0].v_samp_factor = 2;
   encoder.state.restart_interval = 0;
+  if (progressive) jpeg_simple_progression(&encoder.state);
   return finish(encoder, pixels);
 }
 

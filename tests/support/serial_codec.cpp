@@ -5,6 +5,7 @@
 #include "codec/jpeg/stages.hpp"
 #include "codec/png/stages.hpp"
 #include "cudakit/error.hpp"
+#include "pixel/stages.hpp"
 
 namespace cudakit::test {
 namespace {
@@ -49,6 +50,7 @@ class SerialLane final : public gpu::CodecLane {
                   const void* wave, Report& /*report*/) override {
     if (--codec_.waves_before_failing < 0) throw Error(ErrorKind::gpu, "the stand-in GPU failed");
     run_if_named<jpeg::Wave>(codec, wave, jpeg::Stages{});
+    run_if_named<pixel::Wave>(codec, wave, pixel::Stages{});
     run_if_named<png::Wave>(codec, wave, png::Stages{});
   }
 

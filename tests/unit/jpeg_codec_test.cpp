@@ -24,6 +24,22 @@ TEST_F(SerialJpeg, DamagedFiles) {
   check_damaged_jpegs(device, 1000, 60);
 }
 
+TEST_F(SerialJpeg, ProgressiveFiles) {
+  check_progressive_jpegs(device, 300, 150);
+}
+
+TEST_F(SerialJpeg, DamagedProgressiveFiles) {
+  check_damaged_progressive_jpegs(device, 1000, 60);
+}
+
+TEST_F(SerialJpeg, StrayBytes) {
+  check_stray_bytes(device);
+}
+
+TEST_F(SerialJpeg, Conversions) {
+  check_conversions(device, 60, 100);
+}
+
 TEST_F(SerialJpeg, MeasuredFiles) {
   check_measured_jpegs(device, 150, 150);
 }

@@ -1,12 +1,13 @@
-// A team for each image turns its bits into coefficients. Each thread has one stretch of the scan,
-// and self_sync.hpp finds where in which block of a unit each stretch starts.
+// A team for each sequential image turns its bits into coefficients. Each thread has one stretch of
+// the scan, and self_sync.hpp finds where in which block of a unit each stretch starts.
 #pragma once
 
 #include "block/prefix_sums.hpp"
 #include "block/team.hpp"
+#include "codec/huffman/bit_reader.hpp"
 #include "codec/huffman/decode_table.hpp"
 #include "codec/huffman/self_sync.hpp"
-#include "codec/jpeg/wave.hpp"
+#include "codec/jpeg/symbols.hpp"
 
 namespace cudakit::jpeg {
 
@@ -16,14 +17,14 @@ class DecodeStage {
   static constexpr kernels::Phase phase = kernels::decoding;
   static constexpr unsigned threads = 512;
   static constexpr unsigned resident = 2;
-  static unsigned teams(const Wave& wave) { return wave.images; }
+  static unsigned teams(const Wave& wave) { return wave.is_progressive ? 0 : wave.images; }
 
   template <class Team>
   CUDAKIT_HOST_DEVICE void run(const Team& team, const Wave& wave, unsigned image) {
     if (wave.outcomes[image].verdict != 0) return;
     const ImageTask& task = wave.tasks[image];
     prepare(team, task);
-    const Verdict verdict = decode(team, task);
+    const Verdict verdict = decode(team, task, wave.outcomes[image]);
     if (verdict == Verdict::sound) sum_dc_differences(team, task);
     team.alone([&] { wave.outcomes[image].verdict = static_cast<unsigned>(verdict); });
   }
@@ -38,7 +39,7 @@ class DecodeStage {
   /// many bits, one behind the other, a core would be quicker.
   static constexpr unsigned most_serial_bits = 1 << 22;
 
-  struct Scan {
+  struct Stretches {
     const std::uint32_t* words;
     const unsigned* ends;
     unsigned last_interval;
@@ -46,77 +47,51 @@ class DecodeStage {
     unsigned table_period;
   };
 
-  /// The bits from a position on, held in registers.
-  class Reader {
-   public:
-    CUDAKIT_HOST_DEVICE Reader(const std::uint32_t* words, unsigned position)
-        : next_(words + position / 32 + 1),
-          bits_(next_[-1] >> position % 32),
-          ahead_(*next_),
-          count_(32 - position % 32) {}
-
-    /// At least 32 of them.
-    CUDAKIT_HOST_DEVICE std::uint64_t peek() {
-      if (count_ < 32) {
-        bits_ |= std::uint64_t{ahead_} << count_;
-        count_ += 32;
-        ahead_ = *++next_;
-      }
-      return bits_;
-    }
-    CUDAKIT_HOST_DEVICE void skip(unsigned count) {
-      bits_ >>= count;
-      count_ -= count;
-    }
-
-   private:
-    const std::uint32_t* next_;
-    std::uint64_t bits_;
-    std::uint32_t ahead_;  ///< Loaded early, so that its wait overlaps other work.
-    unsigned count_;
-  };
-
   /// Hears what a stretch holds. This one only counts the blocks that end in it.
   struct Counter {
     unsigned block = 0;
 
     CUDAKIT_HOST_DEVICE void value(unsigned /*k*/, std::uint64_t /*bits*/, unsigned /*size*/) {}
+    CUDAKIT_HOST_DEVICE void end_of_block(unsigned /*bits_left*/) { ++block; }
     CUDAKIT_HOST_DEVICE void end_of_interval(unsigned /*interval*/, bool /*is_clean*/) {}
   };
 
   /// Stores the coefficients, and finds out whether the scan is just what its header promises.
+  /// Whatever follows the image's last block is only counted.
   struct Writer {
     unsigned block;
     Block* blocks;
     unsigned* dc_differences;
     unsigned block_count;
     unsigned interval_blocks;
+    unsigned& stray_bytes;
     bool sound = true;
 
     CUDAKIT_HOST_DEVICE void value(unsigned k, std::uint64_t bits, unsigned size) {
-      const bool fits = k < block_samples && block < block_count;
-      sound &= fits;
-      if (!fits) return;
-      // The top bit comes first. If it is 0, the value is negative.
-      auto number = static_cast<int>(huffman::reverse_bits(huffman::low_bits(bits, size), size));
-      if ((bits & 1) == 0) number -= (1 << size) - 1;
+      if (block >= block_count) return;
+      sound &= k < block_samples;
+      if (k >= block_samples) return;
+      const int number = value_of(bits, size);
       if (k == 0) {
         dc_differences[block] = static_cast<unsigned>(number);
       } else {
         blocks[block].set(k, number);
       }
     }
+    CUDAKIT_HOST_DEVICE void end_of_block(unsigned bits_left) {
+      if (++block == block_count) stray_bytes = bits_left / 8;
+    }
     CUDAKIT_HOST_DEVICE void end_of_interval(unsigned interval, bool is_clean) {
-      sound &= is_clean && block == lesser((interval + 1) * interval_blocks, block_count);
+      const unsigned due = (interval + 1) * interval_blocks;
+      sound &= due >= block_count ? block >= block_count : is_clean && block == due;
     }
   };
 
   template <class Team>
   CUDAKIT_HOST_DEVICE void prepare(const Team& team, const ImageTask& task) {
     for (unsigned c = 0; c < task.component_count; ++c) {
-      const Component& component = task.components[c];
-      tables_[2 * c].build_ranked(team, component.dc_table.counts, component.dc_table.symbols);
-      tables_[2 * c + 1].build_ranked(team, component.ac_table.counts, component.ac_table.symbols);
+      tables_[2 * c].build_ranked(team, task.dc_tables[c].counts, task.dc_tables[c].symbols);
+      tables_[2 * c + 1].build_ranked(team, task.ac_tables[c].counts, task.ac_tables[c].symbols);
     }
     team.range(task.slots,
                [&](unsigned slot) { dc_table_of_[slot] = 2 * task.component_of(slot); });
@@ -127,12 +102,13 @@ class DecodeStage {
   }
 
   template <class Team>
-  CUDAKIT_HOST_DEVICE Verdict decode(const Team& team, const ImageTask& task) {
+  CUDAKIT_HOST_DEVICE Verdict decode(const Team& team, const ImageTask& task,
+                                     ImageOutcome& outcome) {
     const unsigned last_interval = task.intervals(task.old_interval) - 1;
-    const Scan scan{reinterpret_cast<const std::uint32_t*>(task.bits), task.interval_ends,
-                    last_interval,
-                    greater(8 * task.interval_ends[last_interval] / threads + 1, shortest_stretch),
-                    task.table_period};
+    const Stretches scan{
+        reinterpret_cast<const std::uint32_t*>(task.bits), task.interval_ends, last_interval,
+        greater(8 * task.interval_ends[last_interval] / threads + 1, shortest_stretch),
+        task.table_period};
     typename Team::template Private<huffman::Chain> chains;
     typename Team::template Private<unsigned> blocks;
     team.each([&](unsigned thread) { chains[thread] = {0}; });
@@ -148,8 +124,12 @@ class DecodeStage {
     team.scan(blocks);
     const bool irregular = team.any([&](unsigned thread) {
       if (thread > last) return false;
-      Writer writer{blocks[thread], task.blocks, task.block_numbers, task.block_count(),
-                    task.old_interval * task.slots};
+      Writer writer{blocks[thread],
+                    task.blocks,
+                    task.block_numbers,
+                    task.block_count(),
+                    task.old_interval * task.slots,
+                    outcome.stray_bytes};
       read(scan, thread, chains[thread], writer);
       return !writer.sound;
     });
@@ -158,7 +138,7 @@ class DecodeStage {
 
   /// A state is how far into the stretch its first symbol starts, the slot, and the zigzag index.
   template <class Listener>
-  CUDAKIT_HOST_DEVICE unsigned read(const Scan& scan, unsigned thread, huffman::Chain& chain,
+  CUDAKIT_HOST_DEVICE unsigned read(const Stretches& scan, unsigned thread, huffman::Chain& chain,
                                     Listener& listener) const {
     const unsigned limit = (thread + 1) * scan.stretch_bits;
     unsigned position = limit - scan.stretch_bits + (chain.start >> 10);
@@ -167,7 +147,7 @@ class DecodeStage {
     unsigned interval = count_leading(
         scan.last_interval, [&](unsigned earlier) { return 8 * scan.ends[earlier] < position; });
     unsigned end = 8 * scan.ends[interval];
-    Reader reader(scan.words, lesser(position, end));
+    huffman::BitReader reader(scan.words, lesser(position, end));
     unsigned dc_table = dc_table_of_[slot];
     chain.ends = false;
     while (position < limit) {
@@ -193,7 +173,7 @@ class DecodeStage {
       if (size != 0) listener.value(k, bits >> length, size);
       if (++k < block_samples && !is_last) continue;
       k = 0;
-      ++listener.block;
+      listener.end_of_block(end - position);
       slot = slot + 1 == scan.table_period ? 0 : slot + 1;
       dc_table = dc_table_of_[slot];
     }

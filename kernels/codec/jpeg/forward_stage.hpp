@@ -1,5 +1,6 @@
-// A team for each tile takes the planes to RGB, through the tone and back, into shared memory. Then
-// a thread for each block transforms and quantises it. RGB never goes to device memory.
+// A team for each tile takes its pixels to YCbCr, into shared memory. Then a thread for each block
+// transforms and quantises it. The pixels are the surface's. In a fused pass they come from the
+// decoder's planes instead, through the tone, and RGB never goes to device memory.
 #pragma once
 
 #include "block/team.hpp"
@@ -8,10 +9,11 @@
 
 namespace cudakit::jpeg {
 
+template <bool IsFused>
 class ForwardStage {
  public:
-  static constexpr const char* name = "tone-dct";
-  static constexpr kernels::Phase phase = kernels::encoding;
+  static constexpr const char* name = IsFused ? "tone-dct" : "dct";
+  static constexpr kernels::Phase phase = IsFused ? kernels::fusing : kernels::loading_pixels;
   static constexpr unsigned threads = tile_blocks;
   static constexpr unsigned resident = 5;
   static unsigned teams(const Wave& wave) { return wave.tiles; }
@@ -24,7 +26,7 @@ class ForwardStage {
     prepare(team, tile);
     with_sampling(task, [&]<unsigned Channels, unsigned Across, unsigned Down>(
                             Sampling<Channels, Across, Down>) {
-      tone_tile<Channels, Across, Down>(team, tile);
+      fill_tile<Channels, Across, Down>(team, tile);
     });
     team.range(tile.units * task.slots, [&](unsigned k) {
       transform(task, k / task.slots, k % task.slots,
@@ -55,11 +57,10 @@ class ForwardStage {
     const ImageTask& task = tile.task;
     team.each([&](unsigned thread) {
       for (unsigned k = thread; k < task.component_count * block_samples; k += threads) {
-        const unsigned divisor =
-            8U * task.components[k / block_samples].new_steps[k % block_samples];
+        const unsigned divisor = 8U * task.new_steps[k / block_samples][k % block_samples];
         divisors_[k / block_samples][k % block_samples] = {divisor / 2, ~0U / divisor + 1};
       }
-      for (unsigned k = thread; k < sizeof table_; k += threads)
+      for (unsigned k = thread; IsFused && k < sizeof table_; k += threads)
         table_[k] = static_cast<const std::uint8_t*>(task.tone.table)[k];
       const unsigned unit = tile.first_unit + thread;
       corners_[thread] = {unit % task.units_across * task.components[0].across * block_side,
@@ -68,7 +69,7 @@ class ForwardStage {
   }
 
   template <unsigned Channels, unsigned Across, unsigned Down, class Team>
-  CUDAKIT_HOST_DEVICE void tone_tile(const Team& team, const Tile& tile) {
+  CUDAKIT_HOST_DEVICE void fill_tile(const Team& team, const Tile& tile) {
     const ImageTask& task = tile.task;
     Plane planes[Channels];
     Slots slots[Channels];
@@ -79,6 +80,7 @@ class ForwardStage {
       slots[c] = {component.first_slot, component.across};
     }
     const kernels::ImageTone tone{table_, task.tone.kept};
+    const pixel::Surface surface = task.surface;
     const unsigned unit_slots = task.slots;
     // A unit is 4 or 8 squares each way.
     const unsigned across_bits = 1 + task.components[0].across;
@@ -93,7 +95,14 @@ class ForwardStage {
                            2 * (k >> across_bits & ((1U << down_bits) - 1))};
         const Place place{corners_[unit].x + within.x, corners_[unit].y + within.y};
         Square square[Channels];
-        tone_square<Channels, Across, Down>(planes, place, tone, effects[thread], square);
+        // To the right of the image its last column repeats. Below it, its last square does.
+        const Place real{lesser(place.x, (planes[0].width - 1) & ~1U),
+                         lesser(place.y, (planes[0].height - 1) & ~1U)};
+        if constexpr (IsFused) {
+          tone_square<Channels, Across, Down>(planes, place, real, tone, effects[thread], square);
+        } else {
+          load_square<Channels>(surface, place.x, real.y, square);
+        }
         const bool is_below = place.y >= planes[0].height;
         put<1, 1>(square[0], is_below, unit * unit_slots, slots[0], within);
         CUDAKIT_UNROLL
@@ -101,17 +110,32 @@ class ForwardStage {
           put<Across, Down>(square[c], is_below, unit * unit_slots, slots[c], within);
       }
     });
-    kernels::add_effects(team, effects, tile.outcome.effect);
+    if (IsFused) kernels::add_effects(team, effects, tile.outcome.effect);
   }
 
-  /// To the right of the image its last column repeats. Below it, its last square does.
+  /// The surface may have alpha too.
+  template <unsigned Channels>
+  CUDAKIT_HOST_DEVICE static void load_square(const pixel::Surface& surface, unsigned x, unsigned y,
+                                              Square* square) {
+    CUDAKIT_UNROLL
+    for (unsigned k = 0; k < 4; ++k) {
+      const std::uint8_t* const samples = surface.pixel(
+          lesser(x + k % 2, surface.shape.width - 1), lesser(y + k / 2, surface.shape.height - 1));
+      Colour colour{};
+      CUDAKIT_UNROLL
+      for (unsigned c = 0; c < Channels; ++c) colour.of[c] = samples[c];
+      if (Channels > 1) colour = to_ycbcr(colour);
+      CUDAKIT_UNROLL
+      for (unsigned c = 0; c < Channels; ++c) square[c].at[k / 2][k % 2] = colour.of[c];
+    }
+  }
+
   template <unsigned Channels, unsigned Across, unsigned Down>
-  CUDAKIT_HOST_DEVICE static void tone_square(const Plane* planes, Place place,
+  CUDAKIT_HOST_DEVICE static void tone_square(const Plane* planes, Place place, Place real,
                                               const kernels::ImageTone& tone,
                                               kernels::ToneEffect& effect, Square* square) {
     const unsigned width = planes[0].width;
     const unsigned height = planes[0].height;
-    const Place real{lesser(place.x, (width - 1) & ~1U), lesser(place.y, (height - 1) & ~1U)};
     upsample_all<Channels, Across, Down>(planes, real.x, real.y, square);
     CUDAKIT_UNROLL
     for (unsigned k = 0; k < 4; ++k) {

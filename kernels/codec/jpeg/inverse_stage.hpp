@@ -24,7 +24,7 @@ class InverseStage {
     if (verdict == Verdict::irregular || verdict == Verdict::slow_to_decode) return;
     team.range(task.component_count * block_samples, [&](unsigned k) {
       steps_[k / block_samples][k % block_samples] =
-          task.components[k / block_samples].old_steps[k % block_samples];
+          task.old_steps[k / block_samples][k % block_samples];
     });
     // Neighbouring threads take the same slot of neighbouring units, so their stores lie close.
     team.range(tile.units * task.slots, [&](unsigned k) {

@@ -27,36 +27,42 @@ class UnstuffStage {
   static constexpr kernels::Phase phase = kernels::decoding;
   static constexpr unsigned threads = 1024;
   static constexpr unsigned resident = 1;
-  static unsigned teams(const Wave& wave) { return wave.images; }
+  static unsigned teams(const Wave& wave) { return wave.is_progressive ? 0 : wave.images; }
 
   template <class Team>
   CUDAKIT_HOST_DEVICE static void run(const Team& team, const Wave& wave, unsigned image) {
     const ImageTask& task = wave.tasks[image];
-    const ByteStream input = task.stuffed;
-    const unsigned last_interval = task.intervals(task.old_interval) - 1;
+    if (!unstuff(team, task.stuffed, 0, task.bits, task.interval_ends,
+                 task.intervals(task.old_interval)))
+      team.alone([&] { wave.outcomes[image].verdict = static_cast<unsigned>(Verdict::irregular); });
+  }
+
+  /// Copies the input from `start` on to the same place in `bits`, and notes where its intervals
+  /// end there. False unless it has just that many.
+  template <class Team>
+  CUDAKIT_HOST_DEVICE static bool unstuff(const Team& team, ByteStream input, unsigned start,
+                                          std::uint8_t* bits, unsigned* ends, unsigned intervals) {
+    const unsigned last_interval = intervals - 1;
     typename Team::template Private<Group> groups;
     typename Team::template Private<unsigned> counts;  // Markers times 2^16, plus bytes.
-    unsigned written = 0;
+    unsigned written = start;
     unsigned markers = 0;
-    bool irregular = input.size == 0 || input.byte(input.size - 1) == 0xff;
-    for (unsigned first = 0; first < input.size && !irregular; first += 8 * threads) {
+    bool irregular = input.size == start || input.byte(input.size - 1) == 0xff;
+    for (unsigned first = start; first < input.size && !irregular; first += 8 * Team::size) {
       team.each([&](unsigned thread) {
         groups[thread] = read_group(input, first + 8 * thread);
         counts[thread] = count_ones(groups[thread].markers) << 16 | count_ones(groups[thread].kept);
       });
       const unsigned total = team.scan(counts);
       irregular = markers + (total >> 16) > last_interval || team.any([&](unsigned thread) {
-        return !write_group(task, groups[thread], written + (counts[thread] & 0xffff),
+        return !write_group(bits, ends, groups[thread], written + (counts[thread] & 0xffff),
                             markers + (counts[thread] >> 16));
       });
       written += total & 0xffff;
       markers += total >> 16;
     }
-    team.alone([&] {
-      task.interval_ends[last_interval] = written;
-      if (irregular || markers != last_interval)
-        wave.outcomes[image].verdict = static_cast<unsigned>(Verdict::irregular);
-    });
+    team.alone([&] { ends[last_interval] = written; });
+    return !irregular && markers == last_interval;
   }
 
  private:
@@ -78,9 +84,8 @@ class UnstuffStage {
   }
 
   /// False if a marker is not the restart that is due.
-  CUDAKIT_HOST_DEVICE static bool write_group(const ImageTask& task, const Group& group,
-                                              unsigned at, unsigned interval) {
-    std::uint8_t* const bits = task.bits;
+  CUDAKIT_HOST_DEVICE static bool write_group(std::uint8_t* bits, unsigned* ends,
+                                              const Group& group, unsigned at, unsigned interval) {
     bool sound = true;
     CUDAKIT_UNROLL
     for (unsigned k = 0; k < 8; ++k) {
@@ -88,7 +93,7 @@ class UnstuffStage {
       if ((group.kept >> k & 1) != 0) bits[at++] = mirrored(byte);
       if ((group.markers >> k & 1) == 0) continue;
       sound &= byte == first_restart_marker + interval % 8;
-      task.interval_ends[interval++] = at;
+      ends[interval++] = at;
     }
     return sound;
   }
@@ -107,7 +112,8 @@ class StuffStage {
     if (wave.outcomes[image].verdict != 0) return;
     const ImageTask& task = wave.tasks[image];
     const unsigned* const ends = task.interval_ends;
-    const unsigned markers = task.intervals(task.new_interval) - 1;
+    const unsigned markers = task.new_intervals - 1;
+    unsigned* const scan_ends = wave.outcomes[image].scan_ends;
     const ByteStream input{reinterpret_cast<const std::uint32_t*>(task.bits), ends[markers]};
     auto* const out = reinterpret_cast<std::uint8_t*>(task.blocks);
     const auto group_at = [&](unsigned at) {
@@ -125,8 +131,12 @@ class StuffStage {
           std::uint8_t* to = out + at + stuffed_before + 2 * interval;
           for (unsigned k = 0; k < lesser(8, input.size - at); ++k) {
             if (at + k == end) {
+              const unsigned scan = task.scan_of_interval(interval);
+              const unsigned in_scan = interval - task.new_scans[scan].first_interval;
+              if (in_scan + 1 == task.new_scans[scan].intervals())
+                scan_ends[scan] = static_cast<unsigned>(to - out);
               *to++ = 0xff;
-              *to++ = static_cast<std::uint8_t>(first_restart_marker + interval % 8);
+              *to++ = static_cast<std::uint8_t>(first_restart_marker + in_scan % 8);
               end = ends[++interval];
             }
             const auto byte = static_cast<unsigned>(bytes >> 8 * k & 0xff);
@@ -134,7 +144,7 @@ class StuffStage {
             if (byte == 0xff) *to++ = 0;
           }
         });
-    team.alone([&] { wave.outcomes[image].size = input.size + stuffed + 2 * markers; });
+    team.alone([&] { scan_ends[task.new_scan_count - 1] = input.size + stuffed + 2 * markers; });
   }
 };
 

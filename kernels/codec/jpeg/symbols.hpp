@@ -1,4 +1,4 @@
-// The symbols that code one block of the output.
+// The symbols that code a block in a sequential scan, and what all scans share.
 #pragma once
 
 #include "codec/huffman/bit_writer.hpp"
@@ -6,6 +6,22 @@
 #include "codec/jpeg/wave.hpp"
 
 namespace cudakit::jpeg {
+
+/// The number in the `size` bits after a code. The top bit comes first; if it is 0, the number is
+/// negative.
+CUDAKIT_HOST_DEVICE inline int value_of(std::uint64_t bits, unsigned size) {
+  const auto number = static_cast<int>(huffman::reverse_bits(huffman::low_bits(bits, size), size));
+  return (bits & 1) == 0 ? number - ((1 << size) - 1) : number;
+}
+
+/// Calls emit(table, symbol, the bits that follow its code). `value` is not zero.
+template <class Emit>
+CUDAKIT_HOST_DEVICE void emit_value(Emit& emit, unsigned table, unsigned run, int value) {
+  const auto magnitude = static_cast<unsigned>(value < 0 ? -value : value);
+  const unsigned size = highest_bit(magnitude) + 1;
+  const unsigned bits = huffman::low_bits(value < 0 ? ~magnitude : magnitude, size);
+  emit(table, run << 4 | size, huffman::Bits{huffman::reverse_bits(bits, size), size});
+}
 
 /// The DC of the component's block before, or 0 after a restart.
 CUDAKIT_HOST_DEVICE inline int predicted_dc(const ImageTask& task, unsigned block) {
@@ -16,20 +32,13 @@ CUDAKIT_HOST_DEVICE inline int predicted_dc(const ImageTask& task, unsigned bloc
   return task.blocks[block - task.slots + component.slots() - 1].groups[0][0];
 }
 
-/// Calls emit(table, symbol, the bits that follow its code) for each in turn.
 template <class Emit>
-CUDAKIT_HOST_DEVICE void for_each_symbol(const ImageTask& task, unsigned block, Emit emit) {
-  const auto emit_value = [&](unsigned table, unsigned run, int value) {
-    const auto magnitude = static_cast<unsigned>(value < 0 ? -value : value);
-    const unsigned size = highest_bit(magnitude) + 1;
-    const unsigned bits = huffman::low_bits(value < 0 ? ~magnitude : magnitude, size);
-    emit(table, run << 4 | size, huffman::Bits{huffman::reverse_bits(bits, size), size});
-  };
+CUDAKIT_HOST_DEVICE void emit_sequential(const ImageTask& task, unsigned block, Emit& emit) {
   const unsigned dc_table = task.component_of(block % task.slots) == 0 ? 0 : 2;
   const Block& coefficients = task.blocks[block];
   Block::Group group = coefficients.groups[0];
   const int difference = group[0] - predicted_dc(task, block);
-  difference == 0 ? emit(dc_table, 0U, huffman::Bits{}) : emit_value(dc_table, 0, difference);
+  difference == 0 ? emit(dc_table, 0U, huffman::Bits{}) : emit_value(emit, dc_table, 0, difference);
 
   group.pairs[0] &= 0xffff0000;
   unsigned next = 1;  // The first coefficient that has not been coded.
@@ -41,7 +50,7 @@ CUDAKIT_HOST_DEVICE void for_each_symbol(const ImageTask& task, unsigned block, 
         if (group[k] == 0) continue;
         unsigned run = 8 * g + k - next;
         for (; run >= 16; run -= 16) emit(dc_table + 1, sixteen_zeros, huffman::Bits{});
-        emit_value(dc_table + 1, run, group[k]);
+        emit_value(emit, dc_table + 1, run, group[k]);
         next = 8 * g + k + 1;
       }
     }
@@ -50,14 +59,19 @@ CUDAKIT_HOST_DEVICE void for_each_symbol(const ImageTask& task, unsigned block, 
   if (next < block_samples) emit(dc_table + 1, end_of_block, huffman::Bits{});
 }
 
-/// Calls put(bits) with each symbol's code and value.
-template <class Put>
-CUDAKIT_HOST_DEVICE void code_block(const ImageTask& task, unsigned block, Put put) {
-  const unsigned* const codes = task.codes;
-  for_each_symbol(task, block, [&](unsigned table, unsigned symbol, huffman::Bits value) {
-    const unsigned code = codes[table * symbol_count + symbol];
-    put(huffman::Bits{code >> 5 | value.value << code % 32, code % 32 + value.count});
-  });
-}
+/// How the encoding stages get at a block's symbols.
+struct SequentialCoding {
+  static constexpr bool is_progressive = false;
+  static constexpr unsigned tables = sequential_tables;
+
+  /// Calls visit(scan, the block's index in it, emit_all) for each scan that has the block.
+  /// emit_all(emit, put) calls `emit` with each symbol, and put(bits) with bits that have no code.
+  template <class Visit>
+  CUDAKIT_HOST_DEVICE static void for_each_item(const ImageTask& task, unsigned block,
+                                                Visit visit) {
+    visit(task.new_scans[0], block,
+          [&](auto emit, auto /*put*/) { emit_sequential(task, block, emit); });
+  }
+};
 
 }  // namespace cudakit::jpeg

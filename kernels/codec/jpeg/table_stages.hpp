@@ -7,33 +7,40 @@
 namespace cudakit::jpeg {
 
 /// A team for each tile adds its symbols to the image's counts.
+template <class Coding>
 class CountStage {
  public:
   static constexpr const char* name = "count";
   static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = tile_blocks;
   static constexpr unsigned resident = 8;
-  static unsigned teams(const Wave& wave) { return wave.any_optimises ? wave.tiles : 0; }
+  static unsigned teams(const Wave& wave) {
+    return wave.any_optimises && wave.is_progressive == Coding::is_progressive ? wave.tiles : 0;
+  }
 
   template <class Team>
   CUDAKIT_HOST_DEVICE void run(const Team& team, const Wave& wave, unsigned number) {
     const Tile tile = wave.tile(number);
     const ImageTask& task = tile.task;
     if (tile.outcome.verdict != 0 || !task.optimises) return;
-    team.range(output_tables * symbol_count, [&](unsigned k) { counts_[k] = 0; });
+    team.range(Coding::tables * symbol_count, [&](unsigned k) { counts_[k] = 0; });
     team.range(tile.units * task.slots, [&](unsigned k) {
-      for_each_symbol(task, tile.first_unit * task.slots + k,
-                      [&](unsigned table, unsigned symbol, huffman::Bits /*value*/) {
-                        atomic_add(counts_[table * symbol_count + symbol], 1);
-                      });
+      Coding::for_each_item(task, tile.first_unit * task.slots + k,
+                            [&](const OutputScan& /*scan*/, unsigned /*index*/, auto emit_all) {
+                              emit_all(
+                                  [&](unsigned table, unsigned symbol, huffman::Bits /*value*/) {
+                                    atomic_add(counts_[table * symbol_count + symbol], 1);
+                                  },
+                                  [](huffman::Bits /*bits*/) {});
+                            });
     });
-    team.range(output_tables * symbol_count, [&](unsigned k) {
+    team.range(Coding::tables * symbol_count, [&](unsigned k) {
       if (counts_[k] != 0) atomic_add(task.symbol_counts[k], counts_[k]);
     });
   }
 
  private:
-  unsigned counts_[output_tables * symbol_count];
+  unsigned counts_[Coding::tables * symbol_count];
 };
 
 /// A team for each table of each image.
@@ -43,14 +50,15 @@ class CodesStage {
   static constexpr kernels::Phase phase = kernels::encoding;
   static constexpr unsigned threads = symbol_count + warp_threads;
   static constexpr unsigned resident = 4;
-  static unsigned teams(const Wave& wave) { return wave.images * output_tables; }
+  static unsigned teams(const Wave& wave) {
+    return wave.images * (wave.is_progressive ? progressive_tables : sequential_tables);
+  }
 
   template <class Team>
   CUDAKIT_HOST_DEVICE void run(const Team& team, const Wave& wave, unsigned number) {
-    const ImageTask& task = wave.tasks[number / output_tables];
-    const unsigned table = number % output_tables;
-    if (wave.outcomes[number / output_tables].verdict != 0 || table >= 2 * task.component_count)
-      return;
+    const ImageTask& task = wave.tasks[number % wave.images];
+    const unsigned table = number / wave.images;
+    if (wave.outcomes[number % wave.images].verdict != 0 || table >= task.table_count) return;
     TableSpec& spec = task.tables[table];
     if (task.optimises) optimise(team, task.symbol_counts + table * symbol_count, spec);
     team.range(symbol_count, [&](unsigned rank) {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "codec/png/filter.hpp"
-#include "codec/png/row_chunk.hpp"
+#include "codec/png/wave.hpp"
 
 namespace cudakit::png {
 
@@ -19,7 +19,7 @@ class UnfilterStage {
   template <class Team>
   CUDAKIT_HOST_DEVICE void run(const Team& team, const Wave& wave, unsigned image) {
     const ImageTask task = wave.tasks[image];
-    if (task.entry == Entry::pixels || wave.outcomes[image].declined != 0) return;
+    if (wave.outcomes[image].declined != 0) return;
     const bool unknown_filter = team.any([&](unsigned thread) {
       bool found = false;
       for (unsigned y = thread; y < task.height; y += threads)
@@ -53,6 +53,18 @@ class UnfilterStage {
     Filter filter;
     kernels::ToneEffect effect;
   };
+
+  CUDAKIT_HOST_DEVICE static RowChunk* chunks_of(const ImageTask& task, unsigned row) {
+    return reinterpret_cast<RowChunk*>(task.pixels + std::size_t{row} * task.pitch);
+  }
+
+  CUDAKIT_HOST_DEVICE static RowChunk toned(const ImageTask& task, const RowChunk& raw,
+                                            unsigned chunk, kernels::ToneEffect& effect) {
+    const unsigned valid = task.row_bytes - chunk * chunk_bytes;
+    return task.sample_bytes == 1
+               ? pixel::toned<std::uint8_t>(raw, task.channels, valid, task.tone, effect)
+               : pixel::toned<std::uint16_t>(raw, task.channels, valid, task.tone, effect);
+  }
 
   CUDAKIT_HOST_DEVICE void advance(const ImageTask& task, unsigned y, unsigned chunk,
                                    RowState& state) {
@@ -94,10 +106,10 @@ class UnfilterStage {
     RowChunk raw{};
     int recent[Back];  // The pixel to the left.
     CUDAKIT_UNROLL
-    for (unsigned k = 0; k < Back; ++k) recent[k] = byte_of(state.left, 8 - Back + k);
+    for (unsigned k = 0; k < Back; ++k) recent[k] = pixel::byte_of(state.left, 8 - Back + k);
     CUDAKIT_UNROLL
     for (unsigned i = 0; i < chunk_bytes; ++i) {
-      const int corner = i < Back ? byte_of(state.corner, (8 - Back + i) % 8)
+      const int corner = i < Back ? pixel::byte_of(state.corner, (8 - Back + i) % 8)
                                   : above[(i + chunk_bytes - Back) % chunk_bytes];
       int& left = recent[i % Back];
       left = (in[i] + predict(state.filter, {left, above[i], corner})) & 0xff;

@@ -3,15 +3,15 @@
 
 #include "codec/deflate/piece.hpp"
 #include "codec/stages.hpp"
-#include "codec/tone/tone.hpp"
+#include "pixel/row_chunk.hpp"
 
 namespace cudakit::png {
 
-/// The stage at which an image joins.
-enum class Entry : std::uint8_t { stream, filtered, pixels };
+/// The stage at which an image joins. `pixels` come from the host, in rows with no padding.
+enum class Entry : std::uint8_t { stream, filtered, pixels, surface };
 
-/// Rows are unfiltered this many bytes at a time: whole pixels, of any size.
-constexpr unsigned chunk_bytes = 24;
+using pixel::chunk_bytes;
+using pixel::RowChunk;
 
 constexpr unsigned deflate_teams_resident = 3;
 
@@ -26,7 +26,7 @@ struct ImageTask {
   unsigned sample_bytes;
   unsigned first_row;  ///< Among the wave's.
   unsigned first_piece;
-  kernels::ImageTone tone;  ///< It has no table until one is chosen.
+  kernels::ImageTone tone;  ///< It has a table only in a fused pass.
 
   // Each stage writes over what the one before the last has finished with.
   ByteStream stream;
@@ -69,7 +69,6 @@ struct Wave {
   unsigned pieces;
   unsigned teams;
   kernels::Phase pass;
-  unsigned* histograms;  ///< Of each image, in a first pass. Zeros at the start.
 
   /// The image that holds the wave's row or piece `index`, as `first` says.
   [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned image_of(unsigned index,

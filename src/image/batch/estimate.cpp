@@ -4,23 +4,34 @@
 
 #include "base/files/input_file.hpp"
 #include "cudakit/error.hpp"
+#include "gpu/tuning.hpp"
 
 namespace cudakit::batch {
 namespace {
 
-Saving saving_on(const Item& item, const ImageEncoding& encoding, bool is_only_file) try {
+Saving saving_on(const Item& item, const ImageFormat* target, const ImageEncoding& encoding,
+                 bool is_only_file) try {
   InputFile file(item.file.input);
-  const DeviceCodec* codec = format_of(file.peek(recognition_bytes)).device_codec;
-  return codec != nullptr && codec->can_write(encoding) ? codec->estimate(file, is_only_file)
-                                                        : Saving{};
+  const ImageFormat& format = format_of(file.peek(recognition_bytes));
+  const DeviceCodec* encoder = (target != nullptr ? *target : format).device_codec;
+  if (encoder == nullptr || !encoder->can_write(encoding)) return {};
+  // A file that is not compressed has the fewest pixels for its size.
+  Saving saving{.pixels = static_cast<double>(item.size) / 4};
+  if (format.device_codec != nullptr) saving = format.device_codec->estimate(file, is_only_file);
+  if (encoder == format.device_codec) return saving;
+  const double decoding = is_only_file ? 0 : saving.decoding_share * saving.seconds;
+  constexpr double device_bytes_per_pixel = 12;  // The surface, and an encoder's buffers.
+  return {.seconds = decoding + saving.pixels * encoder->encoding_seconds_per_pixel,
+          .images_per_core = saving.images_per_core,
+          .device_bytes = saving.pixels * device_bytes_per_pixel};
 } catch (const Error&) {
   return {};
 }
 
 }  // namespace
 
-double seconds_saved_by_gpu(const std::vector<Item>& items, const ImageEncoding& encoding,
-                            unsigned threads, Purpose purpose) {
+Forecast forecast_gpu(const std::vector<Item>& items, const ImageFormat* target,
+                      const ImageEncoding& encoding, unsigned threads, Purpose purpose) {
   constexpr std::size_t most_samples = 61;
   std::vector<const Item*> files;
   for (const Item& item : items) {
@@ -31,15 +42,21 @@ double seconds_saved_by_gpu(const std::vector<Item>& items, const ImageEncoding&
   const std::size_t samples = std::min(files.size(), most_samples);
   double seconds = 0;
   double longest = 0;
+  double memory = 0;
   for (std::size_t k = 0; k < samples; ++k) {
-    const Saving saving =
-        saving_on(*files[(2 * k + 1) * files.size() / (2 * samples)], encoding, items.size() == 1);
+    const Saving saving = saving_on(*files[(2 * k + 1) * files.size() / (2 * samples)], target,
+                                    encoding, items.size() == 1);
     const double share = purpose == Purpose::measure ? saving.decoding_share : 1;
     seconds +=
         share * saving.seconds * static_cast<double>(files.size()) / static_cast<double>(samples);
     longest = std::max(longest, saving.serial_seconds);
+    // Each lane needs room for an image.
+    const double at_once = std::min(static_cast<double>(files.size()),
+                                    std::max(saving.images_per_core * threads,
+                                             std::min(tuning::most_codec_lanes, threads) + 1.0));
+    memory += at_once * saving.device_bytes / static_cast<double>(samples);
   }
-  return std::max(seconds / threads, longest);
+  return {std::max(seconds / threads, longest), static_cast<std::uint64_t>(memory)};
 }
 
 }  // namespace cudakit::batch

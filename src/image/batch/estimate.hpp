@@ -6,10 +6,14 @@
 
 namespace cudakit::batch {
 
-/// The seconds of so many cores that the GPU's codecs would take over, from the files' sizes and a
-/// few of their headers. It uses no clock, so that one command always chooses the same device, and
-/// so writes the same bytes.
-double seconds_saved_by_gpu(const std::vector<Item>& items, const ImageEncoding& encoding,
-                            unsigned threads, Purpose purpose);
+struct Forecast {
+  double seconds_saved = 0;      ///< Of so many cores, that the GPU's codecs would take over.
+  std::uint64_t gpu_memory = 0;  ///< With less for its codecs, the GPU would be the slower.
+};
+
+/// From the files' sizes and a few of their headers. It uses no clock, so that one command on an
+/// idle GPU always chooses the same device, and so writes the same bytes.
+Forecast forecast_gpu(const std::vector<Item>& items, const ImageFormat* target,
+                      const ImageEncoding& encoding, unsigned threads, Purpose purpose);
 
 }  // namespace cudakit::batch

@@ -48,15 +48,27 @@ class Pipeline {
     context_.log.write(LogLevel::detail, "cpu      {}: {}", file.item.file.input, reason);
   }
 
+  DeviceImage offer_for(OpenFile& file) {
+    if (file.item.size == 0) return {.why_declined = "it could not be read again"};
+    if (!queue_.could_hold(file)) return {.why_declined = "it is too large for the memory budget"};
+    const ImageJob job = batch_.job_for(file, means_);
+    DeviceImage offer = offer_to_device(*file.image, batch_.target(), job);
+    if (!offer.is_declined() || !device_can_encode(*file.image, batch_.target(), job)) return offer;
+    const std::uint64_t needed = working_bytes(*file.image, batch_.target(), job);
+    if (queue_.is_abandoned() || !queue_.could_hold(file, needed)) return offer;
+    Budget::Share share(batch_.budget(), 0);
+    share.start_work(needed);
+    return decode_for_device(*file.image, *batch_.target(), job);
+  }
+
   void divert(std::unique_ptr<OpenFile>& file) {
-    DeviceOffer offer =
-        offer_to_device(*file->image, batch_.target(), batch_.job_for(*file, means_));
-    if (file->item.size == 0) offer = {.why_not = "it could not be read again"};
-    if (!queue_.could_hold(*file)) offer = {.why_not = "it is too large for the memory budget"};
-    if (offer.image) return queue_.add({std::move(file), std::move(offer.image)});
+    DeviceImage offer = offer_for(*file);
+    if (!offer.is_declined() && !queue_.could_hold(*file, picture_bytes(offer)))
+      offer = {.why_declined = "it is too large for the memory budget"};
+    if (!offer.is_declined()) return queue_.add({std::move(file), std::move(offer)});
     // If the GPU was required and is missing, no file may have been written.
     if (context_.options.device.kind == DeviceKind::gpu) device_.get();
-    say_why_on_cpu(*file, offer.why_not);
+    say_why_on_cpu(*file, offer.why_declined);
   }
 
   void run_lane() try {
@@ -88,11 +100,11 @@ class Pipeline {
               device_.get()->multiprocessors();
       return cores_count && lanes_ > 1 && waves_on_gpu_ + 1 == lanes_;
     };
-    if (load.files[0].image->head_start_bytes() == 0) return;
+    if (load.files[0].image.head_start_bytes() == 0) return;
     context_.pool.for_each(load.files.size(), [&](std::size_t k) {
       const auto& [file, image] = load.files[k];
-      if (gpu_is_behind() && queue_.grow(load, image->head_start_bytes()))
-        image->take_head_start(file->part);
+      if (gpu_is_behind() && queue_.grow(load, image.head_start_bytes()))
+        image.decoder->take_head_start(file->part);
     });
   }
 
@@ -101,29 +113,28 @@ class Pipeline {
     std::span<DeviceFile> rest = load.files;
     while (!rest.empty() && !context_.options.stop.stop_requested()) {
       std::size_t count = 0;
-      for (std::size_t bytes = load.codec->wave_overhead(lane); count < rest.size(); ++count) {
-        bytes += rest[count].image->device_bytes();
+      for (std::size_t bytes = wave_overhead(rest[0].image, lane); count < rest.size(); ++count) {
+        bytes += device_bytes(rest[count].image);
         if (bytes > lane.capacity()) break;
       }
-      if (count == 0) rest[0].image->why_declined = "it is too large for the GPU's memory budget";
-      if (count > 0) run_wave(lane, *load.codec, rest.first(count));
+      if (count == 0) rest[0].image.why_declined = "it is too large for the GPU's memory budget";
+      if (count > 0) run_wave(lane, rest.first(count));
       rest = rest.subspan(std::max<std::size_t>(count, 1));
     }
-    std::erase_if(load.files, [](const DeviceFile& each) {
-      return !each.file || each.image->why_declined == nullptr;
-    });
+    std::erase_if(load.files,
+                  [](const DeviceFile& each) { return !each.file || !each.image.is_declined(); });
     context_.pool.for_each(load.files.size(), [&](std::size_t k) {
-      say_why_on_cpu(*load.files[k].file, load.files[k].image->why_declined);
+      say_why_on_cpu(*load.files[k].file, load.files[k].image.why_declined);
       batch_.brighten_on_cpu(*load.files[k].file, means_);
     });
   }
 
-  void run_wave(gpu::CodecLane& lane, const DeviceCodec& codec, std::span<DeviceFile> files) {
+  void run_wave(gpu::CodecLane& lane, std::span<DeviceFile> files) {
     std::vector<DeviceImage*> images;
-    for (const DeviceFile& each : files) images.push_back(each.image.get());
+    for (DeviceFile& each : files) images.push_back(&each.image);
     Report of_wave;
     ++waves_on_gpu_;
-    codec.run(images, lane, context_.pool, of_wave);
+    cudakit::run_wave(images, lane, context_.pool, of_wave);
     --waves_on_gpu_;
     batch_.tally().add(of_wave);
 
@@ -131,12 +142,12 @@ class Pipeline {
     std::vector<std::vector<DeviceFile*>> groups;
     std::size_t bytes = 0;
     for (DeviceFile& each : files) {
-      if (each.image->why_declined != nullptr) continue;
-      bytes += each.image->coded_size;
+      if (each.image.is_declined()) continue;
+      bytes += each.image.coded_size();
       if (groups.empty() || bytes > tuning::fetch_bytes ||
           groups.back().size() == tuning::fetch_images) {
         groups.emplace_back();
-        bytes = each.image->coded_size;
+        bytes = each.image.coded_size();
       }
       groups.back().push_back(&each);
     }
@@ -144,29 +155,30 @@ class Pipeline {
 
     // One that was declined must end as the same bytes as if a core had got to it first.
     for (DeviceFile& each : files) {
-      if (each.file && each.image->take_head_start(each.file->part))
-        run_wave(lane, codec, {&each, 1});
+      if (each.file && each.image.head_start_bytes() > 0 &&
+          each.image.decoder->take_head_start(each.file->part))
+        run_wave(lane, {&each, 1});
     }
   }
 
   void write_out(gpu::CodecLane& lane, const std::vector<DeviceFile*>& group) {
     std::size_t bytes = 0;
-    for (const DeviceFile* each : group) bytes += Buffer::footprint(each->image->coded_size);
+    for (const DeviceFile* each : group) bytes += Buffer::footprint(each->image.coded_size());
     Budget::Share share(batch_.budget(), 0);
     share.start_work(bytes + (context_.options.verify.value_or(false)
-                                  ? working_bytes(*group[0]->file->image, nullptr,
+                                  ? working_bytes(*group[0]->file->image, batch_.target(),
                                                   batch_.job_for(*group[0]->file, means_))
                                   : 0));
     std::vector<gpu::Download> parts;
     for (const DeviceFile* each : group) {
-      if (!context_.brightener.only_measures()) parts.push_back(each->image->prepare_download());
+      if (each->image.encoder) parts.push_back(each->image.encoder->prepare_download());
     }
     timed("download", group[0]->file->part.timing_ms.download, [&] { lane.download(parts); });
 
     for (DeviceFile* each : group) {
-      const DeviceFile done = std::move(*each);
+      DeviceFile done = std::move(*each);
       batch_.complete(*done.file, means_, [&](const ImageJob& job) {
-        return finish_from_device(*done.file->image, *done.image, job);
+        return finish_from_device(*done.file->image, batch_.target(), done.image, job);
       });
     }
   }

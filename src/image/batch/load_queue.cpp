@@ -11,8 +11,12 @@ std::size_t host_bytes_of(const OpenFile& file) {
 
 }  // namespace
 
-bool LoadQueue::could_hold(const OpenFile& file) const {
-  return host_bytes_of(file) <= limit_;
+std::size_t picture_bytes(const DeviceImage& image) {
+  return image.picture ? Buffer::footprint(image.picture->pixels.samples.size()) : 0;
+}
+
+bool LoadQueue::could_hold(const OpenFile& file, std::uint64_t more_bytes) const {
+  return host_bytes_of(file) + more_bytes <= limit_;
 }
 
 void LoadQueue::add(DeviceFile file) {
@@ -22,25 +26,24 @@ void LoadQueue::add(DeviceFile file) {
 bool LoadQueue::try_add(DeviceFile& file) {
   const std::scoped_lock lock(mutex_);
   if (abandoned_) return true;
-  const std::size_t host_bytes = host_bytes_of(*file.file);
-  const std::size_t device_bytes = file.image->device_bytes();
+  const std::size_t host_bytes = host_bytes_of(*file.file) + picture_bytes(file.image);
+  const std::size_t device_bytes = cudakit::device_bytes(file.image);
   if (held_ + host_bytes > limit_) {
     // Full loads will give memory back. If there is none, the others must go as they are.
     std::size_t forming = 0;
-    for (const auto& [codec, load] : forming_) forming += load.host_bytes;
-    for (auto& [codec, load] : forming_) {
+    for (const auto& [kind, load] : forming_) forming += load.host_bytes;
+    for (auto& [kind, load] : forming_) {
       if (forming + host_bytes > limit_) send_off(load);
     }
     return false;
   }
-  Load& load = forming_[file.file->image->format.device_codec];
+  Load& load = forming_[wave_kind(file.image)];
   if (load.host_bytes + host_bytes > limit_ / (lanes_ + 1) ||
       load.device_bytes + device_bytes > tuning::wave_device_bytes ||
       load.files.size() >= tuning::wave_images) {
     if (ready_.size() > lanes_ / 2) return false;
     send_off(load);
   }
-  load.codec = file.file->image->format.device_codec;
   load.host_bytes += host_bytes;
   load.device_bytes += device_bytes;
   load.files.push_back(std::move(file));
@@ -56,7 +59,7 @@ void LoadQueue::send_off(Load& load) {
 
 void LoadQueue::close() {
   const std::scoped_lock lock(mutex_);
-  for (auto& [codec, load] : forming_) send_off(load);
+  for (auto& [kind, load] : forming_) send_off(load);
   closed_ = true;
   changed_.notify_all();
 }

@@ -6,17 +6,20 @@
 #include <optional>
 
 #include "image/batch/batch.hpp"
+#include "image/device_wave.hpp"
 
 namespace cudakit::batch {
 
 struct DeviceFile {
   std::unique_ptr<OpenFile> file;
-  std::unique_ptr<DeviceImage> image;
+  DeviceImage image;
 };
 
-/// The files of one codec that a lane takes at once: a wave, unless the GPU is short of memory.
+/// The host memory of the pixels that a core has decoded for it.
+std::size_t picture_bytes(const DeviceImage& image);
+
+/// The files of one kind that a lane takes at once: a wave, unless the GPU is short of memory.
 struct Load {
-  const DeviceCodec* codec = nullptr;
   std::vector<DeviceFile> files;
   std::size_t host_bytes = 0;
   std::size_t device_bytes = 0;
@@ -28,7 +31,7 @@ class LoadQueue {
  public:
   LoadQueue(Batch& batch, unsigned lanes) : batch_(batch), lanes_(lanes) {}
 
-  [[nodiscard]] bool could_hold(const OpenFile& file) const;
+  [[nodiscard]] bool could_hold(const OpenFile& file, std::uint64_t more_bytes = 0) const;
   /// After abandon() the file is dropped, and so stays pending.
   void add(DeviceFile file);
   /// No more will be added.
@@ -51,7 +54,7 @@ class LoadQueue {
   std::size_t limit_ = batch_.budget().limit() / 2;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::map<const DeviceCodec*, Load> forming_;
+  std::map<WaveKind, Load> forming_;
   std::deque<Load> ready_;
   std::size_t held_ = 0;
   bool closed_ = false;

@@ -4,6 +4,23 @@
 #include "image/jpeg/segments.hpp"
 
 namespace cudakit::jpeg {
+namespace {
+
+/// Padding is harmless. But zeros in the place of lost data decode as short blocks, and so end the
+/// image early, with bytes to spare.
+void check_skipped_bytes(Bytes scans, std::size_t count, bool lacks_end, const ImageJob& job) {
+  constexpr std::size_t lost_run = 128;
+  const std::size_t used = scans.size() - std::min(scans.size(), count);
+  if (text_of(scans.first(used)).find(std::string(lost_run, '\0')) != std::string_view::npos)
+    fail("the JPEG is corrupt: a part of its image data has been replaced by zeros");
+  if (lacks_end) {
+    job.drop("the data after its image", "it has no end marker");
+  } else if (count_unless_padding(scans.subspan(used)) > most_stray_bytes) {
+    job.drop("the data after its last block", "no viewer shows it");
+  }
+}
+
+}  // namespace
 
 Decoder::Decoder(Bytes image, bool by_libjpeg_alone)
     : image_(image), by_libjpeg_alone_(by_libjpeg_alone) {
@@ -70,23 +87,18 @@ void Decoder::finish(const ImageJob& job) {
   // takes zeros for missing data without a warning, so there too only the end marker can tell.
   if (messages.ran_out() && (lacks_bits || state.arith_code != 0)) fail_as_cut_short();
   if (lacks_coefficients) job.warn("its progressive scans leave out some of the fine detail");
-  if (messages.skipped_bytes > 0) check_skipped_bytes(job);
+  if (messages.skipped_bytes > 0)
+    check_skipped_bytes(scans_, messages.skipped_bytes, messages.ran_out(), job);
+  if (scan_reader_) report_stray_bytes(scans_, scan_reader_->stray_bytes(), job);
   for (const auto& [code, message] : messages.warnings)
     job.warn(fmt::format("libjpeg-turbo decodes every block, but warns: {}", message));
 }
 
-/// Padding is harmless. But zeros in the place of lost data decode as short blocks, and so end the
-/// image early, with bytes to spare.
-void Decoder::check_skipped_bytes(const ImageJob& job) const {
-  constexpr std::size_t lost_run = 128;
-  const std::size_t used = scans_.size() - std::min(scans_.size(), messages.skipped_bytes);
-  if (text_of(scans_.first(used)).find(std::string(lost_run, '\0')) != std::string_view::npos)
-    fail("the JPEG is corrupt: a part of its image data has been replaced by zeros");
-  if (messages.ran_out()) {
-    job.drop("the data after its image", "it has no end marker");
-  } else if (count_unless_padding(scans_.subspan(used)) > most_stray_bytes) {
-    job.drop("the data after its last block", "no viewer shows it");
-  }
+void report_stray_bytes(Bytes scan, std::size_t count, const ImageJob& job) {
+  constexpr std::size_t look_ahead = 8;  // libjpeg-turbo reads as many, and so never counts them.
+  if (count < look_ahead) return;
+  check_skipped_bytes(scan, count, false, job);
+  job.warn(fmt::format("{} stray bytes follow its last block", count));
 }
 
 }  // namespace cudakit::jpeg

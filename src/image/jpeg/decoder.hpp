@@ -26,7 +26,6 @@ class Decoder : public Handle<jpeg_decompress_struct> {
   void read_header();
   void read_rows(const Pixels& rows, std::uint32_t to, std::uint32_t count);
   void finish(const ImageJob& job);
-  void check_skipped_bytes(const ImageJob& job) const;
 
   Bytes image_;
   bool by_libjpeg_alone_;
@@ -34,5 +33,9 @@ class Decoder : public Handle<jpeg_decompress_struct> {
   Bytes scans_;  ///< From the first one to the end of the image.
   unsigned restart_interval_ = 0;
 };
+
+/// The verdict, for either device, on the `count` bytes after the last block of a sequential image.
+/// `scan` runs to the end of the image.
+void report_stray_bytes(Bytes scan, std::size_t count, const ImageJob& job);
 
 }  // namespace cudakit::jpeg

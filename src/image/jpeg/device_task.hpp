@@ -1,4 +1,5 @@
-// From libjpeg-turbo's reading of a file's header to what the GPU's stages need to know.
+// From libjpeg-turbo's reading of a file's headers to what the GPU's stages need to know. The
+// records lack all that lies in device memory.
 #pragma once
 
 #include "codec/jpeg/wave.hpp"
@@ -7,15 +8,24 @@
 
 namespace cudakit::jpeg {
 
-using OutputTables = std::array<TableSpec, output_tables>;
+/// So that every sample's position fits 32 bits.
+constexpr std::uint64_t most_gpu_pixels = 1 << 28;
 
-/// Null if the stages can take the file.
+/// Null if the stages can take the file, as far as its first scan shows.
 const char* why_not_on_gpu(const Structure& file, const Decoder& decoder);
 
-/// All but what lies in device memory. Fails on a table that libjpeg-turbo would refuse.
-ImageTask describe_task(const Decoder& decoder, const Encoder& encoder);
+Frame describe_frame(ImageShape shape, std::span<const jpeg_component_info> components);
 
-OutputTables tables_of(const Encoder& encoder);
-void set_tables(Encoder& encoder, const OutputTables& tables);
+/// Fails on a table that libjpeg-turbo would refuse.
+Input describe_input(const Frame& frame, const Decoder& decoder);
+
+/// Reads the rest of a progressive file's headers. `scans` runs from the first one's data to the
+/// end of the image. Fails unless they are regular, and together give every bit.
+std::vector<InputScan> read_scan_headers(const Frame& frame, Decoder& decoder, Bytes scans);
+
+Output describe_output(const Frame& frame, const Encoder& encoder);
+
+/// The encoder's own.
+std::vector<TableSpec> tables_of(const Encoder& encoder, const Output& output);
 
 }  // namespace cudakit::jpeg

@@ -118,7 +118,9 @@ Buffer Encoder::finish() {
 }
 
 Buffer Encoder::header() {
+  // Otherwise libjpeg would write nothing until it had seen the whole image.
   state.optimize_coding = FALSE;
+  state.scan_info = nullptr;
   start(state.image_height, 0);
   jpeg_write_scanlines(&state, nullptr, 0);  // The first call writes the headers.
   return take_output();

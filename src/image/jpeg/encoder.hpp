@@ -27,7 +27,8 @@ class Encoder : public Handle<jpeg_compress_struct> {
   void write(const Pixels& pixels, std::size_t first, std::size_t count);
   /// The file, from SOI to EOI, with no metadata.
   Buffer finish();
-  /// In place of those three: the file from SOI up to its coded data, with the present tables.
+  /// In place of those three: a sequential file from SOI up to its coded data, with the present
+  /// tables.
   Buffer header();
 
  private:

@@ -1,7 +1,6 @@
 // Brightening a JPEG so that its coding, its metadata and its trailer stay.
 #include "image/format.hpp"
 
-#include "base/byte_order.hpp"
 #include "base/threads/stage.hpp"
 #include "image/jpeg/encoder.hpp"
 #include "image/jpeg/on_device.hpp"
@@ -65,8 +64,8 @@ class File final : public ImageFile {
     Decoder decoder(structure_.image);
     return count_in_strips(decoder, job);
   }
-  [[nodiscard]] DeviceOffer offer(const ImageJob& job) const override {
-    return jpeg::offer(bytes, structure_, job);
+  [[nodiscard]] DeviceImage offer(const ImageJob& job, bool rewrite) const override {
+    return jpeg::offer(bytes, structure_, job, rewrite);
   }
 
  private:
@@ -75,25 +74,7 @@ class File final : public ImageFile {
 };
 
 Rope encode_picture(Picture picture, const ImageJob& job) {
-  constexpr std::size_t jfif_size = 18;  // It must stay first.
-  job.log.warn(loss_warning);
-  Rope coded = encode(picture.pixels, nullptr, job);
-  Rope rope;
-  rope.refer(bytes_of(start_of_image));
-  std::string jfif(text_of(coded.parts()[0].first(jfif_size)));
-  if (const auto& resolution = picture.resolution) {
-    constexpr std::size_t unit_at = 11;
-    const auto density = [](double per_inch) {
-      return big_endian(std::lround(std::clamp(per_inch, 1.0, 65535.0)), 2);
-    };
-    jfif.replace(unit_at, 5, '\1' + density(resolution->x) + density(resolution->y));
-  }
-  rope.append(jfif);
-  rope.append(format_metadata(picture.exif, picture.icc_profile));
-  for (std::size_t k = 0; k < coded.parts().size(); ++k)
-    rope.refer(coded.parts()[k].subspan(k == 0 ? jfif_size : 0));
-  rope.keep(std::move(coded));
-  return rope;
+  return write_picture(picture, encode(picture.pixels, nullptr, job), job);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 // clang-format off
 #include <jpeglib.h>
 #include <jerror.h>
+#include <jpegint.h>
 // clang-format on
 
 #include "image/pixels.hpp"

@@ -8,6 +8,6 @@ namespace cudakit::jpeg {
 
 extern const DeviceCodec device_codec;
 
-DeviceOffer offer(Bytes file, const Structure& structure, const ImageJob& job);
+DeviceImage offer(Bytes file, const Structure& structure, const ImageJob& job, bool rewrite);
 
 }  // namespace cudakit::jpeg

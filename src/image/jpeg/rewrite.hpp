@@ -1,4 +1,4 @@
-// A JPEG file with its image coded anew, by either device.
+// A JPEG file around an image that either device has coded.
 #pragma once
 
 #include "base/rope.hpp"
@@ -14,5 +14,8 @@ inline bool is_asked_to_recode(const ImageEncoding& encoding) {
 
 /// `coded` is everything after SOI, with no metadata. The file's metadata and trailer stay.
 Rope rewrite(const Structure& file, Rope coded, const ImageJob& job);
+
+/// A new file, with the metadata of `picture`.
+Rope write_picture(const Picture& picture, Rope coded, const ImageJob& job);
 
 }  // namespace cudakit::jpeg

@@ -1,11 +1,11 @@
 #include "image/jpeg/scan_reader.hpp"
 
-#include <jpegint.h>
-
 #include <algorithm>
 #include <cstring>
 
 #include "codec/jpeg/dct.hpp"
+
+#include "image/jpeg/segments.hpp"
 
 namespace cudakit::jpeg {
 namespace {
@@ -103,8 +103,6 @@ ScanReader::Symbol ScanReader::Table::find_long(unsigned sixteen_bits) const {
 }
 
 std::unique_ptr<ScanReader> ScanReader::take_over(jpeg_decompress_struct& state) {
-  // Building the tables would take longer than the scan.
-  constexpr std::size_t least_bytes = 1024;
   if (state.arith_code != 0 || state.inputctl->has_multiple_scans != 0 ||
       state.src->bytes_in_buffer < least_bytes)
     return nullptr;
@@ -131,28 +129,32 @@ std::unique_ptr<ScanReader> ScanReader::take_over(jpeg_decompress_struct& state)
 
 /// If the markers are as they should be, it moves libjpeg on to the one that ends the scan.
 bool ScanReader::unstuff(jpeg_decompress_struct& state) {
-  std::string_view rest = text_of({state.src->next_input_byte, state.src->bytes_in_buffer});
+  const Bytes all(state.src->next_input_byte, state.src->bytes_in_buffer);
+  if (!text_of(all).ends_with(end_of_image)) return false;
+  std::string_view rest = text_of(without_scan_tail(all.first(all.size() - end_of_image.size())));
   bytes_ = Buffer(rest.size() + slack);
   std::size_t size = 0;
   for (;; rest.remove_prefix(2)) {
-    const std::size_t plain = rest.find('\xff');
-    if (plain == std::string_view::npos || plain + 1 == rest.size()) return false;
-    std::memcpy(bytes_.data() + size, rest.data(), plain + 1);
+    const std::size_t plain = std::min(rest.find('\xff'), rest.size());
+    std::memcpy(bytes_.data() + size, rest.data(), plain);
     rest.remove_prefix(plain);
-    const auto marker = static_cast<std::uint8_t>(rest[1]);
-    size += plain + (marker == 0 ? 1 : 0);
-    if (marker == 0) continue;
+    size += plain;
+    if (rest.size() >= 2 && rest[1] == 0) {
+      bytes_.data()[size++] = 0xff;
+      continue;
+    }
     interval_ends_.push_back(size);
-    if (marker == JPEG_EOI) break;
-    if (marker != JPEG_RST0 + (interval_ends_.size() - 1) % 8) return false;
+    if (rest.empty()) break;
+    if (static_cast<std::uint8_t>(rest[1]) != JPEG_RST0 + (interval_ends_.size() - 1) % 8)
+      return false;
   }
   const std::size_t units = std::size_t{state.MCUs_per_row} * state.MCU_rows_in_scan;
   if (interval_ends_.size() !=
       (state.restart_interval == 0 ? 1 : divide_up(units, state.restart_interval)))
     return false;
   std::memset(bytes_.data() + size, 0, slack);
-  state.src->next_input_byte = bytes_of(rest).data();
-  state.src->bytes_in_buffer = rest.size();
+  state.src->next_input_byte = all.last(end_of_image.size()).data();
+  state.src->bytes_in_buffer = end_of_image.size();
   return true;
 }
 
@@ -191,7 +193,10 @@ void ScanReader::read_unit(const jpeg_decompress_struct& state, JBLOCKROW* block
   position_ = reader.position_in(bytes_.data());
   const std::size_t used = divide_up(position_, 8);
   const std::size_t end = interval_ends_[intervals_begun_ - 1];
-  if (--units_left_ == 0 ? used != end : used > end) throw IrregularScan();
+  if (used > end) throw IrregularScan();
+  if (--units_left_ > 0 || used == end) return;
+  if (intervals_begun_ < interval_ends_.size()) throw IrregularScan();
+  stray_bytes_ = end - used;
 }
 
 }  // namespace cudakit::jpeg

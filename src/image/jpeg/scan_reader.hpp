@@ -18,6 +18,11 @@ class ScanReader {
   /// Call after jpeg_start_decompress. Null, with nothing changed, for any other kind of scan. It
   /// must last while rows are read.
   static std::unique_ptr<ScanReader> take_over(jpeg_decompress_struct& state);
+  /// For a shorter scan, building the tables would take longer than it saves.
+  static constexpr std::size_t least_bytes = 1024;
+
+  /// After the last block, once that is read.
+  [[nodiscard]] std::size_t stray_bytes() const { return stray_bytes_; }
 
  private:
   /// A code, and the bits of the value that follows it.
@@ -55,6 +60,7 @@ class ScanReader {
   std::size_t intervals_begun_ = 0;
   std::size_t units_left_ = 0;  ///< In this interval.
   std::size_t position_ = 0;    ///< In bits.
+  std::size_t stray_bytes_ = 0;
   // For each component of the scan.
   std::array<int, MAX_COMPS_IN_SCAN> last_dc_{};
   std::array<std::array<const Table*, 2>, MAX_COMPS_IN_SCAN> tables_of_{};

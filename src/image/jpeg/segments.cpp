@@ -16,7 +16,6 @@ using namespace std::string_view_literals;
 constexpr std::string_view icc_label = "ICC_PROFILE\0"sv;
 constexpr std::string_view jfif_label = "JFIF\0"sv;
 constexpr std::uint8_t app0 = 0xe0;
-constexpr std::uint8_t start_of_scan = 0xda;
 /// Each scan is a pass over the whole image, so a small file of many could take hours.
 constexpr unsigned most_scans = 500;
 
@@ -30,16 +29,6 @@ bool is_restart(std::uint8_t marker) {
 
 bool is_metadata(std::uint8_t marker) {
   return marker >> 4 == 0xe || marker == 0xfe;
-}
-
-/// The offset of the next marker that starts a segment or ends the image; else the file's size.
-std::size_t next_marker(Bytes file, std::size_t at) {
-  for (;; ++at) {
-    at = text_of(file).find('\xff', at);
-    if (at == std::string_view::npos || at + 1 == file.size()) return file.size();
-    const std::uint8_t marker = file[at + 1];
-    if (marker > 1 && marker != 0xff && !is_restart(marker)) return at;
-  }
 }
 
 ImageShape read_frame_header(Bytes segment, std::size_t file_size) {
@@ -60,10 +49,6 @@ ImageShape read_frame_header(Bytes segment, std::size_t file_size) {
   return shape;
 }
 
-std::string format_segment(std::uint8_t marker, const std::string& data) {
-  return big_endian(0xff00U | marker, 2) + big_endian(data.size() + 2, 2) + data;
-}
-
 /// Empty for a segment that a conversion carries over, or that only describes the coding.
 std::string name_of(const Segment& segment) {
   if (segment.is_exif() || segment.is(app2, icc_label) || segment.is(0xee, "Adobe") ||
@@ -81,6 +66,29 @@ Bytes without_zero_fill(Bytes file) {
 }
 
 }  // namespace
+
+std::size_t next_marker(Bytes file, std::size_t at) {
+  for (;; ++at) {
+    at = text_of(file).find('\xff', at);
+    if (at == std::string_view::npos || at + 1 == file.size()) return file.size();
+    const std::uint8_t marker = file[at + 1];
+    if (marker > 1 && marker != 0xff && !is_restart(marker)) return at;
+  }
+}
+
+Bytes without_scan_tail(Bytes scan) {
+  const auto without_fill = [](Bytes bytes) {
+    return bytes.first(text_of(bytes).find_last_not_of('\xff') + 1);
+  };
+  scan = without_fill(scan);
+  const bool ends_in_restart =
+      scan.size() >= 2 && scan.end()[-2] == 0xff && is_restart(scan.back());
+  return ends_in_restart ? without_fill(scan.first(scan.size() - 2)) : scan;
+}
+
+std::string format_segment(std::uint8_t marker, const std::string& data) {
+  return big_endian(0xff00U | marker, 2) + big_endian(data.size() + 2, 2) + data;
+}
 
 std::size_t count_unless_padding(Bytes bytes) {
   return static_cast<std::size_t>(

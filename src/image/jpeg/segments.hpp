@@ -13,6 +13,7 @@ namespace cudakit::jpeg {
 
 constexpr std::string_view start_of_image = "\xff\xd8";
 constexpr std::string_view end_of_image = "\xff\xd9";
+constexpr std::uint8_t start_of_scan = 0xda;
 constexpr std::uint8_t app1 = 0xe1;
 constexpr std::uint8_t app2 = 0xe2;
 constexpr std::string_view exif_label{"Exif\0\0", 6};
@@ -23,6 +24,11 @@ constexpr std::size_t icc_part = 0xffff - 16;
 constexpr std::size_t largest_icc_profile = 255 * icc_part;
 
 bool is_frame_header(std::uint8_t marker);
+/// The offset of the next marker that starts a segment or ends the image; else the file's size.
+std::size_t next_marker(Bytes file, std::size_t at);
+/// Without the fill bytes, or the needless last restart marker, that some writers add.
+Bytes without_scan_tail(Bytes scan);
+std::string format_segment(std::uint8_t marker, const std::string& data);
 
 /// Cameras leave a few stray bytes in a file. More than these may be some program's own data.
 constexpr std::size_t most_stray_bytes = 64;

@@ -45,7 +45,7 @@ std::optional<Rope> encode_in_bands(const Buffer& packed, const Layout& layout,
   for (std::size_t first = 0; first < bands.size(); first += bands_in_wave) {
     const auto wave =
         std::span(bands).subspan(first, std::min(bands_in_wave, bands.size() - first));
-    const std::vector<Deflated> results = run_wave(wave, lane, pool, report);
+    const std::vector<Deflated> results = run_wave(wave, kernels::encoder_pass, lane, pool, report);
     std::vector<StreamPart> parts;
     for (std::size_t k = 0; k < wave.size(); ++k) {
       adler = join_adler32(adler, results[k].outcome.adler, wave[k].filtered_size());

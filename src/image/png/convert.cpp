@@ -56,13 +56,13 @@ Picture decode_picture(const Document& document, const ImageJob& job) {
   return {std::move(pixels)};
 }
 
-Rope encode_picture(Picture picture, const ImageJob& job) {
+Rope write_picture(const Picture& picture, Rope stream, const ImageJob& job) {
   Rope extras;
   if (!picture.icc_profile.empty()) {
-    const Rope stream =
+    const Rope profile =
         compress(bytes_of(picture.icc_profile), Compression::small, false, job.pool);
     append_chunk(extras, "iCCP",
-                 std::string("ICC profile\0\0", 13).append(text_of(stream.parts()[0])));
+                 std::string("ICC profile\0\0", 13).append(text_of(profile.parts()[0])));
   }
   if (!picture.exif.empty()) append_chunk(extras, "eXIf", picture.exif);
   if (const auto& resolution = picture.resolution) {
@@ -71,9 +71,15 @@ Rope encode_picture(Picture picture, const ImageJob& job) {
     };
     append_chunk(extras, "pHYs", per_metre(resolution->x) + per_metre(resolution->y) + '\1');
   }
+  return write_document({picture.pixels.shape, picture.pixels.depth}, std::move(extras),
+                        std::move(stream));
+}
+
+Rope encode_picture(Picture picture, const ImageJob& job) {
   const Layout layout{picture.pixels.shape, picture.pixels.depth};
-  return write_document(layout, std::move(extras),
-                        encode_frame(std::move(picture.pixels), layout, job));
+  Rope stream =
+      encode_frame(std::exchange(picture.pixels, {layout.shape, layout.depth}), layout, job);
+  return write_picture(picture, std::move(stream), job);
 }
 
 }  // namespace cudakit::png

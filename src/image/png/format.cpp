@@ -109,8 +109,8 @@ class File final : public ImageFile {
   [[nodiscard]] bool measures_as_it_brightens() const override {
     return !info().animated && !document_.has_palette && !ColourKey::of(document_);
   }
-  [[nodiscard]] DeviceOffer offer(const ImageJob& job) const override {
-    return png::offer(bytes, document_, job);
+  [[nodiscard]] DeviceImage offer(const ImageJob& job, bool rewrite) const override {
+    return png::offer(bytes, document_, job, rewrite);
   }
 
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {

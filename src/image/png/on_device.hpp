@@ -8,6 +8,6 @@ namespace cudakit::png {
 
 extern const DeviceCodec device_codec;
 
-DeviceOffer offer(Bytes file, const Document& document, const ImageJob& job);
+DeviceImage offer(Bytes file, const Document& document, const ImageJob& job, bool rewrite);
 
 }  // namespace cudakit::png

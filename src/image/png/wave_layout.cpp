@@ -2,7 +2,6 @@
 
 #include "base/byte_order.hpp"
 #include "codec/deflate/inflater.hpp"
-#include "image/device_passes.hpp"
 #include "image/png/zlib_stream.hpp"
 
 namespace cudakit::png {
@@ -37,14 +36,19 @@ unsigned most_teams(const gpu::CodecLane& lane) {
 
 }  // namespace
 
-std::size_t Work::device_bytes() const {
+DeviceBytes Work::bytes() const {
   const Sizes sizes(*this);
   // The stream counts whoever inflates it: that is a matter of timing, and must not decide what
   // fits.
-  return sizeof(ImageTask) + sizeof(ImageOutcome) +
-         sizes.pieces * sizeof(deflate::CompressedPiece) +
-         (brightener != nullptr ? tone_bytes_in_wave(*brightener, depth) : 0) +
-         padded(stream_size) + padded(sizes.filtered) + padded(sizes.pixels);
+  return {
+      sizeof(ImageTask) + sizeof(ImageOutcome) + sizes.pieces * sizeof(deflate::CompressedPiece) +
+          (brightener != nullptr ? gpu::WaveMemory::tone_bytes(depth) : 0) + padded(stream_size),
+      padded(sizes.filtered), padded(sizes.pixels)};
+}
+
+std::size_t Work::device_bytes() const {
+  const auto [own, scratch, pixels] = bytes();
+  return own + scratch + pixels;
 }
 
 std::size_t wave_overhead(const gpu::CodecLane& lane) {
@@ -52,14 +56,11 @@ std::size_t wave_overhead(const gpu::CodecLane& lane) {
   return 2 * arrays * padded(0) + most_teams(lane) * sizeof(deflate::Cells);
 }
 
-std::vector<Deflated> run_wave(std::span<const Work> images, gpu::CodecLane& lane, ThreadPool& pool,
-                               Report& report) {
-  std::size_t bytes = wave_overhead(lane);
-  for (const Work& work : images) bytes += work.device_bytes();
-  gpu::WaveMemory memory(lane, bytes, report);
+std::vector<Deflated> run_pass(std::span<const Work> images, kernels::Phase pass,
+                               gpu::WaveMemory& memory) {
+  gpu::CodecLane& lane = memory.lane();
   Wave wave{};
   std::vector<ImageTask> tasks;
-  std::vector<WaveMember> members;
   for (const Work& work : images) {
     const Sizes sizes(work);
     const auto buffer = [&](Entry filled_at, std::size_t size) {
@@ -77,12 +78,12 @@ std::vector<Deflated> run_wave(std::span<const Work> images, gpu::CodecLane& lan
          work.depth / 8,
          wave.rows,
          wave.pieces,
-         {},
+         pass == kernels::fused_pass ? memory.send(work.brightener->table(work.depth))
+                                     : kernels::ImageTone{},
          {reinterpret_cast<const std::uint32_t*>(buffer(Entry::stream, work.stream_size)),
           static_cast<unsigned>(work.stream_size)},
          buffer(Entry::filtered, sizes.filtered),
-         buffer(Entry::pixels, sizes.pixels)});
-    members.push_back({work.brightener, work.shape.channels, work.depth});
+         work.surface != nullptr ? work.surface : buffer(Entry::pixels, sizes.pixels)});
     wave.rows += work.shape.height;
     wave.pieces += static_cast<unsigned>(sizes.pieces);
   }
@@ -92,12 +93,22 @@ std::vector<Deflated> run_wave(std::span<const Work> images, gpu::CodecLane& lan
   wave.next_piece = memory.zeros<unsigned>(1);
   wave.scratch = memory.scratch<deflate::Cells>(wave.teams);
   wave.compressed = memory.scratch<deflate::CompressedPiece>(wave.pieces);
-  run_passes(wave, std::span(tasks), members, memory, lane, pool, report);
+  wave.tasks = memory.send<ImageTask>(tasks);
+  wave.pass = pass;
+  memory.run(wave);
 
   std::vector<Deflated> results;
   for (const ImageOutcome& outcome : lane.fetch(wave.outcomes, wave.images))
     results.push_back({outcome, tasks[results.size()].filtered});
   return results;
+}
+
+std::vector<Deflated> run_wave(std::span<const Work> images, kernels::Phase pass,
+                               gpu::CodecLane& lane, ThreadPool& pool, Report& report) {
+  std::size_t bytes = wave_overhead(lane);
+  for (const Work& work : images) bytes += work.device_bytes();
+  gpu::WaveMemory memory(lane, bytes, pool, report);
+  return run_pass(images, pass, memory);
 }
 
 StreamPart::StreamPart(const Work& work, const Deflated& deflated, std::uint32_t adler) {
