@@ -36,12 +36,36 @@ function(optimise_files pattern level)
     PROPERTIES COMPILE_OPTIONS ${level} SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
+# As Highway names it. The lists are those of detect() in src/cpu/dispatch.cpp.
+function(find_host_simd result)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -march=native -dM -E -x c++ /dev/null
+    OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+  set(SSE4 SSE4_2 PCLMUL AES)
+  set(AVX2 AVX2 BMI2 FMA F16C)
+  set(AVX3 AVX512VL AVX512DQ AVX512BW)
+  set(AVX3_DL AVX512VBMI AVX512VBMI2 AVX512VNNI AVX512BITALG AVX512VPOPCNTDQ VPCLMULQDQ GFNI)
+  set(${result} 0 PARENT_SCOPE)
+  foreach(level SSE4 AVX2 AVX3 AVX3_DL)
+    foreach(feature ${${level}})
+      if(NOT macros MATCHES "define __${feature}__ ")
+        return()
+      endif()
+    endforeach()
+    set(${result} HWY_${level} PARENT_SCOPE)
+  endforeach()
+endfunction()
+
 precompile_headers(cudakit_objects)
 compile_by_folder(cudakit_objects)
 # With a precompiled header, g++ 12 takes the optimiser's form of the intrinsics even at -O0.
 file(GLOB simd_sources src/cpu/*.cpp)
 set_source_files_properties(${simd_sources} TARGET_DIRECTORY cudakit_objects
   PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+if(CUDAKIT_HOST_SIMD AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  find_host_simd(level)
+  set_property(SOURCE ${simd_sources} TARGET_DIRECTORY cudakit_objects
+    APPEND PROPERTY COMPILE_DEFINITIONS CUDAKIT_SIMD_TARGETS=${level})
+endif()
 if(CUDAKIT_TOOL)
   precompile_headers(cudakit_cli)
   compile_by_folder(cudakit_cli)

@@ -76,7 +76,7 @@ set_up_for_running() {
   local gpus
   gpus=$(present_gpus)
   if [[ ! -e $build_dir/build.ninja ]]; then
-    configure release -DCUDAKIT_TESTS=OFF
+    configure release -DCUDAKIT_TESTS=OFF -DCUDAKIT_HOST_SIMD=ON
   elif [[ -n $gpus ]] && ! grep -qx "CUDAKIT_GPUS:STRING=$gpus" "$build_dir/CMakeCache.txt"; then
     configure release # On a cluster, the first build is often on a node with no GPU.
   fi
@@ -99,7 +99,7 @@ set_up_python() {
 set_up_for_testing() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
   set_up_python
-  configure "$@" -DCUDAKIT_PYTHON="$python" -DCUDAKIT_TESTS=ON
+  configure "$@" -DCUDAKIT_PYTHON="$python" -DCUDAKIT_TESTS=ON -DCUDAKIT_HOST_SIMD=OFF
 }
 
 # run_tests PRESET [CTEST_ARG...]

@@ -37,6 +37,18 @@ constexpr Simd baseline = HWY_STATIC_TARGET <= HWY_AVX3_DL ? Simd::avx512_vbmi
                           : HWY_STATIC_TARGET <= HWY_SSE4  ? Simd::sse4
                                                            : Simd::portable;
 
+/// The best level that the build has, up to `most`.
+Simd best_compiled(Simd most) {
+#ifdef CUDAKIT_SIMD_TARGETS
+  constexpr std::array<std::int64_t, 4> targets{HWY_SSE4, HWY_AVX2, HWY_AVX3, HWY_AVX3_DL};
+  auto level = static_cast<std::size_t>(most);
+  while (level > 0 && (targets[level - 1] & (CUDAKIT_SIMD_TARGETS)) == 0) --level;
+  return static_cast<Simd>(level);
+#else
+  return most;
+#endif
+}
+
 Simd choose() {
   const char* limit = std::getenv("CUDAKIT_SIMD");
   if (limit == nullptr || *limit == '\0') return detect();
@@ -50,7 +62,7 @@ Simd choose() {
 }  // namespace
 
 Simd simd_level() {
-  static const Simd level = std::max(choose(), baseline);
+  static const Simd level = std::max(best_compiled(choose()), baseline);
   return level;
 }
 

@@ -9,7 +9,12 @@
 #define HWY_IS_DEBUG_BUILD 0
 
 #if defined(__x86_64__)
-#define HWY_DISABLED_TARGETS HWY_SSSE3
+// A build for one machine leaves out the levels between the portable one and that machine's.
+#ifndef CUDAKIT_SIMD_TARGETS
+#define CUDAKIT_SIMD_TARGETS (HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_AVX3_DL)
+#endif
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | ((HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_AVX3_DL) & ~(CUDAKIT_SIMD_TARGETS)))
 #define HWY_WANT_AVX3_DL
 #define CUDAKIT_DISPATCH(function)                                                  \
   cudakit::cpu::for_this_cpu(&HWY_STATIC_DISPATCH(function),                        \
@@ -26,8 +31,8 @@ namespace cudakit::cpu {
 
 enum class Simd { portable, sse4, avx2, avx512, avx512_vbmi };
 
-/// The best that the CPU has, or the lower one that $CUDAKIT_SIMD names; but never less than
-/// -march assumes.
+/// The best that the CPU and the build have, or the lower one that $CUDAKIT_SIMD names; but never
+/// less than -march assumes.
 Simd simd_level();
 
 std::string_view name_of(Simd level);
