@@ -1,4 +1,4 @@
-# The preview sheet's type goes into the program, so that no font is needed at run time.
+# The preview sheet's font goes into the program, so that no font is needed at run time.
 # The assembler embeds it, which is far quicker than compiling an array.
 foreach(weight Regular Medium)
   # A font suits any processor, so a cross build takes the host's.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/run.hpp"
-#include "image/brightener.hpp"
+#include "image/pixels/brightener.hpp"
 
 namespace cudakit {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "api/reduce_axes.hpp"
-#include "array/number_text.hpp"
 #include "array/statistics/columns.hpp"
+#include "array/text/number_text.hpp"
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 #include "base/threads/stage.hpp"

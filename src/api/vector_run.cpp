@@ -1,6 +1,6 @@
 #include "api/vector_run.hpp"
 
-#include "array/foreign_formats.hpp"
+#include "array/io/foreign_formats.hpp"
 #include "base/errors.hpp"
 #include "base/files/permissions.hpp"
 #include "base/threads/stage.hpp"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/run.hpp"
-#include "array/chunk_stream.hpp"
-#include "array/inputs.hpp"
+#include "array/io/chunk_stream.hpp"
+#include "array/io/inputs.hpp"
 
 namespace cudakit {
 

@@ -1,7 +1,7 @@
 // The arrays that one job reads side by side.
 #pragma once
 
-#include "array/source.hpp"
+#include "array/io/source.hpp"
 
 namespace cudakit {
 

@@ -11,11 +11,11 @@
 namespace cudakit::gpu {
 namespace {
 
-std::string explain_absence(cudaError_t status, const Census& census) {
-  if (census.driver_version == 0) return "no NVIDIA driver is installed";
+std::string explain_absence(cudaError_t status, const DriverInfo& driver) {
+  if (driver.driver_version == 0) return "no NVIDIA driver is installed";
   if (status == cudaErrorInsufficientDriver) {
     return fmt::format("the NVIDIA driver supports CUDA {}, and {} is needed; update the driver",
-                       census.driver_version / 1000, census.runtime_version / 1000);
+                       driver.driver_version / 1000, driver.runtime_version / 1000);
   }
   if (status != cudaErrorNoDevice && status != cudaSuccess) {
     return fmt::format("CUDA could not start: {}", cudaGetErrorString(status));
@@ -34,13 +34,13 @@ int attribute(cudaDeviceAttr which, int index) {
 
 }  // namespace
 
-Census take_census() {
-  Census census{.runtime_version = CUDART_VERSION};
-  const cudaError_t status = cudaGetDeviceCount(&census.count);
-  if (cudaDriverGetVersion(&census.driver_version) != cudaSuccess) census.driver_version = 0;
-  if (status != cudaSuccess) census.count = 0;
-  if (census.count == 0) census.why_none = explain_absence(status, census);
-  return census;
+DriverInfo query_driver() {
+  DriverInfo driver{.runtime_version = CUDART_VERSION};
+  const cudaError_t status = cudaGetDeviceCount(&driver.count);
+  if (cudaDriverGetVersion(&driver.driver_version) != cudaSuccess) driver.driver_version = 0;
+  if (status != cudaSuccess) driver.count = 0;
+  if (driver.count == 0) driver.why_none = explain_absence(status, driver);
+  return driver;
 }
 
 Properties properties_of(int index) {
@@ -69,11 +69,11 @@ Properties properties_of(int index) {
 }
 
 Properties find_gpu(int index) {
-  const Census census = take_census();
-  if (census.count == 0) throw Error(ErrorKind::gpu, census.why_none);
-  if (index < 0 || index >= census.count) {
+  const DriverInfo driver = query_driver();
+  if (driver.count == 0) throw Error(ErrorKind::gpu, driver.why_none);
+  if (index < 0 || index >= driver.count) {
     throw Error(ErrorKind::gpu, fmt::format("there is no gpu:{}, only {}", index,
-                                            counted(static_cast<unsigned>(census.count), "GPU")));
+                                            counted(static_cast<unsigned>(driver.count), "GPU")));
   }
   return properties_of(index);
 }

@@ -16,7 +16,7 @@
 
 namespace cudakit::gpu {
 
-struct Census {
+struct DriverInfo {
   int count = 0;
   std::string why_none{};  ///< With the remedy.
   int driver_version = 0;  ///< 1000 * major + 10 * minor; 0 for none.
@@ -24,7 +24,7 @@ struct Census {
 };
 
 /// Starts the CUDA driver, which takes a noticeable time where there is one.
-Census take_census();
+DriverInfo query_driver();
 
 struct Properties {
   int index = 0;

@@ -9,7 +9,7 @@ constexpr const char* not_built =
 
 }  // namespace
 
-Census take_census() {
+DriverInfo query_driver() {
   return {.why_none = not_built};
 }
 

@@ -3,13 +3,13 @@
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 #include "base/threads/stage.hpp"
-#include "image/colour/file_curve.hpp"
-#include "image/colour/icc.hpp"
-#include "image/exif.hpp"
-#include "image/jpeg/thumbnail.hpp"
-#include "image/orientation.hpp"
-#include "image/stb_codec.hpp"
-#include "image/unchanged.hpp"
+#include "image/formats/jpeg/thumbnail.hpp"
+#include "image/formats/stb_codec.hpp"
+#include "image/metadata/exif.hpp"
+#include "image/metadata/file_curve.hpp"
+#include "image/metadata/icc.hpp"
+#include "image/metadata/orientation.hpp"
+#include "image/pixels/unchanged.hpp"
 
 namespace cudakit {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
-#include "image/foreign_formats.hpp"
+#include "image/formats/foreign_formats.hpp"
 
 namespace cudakit {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/rope.hpp"
 #include "image/device_codec.hpp"
-#include "image/metadata.hpp"
+#include "image/metadata/metadata.hpp"
 
 namespace cudakit {
 
@@ -50,10 +50,10 @@ class ImageFile {
                                 const std::function<void(const Pixels&)>& visit) const {
     visit(decode(job).pixels);
   }
-  /// Of all those.
+  /// Counts all the pixels that for_each_picture() visits.
   [[nodiscard]] virtual Histogram histogram(const ImageJob& job) const;
-  /// Whether brighten() sees all of those before it needs a tone. Otherwise choosing one takes a
-  /// decoding of its own.
+  /// Whether brighten() sees all of those pixels before it needs a tone. Otherwise choosing one
+  /// takes a decoding of its own.
   [[nodiscard]] virtual bool measures_as_it_brightens() const { return !info().animated; }
   /// Only asked if the format has a device codec. Gives a decoder; to `rewrite` the file, also an
   /// encoder that codes the image as it was.

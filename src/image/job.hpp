@@ -6,9 +6,9 @@
 #include "base/errors.hpp"
 #include "base/log.hpp"
 #include "base/threads/thread_pool.hpp"
-#include "image/brightener.hpp"
-#include "image/metadata.hpp"
-#include "image/pixels.hpp"
+#include "image/metadata/metadata.hpp"
+#include "image/pixels/brightener.hpp"
+#include "image/pixels/pixels.hpp"
 
 namespace cudakit {
 

@@ -5,7 +5,7 @@
 #include "base/threads/stage.hpp"
 #include "cudakit/error.hpp"
 #include "image/conversion.hpp"
-#include "image/reference.hpp"
+#include "image/pixels/reference.hpp"
 
 namespace cudakit {
 namespace {

@@ -170,7 +170,7 @@ std::string to_json(const Report& report, const std::string& error, bool verbose
   return object_text(json, vectors) + "\n";
 }
 
-std::string to_json(const gpu::Census& census, const std::vector<gpu::Properties>& gpus,
+std::string to_json(const gpu::DriverInfo& driver, const std::vector<gpu::Properties>& gpus,
                     const std::vector<std::string>& warnings) {
   Json json{{"schema", json_schema}, {"command", "devices"}, {"gpus", Json::array()}};
   for (const gpu::Properties& gpu : gpus) {
@@ -187,11 +187,11 @@ std::string to_json(const gpu::Census& census, const std::vector<gpu::Properties
          {"max_block", gpu.max_block},
          {"max_grid", gpu.max_grid}});
   }
-  put(json, "no_gpu_reason", census.why_none);
-  if (census.driver_version != 0)
-    json["driver_version"] = format_cuda_version(census.driver_version);
-  if (census.runtime_version != 0)
-    json["runtime_version"] = format_cuda_version(census.runtime_version);
+  put(json, "no_gpu_reason", driver.why_none);
+  if (driver.driver_version != 0)
+    json["driver_version"] = format_cuda_version(driver.driver_version);
+  if (driver.runtime_version != 0)
+    json["runtime_version"] = format_cuda_version(driver.runtime_version);
   json["cpu"] = {{"name", cpu_name()},
                  {"threads", usable_cores()},
                  {"simd", cpu::name_of(cpu::simd_level())},

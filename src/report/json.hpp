@@ -12,7 +12,7 @@ namespace cudakit {
 /// `error` is why the job stopped; empty if it did not.
 std::string to_json(const Report& report, const std::string& error, bool verbose);
 
-std::string to_json(const gpu::Census& census, const std::vector<gpu::Properties>& gpus,
+std::string to_json(const gpu::DriverInfo& driver, const std::vector<gpu::Properties>& gpus,
                     const std::vector<std::string>& warnings);
 
 }  // namespace cudakit

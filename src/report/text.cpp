@@ -220,7 +220,7 @@ std::string format_cuda_version(int version) {
   return version == 0 ? "none" : fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
-Lines describe_devices(const gpu::Census& census, const std::vector<gpu::Properties>& gpus) {
+Lines describe_devices(const gpu::DriverInfo& driver, const std::vector<gpu::Properties>& gpus) {
   Lines lines;
   for (const gpu::Properties& gpu : gpus) {
     add_line(lines, fmt::format("gpu:{}", gpu.index),
@@ -235,9 +235,9 @@ Lines describe_devices(const gpu::Census& census, const std::vector<gpu::Propert
     add_line(lines, "", "a grid: up to {} x {} x {} blocks", gpu.max_grid[0], gpu.max_grid[1],
              gpu.max_grid[2]);
   }
-  if (gpus.empty()) add_line(lines, "gpu", "no GPU: {}", census.why_none);
-  add_line(lines, "cuda", "driver {}, runtime {}", format_cuda_version(census.driver_version),
-           format_cuda_version(census.runtime_version));
+  if (gpus.empty()) add_line(lines, "gpu", "no GPU: {}", driver.why_none);
+  add_line(lines, "cuda", "driver {}, runtime {}", format_cuda_version(driver.driver_version),
+           format_cuda_version(driver.runtime_version));
   add_line(lines, "cpu", "{}, {}, {} SIMD, {} memory", cpu_name(),
            counted(usable_cores(), "thread"), cpu::name_of(cpu::simd_level()),
            format_bytes(static_cast<double>(usable_memory())));

@@ -16,7 +16,7 @@ Lines describe_run(const Report& report);
 /// What a dry run prints. `verbose` adds who takes each element.
 Lines describe_plan(const Report& report, bool verbose);
 
-Lines describe_devices(const gpu::Census& census, const std::vector<gpu::Properties>& gpus);
+Lines describe_devices(const gpu::DriverInfo& driver, const std::vector<gpu::Properties>& gpus);
 
 const char* name_of(HostMemory memory);
 

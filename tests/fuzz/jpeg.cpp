@@ -1,5 +1,5 @@
-#include "image/jpeg/trailer.hpp"
-#include "image/orientation.hpp"
+#include "image/formats/jpeg/trailer.hpp"
+#include "image/metadata/orientation.hpp"
 #include "image_harness.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

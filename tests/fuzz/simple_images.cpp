@@ -1,5 +1,5 @@
-#include "image/foreign_formats.hpp"
-#include "image/heif/boxes.hpp"
+#include "image/formats/foreign_formats.hpp"
+#include "image/formats/heif/boxes.hpp"
 #include "image_harness.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

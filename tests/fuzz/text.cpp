@@ -19,10 +19,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (chosen(6)) input.text.thousands = ' ';
   if (data[1] >= 200) input.text.comments = data[1] >= 228;
   if (chosen(7)) input.text.skip_rows = 1;
-  const auto read = [&](text::Pace pace, std::size_t chunk) -> std::string {
+  const auto read = [&](text::ParserLimits limits, std::size_t chunk) -> std::string {
     try {
       const auto source =
-          text::open_text(test::memory_file({data + 2, size - 2}), input, pool, log, pace);
+          text::open_text(test::memory_file({data + 2, size - 2}), input, pool, log, limits);
       return test::read_all(*source, chunk);
     } catch (const Error&) {
       return "refused";

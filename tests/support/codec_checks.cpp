@@ -8,9 +8,9 @@
 
 #include "base/byte_order.hpp"
 #include "cudakit/error.hpp"
-#include "image/png/band_encoder.hpp"
-#include "image/png/frames.hpp"
-#include "image/png/wave_layout.hpp"
+#include "image/formats/png/band_encoder.hpp"
+#include "image/formats/png/frames.hpp"
+#include "image/formats/png/wave_layout.hpp"
 #include "support/both_routes.hpp"
 #include "support/oracle.hpp"
 #include "support/png_samples.hpp"

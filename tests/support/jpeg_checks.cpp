@@ -2,7 +2,7 @@
 
 #include "cpu/cpu_backend.hpp"
 #include "cudakit/error.hpp"
-#include "image/jpeg/decoder.hpp"
+#include "image/formats/jpeg/decoder.hpp"
 #include "support/both_routes.hpp"
 #include "support/jpeg_samples.hpp"
 #include "support/oracle.hpp"

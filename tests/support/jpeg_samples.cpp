@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "image/jpeg/encoder.hpp"
-#include "image/jpeg/segments.hpp"
+#include "image/formats/jpeg/encoder.hpp"
+#include "image/formats/jpeg/segments.hpp"
 
 namespace cudakit::test {
 namespace {

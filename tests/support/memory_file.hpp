@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "array/source.hpp"
+#include "array/io/source.hpp"
 #include "base/files/output_file.hpp"
 
 namespace cudakit::test {

@@ -6,10 +6,10 @@
 #include <array>
 #include <cmath>
 
-#include "array/number_text.hpp"
-#include "array/reference.hpp"
+#include "array/reference/reference.hpp"
+#include "array/text/number_text.hpp"
 #include "base/threads/machine.hpp"
-#include "image/reference.hpp"
+#include "image/pixels/reference.hpp"
 
 namespace cudakit::test {
 

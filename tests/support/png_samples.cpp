@@ -6,7 +6,7 @@
 #include <random>
 
 #include "codec/png/filter.hpp"
-#include "image/png/document.hpp"
+#include "image/formats/png/document.hpp"
 
 namespace cudakit::test {
 namespace {

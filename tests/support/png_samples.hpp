@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "image/png/layout.hpp"
+#include "image/formats/png/layout.hpp"
 
 namespace cudakit::test {
 

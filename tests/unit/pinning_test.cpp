@@ -14,7 +14,7 @@ TEST(Pinning, ARefusalIsNoError) {
   std::vector<std::uint8_t> memory(1 << 20);
   const gpu::Pinning first(memory.data(), memory.size());
   const gpu::Pinning second(memory.data(), memory.size());
-  EXPECT_EQ(first.holds(), gpu::take_census().count > 0);
+  EXPECT_EQ(first.holds(), gpu::query_driver().count > 0);
   EXPECT_FALSE(second.holds());
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "image/preview/font.hpp"
+#include "image/preview/resize.hpp"
 #include "image/preview/sheet.hpp"
-#include "image/preview/thumbnail.hpp"
-#include "image/preview/type.hpp"
 
 namespace cudakit::sheet {
 namespace {
@@ -30,7 +30,7 @@ std::size_t count_of(Colour colour, const Pixels& image) {
 
 Pixels written(std::string_view text, int room) {
   Canvas canvas({400, 30}, {255, 255, 255});
-  Type(Weight::regular, 20, {0, 0, 0}).write(canvas, text, 0, 22, room);
+  Font(Weight::regular, 20, {0, 0, 0}).write(canvas, text, 0, 22, room);
   return std::move(canvas).finish();
 }
 
@@ -80,7 +80,7 @@ TEST(Preview, EveryThumbnailLandsOnTheSheet) {
 TEST(Preview, WhatCannotBeShownIsEscaped) {
   EXPECT_TRUE(same(written("a\n\x1b\xff", 400), written(R"(a\n\x1b\xff)", 400)));
   EXPECT_TRUE(same(written("写", 400), written(R"(\u{5199})", 400)));
-  EXPECT_LT(Type(Weight::medium, 20, {}).width_of("éλж"), 60);
+  EXPECT_LT(Font(Weight::medium, 20, {}).width_of("éλж"), 60);
 }
 
 TEST(Preview, ALongNameLosesItsMiddle) {

@@ -1,8 +1,8 @@
 #include <numeric>
 
+#include "array/io/value_store.hpp"
 #include "array/statistics/quantiles.hpp"
 #include "array/statistics/radix_selection.hpp"
-#include "array/value_store.hpp"
 #include "base/files/store.hpp"
 #include "cpu/decimal_codes.hpp"
 #include "cpu/simd.hpp"

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <numeric>
 
-#include "array/npy_header.hpp"
+#include "array/io/npy_header.hpp"
 #include "array/text/text_source.hpp"
 #include "base/threads/pipeline.hpp"
 #include "cudakit/error.hpp"
@@ -47,10 +47,11 @@ TEST(TextSource, SeamsMayFallAnywhere) {
   }
   const VectorInput input{.dtype = DType::i32, .text = {.column = "value"}, .skip_nan = true};
   for (const std::string& file : {table, as_utf16(table)}) {
-    for (const text::Pace pace : {text::Pace{}, {1000, 1}, {997, 50, false}, {17, 5}}) {
+    for (const text::ParserLimits limits :
+         {text::ParserLimits{}, {1000, 1}, {997, 50, false}, {17, 5}}) {
       const auto source =
-          text::open_text(memory_file(bytes_of(file)), input, pool(), silence(), pace);
-      EXPECT_EQ(read_all(*source, 101), "(3000,)" + as_bytes(values) + gaps) << pace.slab_bytes;
+          text::open_text(memory_file(bytes_of(file)), input, pool(), silence(), limits);
+      EXPECT_EQ(read_all(*source, 101), "(3000,)" + as_bytes(values) + gaps) << limits.slab_bytes;
     }
   }
 }

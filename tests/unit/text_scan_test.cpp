@@ -78,9 +78,9 @@ TEST(SimdText, QuickRowsReadAsTheOthersDo) {
     const char delimiter = ",;\t :"[seed % 5];
     const std::string table = random_table(seed, delimiter);
     const VectorInput input{.text = {.delimiter = delimiter, .columns = {"d,b"}}, .skip_nan = true};
-    const auto read = [&](text::Pace pace) -> std::string {
+    const auto read = [&](text::ParserLimits limits) -> std::string {
       try {
-        return read_all(*text::open_text(memory_file(bytes_of(table)), input, pool(), log, pace),
+        return read_all(*text::open_text(memory_file(bytes_of(table)), input, pool(), log, limits),
                         9);
       } catch (const Error& error) {
         return error.what();

@@ -1,4 +1,13 @@
 // Finds a match for every byte, a slice of consecutive bytes at a time, one to a thread.
+//
+// A CPU's deflater walks a chain of earlier places with the same hash, and skips the bytes that a
+// match covers. Both steps wait on the one before. Here every byte looks at a few fixed candidates
+// at once, and the parser decides later which matches are used.
+//
+// Two candidates suit images: the pixel before, and the row above. The others come from a hash
+// table of six-byte strings. It is read once before a slice enters it and once after, so a byte can
+// match an earlier slice or its own. Threads enter their places with atomic_max, so the table, and
+// with it the output, does not depend on their timing.
 #pragma once
 
 #include "block/team.hpp"

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <optional>
 
-#include "array/number_text.hpp"
 #include "array/reference/values.hpp"
+#include "array/text/number_text.hpp"
 #include "base/text/phrase.hpp"
 
 namespace cudakit {

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "array/number_text.hpp"
 #include "array/reference/values.hpp"
+#include "array/text/number_text.hpp"
 #include "base/text/phrase.hpp"
 
 namespace cudakit {

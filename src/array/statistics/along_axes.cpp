@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "array/chunk_stream.hpp"
+#include "array/io/chunk_stream.hpp"
 #include "array/statistics/survey.hpp"
 #include "array/statistics/tile.hpp"
 #include "base/threads/machine.hpp"

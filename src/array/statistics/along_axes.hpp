@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "array/source.hpp"
+#include "array/io/source.hpp"
 #include "gpu/gpu.hpp"
 
 namespace cudakit {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "array/number_text.hpp"
+#include "array/text/number_text.hpp"
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 

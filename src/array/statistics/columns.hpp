@@ -1,6 +1,6 @@
 #pragma once
 
-#include "array/chunk_stream.hpp"
+#include "array/io/chunk_stream.hpp"
 #include "array/statistics/survey.hpp"
 
 namespace cudakit {

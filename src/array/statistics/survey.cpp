@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "array/fortran_places.hpp"
-#include "array/number_text.hpp"
+#include "array/io/fortran_places.hpp"
+#include "array/text/number_text.hpp"
 #include "base/errors.hpp"
 #include "base/threads/stage.hpp"
 

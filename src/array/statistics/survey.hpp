@@ -4,10 +4,10 @@
 
 #include <deque>
 
+#include "array/io/skipping.hpp"
 #include "array/outline.hpp"
 #include "array/reference/ranks.hpp"
 #include "array/reference/tally.hpp"
-#include "array/skipping.hpp"
 #include "array/statistics/binning.hpp"
 #include "array/statistics/radix_selection.hpp"
 

@@ -3,7 +3,7 @@
 // lines.
 #pragma once
 
-#include "array/source.hpp"
+#include "array/io/source.hpp"
 
 namespace cudakit {
 

@@ -1,7 +1,7 @@
 // NumPy's .npz: a zip archive of .npy files.
 #include <algorithm>
 
-#include "array/npy_header.hpp"
+#include "array/io/npy_header.hpp"
 #include "array/tensors/libzip.hpp"
 #include "array/tensors/tensor_file.hpp"
 #include "base/errors.hpp"

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "array/npy_header.hpp"
+#include "array/io/npy_header.hpp"
 #include "array/tensors/libzip.hpp"
 #include "array/tensors/tensor_file.hpp"
 #include "base/errors.hpp"

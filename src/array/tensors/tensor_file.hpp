@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "array/sink.hpp"
-#include "array/source.hpp"
+#include "array/io/sink.hpp"
+#include "array/io/source.hpp"
 
 namespace cudakit {
 

@@ -51,7 +51,8 @@ void Remarks::note_amount(std::size_t series, std::string_view cell) {
   }
 }
 
-void Remarker::take(const Remarks& remarks, const Passage& passage, DType dtype, bool is_given) {
+void RemarkReporter::take(const Remarks& remarks, const Passage& passage, DType dtype,
+                          bool is_given) {
   for (const auto& [series, cells] : remarks.currencies) {
     const std::string& first =
         currencies_.emplace(series, amount_in(cells[0]).currency).first->second;
@@ -76,8 +77,8 @@ void Remarker::take(const Remarks& remarks, const Passage& passage, DType dtype,
             "is read as negative, as accountants mean brackets");
 }
 
-void Remarker::warn_once(bool& said, std::string_view cell, const Passage& passage,
-                         std::string_view what) {
+void RemarkReporter::warn_once(bool& said, std::string_view cell, const Passage& passage,
+                               std::string_view what) {
   if (cell.empty() || std::exchange(said, true)) return;
   log_.write(LogLevel::warning, "{}: line {}: '{}' {}", name_, passage.line_of(cell), excerpt(cell),
              what);

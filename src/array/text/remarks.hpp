@@ -27,9 +27,9 @@ struct Remarks {
 };
 
 /// Turns one file's remarks, in the order of its rows, into errors and a few warnings.
-class Remarker {
+class RemarkReporter {
  public:
-  Remarker(std::string name, Log& log) : name_(std::move(name)), log_(log) {}
+  RemarkReporter(std::string name, Log& log) : name_(std::move(name)), log_(log) {}
 
   /// Fails at a second currency in a series, at a number that the type cannot hold, and at an
   /// integer that it rounds, unless it `is_given` by the user.

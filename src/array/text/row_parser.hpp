@@ -3,7 +3,7 @@
 
 #include <exception>
 
-#include "array/source.hpp"
+#include "array/io/source.hpp"
 #include "array/text/layout.hpp"
 #include "array/text/remarks.hpp"
 #include "array/text/totals.hpp"

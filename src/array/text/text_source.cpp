@@ -31,13 +31,13 @@ double precision_of(DType dtype) {
 class TextSource final : public Source {
  public:
   TextSource(const std::string& name, InputFile file, const VectorInput& input, ThreadPool& pool,
-             Log& log, Pace pace, Columns reading, const Source* model)
+             Log& log, ParserLimits limits, Columns reading, const Source* model)
       : Source(name, {input.dtype.value_or(DType::f64)}),
         window_(std::move(file)),
         pool_(pool),
         log_(log),
-        remarker_(name, log),
-        pace_(pace),
+        reporter_(name, log),
+        limits_(limits),
         comments_(input.text.comments.value_or(true)),
         has_given_type_(input.dtype) {
     empty_rows_ = std::make_shared<EmptyRows>(EmptyRows{name});
@@ -45,7 +45,7 @@ class TextSource final : public Source {
     read_first_rows();
     table_ = {find_layout(window_.passage(), rules(), input.text,
                           model != nullptr ? model->column_names() : std::vector<std::string>()),
-              outline_.dtype, input.skip_nan, pace.quick_rows, input.text};
+              outline_.dtype, input.skip_nan, limits.quick_rows, input.text};
     table_.apart = reading == Columns::apart && table_.layout.names.size() > 1;
     window_.advance_to(table_.layout.body);
     totals_ = std::make_unique<TotalFinder>(table_.layout, precision_of(outline_.dtype));
@@ -94,7 +94,7 @@ class TextSource final : public Source {
 
   void skip_lines(std::uint64_t lines) {
     while (lines > 0 && !window_.reaches_the_end()) {
-      window_.extend(pace_.slab_bytes);
+      window_.extend(limits_.slab_bytes);
       std::string_view rest = window_.passage().text;
       for (; lines > 0 && !rest.empty(); --lines) take_line(rest);
       window_.advance_to(rest);
@@ -106,7 +106,7 @@ class TextSource final : public Source {
     constexpr std::size_t enough_bytes = 4 << 20;
     constexpr std::size_t enough_rows = 4;
     while (!window_.reaches_the_end()) {
-      window_.extend(pace_.slab_bytes);
+      window_.extend(limits_.slab_bytes);
       std::string_view rest = window_.passage().text;
       const std::size_t bytes = rest.size();
       std::size_t rows = 0;
@@ -142,7 +142,7 @@ class TextSource final : public Source {
     const bool ahead = !finished_ && pool_.threads() > 1 && window_.share_read() > 0;
     next_slab_ = std::async(
         ahead ? std::launch::async | std::launch::deferred : std::launch::deferred, [this] {
-          window_.extend(pace_.slab_bytes);
+          window_.extend(limits_.slab_bytes);
           parse_slab();
         });
   }
@@ -150,7 +150,7 @@ class TextSource final : public Source {
   void cut_into_shares(std::string_view text) {
     std::size_t count = 0;
     for (; !text.empty(); ++count) {
-      std::string_view rest = text.substr(std::min(pace_.share_bytes, text.size()));
+      std::string_view rest = text.substr(std::min(limits_.share_bytes, text.size()));
       take_line(rest);
       if (shares_.size() == count) shares_.emplace_back();
       shares_[count].text = text.substr(0, text.size() - rest.size());
@@ -264,7 +264,7 @@ class TextSource final : public Source {
     std::uint64_t line = passage.first_line;
     for (const Share& share : shares_) {
       line += share.lines;
-      remarker_.take(share.remarks, passage, table_.dtype, has_given_type_);
+      reporter_.take(share.remarks, passage, table_.dtype, has_given_type_);
       take_empty_rows(share);
       parsed_ += share.count;
     }
@@ -293,8 +293,8 @@ class TextSource final : public Source {
   Window window_;
   ThreadPool& pool_;
   Log& log_;
-  Remarker remarker_;
-  Pace pace_;
+  RemarkReporter reporter_;
+  ParserLimits limits_;
   bool comments_;
   bool has_given_type_;
   Table table_;
@@ -316,10 +316,11 @@ class TextSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_text(InputFile file, const VectorInput& input, ThreadPool& pool,
-                                  Log& log, Pace pace, Columns columns, const Source* model) {
+                                  Log& log, ParserLimits limits, Columns columns,
+                                  const Source* model) {
   const std::string name = file.name();
   return naming(name, [&] {
-    return std::make_unique<TextSource>(name, std::move(file), input, pool, log, pace, columns,
+    return std::make_unique<TextSource>(name, std::move(file), input, pool, log, limits, columns,
                                         model);
   });
 }

@@ -8,11 +8,11 @@
 namespace cudakit::cli {
 
 int run_devices(Request& request, Logger& logger) {
-  const gpu::Census census = gpu::take_census();
-  std::vector<gpu::Properties> gpus(static_cast<std::size_t>(census.count));
+  const gpu::DriverInfo driver = gpu::query_driver();
+  std::vector<gpu::Properties> gpus(static_cast<std::size_t>(driver.count));
   std::ranges::generate(gpus, [index = 0]() mutable { return gpu::properties_of(index++); });
-  request.json ? print(to_json(census, gpus, logger.warnings()))
-               : print(describe_devices(census, gpus));
+  request.json ? print(to_json(driver, gpus, logger.warnings()))
+               : print(describe_devices(driver, gpus));
   return 0;
 }
 

@@ -12,7 +12,7 @@
 #include "cli/outcome.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
-#include "image/brightener.hpp"
+#include "image/pixels/brightener.hpp"
 #include "report/measurements.hpp"
 
 namespace cudakit::cli {

@@ -12,7 +12,7 @@
 #include "base/threads/stage.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "image/batch/writing.hpp"
-#include "image/colour/file_curve.hpp"
+#include "image/metadata/file_curve.hpp"
 #include "image/preview/mark.hpp"
 #include "image/routes.hpp"
 
@@ -88,17 +88,17 @@ std::optional<ImageInfo> Batch::rehearse() {
   return first == headers.end() ? std::nullopt : *first;
 }
 
-void Batch::run(const Means& means) {
-  run_once(means, nullptr);
+void Batch::run(const Backends& backends) {
+  run_once(backends, nullptr);
   // What ran out of memory beside other files may fit alone, and another process's file comes free.
   is_last_try_ = true;
   for (Item& item : plan_.items) {
     if (item.pending) release_idle_blocks();
-    if (const std::unique_ptr<OpenFile> file = open(item)) brighten_on_cpu(*file, means);
+    if (const std::unique_ptr<OpenFile> file = open(item)) brighten_on_cpu(*file, backends);
   }
 }
 
-void Batch::run_once(const Means& means,
+void Batch::run_once(const Backends& backends,
                      const std::function<void(std::unique_ptr<OpenFile>&)>& divert) {
   if (!context_.request.out_dir.empty() && tally_.expects_any())
     make_folder(context_.request.out_dir);
@@ -110,7 +110,7 @@ void Batch::run_once(const Means& means,
     Budget::Share share(budget_, pending[index]->size);
     std::unique_ptr<OpenFile> file = open(*pending[index]);
     if (file && divert) divert(file);
-    if (file) brighten_within(share, *file, means);
+    if (file) brighten_within(share, *file, backends);
   });
 }
 
@@ -253,30 +253,30 @@ bool Batch::is_whole(const std::string& output) const try {
   return false;
 }
 
-ImageJob Batch::job_for(OpenFile& file, const Means& means) const {
+ImageJob Batch::job_for(OpenFile& file, const Backends& backends) const {
   const unsigned threads = context_.pool.threads();
   return {file.item.file.input,
           context_.request.encoding,
           file.own_tone ? *file.own_tone : context_.brightener,
-          means.backend,
+          backends.backend,
           context_.pool,
           context_.log,
           file.part,
           needs_consent(context_.request),
           threads > 1 && plan_.items.size() < std::size_t{2} * threads,
-          means.gpu,
-          means.tones_on_gpu};
+          backends.gpu,
+          backends.tones_on_gpu};
 }
 
-void Batch::brighten_on_cpu(OpenFile& file, const Means& means) {
+void Batch::brighten_on_cpu(OpenFile& file, const Backends& backends) {
   Budget::Share share(budget_, 0);
-  brighten_within(share, file, means);
+  brighten_within(share, file, backends);
 }
 
-void Batch::brighten_within(Budget::Share& share, OpenFile& file, const Means& means) {
-  const std::uint64_t needed = working_bytes(*file.image, plan_.target, job_for(file, means));
+void Batch::brighten_within(Budget::Share& share, OpenFile& file, const Backends& backends) {
+  const std::uint64_t needed = working_bytes(*file.image, plan_.target, job_for(file, backends));
   share.start_work(needed);
-  complete(file, means, [&](const ImageJob& job) {
+  complete(file, backends, [&](const ImageJob& job) {
     require_memory(static_cast<double>(needed), "the image");
     Rope output = cudakit::brighten_on_cpu(*file.image, plan_.target, job);
     if (context_.inspect) context_.inspect(file.item, *file.image, job);
@@ -284,10 +284,10 @@ void Batch::brighten_within(Budget::Share& share, OpenFile& file, const Means& m
   });
 }
 
-void Batch::complete(OpenFile& file, const Means& means,
+void Batch::complete(OpenFile& file, const Backends& backends,
                      const std::function<Rope(const ImageJob&)>& produce) {
   attempt(file, [&] {
-    publish(file, in_the_name_of(file.item, [&] { return produce(job_for(file, means)); }));
+    publish(file, in_the_name_of(file.item, [&] { return produce(job_for(file, backends)); }));
   });
 }
 

@@ -18,14 +18,14 @@ struct Context {
   ThreadPool& pool;
   Log& log;
   Report& report;
-  Correction correction{};        ///< What the journals are to say. It is no Match.
+  Correction correction{};        ///< For the journal. A Match has become an Aim by now.
   bool keeps_histograms = false;  ///< In the items, if they are of 8 bits.
   /// For a batch that only measures: sees each file afterwards, on its core.
   std::function<void(const Item&, const ImageFile&, const ImageJob&)> inspect{};
 };
 
 /// What the files that are decoded on a core can use.
-struct Means {
+struct Backends {
   Backend& backend;  ///< Applies the tone.
   gpu::SharedLane* gpu = nullptr;
   bool tones_on_gpu = false;
@@ -56,19 +56,20 @@ class Batch {
   /// Checks each file's header. Returns the first sound one.
   std::optional<ImageInfo> rehearse();
   /// Brightens the pending files on the cores.
-  void run(const Means& means);
+  void run(const Backends& backends);
   /// As run(), but `divert` may take an open file away, and one that runs out of memory, or that
   /// another process is working on, stays pending.
-  void run_once(const Means& means, const std::function<void(std::unique_ptr<OpenFile>&)>& divert);
+  void run_once(const Backends& backends,
+                const std::function<void(std::unique_ptr<OpenFile>&)>& divert);
   /// Moves the outcomes into the report, and says how to resume if that needs care.
   void finish();
 
   // The steps for a file that was taken away, from any thread.
 
-  [[nodiscard]] ImageJob job_for(OpenFile& file, const Means& means) const;
-  void brighten_on_cpu(OpenFile& file, const Means& means);
+  [[nodiscard]] ImageJob job_for(OpenFile& file, const Backends& backends) const;
+  void brighten_on_cpu(OpenFile& file, const Backends& backends);
   /// Writes what `produce` makes of the file, and settles it.
-  void complete(OpenFile& file, const Means& means,
+  void complete(OpenFile& file, const Backends& backends,
                 const std::function<Rope(const ImageJob&)>& produce);
 
  private:
@@ -84,7 +85,7 @@ class Batch {
   /// Fails where the output would replace a file that may be someone's work.
   bool is_to_be_skipped(OpenFile& file);
   [[nodiscard]] bool is_whole(const std::string& output) const;
-  void brighten_within(Budget::Share& share, OpenFile& file, const Means& means);
+  void brighten_within(Budget::Share& share, OpenFile& file, const Backends& backends);
   void publish(OpenFile& file, const Rope& output);
 
   Context context_;

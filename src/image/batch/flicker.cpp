@@ -8,7 +8,7 @@
 #include "base/errors.hpp"
 #include "base/files/folders.hpp"
 #include "base/text/text.hpp"
-#include "image/exif.hpp"
+#include "image/metadata/exif.hpp"
 #include "image/preview/mark.hpp"
 
 namespace cudakit::batch {

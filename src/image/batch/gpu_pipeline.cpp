@@ -22,13 +22,13 @@ unsigned count_lanes(Batch& batch) {
 class Pipeline {
  public:
   Pipeline(Batch& batch, Backend& cpu, const gpu::FutureDevice& device)
-      : batch_(batch), device_(device), means_{cpu, &shared_lane_} {}
+      : batch_(batch), device_(device), backends_{cpu, &shared_lane_} {}
 
   void run() {
     std::vector<std::future<void>> lanes(lanes_);
     try {
       for (auto& lane : lanes) lane = std::async(std::launch::async, [this] { run_lane(); });
-      batch_.run_once(means_, [this](std::unique_ptr<OpenFile>& file) { divert(file); });
+      batch_.run_once(backends_, [this](std::unique_ptr<OpenFile>& file) { divert(file); });
     } catch (...) {
       queue_.abandon();
       throw;
@@ -36,7 +36,7 @@ class Pipeline {
     queue_.close();
     for (auto& lane : lanes) lane.get();
     device_.get();
-    batch_.run(means_);
+    batch_.run(backends_);
   }
 
  private:
@@ -51,7 +51,7 @@ class Pipeline {
   DeviceImage offer_for(OpenFile& file) {
     if (file.item.size == 0) return {.why_declined = "it could not be read again"};
     if (!queue_.could_hold(file)) return {.why_declined = "it is too large for the memory budget"};
-    const ImageJob job = batch_.job_for(file, means_);
+    const ImageJob job = batch_.job_for(file, backends_);
     DeviceImage offer = offer_to_device(*file.image, batch_.target(), job);
     if (!offer.is_declined() || !device_can_encode(*file.image, batch_.target(), job)) return offer;
     const std::uint64_t needed = working_bytes(*file.image, batch_.target(), job);
@@ -125,7 +125,7 @@ class Pipeline {
                   [](const DeviceFile& each) { return !each.file || !each.image.is_declined(); });
     context_.pool.for_each(load.files.size(), [&](std::size_t k) {
       say_why_on_cpu(*load.files[k].file, load.files[k].image.why_declined);
-      batch_.brighten_on_cpu(*load.files[k].file, means_);
+      batch_.brighten_on_cpu(*load.files[k].file, backends_);
     });
   }
 
@@ -167,7 +167,7 @@ class Pipeline {
     Budget::Share share(batch_.budget(), 0);
     share.start_work(bytes + (context_.options.verify.value_or(false)
                                   ? working_bytes(*group[0]->file->image, batch_.target(),
-                                                  batch_.job_for(*group[0]->file, means_))
+                                                  batch_.job_for(*group[0]->file, backends_))
                                   : 0));
     std::vector<gpu::Download> parts;
     for (const DeviceFile* each : group) {
@@ -177,7 +177,7 @@ class Pipeline {
 
     for (DeviceFile* each : group) {
       DeviceFile done = std::move(*each);
-      batch_.complete(*done.file, means_, [&](const ImageJob& job) {
+      batch_.complete(*done.file, backends_, [&](const ImageJob& job) {
         return finish_from_device(*done.file->image, batch_.target(), done.image, job);
       });
     }
@@ -188,7 +188,7 @@ class Pipeline {
   const gpu::FutureDevice& device_;
   unsigned lanes_ = count_lanes(batch_);
   gpu::SharedLane shared_lane_{device_, lanes_ + 1};
-  Means means_;
+  Backends backends_;
   LoadQueue queue_{batch_, lanes_};
   std::atomic<unsigned> waves_on_gpu_ = 0;
 };

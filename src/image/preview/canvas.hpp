@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "image/pixels.hpp"
+#include "image/pixels/pixels.hpp"
 
 namespace cudakit::sheet {
 

@@ -6,9 +6,9 @@
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
-#include "image/orientation.hpp"
+#include "image/metadata/orientation.hpp"
 #include "image/preview/mark.hpp"
-#include "image/preview/thumbnail.hpp"
+#include "image/preview/resize.hpp"
 
 namespace cudakit::sheet {
 namespace {

@@ -1,5 +1,7 @@
 #include "image/preview/resize.hpp"
 
+#include "image/preview/layout.hpp"
+
 #include <stb/stb_image_resize.h>
 
 #include <algorithm>
@@ -102,6 +104,11 @@ Pixels resized(const Pixels& image, Size size) {
   const bool ready = image.depth == 8 && image.shape.channels == 3 &&
                      staging_size(size_of(image), size) == size_of(image);
   return ready ? shrunk(image, size) : shrunk(staged(image, size), size);
+}
+
+Pixels thumbnail_of(const Pixels& image, std::size_t pairs) {
+  const Size shape = size_of(image);
+  return resized(image, fitted(shape, largest_frame(shape, pairs)));
 }
 
 }  // namespace cudakit::sheet

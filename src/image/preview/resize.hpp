@@ -10,4 +10,7 @@ Size fitted(Size shape, Size room);
 /// 8-bit RGB of any image. Transparency shows over a chequerboard.
 Pixels resized(const Pixels& image, Size size);
 
+/// 8-bit RGB that fits a sheet of `pairs` pairs.
+Pixels thumbnail_of(const Pixels& image, std::size_t pairs);
+
 }  // namespace cudakit::sheet

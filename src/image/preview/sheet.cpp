@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "image/preview/font.hpp"
 #include "image/preview/histogram.hpp"
 #include "image/preview/layout.hpp"
 #include "image/preview/resize.hpp"
-#include "image/preview/type.hpp"
 
 namespace cudakit::sheet {
 namespace {
@@ -25,11 +25,11 @@ constexpr int corner_radius = 12;
 /// Every vertical measure follows from the size of the text.
 struct Style {
   int em;
-  Type title{Weight::medium, em * 7 / 4, ink};
-  Type name{Weight::medium, em * 9 / 8, ink};
-  Type note{Weight::regular, em, soft_ink};
-  Type label{Weight::regular, em * 7 / 8, soft_ink};
-  Type figure{Weight::medium, em * 3 / 2, ink};
+  Font title{Weight::medium, em * 7 / 4, ink};
+  Font name{Weight::medium, em * 9 / 8, ink};
+  Font note{Weight::regular, em, soft_ink};
+  Font label{Weight::regular, em * 7 / 8, soft_ink};
+  Font figure{Weight::medium, em * 3 / 2, ink};
   int title_height = em * 9 / 4;
   int line_height = em * 3 / 2;
   int readout_height = em * 13 / 4;

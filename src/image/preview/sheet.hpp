@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "image/pixels.hpp"
+#include "image/pixels/pixels.hpp"
 
 namespace cudakit::sheet {
 

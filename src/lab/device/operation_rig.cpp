@@ -2,10 +2,10 @@
 
 #include <mutex>
 
-#include "array/reference.hpp"
+#include "array/reference/reference.hpp"
 #include "base/text/phrase.hpp"
 #include "gpu/occupancy.hpp"
-#include "image/reference.hpp"
+#include "image/pixels/reference.hpp"
 #include "lab/device/bench.hpp"
 #include "lab/device/selection_passes.hpp"
 #include "lab/rig.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "array/number_text.hpp"
 #include "array/promotion.hpp"
+#include "array/text/number_text.hpp"
 #include "base/errors.hpp"
 #include "base/text/number_syntax.hpp"
 #include "base/text/text.hpp"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "array/source.hpp"
+#include "array/io/source.hpp"
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 

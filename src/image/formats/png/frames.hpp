@@ -1,0 +1,18 @@
+// One frame's way through the CPU's codec, in each direction.
+#pragma once
+
+#include "image/formats/png/document.hpp"
+#include "image/job.hpp"
+
+namespace cudakit::png {
+
+constexpr const char* surplus_warning =
+    "it has extra image data after the last row, which is ignored";
+
+/// Takes what the GPU's decoder takes: a stream that holds the rows and no more.
+Pixels decode_frame(const Frame& frame);
+/// Takes more data than the rows too, with a warning.
+Pixels decode_frame(const Frame& frame, const ImageJob& job);
+Rope encode_frame(Pixels pixels, const Layout& layout, const ImageJob& job);
+
+}  // namespace cudakit::png

@@ -1,0 +1,71 @@
+// BMP and TGA hold their samples, or their palette, as plain bytes. Changing those where they lie
+// keeps all that a trip through stb_image would lose. It misreads too many of them to
+// serve for conversions, but it writes them.
+#pragma once
+
+#include <vector>
+
+#include "image/formats/stb_codec.hpp"
+
+namespace cudakit {
+
+struct RawSamples {
+  struct Run {
+    std::size_t offset;
+    std::size_t pixels;
+  };
+
+  ImageShape shape{};
+  unsigned pixel_bytes = 0;  ///< In the runs. A second or fourth byte is not a colour.
+  std::vector<Run> runs{};
+  Bytes trailer{};  ///< After the end that the header gives.
+
+  /// Fails if the file is shorter.
+  void add_run(Bytes file, std::uint64_t offset, std::uint64_t pixels);
+};
+
+void require_length(Bytes file, double needed);
+
+Rope brighten_raw(Bytes file, const RawSamples& samples, const ImageJob& job);
+
+/// Between the files' order of colours, blue first, and ours.
+void swap_red_and_blue(const Pixels& pixels);
+
+/// Whether the last byte of every pixel has that value.
+bool last_channel_is(const Pixels& pixels, std::uint8_t value);
+
+/// A file of a format whose samples `Locate` finds.
+template <const ImageFormat& Format, auto Locate, auto Decode, auto ReadMetadata>
+class RawFile final : public ImageFile {
+ public:
+  explicit RawFile(Bytes file) : ImageFile(Format, file), samples_(Locate(file)) {}
+
+  static constexpr ImageFormat describe(std::string_view name, std::string_view extension,
+                                        bool (*recognises)(Bytes)) {
+    return {.name = name,
+            .extensions = {extension},
+            .holds_alpha = true,
+            .recognises = recognises,
+            .parse = parse_as<RawFile>,
+            .encode = [](Picture picture, const ImageJob& job) {
+              return stb_encode(Format, std::move(picture), job);
+            }};
+  }
+
+  [[nodiscard]] ImageInfo info() const override {
+    return {.shape = samples_.shape, .trailer = samples_.trailer};
+  }
+  [[nodiscard]] Metadata metadata() const override { return ReadMetadata(bytes); }
+  [[nodiscard]] Rope brighten(const ImageJob& job) const override {
+    return brighten_raw(bytes, samples_, job);
+  }
+  [[nodiscard]] Picture decode(const ImageJob& job) const override {
+    return Decode(bytes, samples_, job);
+  }
+  [[nodiscard]] bool measures_as_it_brightens() const override { return false; }
+
+ private:
+  RawSamples samples_;
+};
+
+}  // namespace cudakit
