@@ -71,7 +71,7 @@ std::vector<std::string> reading_of(const std::vector<std::uint8_t>& file,
   // libjpeg-turbo counts only the stray bytes that it has not read ahead.
   std::erase_if(report.warnings, [](std::string_view warning) {
     return warning.find("extraneous bytes") != warning.npos ||
-           warning.find("stray") != warning.npos;
+           warning.find("last block") != warning.npos;
   });
   report.warnings.push_back(pixels);
   return report.warnings;
