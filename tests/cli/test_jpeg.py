@@ -181,7 +181,7 @@ def test_an_adjustment_that_changes_no_sample_keeps_the_bytes():
 def flawed_files():
     good, in_scans = with_restarts(), encoded(picture(size=(96, 64)), quality=92, progressive=True)
     return {
-        "before marker 0xd9": good[:-2] + b"\1" * 100 + good[-2:],
+        "stray bytes follow its last block": good[:-2] + b"\1" * 100 + good[-2:],
         "before marker 0xc0": good.replace(b"\xff\xc0", b"pad\xff\xc0", 1),
         "Premature end": good[:-2],
         "end of JPEG file": in_scans[:-2] + bytes(512),
