@@ -36,9 +36,8 @@ struct ImageJob {
   }
 
   /// About this file, whose name the batch puts in front.
-  void warn(std::string message) const {
-    if (std::ranges::count(report.warnings, message) == 0)
-      report.warnings.push_back(std::move(message));
+  void warn(std::string_view message) const {
+    if (std::ranges::count(report.warnings, message) == 0) report.warnings.emplace_back(message);
   }
 
   /// For a part of the file that the output will lack, and the `reason`.
