@@ -9,7 +9,7 @@ template <class Combine>
 __device__ float across_block(float value, Combine combine) {
   __shared__ float partial[threads];
   partial[threadIdx.x] = value;
-  for (int half = threads / 2; half > 0; half /= 2) {
+  for (unsigned half = threads / 2; half > 0; half /= 2) {
     __syncthreads();
     if (threadIdx.x < half)
       partial[threadIdx.x] = combine(partial[threadIdx.x], partial[threadIdx.x + half]);

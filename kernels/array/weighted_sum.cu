@@ -9,6 +9,16 @@ namespace {
 /// The elements that a thread has in flight from each array.
 constexpr unsigned turn = 4;
 
+__device__ void divide(double (&totals)[turn], const Term* terms, std::size_t count,
+                       const Finish& finish, std::size_t first, std::size_t n) {
+  for (unsigned k = 0; k < turn; ++k) {
+    const std::size_t i = first + k * threads_in_grid();
+    totals[k] = quotient(totals[k], finish);
+    if (finish.shrink != 0 && !is_finite(totals[k]) && i < n)
+      totals[k] = mean_of_large_values(terms, count, i, finish);
+  }
+}
+
 template <class Total>
 __global__ void __launch_bounds__(largest_block)
     weigh(const Term* terms, std::size_t count, Finish finish, void* out, std::size_t n,
@@ -27,14 +37,7 @@ __global__ void __launch_bounds__(largest_block)
         }
       });
     }
-    if constexpr (std::is_same_v<Total, double>) {
-      for (unsigned k = 0; k < width; ++k) {
-        const std::size_t i = first + k * stride;
-        totals[k] = quotient(totals[k], finish);
-        if (finish.shrink != 0 && !is_finite(totals[k]) && i < n)
-          totals[k] = mean_of_large_values(terms, count, i, finish);
-      }
-    }
+    if constexpr (std::is_same_v<Total, double>) divide(totals, terms, count, finish, first, n);
     with_type(finish.dtype, [&]<class T>(T) {
       for (unsigned k = 0; k < width; ++k) {
         const unsigned long long i = first + k * stride;
