@@ -66,6 +66,9 @@ if(CUDAKIT_HOST_SIMD AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_property(SOURCE ${simd_sources} TARGET_DIRECTORY cudakit_objects
     APPEND PROPERTY COMPILE_DEFINITIONS CUDAKIT_SIMD_TARGETS=${level})
 endif()
+# A tile is a whole number of vectors wide, so narrower loops for what is left would only add code.
+set_property(SOURCE src/cpu/pixel_stages.cpp TARGET_DIRECTORY cudakit_objects
+  APPEND PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)
 if(CUDAKIT_TOOL)
   precompile_headers(cudakit_cli)
   compile_by_folder(cudakit_cli)

@@ -3,11 +3,11 @@ target_include_directories(cudakit_flags INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/kernels)
 
 # No fused multiply-add on either side: results must match bit for bit. Nothing reads the
-# floating-point flags, and saying so lets loops with conditions become SIMD.
+# floating-point flags or a square root's errno, and saying so lets more loops become SIMD.
 target_compile_options(cudakit_flags INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wconversion>
   $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wshadow=local>
-  $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -fno-trapping-math -fno-semantic-interposition>
+  $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -fno-trapping-math -fno-math-errno -fno-semantic-interposition>
   $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra,-ffp-contract=off>
   $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:RelWithDebInfo>>:-lineinfo>)
 if(CUDAKIT_WERROR)

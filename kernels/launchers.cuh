@@ -9,6 +9,7 @@
 
 #include "gpu/tuning.hpp"
 #include "ops/jobs.hpp"
+#include "pixel/wave.hpp"
 
 namespace cudakit::kernels {
 
@@ -78,6 +79,7 @@ using ElementwiseKernel = Kernel<Input, Input, ElementwiseSettings, Output, Coun
 using BlockSumKernel = Kernel<Input, Count, Output>;
 using BrightenKernel = Kernel<Input, Output, ImageShape, DeviceTone>;
 using HistogramKernel = Kernel<Input, ImageShape, unsigned long long*>;
+using TileKernel = Kernel<pixel::TileWave>;
 using ExactKernel = Kernel<Input, Count, Totals*, Places*>;
 using MergeKernel = Kernel<Input, Count, unsigned, const Places*, Count, Totals*>;
 using DigitKernel = Kernel<Input, Count, DigitFilter, unsigned long long*>;
@@ -90,6 +92,9 @@ ElementwiseKernel elementwise_rung(std::string_view name, ElementOp op, DType dt
 BlockSumKernel sum_rung(std::string_view name, DType dtype);
 BrightenKernel brighten_rung(std::string_view name, DType samples);
 HistogramKernel histogram_rung(std::string_view name, DType samples);
+
+// pixel/, by a stage's place in the list.
+TileKernel tile_kernel(unsigned stage);
 
 // array/
 ElementwiseKernel vector_elementwise(ElementOp op, DType dtype);

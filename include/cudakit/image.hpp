@@ -1,7 +1,9 @@
 // brighten-image. Every function throws cudakit::Error.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -36,16 +38,28 @@ Report measure(std::span<const std::uint8_t> in, ImageShape shape,
 Report measure(std::span<const std::uint16_t> in, ImageShape shape,
                const Correction& correction = {}, const Options& options = {});
 
-// ---- On files. The path "-" is stdin or stdout. ----
+// ---- On files. The path "-" is stdin or stdout; from one to the other, a film can pass. ----
 
 enum class Compression { fast, small };
 enum class Codec { automatic, stb };
+/// The metadata to remove: the location, or all but the colour profile.
+enum class Strip { nothing, gps, all };
+using Rgb = std::array<std::uint8_t, 3>;
 
 struct ImageEncoding {
   Compression compression = Compression::fast;
   std::optional<int> quality{};  ///< Of JPEG and WebP, 1 to 100. Unset: as the input's.
   Codec codec = Codec::automatic;
   std::uint64_t max_pixels = std::uint64_t{1} << 30;  ///< Larger images are refused.
+  std::uint32_t max_size = 0;  ///< Shrink so that neither side is longer, and turn upright. 0: no.
+  Strip strip = Strip::nothing;
+  std::optional<Rgb> background{};  ///< Flatten transparency onto this colour.
+};
+
+/// An image file that is in memory already. The bytes must last until the call returns.
+struct ImageBuffer {
+  std::string name{};
+  std::span<const std::uint8_t> bytes{};
 };
 
 /// Part `index` (from 1) of `count` disjoint parts of the sorted inputs.
@@ -87,6 +101,11 @@ struct ImageFiles {
   /// In place with no `backup`: allows an adjustment that whitens or blackens most of the range,
   /// and a result that lacks a part of the original file.
   bool yes = false;
+
+  std::vector<ImageBuffer> buffers{};  ///< More inputs, after the files. They need a `sink`.
+  /// In the place of an output file: receives each result, under the name of its input. It is called
+  /// from any thread, one call at a time, and the bytes last until it returns.
+  std::function<void(const ImageBuffer&)> sink{};
 };
 
 // A file that fails is recorded in `Report::files`, not thrown.

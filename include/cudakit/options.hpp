@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -37,6 +38,21 @@ struct Progress {
   std::uint64_t pixels = 0;
 };
 
+/// Keeps the threads, and the GPU's memory and loaded codecs, from one call to the next. The calls
+/// that share one take turns.
+class Session {
+ public:
+  Session();
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+ private:
+  friend class Run;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
 /// How to run an operation. The defaults choose everything.
 struct Options {
   Device device{};
@@ -61,6 +77,7 @@ struct Options {
   std::function<void(const Progress&)> progress{};
   /// Receives messages while the operation runs, from any thread, one call at a time.
   std::function<void(LogLevel, std::string_view)> log{};
+  Session* session = nullptr;  ///< With none, each call starts and ends its own threads.
 };
 
 }  // namespace cudakit

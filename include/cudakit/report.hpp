@@ -131,6 +131,9 @@ struct ImageResult {
   std::uint64_t bytes_out = 0;
   std::uint64_t passed_over = 0;  ///< Files in the folders that are not images by their extension.
   std::optional<ToneReport> tone{};  ///< Of an image that was measured in memory.
+  // From measure(): each colour channel's, over all the images as they are.
+  std::vector<double> mean{};
+  std::vector<double> std{};
 };
 
 /// What an operation did. Parts that do not apply are empty.

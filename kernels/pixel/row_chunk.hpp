@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pixel/surface.hpp"
-#include "pixel/tone.hpp"
+#include "pixel/tone_table.hpp"
 
 namespace cudakit::pixel {
 

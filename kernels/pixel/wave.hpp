@@ -1,8 +1,9 @@
-// The records that the host leaves for the pixel stages, and gets back.
+// The records that the host leaves for the stages between a decoder and an encoder.
 #pragma once
 
 #include "codec/stages.hpp"
 #include "pixel/row_chunk.hpp"
+#include "pixel/tile.hpp"
 
 namespace cudakit::pixel {
 
@@ -27,7 +28,7 @@ struct ImageOutcome {
 };
 
 /// The chunks of one image that one team takes.
-struct Tile {
+struct Share {
   unsigned image;
   ImageTask task;
   unsigned first;
@@ -52,13 +53,24 @@ struct Wave {
   unsigned tiles;
   kernels::Phase pass;
 
-  [[nodiscard]] CUDAKIT_HOST_DEVICE Tile tile(unsigned number) const {
+  [[nodiscard]] CUDAKIT_HOST_DEVICE Share tile(unsigned number) const {
     const unsigned image =
         count_leading(images, [&](unsigned k) { return tasks[k].first_tile <= number; }) - 1;
     const ImageTask& task = tasks[image];
     const unsigned first = (number - task.first_tile) * tile_chunks;
     return {image, task, first, lesser(tile_chunks, task.surface.chunks() - first)};
   }
+};
+
+/// One pixel stage over several images, with a block for each tile.
+struct TileWave {
+  static constexpr const char* codec = "tile";
+
+  const Task* tasks;
+  const unsigned* first_tiles;  ///< Of each image, among the wave's.
+  unsigned images;
+  unsigned tiles;
+  unsigned stage;
 };
 
 }  // namespace cudakit::pixel

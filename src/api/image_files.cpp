@@ -2,9 +2,9 @@
 #include <functional>
 
 #include "api/correction.hpp"
+#include "api/frames.hpp"
 #include "api/image_run.hpp"
 #include "base/errors.hpp"
-#include "core/tally.hpp"
 #include "image/batch/flicker.hpp"
 #include "image/preview/collection.hpp"
 
@@ -30,11 +30,11 @@ class FileJob {
       : run_(run),
         reading_(for_reading(files)),
         request_(purpose == Purpose::brighten ? files : reading_),
-        correction_(resolve_match(correction, files.encoding, run)),
-        brightener_(rule_of(correction_), run.options().verify.value_or(false), purpose),
+        rule_(rule_of(correction, files.encoding, run)),
+        brightener_(rule_.tone, run.options().verify.value_or(false), purpose),
         plan_(batch::make_plan(files, run.pool(), purpose, reference_of(correction))) {
-    if (const auto* deflicker = std::get_if<Deflicker>(&correction))
-      flicker_.emplace(plan_.items, request_, deflicker->frames, run.pool(), run.log());
+    if (rule_.deflicker_frames > 0 && !is_stream())
+      flicker_.emplace(plan_.items, request_, rule_.deflicker_frames, run.pool(), run.log());
     const std::string excess = describe_excess(brightener_.adjustment());
     if (excess.empty()) return;
     if (batch::needs_consent(request_))
@@ -45,15 +45,21 @@ class FileJob {
   /// Of all shards, until run().
   batch::Plan& plan() { return plan_; }
 
+  /// Null unless the job deflickers files.
+  [[nodiscard]] const batch::Flicker* flicker() const { return flicker_ ? &*flicker_ : nullptr; }
+
   void run(decltype(batch::Context::inspect) inspect = nullptr) {
     batch::keep_shard(plan_, request_.shard);
+    if (is_stream()) return brighten_frames(run_, request_, rule_, brightener_, plan_);
+    if (plan_.items.empty() && request_.shard.count == 1) run_.log().warn("found no images");
     batch::Batch batch({request_, run_.options(), brightener_, run_.pool(), run_.log(),
-                        run_.report(), correction_, false, std::move(inspect)},
+                        run_.report(), rule_, sink(), std::move(inspect)},
                        std::move(plan_));
     try {
       ImageRun images(run_, batch);
-      if (flicker_ && !run_.options().dry_run) survey(*flicker_, batch, images);
-      run_.options().dry_run ? images.rehearse() : images.perform(batch);
+      if (flicker_ && !run_.options().dry_run)
+        flicker_->set_aims(images.survey_film(flicker_->plan_survey(batch.items())), batch.items());
+      run_.options().dry_run ? images.rehearse() : images.perform();
     } catch (...) {
       batch.finish();  // What was done is still reported.
       throw;
@@ -62,28 +68,26 @@ class FileJob {
   }
 
  private:
-  /// It logs nothing: a frame that fails here fails again, by name, when its turn comes.
-  void survey(const batch::Flicker& flicker, batch::Batch& main, ImageRun& images) {
-    Brightener measurer(Adjustment{}, brightener_.verifies(), Purpose::measure);
-    Log silent(nullptr);
-    Report report;
-    constexpr std::size_t most_histograms = 8192;  // Of 6 KiB each.
-    batch::Plan plan = flicker.plan_survey(main.items());
-    const bool keeps_histograms =
-        plan.items.size() <= most_histograms && !brightener_.only_measures();
-    batch::Batch frames(
-        {reading_, run_.options(), measurer, run_.pool(), silent, report, {}, keeps_histograms},
-        std::move(plan), &main);
-    images.perform(frames);
-    add_part(run_.report(), report);
-    flicker.set_aims(frames.items(), main.items());
+  [[nodiscard]] bool is_stream() const {
+    return request_.output == "-" && plan_.items.size() == 1 && plan_.items[0].file.input == "-";
+  }
+
+  decltype(batch::Context::sink) sink() {
+    if (!request_.sink) return nullptr;
+    return [this](const batch::Item& item, const Rope& result) {
+      Buffer storage;
+      const Bytes whole = result.flatten(storage);
+      const std::scoped_lock lock(sink_mutex_);
+      request_.sink({item.file.input, whole});
+    };
   }
 
   Run& run_;
   ImageFiles reading_;
   const ImageFiles& request_;
-  Correction correction_;
+  batch::Rule rule_;
   Brightener brightener_;
+  std::mutex sink_mutex_;
   batch::Plan plan_;
   std::optional<batch::Flicker> flicker_;
 };
@@ -109,7 +113,7 @@ Report preview(const ImageFiles& files, const Correction& correction, const std:
   Run run(operation_of(Family::brighten), options);
   return run.perform([&] {
     FileJob job(run, files, correction, Purpose::measure);
-    sheet::Collection collection(path, job.plan(), files.shard);
+    sheet::Collection collection(path, job.plan(), files.shard, job.flicker());
     job.run(std::bind_front(&sheet::Collection::add, &collection));
     if (!options.dry_run && !options.stop.stop_requested())
       collection.write(correction, run.cpu(), run.pool(), run.log());

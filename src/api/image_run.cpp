@@ -4,11 +4,12 @@
 #include <system_error>
 
 #include "base/threads/stage.hpp"
+#include "core/tally.hpp"
 #include "cudakit/error.hpp"
 #include "gpu/tuning.hpp"
-#include "image/batch/estimate.hpp"
 #include "image/batch/gpu_pipeline.hpp"
 #include "image/routes.hpp"
+#include "pixel/stage_table.hpp"
 
 namespace cudakit {
 namespace {
@@ -20,13 +21,21 @@ bool wants_gpu_codec(const batch::Batch& batch) {
 
 }  // namespace
 
+gpu::Problem first_problem(const Adjustment& adjustment, ImageShape shape, unsigned depth) {
+  if (shares_gain(adjustment, shape.channels) && area_of(shape) > 0) {
+    const pixel::View image{nullptr, 0, shape, depth};
+    return gpu::problem_of(StageJob{pixel::stage_called("shadows"), {image, image, {}, {}, nullptr}});
+  }
+  const ToneTable any({}, depth);
+  return gpu::problem_of(ToneJob{.shape = shape, .table = &any});
+}
+
 void ImageRun::rehearse() {
   run_.choose_device(preference());
   if (const auto first = main_.rehearse()) {
-    const ToneTable any({}, first->depth);
-    run_.plan(main_.context().brightener.only_measures()
-                  ? gpu::problem_of(HistogramJob{nullptr, first->shape, first->depth})
-                  : gpu::problem_of(ToneJob{.shape = first->shape, .table = &any}));
+    const Brightener& brightener = main_.context().brightener;
+    run_.plan(brightener.only_measures() ? gpu::problem_of(HistogramJob{nullptr, first->shape, first->depth})
+                                         : first_problem(brightener.adjustment(), first->shape, first->depth));
   }
 }
 
@@ -48,6 +57,39 @@ void ImageRun::perform(batch::Batch& batch) {
   batch.run({run_.cpu()});
 }
 
+std::vector<batch::Item> ImageRun::survey_film(batch::Plan frames) {
+  constexpr std::size_t most_histograms = 8192;  // Of 6 KiB each.
+  const batch::Context& main = main_.context();
+  const ImageFiles request{.shard = main.request.shard, .encoding = {.max_pixels = main.request.encoding.max_pixels}};
+  Brightener surveyor(Aim{.method = Aim::Method::none}, main.brightener.verifies(), Purpose::measure);
+  Log silent(nullptr);
+  Report report;
+  batch::Context context{request, run_.options(), surveyor, run_.pool(), silent, report};
+  context.keeps_histograms = frames.items.size() <= most_histograms && !main.brightener.only_measures();
+  batch::Batch batch(std::move(context), std::move(frames), &main_);
+  perform(batch);
+  add_part(run_.report(), report);
+  return std::move(batch.items());
+}
+
+void ImageRun::expect_more() {
+  if (preferred_.gpu || run_.gpu() != nullptr || run_.options().device.kind != DeviceKind::automatic) return;
+  seconds_saved_so_far_ += forecast().seconds_saved;
+  if (seconds_saved_so_far_ >= run_.gpu_overhead_seconds()) device_ = {};
+}
+
+batch::Forecast ImageRun::forecast() const {
+  const batch::Context& context = main_.context();
+  const auto of = [&](const Brightener& brightener) {
+    return batch::forecast_gpu(main_.items(), brightener.only_measures() ? nullptr : main_.target(),
+                               context.request.encoding, run_.pool().threads(), brightener);
+  };
+  batch::Forecast whole = of(context.brightener);
+  if (context.rule.deflicker_frames > 0)
+    whole.seconds_saved += of(Brightener(Adjustment{}, false, Purpose::measure)).seconds_saved;
+  return whole;
+}
+
 Preference ImageRun::preference() const {
   const batch::Context& context = main_.context();
   if (context.inspect) return {false, "a preview is too little work to repay starting CUDA"};
@@ -55,15 +97,8 @@ Preference ImageRun::preference() const {
     return {false, "this encoding runs only on the CPU, and is nearly all of the work"};
   if (run_.options().device.kind != DeviceKind::automatic) return {};
   const unsigned threads = run_.pool().threads();
-  const auto forecast = [&](Purpose purpose) {
-    return batch::forecast_gpu(main_.items(),
-                               purpose == Purpose::brighten ? main_.target() : nullptr,
-                               context.request.encoding, threads, purpose);
-  };
-  auto [saved, memory] = forecast(context.brightener.purpose());
-  if (std::holds_alternative<Deflicker>(context.correction))
-    saved += forecast(Purpose::measure).seconds_saved;
-  if (saved < tuning::gpu_overhead_seconds)
+  const auto [saved, memory] = forecast();
+  if (std::max(saved, seconds_saved_so_far_) < run_.gpu_overhead_seconds())
     return {false, "too little work for the GPU's codecs to repay starting CUDA"};
   return {true, "there is enough work to repay starting CUDA",
           static_cast<int>(std::ceil(threads / tuning::cores_per_multiprocessor)), memory};
@@ -83,7 +118,7 @@ gpu::CodecDevice* ImageRun::start(const Preference& preference) {
   run_.choose_device(preference);
   if (run_.gpu() == nullptr || !wants_gpu_codec(main_)) return nullptr;
   const Stage stage("start-up", run_.report().timing_ms.startup);
-  codec_device_ = run_.gpu()->open_codec_device();
+  codec_device_ = run_.open_codec_device();
   return codec_device_.get();
 }
 

@@ -19,6 +19,21 @@ constexpr std::uint64_t most_listed_elements = 1024;
 
 }  // namespace
 
+struct Session::State {
+  ThreadPool& pool_of(unsigned threads) {
+    if (!pool || pool->threads() != threads) pool.emplace(threads);
+    return *pool;
+  }
+
+  std::recursive_mutex turn;
+  std::optional<ThreadPool> pool;
+  std::shared_ptr<gpu::CodecDevice> codecs;
+  std::pair<int, std::uint64_t> opened_for;  ///< The GPU's index, and the option `memory`.
+};
+
+Session::Session() : state_(std::make_unique<State>()) {}
+Session::~Session() = default;
+
 std::vector<std::string> launch_options(const Options& options) {
   std::vector<std::string> given;
   if (options.block) given.emplace_back(phrase("@block"));
@@ -46,7 +61,9 @@ Run::Run(const Operation& operation, const Options& options)
       options_(options),
       rung_(gpu::choose_rung(operation.family, options)),
       log_(options.log),
-      pool_(options.threads != 0 ? options.threads : usable_cores()),
+      session_(*(options.session != nullptr ? *options.session : own_session_.emplace()).state_),
+      turn_(session_.turn),
+      pool_(session_.pool_of(options.threads != 0 ? options.threads : usable_cores())),
       report_{.command = operation.command, .dry_run = options.dry_run} {
   gpu::check_launch_options(options);
   if (options.threads > most_threads) {
@@ -108,7 +125,7 @@ std::string Run::try_gpu(const Preference& preference) {
   } catch (const Error& error) {
     return error.what();
   }
-  if (gpu_->memory_for_codecs() < preference.least_memory && options_.memory == 0) {
+  if (gpu_->memory_for_codecs() < preference.least_memory && options_.memory == 0 && !has_warm_codecs()) {
     gpu_.reset();
     return "the one found has too little memory free to be faster than the CPU";
   }
@@ -116,6 +133,20 @@ std::string Run::try_gpu(const Preference& preference) {
   report_.device = {DeviceKind::gpu, properties.name, preference.reason,
                     index,           pool_.threads(), properties.peak_bandwidth_gbs};
   return "";
+}
+
+bool Run::has_warm_codecs() const {
+  return session_.codecs && session_.opened_for == std::pair(options_.device.index, options_.memory);
+}
+
+double Run::gpu_overhead_seconds() const {
+  return has_warm_codecs() ? tuning::first_wave_seconds : tuning::gpu_overhead_seconds;
+}
+
+std::shared_ptr<gpu::CodecDevice> Run::open_codec_device() {
+  if (has_warm_codecs()) return session_.codecs;
+  session_.opened_for = {options_.device.index, options_.memory};
+  return session_.codecs = gpu_->open_codec_device();
 }
 
 gpu::Winners Run::saved_winners() {

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "base/log.hpp"
@@ -51,6 +52,10 @@ class Run {
   [[nodiscard]] gpu::Gpu* gpu() const { return gpu_.get(); }
   Backend& backend() { return gpu_ ? static_cast<Backend&>(*gpu_) : cpu_; }
   Backend& cpu() { return cpu_; }
+  /// The session's, if it has one for this GPU.
+  std::shared_ptr<gpu::CodecDevice> open_codec_device();
+  /// What the GPU's codecs must save to be worth using.
+  [[nodiscard]] double gpu_overhead_seconds() const;
   ThreadPool& pool() { return pool_; }
   Log& log() { return log_; }
   Report& report() { return report_; }
@@ -60,13 +65,17 @@ class Run {
   std::string try_gpu(const Preference& preference);
 
   gpu::Winners saved_winners();
+  [[nodiscard]] bool has_warm_codecs() const;
 
   Stopwatch watch_;
   const Operation& operation_;
   const Options& options_;
   const gpu::Rung& rung_;
   Log log_;
-  ThreadPool pool_;
+  std::optional<Session> own_session_;
+  Session::State& session_;
+  std::unique_lock<std::recursive_mutex> turn_;
+  ThreadPool& pool_;
   cpu::CpuBackend cpu_{pool_};
   std::unique_ptr<gpu::Gpu> gpu_;
   Report report_;

@@ -35,6 +35,9 @@ struct Request {
 
   std::optional<Correction> correction;
   std::string correction_option;  ///< The first that gave it.
+  Choosing choosing;
+  std::optional<Meter> meter;
+  std::string choosing_option;  ///< The last that only a way of choosing takes.
   bool stats = false;
   std::string preview;
   ImageFiles images;

@@ -1,6 +1,7 @@
 #include "core/histogram.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <numeric>
 
@@ -62,6 +63,19 @@ Measurement Histogram::summary() const {
   found.brightness = weighted * colours_ / (1000 * static_cast<double>(all));
   for (double* value : {&found.brightness, &found.p1, &found.median, &found.p99})
     *value = in_steps(*value);
+  found.pixels = all / colours_;
+  for (unsigned colour = 0; colour < colours_; ++colour) {
+    const auto mean_of = [&](const auto& term) {
+      double sum = 0;
+      for (unsigned value = 0; value <= max_sample(); ++value)
+        sum += static_cast<double>(at(colour, value)) * term(value);
+      return sum / static_cast<double>(found.pixels);
+    };
+    const double mean = mean_of([](double value) { return value; });
+    found.mean.push_back(in_steps(mean));
+    found.std.push_back(
+        in_steps(std::sqrt(mean_of([&](double value) { return (value - mean) * (value - mean); }))));
+  }
   return found;
 }
 

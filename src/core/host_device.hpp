@@ -16,6 +16,8 @@
 // An array stays in a GPU's registers only if every index is known at compile time.
 #ifdef __CUDA_ARCH__
 #define CUDAKIT_UNROLL _Pragma("unroll")
+#elif defined(CUDAKIT_UNROLL_ON_HOST)
+#define CUDAKIT_UNROLL _Pragma("GCC unroll 16")
 #else
 #define CUDAKIT_UNROLL
 #endif

@@ -36,7 +36,21 @@ CUDAKIT_HOST_DEVICE constexpr bool is_alpha(std::uint64_t sample_index, unsigned
 class TransferCurve;
 
 inline bool has_stops(const Adjustment& adjustment) {
-  return adjustment.exposure != 0 || adjustment.lift != 0;
+  return adjustment.exposure != 0 || adjustment.lift != 0 || adjustment.shadows != 0;
+}
+
+/// Whether the tone takes a pixel's channels together, and so is more than a table.
+inline bool shares_gain(const Adjustment& adjustment, unsigned channels) {
+  return adjustment.shadows != 0 || (adjustment.lift != 0 && channels >= 3);
+}
+
+/// Whether a pixel's result depends on other pixels.
+inline bool is_local(const Adjustment& adjustment) {
+  return adjustment.shadows != 0 || adjustment.denoise != 0;
+}
+
+inline bool is_table(const Adjustment& adjustment, unsigned channels) {
+  return !shares_gain(adjustment, channels) && !is_local(adjustment);
 }
 
 /// Light from 0 to 1 stays there.

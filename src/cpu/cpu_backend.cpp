@@ -6,6 +6,7 @@
 #include "base/threads/stage.hpp"
 #include "cpu/counting.hpp"
 #include "cpu/simd.hpp"
+#include "pixel/stage_table.hpp"
 
 namespace cudakit::cpu {
 namespace {
@@ -116,6 +117,26 @@ Histogram CpuBackend::run(const HistogramJob& job, Report& report) {
     whole.merge(std::move(part));
   });
   report.kernel_bytes += job.bytes_moved();
+  return whole;
+}
+
+std::optional<Effect> CpuBackend::run(const StageJob& job, Report& report) {
+  const Stage stage("kernel", report.timing_ms.kernel);
+  const unsigned tiles = pixel::stage_table[job.stage].on_cpu.count(job.task.out.shape);
+  constexpr std::size_t share_bytes = 1 << 19;
+  Effect whole;
+  std::mutex mutex;
+  pool_.for_ranges(tiles, divide_up(tiles, job.in_bytes() / share_bytes + 1),
+                   [&](std::size_t first, std::size_t count) {
+                     kernels::ToneEffect effect{};
+                     pixel::Task task = job.task;
+                     task.effect = &effect;
+                     run_tiles(job.stage, task, static_cast<unsigned>(first),
+                               static_cast<unsigned>(count));
+                     const std::scoped_lock lock(mutex);
+                     whole.add({effect.clipped, effect.changed != 0});
+                   });
+  report.kernel_bytes += job.in_bytes() + job.out_bytes();
   return whole;
 }
 

@@ -17,6 +17,7 @@ class CpuBackend : public Backend {
   void run(const LinesJob& job, Report& report) override;
   std::uint64_t run(const ToneJob& job, Report& report) override;
   Histogram run(const HistogramJob& job, Report& report) override;
+  std::optional<Effect> run(const StageJob& job, Report& report) override;
 
  private:
   ThreadPool& pool_;

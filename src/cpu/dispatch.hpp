@@ -37,11 +37,12 @@ Simd simd_level();
 
 std::string_view name_of(Simd level);
 
-/// `wider` has a version for each level above portable, or null for one below what -march assumes.
+/// `wider` has a version for each level above portable, or null for one that was not compiled.
 template <class Function>
 Function for_this_cpu(Function baseline, const std::array<Function, 4>& wider) {
-  const auto level = static_cast<std::size_t>(simd_level());
-  return level > 0 && wider[level - 1] != nullptr ? wider[level - 1] : baseline;
+  auto level = static_cast<std::size_t>(simd_level());
+  while (level > 0 && wider[level - 1] == nullptr) --level;
+  return level > 0 ? wider[level - 1] : baseline;
 }
 
 }  // namespace cudakit::cpu

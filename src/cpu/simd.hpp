@@ -26,4 +26,7 @@ void total_lines(const LinesJob& job);
 std::uint64_t brighten(const void* in, void* out, std::size_t pixels, unsigned channels,
                        const ToneTable& table);
 
+/// Takes some of a result's tiles through a pixel stage.
+void run_tiles(unsigned stage, const pixel::Task& task, unsigned first, unsigned count);
+
 }  // namespace cudakit::cpu

@@ -33,10 +33,36 @@ class LoadedCodecs {
   std::map<std::string_view, std::vector<LaunchReport>> launches_;
 };
 
+/// The memory of lanes that have closed, for the next batch's. Freeing and allocating it would take
+/// longer than a small batch does.
+class SpareMemory {
+ public:
+  /// Lanes of another capacity would together outgrow the budget, so their memory is freed.
+  DeviceBuffer take(std::size_t capacity) {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(capacity_, capacity) != capacity) buffers_.clear();
+    if (buffers_.empty()) return {};
+    DeviceBuffer last = std::move(buffers_.back());
+    buffers_.pop_back();
+    return last;
+  }
+
+  void keep(DeviceBuffer buffer) {
+    const std::scoped_lock lock(mutex_);
+    buffers_.push_back(std::move(buffer));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::size_t capacity_ = 0;
+  std::vector<DeviceBuffer> buffers_;
+};
+
 class CudaLane final : public CodecLane {
  public:
-  CudaLane(const Properties& device, PinnedRing& ring, LoadedCodecs& loaded, std::size_t capacity)
-      : device_(device), ring_(ring), loaded_(loaded), capacity_(capacity) {}
+  CudaLane(const Properties& device, PinnedRing& ring, LoadedCodecs& loaded, SpareMemory& spare, std::size_t capacity)
+      : device_(device), ring_(ring), loaded_(loaded), spare_(spare), capacity_(capacity), memory_(spare.take(capacity)) {}
+  ~CudaLane() override { spare_.keep(std::move(memory_)); }
 
   [[nodiscard]] unsigned multiprocessors() const override {
     return static_cast<unsigned>(device_.multiprocessors);
@@ -102,6 +128,7 @@ class CudaLane final : public CodecLane {
   const Properties& device_;
   PinnedRing& ring_;
   LoadedCodecs& loaded_;
+  SpareMemory& spare_;
   std::size_t capacity_;
   Stream stream_;
   std::vector<Event> marks_;
@@ -122,7 +149,7 @@ class CudaDevice final : public CodecDevice {
 
   std::unique_ptr<CodecLane> open_lane(unsigned lanes) override {
     select_device(device_.index);
-    return std::make_unique<CudaLane>(device_, ring_, loaded_, budget_ / lanes);
+    return std::make_unique<CudaLane>(device_, ring_, loaded_, spare_, budget_ / lanes);
   }
 
  private:
@@ -130,6 +157,7 @@ class CudaDevice final : public CodecDevice {
   std::uint64_t budget_;
   PinnedRing ring_;
   LoadedCodecs loaded_;
+  SpareMemory spare_;
 };
 
 }  // namespace

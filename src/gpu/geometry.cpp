@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "core/block_sum.hpp"
 #include "gpu/tuning.hpp"
+#include "pixel/stage_table.hpp"
 
 namespace cudakit::gpu {
 namespace {
@@ -45,6 +46,15 @@ void plan_tiles(const Rung& rung, const Problem& problem, const Options& options
   geometry.launches = shape.width == 0 ? 0 : divide_up(shape.height, geometry.reach);
   geometry.idle_threads = geometry.blocks() * geometry.block_threads() -
                           shape.width * std::min<std::uint64_t>(shape.height, geometry.reach);
+}
+
+void plan_stage(const Problem& problem, const Options& options, Geometry& geometry) {
+  const pixel::StageInfo& stage = pixel::stage_table[problem.stage];
+  geometry.grid[0] = stage.on_gpu.count(problem.result);
+  if (options.grid && *options.grid != geometry.grid[0])
+    fail_usage("@grid {}: the {} kernel takes a block for each of its {} tiles", *options.grid, stage.name, geometry.grid[0]);
+  geometry.reach = problem.elements;
+  geometry.launches = 1;
 }
 
 unsigned oversubscription_of(const Rung& rung, const Problem& problem) {
@@ -132,6 +142,8 @@ Geometry plan_launch(const Rung& rung, const Problem& problem, const Options& op
   Geometry geometry = plan_block(rung, problem, options);
   if (rung.loops()) {
     plan_loop(rung, problem, options, resident_blocks, geometry);
+  } else if (rung.coverage == Coverage::staged) {
+    plan_stage(problem, options, geometry);
   } else if (rung.coverage == Coverage::tiles) {
     plan_tiles(rung, problem, options, geometry);
   } else {
@@ -144,6 +156,7 @@ std::vector<Assignment> list_assignments(const Rung& rung, const Problem& proble
                                          const Geometry& geometry) {
   std::vector<Assignment> assignments;
   const auto [width, height] = geometry.block;
+  if (rung.coverage == Coverage::staged) return assignments;
   if (rung.coverage == Coverage::tiles) {
     for (std::uint64_t pixel = 0; pixel < problem.elements / problem.shape.channels; ++pixel) {
       const std::uint64_t x = pixel % problem.shape.width;

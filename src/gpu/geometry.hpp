@@ -22,11 +22,15 @@ struct Problem {
   ElementOp op{};
   AccumulatorSet keeps = keeping<ExactSum>;
   ImageShape shape{};
+  unsigned stage = 0;   ///< A pixel stage's place in their list,
+  ImageShape result{};  ///< and what it makes of `shape`.
 
   [[nodiscard]] std::uint64_t element_bytes() const { return size_of(dtype); }
   [[nodiscard]] std::uint64_t array_bytes() const { return elements * size_of(dtype); }
   /// Read plus written.
   [[nodiscard]] std::uint64_t bytes_moved() const {
+    if (family == Family::stage)
+      return array_bytes() + element_bytes() * result.width * result.height * result.channels;
     const unsigned read = family == Family::elementwise ? operand_count(op) : 1;
     return array_bytes() *
            (family == Family::reduce || family == Family::histogram ? read : read + 1);
@@ -53,6 +57,16 @@ inline Problem problem_of(const HistogramJob& job) {
           .dtype = job.sample_bytes() == 1 ? DType::u8 : DType::u16,
           .elements = job.pixels() * job.shape.channels,
           .shape = job.shape};
+}
+
+inline Problem problem_of(const StageJob& job) {
+  const pixel::View& in = job.task.in;
+  return {.family = Family::stage,
+          .dtype = in.depth > 8 ? DType::u16 : DType::u8,
+          .elements = std::uint64_t{in.shape.width} * in.shape.height * in.shape.channels,
+          .shape = in.shape,
+          .stage = job.stage,
+          .result = job.task.out.shape};
 }
 
 using Extent = std::array<std::uint64_t, 2>;

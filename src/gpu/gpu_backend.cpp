@@ -127,6 +127,28 @@ class GpuBackend final : public Gpu {
     return histogram;
   }
 
+  std::optional<Effect> run(const StageJob& job, Report& report) override {
+    const std::size_t size = StageOnDevice::bytes_for(job);
+    if (size > memory_limit_ / 2) return std::nullopt;  // Half of the memory is the codec's.
+    const std::scoped_lock lock(mutex_);
+    select_device(properties_.index);
+    const Launch launch = timed("load kernel", report.timing_ms.startup, [&] {
+      return Launch(properties_, problem_of(job), options_for(Family::stage, options_), winners_);
+    });
+    launch.add_to(report);
+    timed("allocate", report.timing_ms.startup, [&] { samples_.reserve(size); });
+    std::optional<StageOnDevice> copy;
+    timed("upload", report.timing_ms.upload, [&] {
+      copy.emplace(job, samples_.data(), stream_);
+      stream_.wait();
+    });
+    time_kernel(report, [&] { launch.stage(stream_, *copy); });
+    kernels::ToneEffect effect{};
+    download(job.task.out.samples, copy->task.out.samples, job.out_bytes(), report);
+    download(&effect, copy->task.effect, sizeof effect, report);
+    return Effect{effect.clipped, effect.changed != 0};
+  }
+
  private:
   /// An empty job is one empty piece, so that its launch is still described.
   template <class Work>

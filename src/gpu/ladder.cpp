@@ -39,6 +39,8 @@ constexpr std::array rungs{
     Rung{histogram, "shared", "each block counts in shared memory first", gpu_sized},
     Rung{histogram, "copies", "16-byte accesses, and counters for each lane", resident,
          sixteen_bytes, tuning::histogram_loads},
+
+    Rung{stage, "tiled", "a tile of the result to each block", staged},
 };
 
 }  // namespace
@@ -55,7 +57,8 @@ std::vector<std::string> rung_names(Family family) {
 
 Options options_for(Family family, const Options& given) {
   Options options{.block = given.block, .grid = given.grid};
-  if (family != histogram) {
+  if (family == stage) options.grid.reset();
+  if (family != histogram && family != stage) {
     options.kernel = given.kernel;
   } else if (given.block) {
     options.block = Block{given.block->x * given.block->y.value_or(1)};

@@ -15,6 +15,7 @@ namespace cudakit::gpu {
 enum class Coverage {
   one_each,   ///< An element a thread, with no loop.
   tiles,      ///< A pixel a thread, on a 2-D grid, with no loop.
+  staged,     ///< A pixel stage's tile to each block, whose threads loop over it.
   runs,       ///< Consecutive elements to each thread.
   loop,       ///< A grid-stride loop, by default with enough blocks for one turn.
   gpu_sized,  ///< A grid-stride loop, by default with a few times the blocks that the GPU holds.
@@ -35,7 +36,7 @@ struct Rung {
   bool shared_element_per_thread = false;
 
   [[nodiscard]] bool loops() const {
-    return coverage != Coverage::one_each && coverage != Coverage::tiles;
+    return coverage != Coverage::one_each && coverage != Coverage::tiles && coverage != Coverage::staged;
   }
 };
 
@@ -51,7 +52,7 @@ std::span<const Rung> ladder(Family family);
 std::vector<std::string> rung_names(Family family);
 
 /// A job's launch options as one of its kernels takes them. A kernel's name and a 2-D block are
-/// meant for brightening, so the histogram takes only the numbers of threads and blocks.
+/// meant for brightening, so the others take only the number of threads, and the histogram that of blocks.
 Options options_for(Family family, const Options& given);
 
 /// The rung that `options` select. Fails on a name or a block that the family cannot have.

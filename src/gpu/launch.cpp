@@ -1,6 +1,7 @@
 #include "gpu/launch.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/block_sum.hpp"
 #include "core/tally.hpp"
@@ -53,8 +54,34 @@ AnyKernel kernel_for(const Rung& rung, const Problem& problem) {
     return kernels::elementwise_rung(rung.name, problem.op, dtype);
   if (rung.family == Family::brighten) return kernels::brighten_rung(rung.name, dtype);
   if (rung.family == Family::histogram) return kernels::histogram_rung(rung.name, dtype);
+  if (rung.family == Family::stage) return kernels::tile_kernel(problem.stage);
   if (rung.inexact_sum) return kernels::sum_rung(rung.name, dtype);
   return kernels::exact_reduction(problem.keeps, dtype);
+}
+
+// Every part starts at a multiple of this.
+constexpr std::size_t stage_alignment = 256;
+
+std::size_t StageOnDevice::bytes_for(const StageJob& job) {
+  constexpr std::size_t parts = pixel::Task::most_tables + 5;
+  return std::accumulate(job.table_bytes.begin(), job.table_bytes.end(), job.in_bytes() + job.out_bytes()) +
+         sizeof(pixel::Task) + 2 * parts * stage_alignment;
+}
+
+StageOnDevice::StageOnDevice(const StageJob& job, std::uint8_t* memory, const Stream& stream) : task(job.task) {
+  const auto place = [&](const void* from, std::size_t size) {
+    from != nullptr ? stream.copy(memory, from, size) : stream.fill(memory, 0, size);
+    return std::exchange(memory, memory + divide_up(size, stage_alignment) * stage_alignment);
+  };
+  task.in.samples = place(job.task.in.samples, job.in_bytes());
+  task.out.samples = place(nullptr, job.out_bytes());
+  for (unsigned k = 0; k < pixel::Task::most_tables; ++k) {
+    if (job.table_bytes[k] > 0) task.tables[k] = place(task.tables[k], job.table_bytes[k]);
+  }
+  task.effect = reinterpret_cast<kernels::ToneEffect*>(place(nullptr, sizeof *task.effect));
+  wave.first_tiles = reinterpret_cast<const unsigned*>(place(nullptr, sizeof(unsigned)));
+  wave.tasks = reinterpret_cast<const pixel::Task*>(place(&task, sizeof task));
+  wave.images = 1;
 }
 
 Launch::Launch(const Properties& device, const Problem& problem, const Options& options,
@@ -160,6 +187,10 @@ void Launch::brighten(const Stream& stream, const void* in, void* out,
 
 void Launch::histogram(const Stream& stream, const void* in, unsigned long long* counts) const {
   if (geometry_.launches > 0) enqueue<kernels::HistogramKernel>(stream, in, problem_.shape, counts);
+}
+
+void Launch::stage(const Stream& stream, const StageOnDevice& job) const {
+  enqueue<kernels::TileKernel>(stream, job.wave);
 }
 
 }  // namespace cudakit::gpu

@@ -21,10 +21,21 @@ void generate(const Properties& device, const Stream& stream, const Generator& g
 
 using AnyKernel =
     std::variant<kernels::ElementwiseKernel, kernels::BlockSumKernel, kernels::ExactKernel,
-                 kernels::BrightenKernel, kernels::HistogramKernel>;
+                 kernels::BrightenKernel, kernels::HistogramKernel, kernels::TileKernel>;
 
 /// Needs no GPU.
 AnyKernel kernel_for(const Rung& rung, const Problem& problem);
+
+/// A copy of a job's input and tables, with room for its result.
+class StageOnDevice {
+ public:
+  static std::size_t bytes_for(const StageJob& job);
+  /// Queues the copies. `memory` has bytes_for() the job.
+  StageOnDevice(const StageJob& job, std::uint8_t* memory, const Stream& stream);
+
+  pixel::Task task;  ///< With the device's addresses.
+  pixel::TileWave wave{};
+};
 
 class Launch {
  public:
@@ -51,6 +62,8 @@ class Launch {
 
   /// Adds to `counts`, which are laid out as a Histogram's. `in` starts at a multiple of 16 bytes.
   void histogram(const Stream& stream, const void* in, unsigned long long* counts) const;
+
+  void stage(const Stream& stream, const StageOnDevice& job) const;
 
  private:
   /// Calls `work(first, count)` for the part of `total` that each launch covers.

@@ -53,6 +53,8 @@ constexpr unsigned long fetch_images = 32;
 constexpr unsigned multiprocessors_for_a_helping_core = 4;
 /// Starting CUDA, ending it, and the first wave's way through the stages.
 constexpr double gpu_overhead_seconds = 0.42;
+/// The last of those, which is all that a session pays again.
+constexpr double first_wave_seconds = 0.05;
 /// For how many cores one multiprocessor does a codec's work.
 constexpr double cores_per_multiprocessor = 2;
 

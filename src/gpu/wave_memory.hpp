@@ -6,7 +6,7 @@
 #include "base/threads/stage.hpp"
 #include "block/byte_stream.hpp"
 #include "gpu/codec_device.hpp"
-#include "pixel/tone.hpp"
+#include "pixel/tone_table.hpp"
 
 namespace cudakit::gpu {
 
@@ -61,12 +61,15 @@ class WaveMemory {
   }
 
   /// Images with the same table share one copy.
+  const void* send_table(const void* table, std::size_t size) {
+    const void*& sent = tables_[table];
+    if (sent == nullptr) sent = send(Bytes(static_cast<const std::uint8_t*>(table), size));
+    return sent;
+  }
+
   kernels::ImageTone send(const ToneTable& table) {
-    const void*& sent = tables_[&table];
     const unsigned size = table.sample_bytes();
-    if (sent == nullptr)
-      sent = send(Bytes(static_cast<const std::uint8_t*>(table.entries()), size << 8 * size));
-    return {sent, table.kept()};
+    return {send_table(table.entries(), size << 8 * size), table.kept()};
   }
 
   /// Uploads what has been sent since the last pass, and runs this one.
@@ -103,7 +106,7 @@ class WaveMemory {
   std::uint8_t* start_ = base_;
   std::uint8_t* scratch_ = kept_;
   Rope sent_;
-  std::map<const ToneTable*, const void*> tables_;
+  std::map<const void*, const void*> tables_;
 };
 
 }  // namespace cudakit::gpu

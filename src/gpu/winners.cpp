@@ -9,6 +9,7 @@
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
+#include "pixel/stage_table.hpp"
 
 namespace cudakit::gpu {
 namespace {
@@ -21,6 +22,7 @@ std::string workload_of(const Problem& problem) {
   // Only the traffic matters: a + x, like scale, has one array in and one out.
   if (problem.family == Family::elementwise)
     return operand_count(problem.op) == 2 ? "add" : "scale";
+  if (problem.family == Family::stage) return std::string(pixel::stage_table[problem.stage].name);
   std::string command = operation_of(problem.family).command;
   if (problem.keeps == keeping<ExactSum>) return command;
   return command + " " + join(reduction_names(problem.keeps), ",");

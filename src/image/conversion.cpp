@@ -9,7 +9,6 @@
 #include "image/metadata/file_curve.hpp"
 #include "image/metadata/icc.hpp"
 #include "image/metadata/orientation.hpp"
-#include "image/pixels/unchanged.hpp"
 
 namespace cudakit {
 namespace {
@@ -53,7 +52,7 @@ void fit_pixels(Pixels& pixels, unsigned stored_depth, const ImageFormat& target
                 const ImageJob& job) {
   if (has_alpha(pixels.shape.channels) && !target.holds_alpha) {
     if (!pixels.is_opaque())
-      fail("it has transparency, which {} cannot hold; write a .png", target.name);
+      fail("it has transparency, which {} cannot hold; write a .png, or give a @background", target.name);
     report_dropped_alpha(target, job);
     pixels = pixels.without_alpha();
   }
@@ -102,8 +101,10 @@ void fit_orientation(Picture& picture, unsigned orientation, const ImageFormat& 
 /// Returns the names of what the output will lack.
 std::vector<std::string> fit_metadata(Picture& picture, Metadata metadata,
                                       const ImageFormat& target, const ImageJob& job) {
+  const bool strips_all = job.encoding.strip == Strip::all;
   const bool holds_metadata = target.holds_metadata && !through_stb(job);
-  const unsigned orientation = orientation_in(bytes_of(metadata.exif));
+  const unsigned orientation = job.turns_upright() ? upright : orientation_in(bytes_of(metadata.exif));
+  if (strips_all) metadata = {.icc_profile = metadata.icc_profile, .colour_space = metadata.colour_space};
   std::vector<std::string> dropped;
   if (holds_metadata) {
     fit_colours(metadata, picture.pixels.shape.channels < 3 && target.holds_grey);
@@ -133,10 +134,12 @@ std::vector<std::string> fit_metadata(Picture& picture, Metadata metadata,
   return dropped;
 }
 
-void report_dropped(const std::string& dropped, const ImageFormat& target, const ImageJob& job) {
+void report_dropped(const std::string& dropped, const ImageFile& file, const ImageFormat& target,
+                    const ImageJob& job) {
   if (dropped.empty()) return;
-  through_stb(job) ? job.drop(dropped, phrase("@codec stb keeps no metadata"))
-                   : job.warn(fmt::format("converting to {} drops {}", target.name, dropped));
+  if (through_stb(job)) return job.drop(dropped, phrase("@codec stb keeps no metadata"));
+  if (&target == &file.format) return job.drop(dropped, "it is written anew");
+  job.warn(fmt::format("converting to {} drops {}", target.name, dropped));
 }
 
 /// Fails on a file that is more than one picture.
@@ -155,10 +158,10 @@ Picture decode_whole(const ImageFile& file, const ImageJob& job) {
   return picture;
 }
 
-/// Returns the names of what the output will lack.
-std::string brighten_and_fit(Picture& picture, const ImageFile& file, const ImageFormat& target,
-                             const ImageJob& job) {
-  job.brighten(picture.pixels);
+/// Takes a brightened picture. Returns the names of what the output will lack.
+std::string deliver_and_fit(Picture& picture, const ImageFile& file, const ImageFormat& target,
+                            const ImageJob& job) {
+  job.deliver(picture.pixels, file.delivery(job));
   const Stage stage("encode", job.report.timing_ms.write);
   fit_pixels(picture.pixels, file.info().depth, target, job);
   return join(fit_metadata(picture, file.metadata(), target, job), ", ");
@@ -172,18 +175,21 @@ void refuse_to_write(const ImageFormat& format) {
 
 Picture prepare_conversion(const ImageFile& file, const ImageFormat& target, const ImageJob& job) {
   Picture picture = decode_whole(file, job);
-  report_dropped(brighten_and_fit(picture, file, target, job), target, job);
+  job.brighten(picture.pixels);
+  report_dropped(deliver_and_fit(picture, file, target, job), file, target, job);
   return picture;
 }
 
 Rope convert(const ImageFile& file, const ImageFormat& target, const ImageJob& job) {
   if (target.encode == nullptr) refuse_to_write(target);
   Picture picture = decode_whole(file, job);
-  const bool keeps_pixels = &target == &file.format && file.info().depth == picture.pixels.depth &&
-                            !job.encoding.quality && !needs_encoding(picture.pixels, job);
-  const std::string dropped = brighten_and_fit(picture, file, target, job);
+  const bool keeps_pixels = !job.brighten(picture.pixels) && &target == &file.format &&
+                            file.info().depth == picture.pixels.depth && !job.encoding.quality &&
+                            job.encoding.strip != Strip::all && !file.delivery(job).changes(picture.pixels.shape);
+  const std::string dropped = deliver_and_fit(picture, file, target, job);
   if (keeps_pixels && dropped.empty()) return as_it_is(file.bytes);
-  report_dropped(dropped, target, job);
+  if (&target == &file.format && file.info().has_palette && !through_stb(job)) job.leave_palette();
+  report_dropped(dropped, file, target, job);
   const Stage stage("encode", job.report.timing_ms.write);
   return through_stb(job) ? stb_encode(target, std::move(picture), job)
                           : target.encode(std::move(picture), job);
@@ -196,13 +202,13 @@ bool needs_fitting(const ImageFile& file, const ImageFormat& target) {
 
 Rope finish_conversion(const ImageFile& file, const ImageFormat& target, Rope coded,
                        const ImageJob& job) {
-  Picture picture{{file.info().shape}};
+  Picture picture{{file.delivery(job).delivered(file.info().shape)}};
   if (unsigned& channels = picture.pixels.shape.channels;
       has_alpha(channels) && !target.holds_alpha) {
     report_dropped_alpha(target, job);
     channels = colour_channels(channels);
   }
-  report_dropped(join(fit_metadata(picture, file.metadata(), target, job), ", "), target, job);
+  report_dropped(join(fit_metadata(picture, file.metadata(), target, job), ", "), file, target, job);
   return target.device_codec->write_file(picture, std::move(coded), job);
 }
 

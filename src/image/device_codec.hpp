@@ -5,9 +5,9 @@
 #include <memory>
 #include <optional>
 
-#include "base/files/input_file.hpp"
 #include "gpu/wave_memory.hpp"
 #include "image/job.hpp"
+#include "image/source.hpp"
 #include "pixel/surface.hpp"
 
 namespace cudakit {
@@ -40,7 +40,7 @@ class DeviceDecoder {
   /// After its wave: warns or fails as decoding on a core would have.
   virtual void report_flaws(const ImageJob& job) const = 0;
   /// The file, with its image replaced by what the encoder that came with it has `coded`.
-  [[nodiscard]] virtual Rope rewrite(Rope coded, bool has_changed, const ImageJob& job) const = 0;
+  [[nodiscard]] virtual Rope rewrite(Rope coded, ImageShape shape, bool has_changed, const ImageJob& job) const = 0;
 
   const DeviceCodec& codec;
   bool had_head_start = false;
@@ -72,12 +72,16 @@ struct DeviceImage {
   /// In the place of a decoder: what a core has decoded, brightened and fitted to the encoder.
   std::optional<Picture> picture{};
   Brightener* brightener = nullptr;
-  pixel::Surface surface{};
+  ImageShape shape{};  ///< As it is decoded.
+  Delivery delivery{};
+  bool needs_stages = false;  ///< It may need more than a histogram and a table.
   /// A fixed tone within one format goes from the decoder's stages straight to the encoder's.
   bool is_fused = false;
   bool must_be_opaque = false;
 
   // What the stages made of it.
+  pixel::Surface surface{};
+  std::uint8_t* spare = nullptr;  ///< For the result of a stage that does not work in place.
   bool is_decoded = false;
   kernels::ToneEffect effect{};
 
@@ -102,8 +106,8 @@ struct Saving {
 struct DeviceCodec {
   bool suits_one_file;  ///< Otherwise a core decodes a lone file sooner.
   bool (*can_write)(const ImageEncoding& encoding);
-  /// Looks at a file's header, and leaves its position alone.
-  Saving (*estimate)(const InputFile& file, bool is_only_file);
+  /// Looks at a file's header.
+  Saving (*estimate)(const ImageSource& file, bool is_only_file);
   double encoding_seconds_per_pixel;  ///< Of a core, for a new file.
 
   /// For a new file, of 8 bits. Null if the stages cannot take such an image.

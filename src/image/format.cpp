@@ -5,6 +5,8 @@
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 #include "image/formats/foreign_formats.hpp"
+#include "image/metadata/orientation.hpp"
+#include "image/pixels/choosing/metering.hpp"
 
 namespace cudakit {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 constexpr std::array formats{&png_format,  &jpeg_format, &pnm_format,  &bmp_format, &tiff_format,
                              &webp_format, &heic_format, &avif_format, &tga_format};
 
-/// Frames on a pipe come so. Only the first would be brightened.
+/// Only the first of several joined images would be brightened.
 void refuse_further_image(Bytes trailer) {
   trailer =
       trailer.subspan(std::min(text_of(trailer).find_first_not_of("\0\r\n", 0, 3), trailer.size()));
@@ -21,18 +23,51 @@ void refuse_further_image(Bytes trailer) {
   for (const ImageFormat* format : formats) {
     if (start.size() < 16 || format == &tga_format || !format->recognises(start)) continue;
     fail(
-        "a second image ({}) follows the first, as frames do on a pipe; cudakit takes one image "
-        "from each input, so write the frames to a folder",
+        "a second image ({}) follows the first; several frames can only go from stdin (-) to "
+        "@output -",
         format->name);
   }
 }
 
 }  // namespace
 
-Histogram ImageFile::histogram(const ImageJob& job) const {
-  Histogram whole;
-  for_each_picture(job, [&](const Pixels& part) { whole.merge(job.count(part)); });
+ImageSurvey ImageFile::survey(const ImageJob& job) const {
+  ImageSurvey whole;
+  if (!info().animated) {
+    for_each_picture(job, [&](const Pixels& picture) { whole = job.survey(picture); });
+    return whole;
+  }
+  for_each_picture(job, [&](const Pixels& part) { whole.histogram.merge(job.count(part)); });
+  if (!job.brightener.needs_miniature()) return whole;
+  // An animation's frames share one map of surroundings, and so do not flicker.
+  whole.is_one_scene = &format != &tiff_format;
+  unsigned views = 0;
+  for_each_view(job, [&](const Pixels& view) {
+    pool_miniature(whole.miniature, miniature_of(view, job.worker()), ++views);
+  });
   return whole;
+}
+
+void ImageFile::measure(const ImageJob& job) const {
+  Brightener& brightener = job.brightener;
+  const bool is_one_pass = !info().animated && brightener.may_need_stages(3);
+  if (brightener.awaits_survey() && !is_one_pass) brightener.learn(survey(job), job.pool);
+  if (!brightener.awaits_survey() && !brightener.awaits_result()) return;
+  Histogram after;
+  Effect effect;
+  const auto measure_part = [&](Pixels part) {
+    if (brightener.awaits_survey()) brightener.learn(job.survey(part), job.pool);
+    if (!brightener.awaits_result()) return;
+    effect.add(brightener.apply(part, job.worker()));
+    after.merge(job.count(part));
+  };
+  is_local(brightener.adjustment()) ? for_each_view(job, measure_part)
+                                    : for_each_picture(job, measure_part);
+  if (brightener.awaits_result()) brightener.learn_result(after, effect.clipped);
+}
+
+Delivery ImageFile::delivery(const ImageJob& job) const {
+  return job.delivery(job.turns_upright() ? orientation_in(bytes_of(metadata().exif)) : upright);
 }
 
 std::span<const ImageFormat* const> image_formats() {

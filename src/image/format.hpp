@@ -7,6 +7,7 @@
 
 #include "base/rope.hpp"
 #include "image/device_codec.hpp"
+#include "image/metadata/editing.hpp"
 #include "image/metadata/metadata.hpp"
 
 namespace cudakit {
@@ -19,6 +20,7 @@ struct ImageInfo {
   bool lacks_end = false;  ///< Only decoding it shows whether it is whole.
   bool is_lossy = false;   ///< This file is, though its format need not be.
   bool has_mask = false;   ///< It has transparency that decode() does not give.
+  bool has_palette = false;  ///< Of a format that cannot keep its form with one.
   /// The largest page or tile, which may be larger than `shape`.
   ImageShape largest_part{};
   std::uint64_t pixels_in_all_parts = 0;  ///< Where it may have several frames or pages.
@@ -42,22 +44,34 @@ class ImageFile {
   /// How many times `decoded_bytes()` brighten() holds at once.
   [[nodiscard]] virtual double working_copies(const ImageJob& /*job*/) const { return 2; }
   [[nodiscard]] virtual Metadata metadata() const = 0;
-  /// To the same format, keeping all else. The result may refer to the file's bytes.
+  /// To the same format, keeping all else. The result may refer to the file's bytes. Its metadata is
+  /// still to be edited, if the job strips any or reshapes the image.
   [[nodiscard]] virtual Rope brighten(const ImageJob& job) const = 0;
+  /// Whether brighten() can do all that the job asks. Otherwise a conversion to this format does.
+  [[nodiscard]] virtual bool can_keep_form(const ImageJob& /*job*/) const { return true; }
   [[nodiscard]] virtual Picture decode(const ImageJob& job) const = 0;
-  /// Visits all the pixels that count for the image's brightness, in parts of any size.
-  virtual void for_each_picture(const ImageJob& job,
-                                const std::function<void(const Pixels&)>& visit) const {
+
+  using Visitor = std::function<void(Pixels)>;
+  /// Visits all the pixels that count for the image's brightness: each frame or page as it is stored.
+  virtual void for_each_picture(const ImageJob& job, const Visitor& visit) const {
     visit(decode(job).pixels);
   }
-  /// Counts all the pixels that for_each_picture() visits.
-  [[nodiscard]] virtual Histogram histogram(const ImageJob& job) const;
-  /// Whether brighten() sees all of those pixels before it needs a tone. Otherwise choosing one
-  /// takes a decoding of its own.
+  /// The same, but each frame of an animation is whole, as it is shown.
+  virtual void for_each_view(const ImageJob& job, const Visitor& visit) const {
+    for_each_picture(job, visit);
+  }
+  [[nodiscard]] virtual ImageSurvey survey(const ImageJob& job) const;
+  /// Has the job's brightener learn whatever it still awaits.
+  void measure(const ImageJob& job) const;
+  /// Whether brighten() sees all of the pixels before it needs a tone. Otherwise choosing one takes
+  /// a decoding of its own.
   [[nodiscard]] virtual bool measures_as_it_brightens() const { return !info().animated; }
-  /// Only asked if the format has a device codec. Gives a decoder; to `rewrite` the file, also an
-  /// encoder that codes the image as it was.
-  [[nodiscard]] virtual DeviceImage offer(const ImageJob& /*job*/, bool /*rewrite*/) const {
+  [[nodiscard]] Delivery delivery(const ImageJob& job) const;
+
+  /// Only asked if the format has a device codec. Gives a decoder; with the shape of a `rewritten`
+  /// image, also an encoder that codes it as the file was.
+  [[nodiscard]] virtual DeviceImage offer(const ImageJob& /*job*/,
+                                          std::optional<ImageShape> /*rewritten*/) const {
     return {};
   }
 
@@ -85,6 +99,11 @@ struct ImageFormat {
   /// Null for a format that is only read.
   Rope (*encode)(Picture picture, const ImageJob& job);
   const DeviceCodec* device_codec = nullptr;
+  /// The result may refer to the file's bytes. Null for a format that is only read.
+  Rope (*edit_metadata)(Bytes file, const MetadataEdit& edit, const ImageJob& job) = nullptr;
+  /// Where the file that starts a stream ends; nothing until enough has come. `scanned` starts at 0,
+  /// and keeps the place between calls. Null for a format that does not come as frames.
+  std::optional<std::size_t> (*find_end)(Bytes stream, std::size_t& scanned) = nullptr;
 };
 
 template <class File>

@@ -5,7 +5,9 @@
 
 #include "base/errors.hpp"
 #include "base/log.hpp"
+#include "base/rope.hpp"
 #include "base/threads/thread_pool.hpp"
+#include "image/metadata/editing.hpp"
 #include "image/metadata/metadata.hpp"
 #include "image/pixels/brightener.hpp"
 #include "image/pixels/pixels.hpp"
@@ -29,6 +31,8 @@ struct ImageJob {
   bool has_cores_to_spare = true;
   gpu::SharedLane* gpu = nullptr;  ///< For a format that can encode there what it has decoded here.
   bool tones_on_gpu = false;
+  bool is_in_place = false;
+  Role role = Role::main;
 
   /// Otherwise the whole image is wanted at once: for a launch, for --verify, or for idle cores.
   [[nodiscard]] bool may_work_in_strips() const {
@@ -47,26 +51,55 @@ struct ImageJob {
     warn(fmt::format("dropped {} ({})", part, reason));
   }
 
+  /// The data after an image, unless the job strips it.
+  [[nodiscard]] Bytes kept_trailer(Bytes trailer) const {
+    if (encoding.strip == Strip::nothing) return trailer;
+    const bool is_blank = text_of(trailer).find_first_not_of("\0 \t\r\n", 0, 5) == std::string_view::npos;
+    if (encoding.strip == Strip::gps && !is_blank) drop("the data after the image", may_hold_location);
+    return {};
+  }
+
+  /// For a palette image whose result has more colours than a palette holds.
+  void leave_palette() const {
+    constexpr std::string_view cause = "a palette cannot hold the result of shadows, denoising or resizing";
+    if (is_in_place) fail("{}; use @out_dir, which writes it in true colour", cause);
+    warn(fmt::format("{}, so it is written in true colour", cause));
+  }
+
   /// The same job for a further image in the file, which is neither measured nor counted.
   [[nodiscard]] ImageJob aside(Report& its_report) const {
-    return {name, encoding, brightener, backend, pool, log, its_report, must_lose_nothing};
+    return {name, encoding, brightener, backend, pool, log, its_report, must_lose_nothing,
+            has_cores_to_spare, nullptr, false, is_in_place, Role::further};
   }
 
+  [[nodiscard]] Worker worker() const { return {backend, pool, report, brightener.verifies()}; }
   [[nodiscard]] Histogram count(const Pixels& pixels) const {
-    return brightener.count(backend, {pixels.row(0), pixels.shape, pixels.depth}, report);
+    return count_samples({pixels.row(0), pixels.shape, pixels.depth}, worker());
+  }
+  [[nodiscard]] ImageSurvey survey(const Pixels& pixels) const {
+    return {count(pixels), brightener.needs_miniature() ? miniature_of(pixels, worker()) : Pixels{}};
   }
 
-  /// If the tone is still to be chosen, these must be the whole image.
-  [[nodiscard]] const ToneTable& table_for(const Pixels& pixels) const {
-    if (brightener.awaits_histogram()) brightener.learn(count(pixels));
-    return brightener.table(pixels.depth);
-  }
+  /// If the tone is still to be chosen, these must be the whole image. Returns whether they must be
+  /// encoded again: an adjustment that changes no sample leaves a file's bytes alone.
+  bool brighten(Pixels& pixels) const;
 
-  void brighten(Pixels& pixels) const {
-    std::ignore = table_for(pixels);
-    brightener.apply(backend, pixels.row(0), pixels.row(0), pixels.shape, pixels.depth, report);
+  [[nodiscard]] bool turns_upright() const {
+    return role == Role::main && (encoding.max_size != 0 || encoding.strip == Strip::all);
   }
+  /// For an image that is stored with that EXIF orientation.
+  [[nodiscard]] Delivery delivery(unsigned orientation) const {
+    if (role != Role::main) return {};
+    return {encoding.background, encoding.max_size, turns_upright() ? orientation : 1};
+  }
+  void deliver(Pixels& pixels, const Delivery& delivery) const;
 };
+
+inline Rope as_it_is(Bytes file) {
+  Rope rope;
+  rope.refer(file);
+  return rope;
+}
 
 /// An image on its way from one format to another.
 struct Picture {

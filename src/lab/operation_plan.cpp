@@ -5,6 +5,7 @@
 
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
+#include "pixel/stage_table.hpp"
 
 namespace cudakit::lab {
 namespace {
@@ -24,6 +25,7 @@ void check_request(const SweepRequest& request, bool images, DType dtype) {
     fail_usage("a third side, in @blocks or @size, is for KERNEL.cu");
   }
   for (const Size& size : request.sizes) {
+    if (size.n < 2 && request.subject == "resize") fail_usage("@size 1x1: one pixel cannot shrink");
     if (images != (size.width > 0))
       fail_usage("sweep {} takes {}", request.subject,
                  images ? phrase("@size WxH, not @n") : phrase("@n, not @size"));
@@ -91,6 +93,12 @@ std::string OperationPlan::subject() const {
 
 gpu::Problem OperationPlan::problem_of(const Size& size) const {
   const bool images = is_for_images(operation_.family);
+  if (operation_.family == Family::stage) {
+    const ImageShape shape{size.width, size.height, rgb};
+    const unsigned stage = pixel::stage_called(operation_.command);
+    return {.family = Family::stage, .dtype = dtype_, .elements = size.n * rgb, .shape = shape, .stage = stage,
+            .result = stage == pixel::stage_called("resize") ? halving(shape).shrunk(shape) : shape};
+  }
   return {operation_.family,
           dtype_,
           images ? size.n * rgb : size.n,
@@ -126,7 +134,9 @@ Row OperationPlan::row_for(const Size& size, const gpu::Rung& rung, const Block&
 std::vector<Row> OperationPlan::rows(const std::optional<gpu::Properties>& device) const {
   std::vector<Size> sizes = request_.sizes;
   if (const std::uint64_t n = default_array_bytes(device) / size_of(dtype_); sizes.empty()) {
-    sizes.push_back(is_for_images(operation_.family) ? square_of_about(n / rgb) : Size{n});
+    // A stage is bound by its arithmetic and not by memory, and its reference is slow.
+    sizes.push_back(operation_.family == Family::stage ? Size::of_image(4000, 3000)
+                    : is_for_images(operation_.family) ? square_of_about(n / rgb) : Size{n});
   }
   std::vector<Row> rows;
   for (const Size& size : sizes) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/gpu.hpp"
+#include "image/pixels/edit.hpp"
 #include "lab/sweep.hpp"
 #include "ops/commands.hpp"
 
@@ -12,6 +13,11 @@ std::uint64_t default_array_bytes(const std::optional<gpu::Properties>& device);
 /// The least square, with a side that is a power of two, that has half as many cells or more.
 Size square_of_about(std::uint64_t cells);
 std::vector<BlockShape> default_blocks(bool two_dimensional);
+
+/// What a sweep of `resize` does.
+inline Delivery halving(ImageShape shape) {
+  return {.max_size = (std::max(shape.width, shape.height) + 1) / 2};
+}
 
 class OperationPlan {
  public:

@@ -13,6 +13,7 @@
 #include "ops/operations.hpp"
 #include "ops/reductions.hpp"
 #include "ops/weighted_sum.hpp"
+#include "pixel/tile.hpp"
 
 namespace cudakit {
 
@@ -144,6 +145,27 @@ struct HistogramJob {
   }
 };
 
+/// One pixel stage, on an image in host memory.
+struct StageJob {
+  unsigned stage = 0;
+  pixel::Task task{};  ///< Its `effect` is the backend's to set.
+  std::array<std::size_t, pixel::Task::most_tables> table_bytes{};
+
+  [[nodiscard]] std::uint64_t in_bytes() const { return task.in.pitch * task.in.shape.height; }
+  [[nodiscard]] std::uint64_t out_bytes() const { return task.out.pitch * task.out.shape.height; }
+};
+
+/// What a stage or a tone did to an image.
+struct Effect {
+  std::uint64_t clipped = 0;  ///< Samples.
+  bool changed = false;
+
+  void add(Effect other) {
+    clipped += other.clipped;
+    changed |= other.changed;
+  }
+};
+
 /// Each run() adds its times, bytes and launches to the report.
 class VectorBackend {
  public:
@@ -164,6 +186,8 @@ class Backend : public VectorBackend {
   virtual std::uint64_t run(const ToneJob& job, Report& report) = 0;
   /// Likewise from any thread.
   virtual Histogram run(const HistogramJob& job, Report& report) = 0;
+  /// Likewise. A GPU gives nothing if the image is too large for its memory.
+  virtual std::optional<Effect> run(const StageJob& job, Report& report) = 0;
 };
 
 }  // namespace cudakit

@@ -11,7 +11,7 @@
 namespace cudakit {
 
 /// Operations of one family share their kernels.
-enum class Family { elementwise, reduce, brighten, histogram };
+enum class Family { elementwise, reduce, brighten, histogram, stage };
 
 enum class ElementOp { add, add_scalar, scale };
 
@@ -44,10 +44,14 @@ inline constexpr std::array operations{
     Operation{"brighten-image", "Brighten images", Family::brighten},
     // No command of its own: brighten-image measures with it, and sweep takes it as a subject.
     Operation{"histogram", "Count an image's sample values", Family::histogram},
+    // Likewise, each by the name of its pixel stage.
+    Operation{"shadows", "Lift an image's shadows", Family::stage},
+    Operation{"denoise", "Smooth an image's noise", Family::stage},
+    Operation{"resize", "Shrink an image to half its size", Family::stage},
 };
 
 constexpr bool is_for_images(Family family) {
-  return family == Family::brighten || family == Family::histogram;
+  return family == Family::brighten || family == Family::histogram || family == Family::stage;
 }
 
 /// What an element-wise operation does to two numbers.

@@ -117,15 +117,18 @@ Json stream_json(const StreamReport& stream) {
 }
 
 Json image_json(const ImageResult& image) {
-  return {{"pixels", image.pixels},       {"samples", image.samples},
-          {"clipped", image.clipped},     {"bytes_in", image.bytes_in},
-          {"bytes_out", image.bytes_out}, {"passed_over", image.passed_over}};
+  Json json{{"pixels", image.pixels},       {"samples", image.samples},
+            {"clipped", image.clipped},     {"bytes_in", image.bytes_in},
+            {"bytes_out", image.bytes_out}, {"passed_over", image.passed_over}};
+  if (!image.mean.empty()) json.update({{"mean", image.mean}, {"std", image.std}});
+  return json;
 }
 
 Json measurement_json(const Measurement& found) {
   return {{"brightness", found.brightness}, {"p1", found.p1},
           {"median", found.median},         {"p99", found.p99},
-          {"black", found.black},           {"white", found.white}};
+          {"black", found.black},           {"white", found.white},
+          {"mean", found.mean},             {"std", found.std}};
 }
 
 Json file_json(const FileReport& file) {
@@ -140,7 +143,9 @@ Json file_json(const FileReport& file) {
                         {"lift", adjustment.lift},
                         {"gamma", adjustment.gamma},
                         {"factor", adjustment.factor},
-                        {"offset", adjustment.offset}};
+                        {"offset", adjustment.offset},
+{"shadows", adjustment.shadows},
+{"denoise", adjustment.denoise}};
   if (file.tone.before) json["before"] = measurement_json(*file.tone.before);
   if (file.tone.after) json["after"] = measurement_json(*file.tone.after);
   if (!file.warnings.empty()) json["warnings"] = file.warnings;

@@ -20,6 +20,11 @@ void add_cells(std::vector<std::string>& cells, const Measurement& found, bool f
                                  : fmt::format("{:.6f}", share));
 }
 
+/// A terminal has them beside the lift. Scripts count the columns, so there they come last.
+void add_local(std::vector<std::string>& cells, const std::string& shadows, const std::string& denoise, bool for_terminal) {
+  cells.insert(cells.end() - (for_terminal ? std::ssize(measurement_titles) : 0), {shadows, denoise});
+}
+
 }  // namespace
 
 Lines describe_measurements(const Report& report, bool with_adjustment, bool for_terminal) {
@@ -29,6 +34,7 @@ Lines describe_measurements(const Report& report, bool with_adjustment, bool for
     titles.insert(titles.end(), {"exposure", "lift"});
     for (const std::string title : measurement_titles)
       titles.push_back((for_terminal ? (title == "brightness" ? "gives " : "") : "after_") + title);
+    add_local(titles, "shadows", "denoise", for_terminal);
   }
   std::vector<Table::Column> columns;
   columns.reserve(titles.size());
@@ -45,6 +51,9 @@ Lines describe_measurements(const Report& report, bool with_adjustment, bool for
       for (const double stops : {tone.adjustment.exposure, tone.adjustment.lift})
         cells.push_back(for_terminal ? fmt::format("{:+.2f}", stops) : fmt::format("{}", stops));
       add_cells(cells, tone.after.value_or(Measurement{}), for_terminal);
+      const auto [shadows, denoise] = std::pair(tone.adjustment.shadows, tone.adjustment.denoise);
+      add_local(cells, for_terminal ? fmt::format("{:+.2f}", shadows) : fmt::format("{}", shadows),
+                for_terminal ? fmt::format("{:.1f}", denoise) : fmt::format("{}", denoise), for_terminal);
     }
     for_terminal ? table.add(cells) : lines.push_back(tab_separated(std::move(cells)));
   }

@@ -154,6 +154,13 @@ void add_images(Lines& lines, const Report& report, const ImageResult& image) {
            format_bytes(static_cast<double>(image.bytes_in)),
            format_bytes(static_cast<double>(image.bytes_out)),
            100.0 * static_cast<double>(image.clipped) / static_cast<double>(image.samples));
+  if (image.mean.empty()) return;
+  const auto listed = [](const std::vector<double>& values) {
+    std::vector<std::string> texts;
+    for (const double value : values) texts.push_back(fmt::format("{:.3f}", value));
+    return join(texts, ", ");
+  };
+  add_line(lines, "channels", "mean {}; std {}; in 8-bit steps", listed(image.mean), listed(image.std));
 }
 
 /// One line for each run of elements that one thread takes.

@@ -5,7 +5,9 @@
 #include "codec/jpeg/stages.hpp"
 #include "codec/png/stages.hpp"
 #include "cudakit/error.hpp"
-#include "pixel/stages.hpp"
+#include "pixel/core_team.hpp"
+#include "pixel/stage_table.hpp"
+#include "pixel/surface_stages.hpp"
 
 namespace cudakit::test {
 namespace {
@@ -21,6 +23,29 @@ template <class Wave, class... Stages>
 void run_if_named(std::string_view codec, const void* wave,
                   kernels::StageList<Stages...> /*stages*/) {
   if (codec == Wave::codec) (run_stage<Stages>(*static_cast<const Wave*>(wave)), ...);
+}
+
+/// A block's tiles and shared arrays, with a core's loops.
+struct SerialBlock : pixel::CoreTeam {
+  static constexpr bool is_block = true;
+};
+
+template <class Stage>
+void run_tiles(const pixel::TileWave& wave) {
+  if (wave.stage != pixel::stage_called(Stage::name)) return;
+  const pixel::Tiling tiling = pixel::stage_table[wave.stage].on_gpu;
+  const auto memory = std::make_unique<typename Stage::template Memory<SerialBlock>>();
+  for (unsigned number = 0, image = 0; number < wave.tiles; ++number) {
+    if (image + 1 < wave.images && wave.first_tiles[image + 1] == number) ++image;
+    std::memset(memory.get(), 0xcd, sizeof *memory);
+    const pixel::Task& task = wave.tasks[image];
+    Stage::run(SerialBlock{}, *memory, task, tiling.tile(task.out.shape, number - wave.first_tiles[image]));
+  }
+}
+
+template <class... Stages>
+void run_tiles(const pixel::TileWave& wave, kernels::StageList<Stages...> /*stages*/) {
+  (run_tiles<Stages>(wave), ...);
 }
 
 class SerialLane final : public gpu::CodecLane {
@@ -50,7 +75,8 @@ class SerialLane final : public gpu::CodecLane {
                   const void* wave, Report& /*report*/) override {
     if (--codec_.waves_before_failing < 0) throw Error(ErrorKind::gpu, "the stand-in GPU failed");
     run_if_named<jpeg::Wave>(codec, wave, jpeg::Stages{});
-    run_if_named<pixel::Wave>(codec, wave, pixel::Stages{});
+    run_if_named<pixel::Wave>(codec, wave, pixel::SurfaceStages{});
+    if (codec == pixel::TileWave::codec) run_tiles(*static_cast<const pixel::TileWave*>(wave), pixel::Stages{});
     run_if_named<png::Wave>(codec, wave, png::Stages{});
   }
 

@@ -16,6 +16,7 @@ const void* address_of(const Rung& rung, const Problem& problem) {
 TEST(Ladder, EveryRungOperationAndTypeHasAKernelOfItsOwn) {
   std::set<const void*> seen{nullptr};
   for (const Operation& operation : operations) {
+    if (operation.family == Family::stage) continue;  // Their list gives both names and kernels.
     for (const Rung& rung : ladder(operation.family)) {
       for (const DType dtype : {DType::u8, DType::u16}) {
         // Shared memory is too small for 16 bits, so that rung falls back on the one before.

@@ -6,7 +6,7 @@
 #include "block/byte_stream.hpp"
 #include "codec/stages.hpp"
 #include "pixel/surface.hpp"
-#include "pixel/tone.hpp"
+#include "pixel/tone_table.hpp"
 
 namespace cudakit::jpeg {
 

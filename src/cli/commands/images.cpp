@@ -29,6 +29,27 @@ void add_listed_files(Request& request) {
   request.inputs = std::move(names);
 }
 
+/// Adds to the correction the options that go with it, which may have come before it.
+void complete_correction(Request& request) {
+  if (!request.correction && request.choosing.denoise) request.correction = Adjustment{};
+  Correction none;
+  Correction& correction = request.correction ? *request.correction : none;
+  auto* target = std::get_if<Target>(&correction);
+  auto* match = std::get_if<Match>(&correction);
+  if (request.meter && target == nullptr && match == nullptr) fail_usage("--meter needs --match or --target");
+  if (target != nullptr) target->meter = request.meter.value_or(Meter::mean);
+  if (match != nullptr) match->meter = request.meter;
+  std::visit([&]<class Kind>(Kind& kind) {
+    if constexpr (std::is_same_v<Kind, Adjustment>) {
+      if (!request.choosing_option.empty())
+        fail_usage("{} needs --auto, --target, --match or --deflicker", request.choosing_option);
+      kind.denoise = request.choosing.denoise.value_or(0);
+    } else {
+      kind.choosing = request.choosing;
+    }
+  }, correction);
+}
+
 /// On a terminal, asks before originals are lost to what looks like a slip.
 void confirm(Request& request, const Correction& correction) {
   const auto* adjustment = std::get_if<Adjustment>(&correction);
@@ -83,6 +104,7 @@ int run_brighten(Request& request, Logger& logger) {
   if (request.inputs.empty() && request.files_from.empty()) {
     fail_usage("brighten-image needs an image, a folder or --files-from");
   }
+  complete_correction(request);
   if (!request.files_from.empty()) add_listed_files(request);
   ImageFiles& files = request.images;
   files.inputs = std::move(request.inputs);

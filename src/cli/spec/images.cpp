@@ -34,19 +34,22 @@ GroupSpec adjustment_group() {
       "Adjustment, in this order (with none: --factor 1.2)",
       {
           amount("--exposure", "EV", "Scale the light by 2^EV", &Adjustment::exposure),
-          amount("--lift", "EV", "The same, but easing off so that nothing clips",
+          amount("--lift", "EV", "The same, but keep the hue, and let nothing clip",
                  &Adjustment::lift),
+          amount("--shadows", "EV", "Lift by up to EV where the surroundings are dark", &Adjustment::shadows),
           amount("--gamma", "G", "Apply a gamma; above 1 opens the shadows", &Adjustment::gamma),
           amount("--factor", "F", "Multiply each colour sample by F: 1.2, 120% or 6/5",
                  &Adjustment::factor, parse_real_factor),
           amount("--offset", "N", "Add N, in 8-bit steps", &Adjustment::offset),
+          {"--denoise", "S|auto", "Smooth noise of about S 8-bit steps, and keep edges",
+           [](Request& r, Text v) { r.choosing.denoise = v == "auto" ? measured_noise : parse_amount(v); }, {"auto"}},
       }};
 }
 
 GroupSpec choosing_group() {
   return {"Or choose each image's own (one of these)",
           {
-              {"--auto", "", "Brighten the dark ones: to 110, by at most 3 stops",
+              {"--auto", "", "Light dark and backlit pictures, and leave the rest",
                [](Request& r, Text) { correction_of<Automatic>(r, "--auto"); }},
               {"--target", "B", "Bring each to the brightness B, from 0 to 255",
                [](Request& r, Text v) {
@@ -54,10 +57,49 @@ GroupSpec choosing_group() {
                }},
               {"--match", "FILE", "Bring each to the brightness of that image",
                [](Request& r, Text v) { correction_of<Match>(r, "--match").file = parse_name(v); }},
-              {"--deflicker", "N", "Bring each frame to the mean of the N around it",
+              {"--deflicker", "N", "Give each frame the mean light of the N around it",
                [](Request& r, Text v) {
                  correction_of<Deflicker>(r, "--deflicker").frames = parse_between(v, 2, 1'000'000);
                }},
+          }};
+}
+
+GroupSpec limits_group() {
+  return {"When choosing",
+          {
+              {"--max-stops", "N", "The most stops to choose (default: 6)",
+               [](Request& r, Text v) {
+                 r.choosing.max_stops = parse_amount(v);
+                 r.choosing_option = "--max-stops";
+               }},
+              {"--bias", "EV", "Add these stops to what is chosen",
+               [](Request& r, Text v) {
+                 r.choosing.bias = parse_real(v);
+                 r.choosing_option = "--bias";
+               }},
+              choice("--meter", "WHAT", "mean, or the backdrop of a product shot (default:\nwith --match, the backdrop if both have one)",
+                     {"mean", "backdrop"}, [](Request& r, std::size_t k) { r.meter = static_cast<Meter>(k); }),
+          }};
+}
+
+Rgb parse_colour(std::string_view text) {
+  std::string digits = lower_case(text.substr(text.starts_with('#') ? 1 : 0));
+  if (digits == "white" || digits == "black") digits.assign(6, digits == "white" ? 'f' : '0');
+  if (digits.size() != 6 || digits.find_first_not_of("0123456789abcdef") != std::string::npos)
+    expected("white, black, or a colour such as '#f0e8d8'");
+  const auto part = [&](std::size_t at) { return static_cast<std::uint8_t>(std::stoi(digits.substr(at, 2), nullptr, 16)); };
+  return {part(0), part(2), part(4)};
+}
+
+GroupSpec delivery_group() {
+  return {"Ready to send",
+          {
+              {"--max-size", "N", "Shrink so that no side is over N pixels; turn upright",
+               [](Request& r, Text v) { r.images.encoding.max_size = parse_between(v, 1, INT32_MAX); }},
+              choice("--strip", "WHAT", "Remove gps (the location) or all metadata", {"gps", "all"},
+                     [](Request& r, std::size_t k) { r.images.encoding.strip = k == 0 ? Strip::gps : Strip::all; }),
+              {"--background", "COLOUR", "Flatten transparency onto white, black or #rrggbb",
+               [](Request& r, Text v) { r.images.encoding.background = parse_colour(v); }, {"white", "black"}},
           }};
 }
 
@@ -160,7 +202,7 @@ GroupSpec encoding_group() {
 }
 
 std::vector<GroupSpec> image_groups() {
-  return {adjustment_group(), choosing_group(), output_group(),
+  return {adjustment_group(), choosing_group(), limits_group(), delivery_group(), output_group(),
           batch_group(),      encoding_group(), launch_group(Family::brighten),
           log_group()};
 }
@@ -178,7 +220,7 @@ CommandSpec image_command() {
       "AVIF, PNM, BMP and TGA.",
       image_groups(),
       {"brighten-image photo.png -o bright.png --factor 1.2 --block 16x16",
-       "brighten-image photos -r --out-dir bright --exposure 0.5",
+       "brighten-image photos --auto --max-size 2048 --strip gps --out-dir client",
        "brighten-image photos -r --stats", "brighten-image photos -r --auto --preview sheet.png",
        "brighten-image photos --in-place --journal photos.journal"}};
 }

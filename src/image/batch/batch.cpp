@@ -51,15 +51,18 @@ Batch::Batch(Context context, Plan plan, const Batch* ahead_of)
       plan_(std::move(plan)),
       resumption_(ahead_of != nullptr && ahead_of->resumption_->is_in_place()
                       ? ahead_of->resumption_
-                      : std::make_shared<Resumption>(context_.request, context_.correction, plan_,
+                      : std::make_shared<Resumption>(context_.request, context_.rule, plan_,
                                                      context_.options.dry_run, context_.log)),
       budget_(memory_budget(context_.options, context_.pool.threads()), context_.pool),
       tally_(context_.options, context_.log, context_.report,
              std::holds_alternative<Adjustment>(context_.brightener.rule())) {
   context_.report.image = ImageResult{.passed_over = plan_.left_out.files};
-  if (plan_.items.empty() && context_.request.shard.count == 1)
-    context_.log.warn("found no images");
   plan_.left_out.write_to(context_.log, context_.request);
+  refill(std::exchange(plan_.items, {}));
+}
+
+void Batch::refill(std::vector<Item> items) {
+  plan_.items = std::move(items);
   for (Item& item : plan_.items) {
     item.file.tone.adjustment = context_.brightener.adjustment();
     if (item.pending && context_.request.skip_existing && is_filled(item.file.output))
@@ -78,8 +81,8 @@ std::optional<ImageInfo> Batch::rehearse() {
     if (!file) return;
     headers[index] = file->image->info();
     attempt(*file, [&] {
-      if (!context_.brightener.only_measures())
-        check_output(context_.request, item, file->contents.span());
+      if (!context_.brightener.only_measures() && !context_.sink)
+        check_output(context_.request, item, file->contents);
       item.settle(FileStatus::skipped, "dry run");
     });
   });
@@ -119,7 +122,7 @@ void Batch::finish() {
     resumption_->finish(plan_.items, context_.options.stop.stop_requested() ||
                                          std::ranges::any_of(plan_.items, &Item::pending));
   }
-  tally_.finish(plan_.items);
+  tally_.finish(plan_.items, context_.brightener.purpose());
 }
 
 void Batch::attempt(OpenFile& file, const std::function<void()>& work) {
@@ -149,7 +152,7 @@ std::unique_ptr<OpenFile> Batch::open(Item& item) {
     read(*file);
     if (is_to_be_skipped(*file)) return;
     in_the_name_of(item, [&] {
-      auto image = parse_image(file->contents.span(), context_.request.encoding.max_pixels);
+      auto image = parse_image(file->contents, context_.request.encoding.max_pixels);
       item.file.width = image->info().shape.width;
       item.file.height = image->info().shape.height;
       file->own_tone = own_tone_for(item, *image);
@@ -179,16 +182,15 @@ bool Batch::claim(OpenFile& file) const {
 void Batch::read(OpenFile& file) const {
   constexpr std::size_t worth_a_look = 1 << 20;
   Item& item = file.item;
-  InputFile input(item.file.input);
-  const std::optional<std::uint64_t> size = input.remaining();
+  ImageSource source = item.source();
+  const std::uint64_t size = source.size();
   // What is no image is refused by its first bytes, however long it is.
-  if (size.value_or(worth_a_look) >= worth_a_look) {
-    const Bytes start = input.peek(recognition_bytes);
+  if (size == 0 || size >= worth_a_look) {
+    const Bytes start = source.start(recognition_bytes);
     in_the_name_of(item, [&] { format_of(start); });
   }
-  file.contents = input.read_rest();
-  if (size && file.contents.size() < *size)
-    fail("{}: it was cut short while it was being read", item.name());
+  file.contents = source.read_all(file.storage);
+  if (file.contents.size() < size) fail("{}: it was cut short while it was being read", item.name());
   if (file.contents.size() != item.size) item.histogram.reset();  // It is of another version.
 }
 
@@ -201,7 +203,7 @@ std::unique_ptr<Brightener> Batch::own_tone_for(const Item& item, const ImageFil
   if (item.aim) std::get<Aim>(rule).brightness = *item.aim;
   auto own =
       std::make_unique<Brightener>(rule, model.verifies(), model.purpose(), std::move(curve));
-  if (item.histogram) own->learn(*item.histogram);
+  if (item.histogram && !own->needs_miniature()) own->learn({*item.histogram}, context_.pool);
   return own;
 }
 
@@ -210,12 +212,12 @@ bool Batch::is_to_be_skipped(OpenFile& file) {
   Item& item = file.item;
   const ImageFiles& request = context_.request;
   const bool is_asked_for =
-      item.is_named && (!request.output.empty() || context_.brightener.only_measures());
-  if (!is_asked_for && sheet::is_sheet(file.contents.span())) {
+      item.is_named && (!request.output.empty() || context_.sink || context_.brightener.only_measures());
+  if (!is_asked_for && sheet::is_sheet(file.contents)) {
     item.settle(FileStatus::skipped, sheet::why_skipped);
     return true;
   }
-  const Earlier earlier = resumption_->look_up(item, file.contents.span());
+  const Earlier earlier = resumption_->look_up(item, file.contents);
   if (earlier == Earlier::done) {
     item.settle(FileStatus::skipped, "the journal shows it done");
     return true;
@@ -226,7 +228,7 @@ bool Batch::is_to_be_skipped(OpenFile& file) {
           "it is not the result that the journal has under its name, so is taken for a new image");
     return false;
   }
-  if (item.output_is_new || request.overwrite) return false;
+  if (item.output_is_new || request.overwrite || context_.sink) return false;
   const bool is_edited = earlier == Earlier::replaced && is_whole(item.real_output);
   if (is_edited ||
       (earlier == Earlier::not_done && !item.may_replace && is_filled(item.real_output))) {
@@ -265,7 +267,8 @@ ImageJob Batch::job_for(OpenFile& file, const Backends& backends) const {
           needs_consent(context_.request),
           threads > 1 && plan_.items.size() < std::size_t{2} * threads,
           backends.gpu,
-          backends.tones_on_gpu};
+          backends.tones_on_gpu,
+          context_.request.in_place};
 }
 
 void Batch::brighten_on_cpu(OpenFile& file, const Backends& backends) {
@@ -278,9 +281,8 @@ void Batch::brighten_within(Budget::Share& share, OpenFile& file, const Backends
   share.start_work(needed);
   complete(file, backends, [&](const ImageJob& job) {
     require_memory(static_cast<double>(needed), "the image");
-    Rope output = cudakit::brighten_on_cpu(*file.image, plan_.target, job);
     if (context_.inspect) context_.inspect(file.item, *file.image, job);
-    return output;
+    return cudakit::brighten_on_cpu(*file.image, plan_.target, job);
   });
 }
 
@@ -291,15 +293,21 @@ void Batch::complete(OpenFile& file, const Backends& backends,
   });
 }
 
+void Batch::keep_light(Item& item, const ImageSurvey& survey) const {
+  item.original_light = light_of_frame(survey);
+  if (context_.keeps_histograms && survey.histogram.depth() <= 8)
+    item.histogram = std::make_shared<Histogram>(survey.histogram);
+}
+
 void Batch::publish(OpenFile& open_file, const Rope& output) {
   Item& item = open_file.item;
   Report& part = open_file.part;
-  const Bytes input = open_file.contents.span();
+  const Bytes input = open_file.contents;
   if (!part.verified.value_or(true)) {
-    part.mismatch = fmt::format("{}: {}", item.file.input, part.mismatch);
+    part.mismatch = fmt::format("{}: {}", item.name(), part.mismatch);
     fail("{}; nothing was written", part.mismatch);
   }
-  if (std::holds_alternative<Deflicker>(context_.correction) && !item.aim) {
+  if (context_.rule.deflicker_frames > 0 && !item.aim) {
     if (item.lacks_frame.empty())
       fail("{}: it could not be read when the frames were measured", item.name());
     fail(
@@ -309,12 +317,12 @@ void Batch::publish(OpenFile& open_file, const Rope& output) {
   }
   if (!context_.brightener.only_measures()) {
     const Stage stage("write", part.timing_ms.write);
-    write_output(context_.request, item, input, output, *resumption_);
+    context_.sink ? context_.sink(item, output) : write_output(context_.request, item, input, output, *resumption_);
   }
   if (const Brightener* own = open_file.own_tone.get()) {
     item.file.tone = own->tone();
-    if (context_.keeps_histograms && own->histogram().depth() <= 8)
-      item.histogram = std::make_shared<Histogram>(own->histogram());
+    const Aim* aim = std::get_if<Aim>(&own->rule());
+    if (aim != nullptr && aim->method == Aim::Method::none) keep_light(item, own->survey());
   }
   if (part.image) {
     part.image->bytes_in = input.size();

@@ -18,10 +18,12 @@ struct Context {
   ThreadPool& pool;
   Log& log;
   Report& report;
-  Correction correction{};        ///< For the journal. A Match has become an Aim by now.
-  bool keeps_histograms = false;  ///< In the items, if they are of 8 bits.
-  /// For a batch that only measures: sees each file afterwards, on its core.
+  Rule rule{};  ///< For the journal.
+  /// Takes each result, from any thread. With none, results go to the files that the plan names.
+  std::function<void(const Item&, const Rope&)> sink{};
+  /// For a batch that only measures: sees each file first, on its core, and may measure it.
   std::function<void(const Item&, const ImageFile&, const ImageJob&)> inspect{};
+  bool keeps_histograms = false;  ///< In the items of a film's survey, if they are of 8 bits.
 };
 
 /// What the files that are decoded on a core can use.
@@ -36,7 +38,8 @@ struct OpenFile {
   Item& item;
   Resumption::Claim claim{};
   std::unique_ptr<Brightener> own_tone{};  ///< Null if it has the batch's.
-  Buffer contents{};
+  Buffer storage{};  ///< Empty for an item in memory.
+  Bytes contents{};
   std::unique_ptr<ImageFile> image{};
   Report part{};
 };
@@ -52,6 +55,9 @@ class Batch {
   [[nodiscard]] const ImageFormat* target() const { return plan_.target; }
   [[nodiscard]] Budget& budget() { return budget_; }
   [[nodiscard]] Tally& tally() { return tally_; }
+
+  /// For a stream, whose items come a few at a time: takes these in the place of its own.
+  void refill(std::vector<Item> items);
 
   /// Checks each file's header. Returns the first sound one.
   std::optional<ImageInfo> rehearse();
@@ -86,6 +92,7 @@ class Batch {
   bool is_to_be_skipped(OpenFile& file);
   [[nodiscard]] bool is_whole(const std::string& output) const;
   void brighten_within(Budget::Share& share, OpenFile& file, const Backends& backends);
+  void keep_light(Item& item, const ImageSurvey& survey) const;
   void publish(OpenFile& file, const Rope& output);
 
   Context context_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/files/input_file.hpp"
 #include "cudakit/error.hpp"
 #include "gpu/tuning.hpp"
 
@@ -11,8 +10,8 @@ namespace {
 
 Saving saving_on(const Item& item, const ImageFormat* target, const ImageEncoding& encoding,
                  bool is_only_file) try {
-  InputFile file(item.file.input);
-  const ImageFormat& format = format_of(file.peek(recognition_bytes));
+  ImageSource file = item.source();
+  const ImageFormat& format = format_of(file.start(recognition_bytes));
   const DeviceCodec* encoder = (target != nullptr ? *target : format).device_codec;
   if (encoder == nullptr || !encoder->can_write(encoding)) return {};
   // A file that is not compressed has the fewest pixels for its size.
@@ -31,24 +30,28 @@ Saving saving_on(const Item& item, const ImageFormat* target, const ImageEncodin
 }  // namespace
 
 Forecast forecast_gpu(const std::vector<Item>& items, const ImageFormat* target,
-                      const ImageEncoding& encoding, unsigned threads, Purpose purpose) {
+                      const ImageEncoding& encoding, unsigned threads, const Brightener& brightener) {
   constexpr std::size_t most_samples = 61;
   std::vector<const Item*> files;
   for (const Item& item : items) {
-    if (item.pending && item.size > 0 && item.file.input != "-") files.push_back(&item);
+    if (item.pending && item.size > 0 && !item.is_stream) files.push_back(&item);
   }
   // In order of size, evenly spaced samples stand for all of them.
   std::ranges::sort(files, {}, [](const Item* item) { return std::pair(item->size, item); });
   const std::size_t samples = std::min(files.size(), most_samples);
   double seconds = 0;
+  // What a core takes for a pixel: about the same for a shared gain, for denoising and for shrinking.
+  const bool may_denoise = brightener.adjustment().denoise != 0 || brightener.needs_miniature();
+  const double stage_seconds =
+      5e-9 * ((brightener.may_need_stages(3) ? 1 : 0) + (may_denoise ? 0.5 : 0) + (encoding.max_size != 0 ? 1 : 0));
   double longest = 0;
   double memory = 0;
   for (std::size_t k = 0; k < samples; ++k) {
     const Saving saving = saving_on(*files[(2 * k + 1) * files.size() / (2 * samples)], target,
                                     encoding, items.size() == 1);
-    const double share = purpose == Purpose::measure ? saving.decoding_share : 1;
-    seconds +=
-        share * saving.seconds * static_cast<double>(files.size()) / static_cast<double>(samples);
+    const double share = brightener.only_measures() ? saving.decoding_share : 1;
+    const double in_stages = saving.decoding_share > 0 ? saving.pixels * stage_seconds : 0;
+    seconds += (share * saving.seconds + in_stages) * static_cast<double>(files.size()) / static_cast<double>(samples);
     longest = std::max(longest, saving.serial_seconds);
     // Each lane needs room for an image.
     const double at_once = std::min(static_cast<double>(files.size()),

@@ -14,9 +14,6 @@
 namespace cudakit::batch {
 namespace {
 
-/// Brightness is summed in whole numbers of these, so that a mean is the same in every shard.
-constexpr double fine_steps = 1 << 24;
-
 /// A name whose plain order is the natural one: each number is led by its length.
 std::string natural_key(std::string_view name) {
   constexpr std::string_view digits = "0123456789";
@@ -31,13 +28,6 @@ std::string natural_key(std::string_view name) {
     name.remove_prefix(end);
   }
   return key;
-}
-
-std::optional<double> brightness_of(const Item& surveyed) {
-  const std::optional<Measurement>& now = surveyed.file.tone.before;
-  if (!now) return surveyed.original_brightness;
-  const bool is_transparent = now->brightness == 0 && now->black == 0;
-  return is_transparent ? std::nullopt : std::optional(now->brightness);
 }
 
 /// A camera's counter wraps, so frames go by when they were taken, if all say so. They come in the
@@ -62,9 +52,7 @@ void order_by_time(std::vector<Item*>& frames, std::uint64_t max_pixels, ThreadP
   for (const auto& [taken, frame] : timed) frames.push_back(frame);
 }
 
-void check(const ImageFiles& request, unsigned window) {
-  if (window < 2)
-    fail_usage("@deflicker {}: a mean of frames needs at least 2, such as 15", window);
+void check(const ImageFiles& request) {
   if (request.in_place && request.shard.count > 1) {
     fail_usage(
         "@deflicker with @in_place cannot be split by @shard: each shard would measure frames that "
@@ -76,11 +64,12 @@ void check(const ImageFiles& request, unsigned window) {
 
 Flicker::Flicker(std::vector<Item>& all, const ImageFiles& request, unsigned window,
                  ThreadPool& pool, Log& log)
-    : is_final_(request.in_place || !request.journal.empty() || request.skip_existing),
+    : blank_(window),
+ is_final_(request.in_place || !request.journal.empty() || request.skip_existing),
       places_(all.size()) {
-  check(request, window);
+  check(request);
   pool.for_each(all.size(), [&](std::size_t k) {
-    if (all[k].pending && sheet::is_sheet(all[k].file.input))
+    if (all[k].pending && !all[k].in_memory && sheet::is_sheet(all[k].file.input))
       all[k].settle(FileStatus::skipped, sheet::why_skipped);
   });
   // One folder may have been named in two ways.
@@ -92,10 +81,15 @@ Flicker::Flicker(std::vector<Item>& all, const ImageFiles& request, unsigned win
     return known->second;
   };
   std::map<std::string, std::map<std::pair<std::string, std::string>, Item*>> folders;
+  std::vector<Item*> in_memory;
   for (Item& item : all) {
     if (!item.pending) continue;
     if (item.is_stream)
-      fail_usage("{}: @deflicker reads each frame twice, so it needs files", item.name());
+      fail_usage("{}: @deflicker takes frames from files, or from stdin (-) with @output -", item.name());
+    if (item.in_memory) {
+      in_memory.push_back(&item);
+      continue;
+    }
     const std::string name = name_in(item.file.input);
     folders[real_folder_of(item.file.input)][{natural_key(name), name}] = &item;
   }
@@ -107,30 +101,36 @@ Flicker::Flicker(std::vector<Item>& all, const ImageFiles& request, unsigned win
       log.write(LogLevel::warning, "{} has {}, too few for @deflicker to change", folder,
                 counted(frames.size(), "frame"));
     }
-    std::size_t before = 0;
-    for (const Item* item : frames) {
-      const std::size_t place = places_[item->number] = frames_.size();
-      const std::size_t reach =
-          std::min({std::size_t{window / 2}, before, frames.size() - 1 - before});
-      windows_.push_back({place - reach, place + reach, 2 * reach == window});
-      frames_.push_back(*item);
-      ++before;
-    }
+    add_film(frames);
+  }
+  add_film(in_memory);
+}
+
+void Flicker::add_film(const std::vector<Item*>& frames) {
+  films_.insert(films_.end(), frames.size(), {frames_.size(), frames_.size() + frames.size() - 1});
+  for (const Item* item : frames) {
+    places_[item->number] = frames_.size();
+    frames_.push_back(*item);
   }
 }
 
+Flicker::Span Flicker::around(std::size_t place, std::size_t reach) const {
+  const Span film = films_[place];
+  return {place - std::min(reach, place - film.first), std::min(place + reach, film.last)};
+}
+
 Plan Flicker::plan_survey(const std::vector<Item>& wanted) const {
-  std::vector<int> windows_opened(frames_.size() + 1);
+  std::vector<int> spans_opened(frames_.size() + 1);
   for (const Item& item : wanted) {
     if (!item.pending) continue;
-    const Window& window = windows_[places_[item.number]];
-    ++windows_opened[window.first];
-    --windows_opened[window.last + 1];
+    const Span needed = around(places_[item.number], blank_.reach());
+    ++spans_opened[needed.first];
+    --spans_opened[needed.last + 1];
   }
   Plan plan;
   int open = 0;
   for (std::size_t place = 0; place < frames_.size(); ++place) {
-    open += windows_opened[place];
+    open += spans_opened[place];
     if (open > 0) plan.items.push_back(frames_[place]);
   }
   return plan;
@@ -139,35 +139,26 @@ Plan Flicker::plan_survey(const std::vector<Item>& wanted) const {
 void Flicker::set_aims(const std::vector<Item>& surveyed, std::vector<Item>& wanted) const {
   std::vector<const Item*> seen(frames_.size());
   for (const Item& item : surveyed) seen[places_[item.number]] = &item;
-  // Of all before each place. A frame that is unreadable, or wholly transparent, counts for
-  // nothing.
-  std::vector<std::int64_t> sums{0};
-  std::vector<std::int64_t> counts{0};
+  std::map<std::size_t, Film> films;  // By the place of the first frame.
   std::vector<std::size_t> unreadable;
-  for (const Item* item : seen) {
-    if (item != nullptr && item->file.status == FileStatus::failed)
-      unreadable.push_back(sums.size() - 1);
-    const std::optional<double> brightness = item != nullptr ? brightness_of(*item) : std::nullopt;
-    sums.push_back(sums.back() + std::llround(brightness.value_or(0) * fine_steps));
-    counts.push_back(counts.back() + (brightness ? 1 : 0));
+  for (std::size_t place = 0; place < frames_.size(); ++place) {
+    const Item* item = seen[place];
+    if (item != nullptr && item->file.status == FileStatus::failed) unreadable.push_back(place);
+    films.try_emplace(films_[place].first, blank_).first->second.add(item != nullptr ? item->original_light : std::nullopt);
   }
   for (Item& item : wanted) {
     const std::size_t place = places_[item.number];
     if (!item.pending || seen[place]->file.status == FileStatus::failed) continue;
-    const Window& window = windows_[place];
+    const Span film = films_[place];
+    const Span window = around(place, std::min({blank_.reach() - Film::cut_margin, place - film.first, film.last - place}));
     const auto gap = std::ranges::lower_bound(unreadable, window.first);
     if (is_final_ && gap != unreadable.end() && *gap <= window.last) {
       item.lacks_frame = frames_[*gap].file.input;
       continue;
     }
-    const auto within = [&](const std::vector<std::int64_t>& totals) {
-      const std::int64_t whole = totals[window.last + 1] - totals[window.first];
-      return static_cast<double>(
-          window.has_half_ends ? whole + totals[window.last] - totals[window.first + 1] : whole);
-    };
-    item.original_brightness = brightness_of(*seen[place]);
+    item.original_light = seen[place]->original_light;
     item.histogram = seen[place]->histogram;
-    item.aim = std::min(within(sums) / std::max(within(counts), 1.0) / fine_steps, 255.0);
+    item.aim = films.at(film.first).aim_of(place - film.first);
   }
 }
 

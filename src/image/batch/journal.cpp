@@ -20,6 +20,7 @@ namespace {
 constexpr std::string_view magic = "cudakit-journal ";
 constexpr int newest_version = 3;
 constexpr std::string_view brightness_label = "brightness=";
+constexpr std::string_view cells_label = "cells=";
 constexpr std::string_view drop_label = "drop ";
 
 // The bytes of the file that are locked, which need not exist.
@@ -52,16 +53,31 @@ bool take_lock(const Descriptor& file, const std::string& path, int command, sho
   return true;
 }
 
-std::string describe(const Correction& correction) {
-  if (const auto* fixed = std::get_if<Adjustment>(&correction)) {
-    return fmt::format("exposure={} gamma={} factor={} offset={}{}", fixed->exposure, fixed->gamma,
-                       fixed->factor, fixed->offset,
-                       fixed->lift == 0 ? "" : fmt::format(" lift={}", fixed->lift));
+/// Empty at its default, so that a job which older versions knew keeps its words.
+std::string unless(double usual, std::string_view name, double value) {
+  return value == usual ? "" : fmt::format(" {}={}", name, value);
+}
+
+std::string describe(const Rule& rule) {
+  if (const auto* fixed = std::get_if<Adjustment>(&rule.tone)) {
+    return fmt::format("exposure={} gamma={} factor={} offset={}", fixed->exposure, fixed->gamma,
+                       fixed->factor, fixed->offset) +
+           unless(0, "lift", fixed->lift) + unless(0, "shadows", fixed->shadows) +
+           unless(0, "denoise", fixed->denoise);
   }
-  if (const auto* target = std::get_if<Target>(&correction))
-    return fmt::format("target={}", target->brightness);
-  if (std::holds_alternative<Automatic>(correction)) return "auto";
-  return fmt::format("deflicker={}", std::get<Deflicker>(correction).frames);
+  const Aim& aim = std::get<Aim>(rule.tone);
+  const std::string method = rule.deflicker_frames > 0 ? fmt::format("deflicker={}", rule.deflicker_frames)
+                             : aim.method == Aim::Method::automatic ? "auto"
+                                                                    : fmt::format("target={}", aim.brightness);
+  return method + unless(Choosing{}.max_stops, "max-stops", aim.choosing.max_stops) +
+         unless(0, "bias", aim.choosing.bias) + unless(Aim{.method = aim.method}.denoise(), "denoise", aim.denoise());
+}
+
+std::string describe(const FrameLight& light) {
+  std::string cells;
+  for (const std::uint16_t cell : light.cells) cells += fmt::format("{:03x}", cell);
+  return fmt::format("{}{} {}", brightness_label, light.brightness,
+                     cells.empty() ? "" : std::string(cells_label) + cells + ' ');
 }
 
 std::string heading_of(const Job& job) {
@@ -78,7 +94,7 @@ std::string line_of(const Record& record, std::string_view label = "") {
   };
   const std::string text = fmt::format(
       "{}{} {} {}{}", label, spelt(record.before), spelt(record.after),
-      record.brightness ? fmt::format("{}{} ", brightness_label, *record.brightness) : "",
+      record.light ? describe(*record.light) : "",
       escape_path(record.path));
   return checksum_of(text) + text + '\n';
 }
@@ -93,8 +109,14 @@ std::optional<Record> parse_record(std::string_view line) {
   fields >> record.before >> record.after;
   if (fields.get() != ' ') return std::nullopt;
   if (fields.peek() == brightness_label[0]) {
-    fields.ignore(brightness_label.size()) >> record.brightness.emplace();
+    fields.ignore(brightness_label.size()) >> record.light.emplace().brightness;
     if (fields.get() != ' ') return std::nullopt;
+  }
+  if (std::string cells; record.light && fields.peek() == cells_label[0]) {
+    fields.ignore(cells_label.size()) >> cells;
+    if (fields.get() != ' ') return std::nullopt;
+    for (std::size_t at = 0; at + 3 <= cells.size(); at += 3)
+      std::from_chars(&cells[at], &cells[at + 3], record.light->cells.emplace_back(), 16);
   }
   std::getline(fields, record.path);
   record.path = unescape_path(record.path);
@@ -134,14 +156,22 @@ std::string unescape_path(std::string_view escaped) {
   return path;
 }
 
-Job::Job(const ImageFiles& request, const Correction& chosen)
-    : correction((request.in_place ? "in-place " : "copy ") + describe(chosen)) {
+Job::Job(const ImageFiles& request, const Rule& rule)
+    : correction((request.in_place ? "in-place " : "copy ") + describe(rule)) {
   if (!request.out_format.empty()) encoding += " format=" + lower_case(target_of(request)->name);
   if (const auto quality = request.encoding.quality)
     encoding += fmt::format(" quality={}", *quality);
   if (request.encoding.compression == Compression::small) encoding += " compression=small";
   if (request.encoding.codec == Codec::stb) encoding += " codec=stb";
   if (request.preserve_times) encoding += " preserve-times";
+  encoding += unless(0, "max-size", request.encoding.max_size);
+  if (const Strip strip = request.encoding.strip; strip != Strip::nothing)
+    encoding += strip == Strip::gps ? " strip=gps" : " strip=all";
+  if (const std::optional<Rgb>& colour = request.encoding.background)
+    encoding += fmt::format(" background={:02x}{:02x}{:02x}", (*colour)[0], (*colour)[1], (*colour)[2]);
+  // Versions 1 and 2 knew no backdrop, and their batches of a Match must still resume.
+  if (const Aim* aim = std::get_if<Aim>(&rule.tone); aim != nullptr && aim->backdrop)
+    encoding += fmt::format(" backdrop={}{}", *aim->backdrop, aim->needs_backdrop ? " meter=backdrop" : "");
 }
 
 JournalLock& JournalLock::operator=(JournalLock&& other) noexcept {

@@ -15,6 +15,8 @@
 #include "base/files/descriptor.hpp"
 #include "base/rope.hpp"
 #include "cudakit/image.hpp"
+#include "image/batch/rule.hpp"
+#include "image/pixels/choosing/film.hpp"
 
 namespace cudakit::batch {
 
@@ -40,7 +42,7 @@ std::string digest(std::string_view text);
 
 /// Every option that changes an output, in the words of a journal's first line.
 struct Job {
-  Job(const ImageFiles& request, const Correction& chosen);
+  Job(const ImageFiles& request, const Rule& rule);
 
   std::string correction;  ///< All that versions 1 and 2 said, as in "in-place auto".
   std::string encoding;    ///< The options that are not at their defaults, each after a space.
@@ -52,7 +54,7 @@ struct Record {
   std::string path;  ///< Of the output. Empty for a result that has gone from there.
   Fingerprint before{};
   Fingerprint after{};
-  std::optional<double> brightness{};  ///< Before, if other frames depend on it.
+  std::optional<FrameLight> light{};  ///< Before, if other frames depend on it.
 
   bool operator<(const Record& other) const {
     return std::tie(path, after, before) < std::tie(other.path, other.after, other.before);

@@ -6,7 +6,7 @@ namespace cudakit::batch {
 namespace {
 
 std::size_t host_bytes_of(const OpenFile& file) {
-  return Buffer::footprint(file.contents.size());
+  return Buffer::footprint(file.storage.size());
 }
 
 }  // namespace

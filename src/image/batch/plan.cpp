@@ -265,7 +265,12 @@ Plan make_plan(const ImageFiles& request, ThreadPool& pool, Purpose purpose,
     fail_usage("@output takes one image, and got {}; use @out_dir DIR",
                has_folders ? "a folder" : counted(found.files.size(), "file"));
   }
-  return Planner(request, target, purpose).plan(std::move(found), reference, pool);
+  // A sink has no outputs that could collide.
+  Plan plan = Planner(request, target, request.sink ? Purpose::measure : purpose).plan(std::move(found), reference, pool);
+  if (writes) plan.target = target;
+  for (const ImageBuffer& buffer : request.buffers)
+    plan.items.push_back(item_in_memory(buffer.name, buffer.bytes, plan.items.size()));
+  return plan;
 }
 
 void keep_shard(Plan& plan, Shard shard) {

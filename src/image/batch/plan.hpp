@@ -10,6 +10,7 @@
 #include "cudakit/image.hpp"
 #include "image/batch/discover.hpp"
 #include "image/format.hpp"
+#include "image/pixels/choosing/film.hpp"
 
 namespace cudakit::batch {
 
@@ -27,16 +28,20 @@ struct Item {
   mode_t permissions = 0666;  ///< For what is made from it.
   std::string backup{};       ///< Where its original goes.
   std::size_t number = 0;     ///< Among the items of all shards.
+  std::optional<Bytes> in_memory{};  ///< In the place of a file.
+  std::string label{};               ///< For messages, in the place of its path.
   // Of a frame that is deflickered.
-  std::optional<double> original_brightness{};
+  std::optional<FrameLight> original_light{};
   std::optional<double> aim{};
   std::string
       lacks_frame{};  ///< One in its window that could not be measured, if that leaves it no aim.
   std::shared_ptr<const Histogram> histogram{};  ///< If it has been kept, to spare counting again.
 
   [[nodiscard]] std::string_view name() const {
+    if (!label.empty()) return label;
     return file.input == "-" ? std::string_view("stdin") : file.input;
   }
+  [[nodiscard]] ImageSource source() const { return in_memory ? ImageSource(*in_memory) : ImageSource(file.input); }
 
   void settle(FileStatus status, std::string message) {
     file.status = status;
@@ -44,6 +49,10 @@ struct Item {
     pending = false;
   }
 };
+
+inline Item item_in_memory(std::string name, Bytes bytes, std::size_t number) {
+  return {.file = {std::move(name)}, .size = bytes.size(), .is_named = true, .number = number, .in_memory = bytes};
+}
 
 /// Whether the outputs replace the only copies, and the user has not agreed to lose anything.
 inline bool needs_consent(const ImageFiles& request) {

@@ -30,10 +30,10 @@ auto change_time(const struct stat& status) {
 
 }  // namespace
 
-Resumption::Resumption(const ImageFiles& request, const Correction& correction, const Plan& plan,
+Resumption::Resumption(const ImageFiles& request, const Rule& rule, const Plan& plan,
                        bool dry_run, Log& log)
     : request_(request), log_(log) {
-  const Job job(request, correction);
+  const Job job(request, rule);
   if (!request.journal.empty()) {
     // A journal is appended to, so one that exists needs no right to its folder.
     if (dry_run && access(request.journal.c_str(), W_OK) != 0) check_writable(request.journal);
@@ -147,7 +147,7 @@ Resumption::Earlier Resumption::look_up_in_place(Item& item, const Fingerprint& 
   if (!found) found = find_renamed(item, contents);
   if (!found) return is_replaced ? Earlier::replaced : Earlier::not_done;
   if (unfinished_) unfinished_->announce_resumption(*found, log_);
-  item.original_brightness = found->brightness;
+  item.original_light = found->light;
   // Each journal may outlast the other, and this batch the one that made the record.
   found->path = item.real_output;
   for (Journal* journal : lacking) journal->add(*found);
@@ -164,7 +164,7 @@ void Resumption::note_seen(const Item& item, const Fingerprint& contents) {
 void Resumption::record(const Item& item, Bytes input, const Rope& output) {
   if (journals_.empty()) return;
   const Record made{item.real_output, Fingerprint(input), Fingerprint(output),
-                    item.original_brightness};
+                    item.original_light};
   if (request_.in_place) note_seen(item, made.after);
   for (Journal* journal : journals_) {
     journal->add(made);

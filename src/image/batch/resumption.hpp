@@ -17,7 +17,7 @@ namespace cudakit::batch {
 class Resumption {
  public:
   /// Fails if an in-place batch would have no journal, or one that is damaged.
-  Resumption(const ImageFiles& request, const Correction& correction, const Plan& plan,
+  Resumption(const ImageFiles& request, const Rule& rule, const Plan& plan,
              bool dry_run, Log& log);
 
   /// While it lasts, no other process that shares a journal works on the file.
@@ -32,7 +32,7 @@ class Resumption {
     replaced,  ///< A result was recorded for this path, but the file there is now another.
   };
   /// What earlier runs did with the input that now has these contents. In place, it also gives the
-  /// item the brightness that was recorded for its original.
+  /// item the light that was recorded for its original.
   Earlier look_up(Item& item, Bytes input);
   [[nodiscard]] bool is_in_place() const { return request_.in_place; }
 

@@ -1,5 +1,7 @@
 #include "image/batch/tally.hpp"
 
+#include <cmath>
+
 #include "base/text/text.hpp"
 #include "core/tally.hpp"
 
@@ -8,16 +10,42 @@ namespace {
 
 std::string describe_choice(const ToneReport& tone) {
   if (!tone.before || !tone.after) return "";
-  return fmt::format(": brightness {:.1f} to {:.1f}, by exposure {} and lift {}",
-                     tone.before->brightness, tone.after->brightness, tone.adjustment.exposure,
-                     tone.adjustment.lift);
+  const Adjustment& chosen = tone.adjustment;
+  return fmt::format(": brightness {:.1f} to {:.1f}, by exposure {}, lift {}, shadows {} and denoise {}",
+                     tone.before->brightness, tone.after->brightness, chosen.exposure, chosen.lift,
+                     chosen.shadows, chosen.denoise);
+}
+
+/// Pools the files' own figures, in their order, so that no thread's timing shows in the last digit.
+/// Among colour images, a grey one counts for all three channels.
+void add_channel_statistics(const std::vector<Item>& items, ImageResult& totals) {
+  std::array<double, 3> means{};
+  std::array<double, 3> squares{};  // Of the distances from the mean.
+  std::size_t channels = 0;
+  double pixels = 0;
+  for (const Item& item : items) {
+    const std::optional<Measurement>& own = item.file.tone.before;
+    if (!own || own->pixels == 0) continue;
+    const auto more = static_cast<double>(own->pixels);
+    channels = std::max(channels, own->mean.size());
+    for (std::size_t c = 0; c < means.size(); ++c) {
+      const double distance = own->mean[c % own->mean.size()] - means[c];
+      squares[c] += more * (std::pow(own->std[c % own->std.size()], 2) + distance * distance * pixels / (pixels + more));
+      means[c] += distance * (more / (pixels + more));
+    }
+    pixels += more;
+  }
+  for (std::size_t c = 0; c < channels; ++c) {
+    totals.mean.push_back(means[c]);
+    totals.std.push_back(std::sqrt(squares[c] / pixels));
+  }
 }
 
 }  // namespace
 
 void Tally::expect(const Item& item) {
   progress_.total += item.pending ? 1 : 0;
-  if (!item.pending) log_outcome(item.file);
+  if (!item.pending) log_outcome(item);
 }
 
 void Tally::add(const Report& part) {
@@ -50,7 +78,7 @@ void Tally::add(Item& item, const Report& part) {
       log_.warn(item.file.warnings.back(), is_logged ? LogLevel::warning : LogLevel::detail);
     }
   }
-  log_outcome(item.file);
+  log_outcome(item);
   ++progress_.done;
   if (options_.progress) options_.progress(progress_);
 }
@@ -62,7 +90,8 @@ void Tally::note_clipping(const Item& item, const ImageResult& image) {
   most_clipped_ = std::max(most_clipped_, {share, std::string(item.name())});
 }
 
-void Tally::finish(std::vector<Item>& items) {
+void Tally::finish(std::vector<Item>& items, Purpose purpose) {
+  if (purpose == Purpose::measure && report_.image) add_channel_statistics(items, *report_.image);
   if (much_clipped_ > 0) {
     log_.write(
         LogLevel::warning,
@@ -81,10 +110,11 @@ void Tally::finish(std::vector<Item>& items) {
   }
 }
 
-void Tally::log_outcome(const FileReport& file) {
+void Tally::log_outcome(const Item& item) {
+  const FileReport& file = item.file;
   switch (file.status) {
     case FileStatus::ok:
-      return log_.write(LogLevel::detail, "done     {}{}{}", file.input,
+      return log_.write(LogLevel::detail, "done     {}{}{}", item.name(),
                         file.output.empty() ? "" : " -> " + file.output,
                         describe_choice(file.tone));
     case FileStatus::skipped:

@@ -20,13 +20,13 @@ class Tally {
   void add(Item& item, const Report& part);
   /// For work that belongs to no one file.
   void add(const Report& part);
-  void finish(std::vector<Item>& items);
+  void finish(std::vector<Item>& items, Purpose purpose);
 
   [[nodiscard]] bool expects_any() const { return progress_.total > 0; }
 
  private:
   void note_clipping(const Item& item, const ImageResult& image);
-  void log_outcome(const FileReport& file);
+  void log_outcome(const Item& item);
 
   const Options& options_;
   Log& log_;

@@ -222,7 +222,7 @@ void UnfinishedBatches::finish(const SeenContents& seen) {
       if (record.path.empty() && is_met) found_again.push_back(record);
       if (!is_met && std::ranges::any_of(finished, covers) &&
           (own_.files.contains(record.path) || !identify_file(record.path)))
-        strays.push_back({"", record.before, record.after, record.brightness});
+        strays.push_back({"", record.before, record.after, record.light});
     }
     journal_.amend(strays, found_again);
     if (!strays.empty()) journal_.sync();

@@ -81,6 +81,7 @@ RawSamples locate_bmp(Bytes file) {
     samples.trailer = file.subspan(size);
 
   if (header.bits <= 8 && header.method <= run_length_4) {
+    samples.has_palette = true;
     samples.pixel_bytes = header.is_os2 ? 3 : 4;
     const std::uint64_t room = (header.pixels_at - header.size) / samples.pixel_bytes;
     const std::uint64_t declared = header.is_os2 ? 0 : read_little(file, 46, 4);

@@ -40,7 +40,8 @@ std::uint32_t take_number(std::string_view& text) {
   return number;
 }
 
-Layout read_layout(Bytes file) {
+/// With no samples as yet.
+Layout read_pnm_header(Bytes file) {
   if (file[1] != '5' && file[1] != '6') {
     fail("PNM of kind P{:c} is not supported; binary PGM (P5) and PPM (P6) are",
          static_cast<char>(file[1]));
@@ -54,19 +55,45 @@ Layout read_layout(Bytes file) {
   if (spaces.find(text[0]) == std::string_view::npos)
     fail("the PNM header does not end with a space");
   const ImageInfo info{shape, static_cast<unsigned>(std::bit_width(max))};
-  const std::size_t start = file.size() - text.size() + 1;
-  if (info.decoded_bytes() > static_cast<double>(file.size() - start)) {
-    fail("the file is cut short: {}x{} pixels need {:.0f} bytes, and it has {}", shape.width,
-         shape.height, info.decoded_bytes(), file.size() - start);
+  return {info, file.first(file.size() - text.size() + 1), {}, {}};
+}
+
+Layout read_layout(Bytes file) {
+  const auto [info, header, no_samples, no_rest] = read_pnm_header(file);
+  const Bytes after = file.subspan(header.size());
+  if (info.decoded_bytes() > static_cast<double>(after.size())) {
+    fail("the file is cut short: {}x{} pixels need {:.0f} bytes, and it has {}", info.shape.width,
+         info.shape.height, info.decoded_bytes(), after.size());
   }
   const auto size = static_cast<std::size_t>(info.decoded_bytes());
-  return {info, file.first(start), file.subspan(start, size), file.subspan(start + size)};
+  return {info, header, after.first(size), after.subspan(size)};
+}
+
+std::optional<std::size_t> find_end(Bytes stream, std::size_t& /*scanned*/) try {
+  const Layout layout = read_pnm_header(stream);
+  return layout.header.size() + static_cast<std::size_t>(std::min(layout.info.decoded_bytes(), 1e18));
+} catch (const Error&) {
+  // The header may be still to come. If not, the frame fails when its turn comes.
+  return stream.size() < recognition_bytes * 16 ? std::nullopt : std::optional(stream.size());
+}
+
+std::string header_of(ImageShape shape, unsigned depth) {
+  return fmt::format("P{}\n{} {}\n{}\n", shape.channels == 1 ? 5 : 6, shape.width, shape.height, (1U << depth) - 1);
+}
+
+Rope edit_metadata(Bytes file, const MetadataEdit& edit, const ImageJob& job) {
+  const Layout layout = read_layout(file);
+  Rope rope;
+  edit.strip == Strip::all ? rope.append(header_of(layout.info.shape, layout.info.depth)) : rope.refer(layout.header);
+  rope.refer(layout.samples);
+  rope.refer(job.kept_trailer(layout.rest));
+  return rope;
 }
 
 Pixels read_samples(const Layout& layout) {
   const std::size_t next = text_of(layout.rest).find_first_not_of(spaces);
   if (next != std::string_view::npos && is_pnm(layout.rest.subspan(next)))
-    fail("a PNM file of several images is not supported");
+    fail("a PNM file of several images can only go from stdin (-) to @output -");
   Pixels pixels{layout.info.shape, layout.info.depth, Buffer::copy_of(layout.samples)};
   if (pixels.depth > 8) swap_bytes(pixels.samples.span(), 2);
   for (std::size_t i = 0; pixels.depth % 8 != 0 && i < pixels.count() * pixels.shape.channels;
@@ -91,15 +118,20 @@ class File final : public ImageFile {
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
     Pixels pixels = read_samples(layout_);
     job.brighten(pixels);
+    job.deliver(pixels, delivery(job));
     Rope rope;
-    rope.refer(layout_.header);
+    if (pixels.shape == layout_.info.shape && pixels.depth == layout_.info.depth) {
+      rope.refer(layout_.header);
+    } else {
+      if (has_comments() && job.encoding.strip != Strip::all) job.drop("its comments", "its header is written anew");
+      rope.append(header_of(pixels.shape, pixels.depth));
+    }
     append_samples(rope, std::move(pixels));
     rope.refer(layout_.rest);
     return rope;
   }
 
-  void for_each_picture(const ImageJob& /*job*/,
-                        const std::function<void(const Pixels&)>& visit) const override {
+  void for_each_picture(const ImageJob& /*job*/, const Visitor& visit) const override {
     visit(read_samples(layout_));
   }
 
@@ -117,21 +149,21 @@ class File final : public ImageFile {
 
   [[nodiscard]] Metadata metadata() const override {
     Metadata metadata;
-    if (std::ranges::count(layout_.header, '#') > 0) metadata.others.emplace_back("the comments");
+    if (has_comments()) metadata.others.emplace_back("the comments");
     if (text_of(layout_.rest).find_first_not_of(spaces) != std::string_view::npos)
       metadata.others.emplace_back("the data after the image");
     return metadata;
   }
 
  private:
+  [[nodiscard]] bool has_comments() const { return std::ranges::count(layout_.header, '#') > 0; }
+
   Layout layout_;
 };
 
 Rope encode(Picture picture, const ImageJob& /*job*/) {
-  const ImageShape shape = picture.pixels.shape;
   Rope rope;
-  rope.append(fmt::format("P{}\n{} {}\n{}\n", shape.channels == 1 ? 5 : 6, shape.width,
-                          shape.height, picture.pixels.max_sample()));
+  rope.append(header_of(picture.pixels.shape, picture.pixels.depth));
   append_samples(rope, std::move(picture.pixels));
   return rope;
 }
@@ -143,7 +175,9 @@ const ImageFormat pnm_format{.name = "PNM",
                              .holds_16_bits = true,
                              .recognises = is_pnm,
                              .parse = parse_as<File>,
-                             .encode = encode};
+                             .encode = encode,
+.edit_metadata = edit_metadata,
+.find_end = find_end};
 
 const ImageFormat pgm_format = [] {
   ImageFormat format = pnm_format;

@@ -19,6 +19,7 @@ struct RawSamples {
   unsigned pixel_bytes = 0;  ///< In the runs. A second or fourth byte is not a colour.
   std::vector<Run> runs{};
   Bytes trailer{};  ///< After the end that the header gives.
+  bool has_palette = false;  ///< Then the runs are its entries.
 
   /// Fails if the file is shorter.
   void add_run(Bytes file, std::uint64_t offset, std::uint64_t pixels);
@@ -49,15 +50,24 @@ class RawFile final : public ImageFile {
             .parse = parse_as<RawFile>,
             .encode = [](Picture picture, const ImageJob& job) {
               return stb_encode(Format, std::move(picture), job);
+            },
+            .edit_metadata = [](Bytes file, const MetadataEdit& /*edit*/, const ImageJob& job) {
+              const Bytes trailer = Locate(file).trailer;
+              return as_it_is(file.first(file.size() - trailer.size() + job.kept_trailer(trailer).size()));
             }};
   }
 
   [[nodiscard]] ImageInfo info() const override {
-    return {.shape = samples_.shape, .trailer = samples_.trailer};
+    return {.shape = samples_.shape, .has_palette = samples_.has_palette, .trailer = samples_.trailer};
   }
   [[nodiscard]] Metadata metadata() const override { return ReadMetadata(bytes); }
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
     return brighten_raw(bytes, samples_, job);
+  }
+  /// The runs are in no order that a stage could find neighbours in.
+  [[nodiscard]] bool can_keep_form(const ImageJob& job) const override {
+    return !is_local(job.brightener.adjustment()) && !delivery(job).changes(samples_.shape) &&
+           (job.encoding.strip != Strip::all || metadata().others.empty());
   }
   [[nodiscard]] Picture decode(const ImageJob& job) const override {
     return Decode(bytes, samples_, job);

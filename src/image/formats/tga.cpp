@@ -46,7 +46,7 @@ RawSamples locate_tga(Bytes file) {
   const std::uint64_t entries = kind == paletted ? read_little(file, 5, 2) : 0;
   add_pixels(file, palette_at + entries * bits / 8, samples);
   if (kind == paletted) {
-    samples = {samples.shape, bits / 8};
+    samples = {.shape = samples.shape, .pixel_bytes = bits / 8, .has_palette = true};
     samples.add_run(file, palette_at, entries);
   }
   return samples;

@@ -35,10 +35,8 @@ void unlink_thumbnail(std::string& exif) {
 Pixels turned_upright(const Pixels& stored, unsigned orientation) {
   const auto [width, height, channels] = stored.shape;
   const bool transposed = swaps_sides(orientation);
-  const bool from_right =
-      orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
-  const bool from_bottom =
-      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const bool from_right = starts_at_right(orientation);
+  const bool from_bottom = starts_at_bottom(orientation);
   Pixels turned = Pixels::allocate(transposed ? ImageShape{height, width, channels} : stored.shape,
                                    stored.depth);
   const std::size_t size = stored.pixel_bytes();

@@ -1,15 +1,21 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "base/buffer.hpp"
-#include "core/tone.hpp"
+#include "pixel/tile.hpp"
 
 namespace cudakit {
 
 inline std::uint64_t area_of(ImageShape shape) {
   return std::uint64_t{shape.width} * shape.height;
+}
+
+template <class T>
+double luma_of(const std::array<T, 3>& colour) {
+  return 0.299 * colour[0] + 0.587 * colour[1] + 0.114 * colour[2];
 }
 
 /// A colour sample that was multiplied by its alpha, as it was before.
@@ -29,6 +35,11 @@ struct Pixels {
     return pixels;
   }
 
+  [[nodiscard]] Pixels copy() const {
+    return {shape, depth, Buffer::copy_of({row(0), count() * pixel_bytes()})};
+  }
+  [[nodiscard]] pixel::View view() const { return {row(0), row_bytes(), shape, depth}; }
+
   [[nodiscard]] std::size_t sample_bytes() const { return depth > 8 ? 2 : 1; }
   [[nodiscard]] std::size_t pixel_bytes() const { return sample_bytes() * shape.channels; }
   [[nodiscard]] std::size_t row_bytes() const { return pixel_bytes() * shape.width; }
@@ -38,6 +49,17 @@ struct Pixels {
   [[nodiscard]] unsigned max_sample() const { return (1U << depth) - 1; }
   [[nodiscard]] unsigned sample(std::size_t index) const {
     return depth > 8 ? samples.as<std::uint16_t>()[index] : samples.data()[index];
+  }
+  [[nodiscard]] unsigned at(std::size_t x, std::size_t y, unsigned channel) const {
+    return sample((y * shape.width + x) * shape.channels + channel);
+  }
+  [[nodiscard]] bool is_hidden(std::size_t x, std::size_t y) const {
+    return has_alpha(shape.channels) && at(x, y, shape.channels - 1) == 0;
+  }
+  /// Red, green and blue, which in a grey image are alike.
+  [[nodiscard]] std::array<unsigned, 3> colour(std::size_t x, std::size_t y) const {
+    const unsigned step = shape.channels >= 3 ? 1 : 0;
+    return {at(x, y, 0), at(x, y, step), at(x, y, 2 * step)};
   }
   void set_sample(std::size_t index, unsigned value) const {
     if (depth > 8) {

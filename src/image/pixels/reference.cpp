@@ -59,6 +59,13 @@ std::string find_mismatch(const ToneJob& job, unsigned depth, const Adjustment& 
   return "";
 }
 
+std::array<Expected, 4> the_same_as(const Pixels& image, std::size_t x, std::size_t y) {
+  std::array<Expected, 4> pixel{};
+  for (unsigned c = 0; c < image.shape.channels; ++c)
+    pixel[c].least = pixel[c].most = image.at(x, y, c);
+  return pixel;
+}
+
 Histogram reference_histogram(const HistogramJob& job) {
   const unsigned channels = job.shape.channels;
   Histogram histogram(job.depth, channels);

@@ -10,12 +10,21 @@ Canvas::Canvas(Size size, Colour background) : pixels_(allocate(size, 3)) {
 }
 
 void Canvas::fill(Box box, Colour colour, int corner_radius) {
-  paint(box, colour, [&](int x, int y) {
+  const auto rounded = [&](int x, int down) {
     const int across = corner_radius - std::min(x, box.width - 1 - x);
-    const int down = corner_radius - std::min(y, box.height - 1 - y);
-    if (across <= 0 || down <= 0) return 1.0;
-    return corner_radius + 0.5 - std::hypot(across - 0.5, down - 0.5);
-  });
+    return across <= 0 ? 1 : corner_radius + 0.5 - std::hypot(across - 0.5, down - 0.5);
+  };
+  const Box visible = clipped(box);
+  const std::uint8_t* solid = nullptr;
+  for (int y = visible.top; y < visible.bottom() && visible.width > 0; ++y) {
+    const int down = corner_radius - std::min(y - box.top, box.bottom() - 1 - y);
+    if (down <= 0 && solid != nullptr) {
+      std::copy_n(solid, 3 * visible.width, at(visible.left, y));
+      continue;
+    }
+    paint({box.left, y, box.width, 1}, colour, [&](int x, int /*y*/) { return down <= 0 ? 1 : rounded(x, down); });
+    if (down <= 0) solid = at(visible.left, y);
+  }
 }
 
 void Canvas::paste(const Pixels& picture, int left, int top) {

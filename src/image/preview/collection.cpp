@@ -20,9 +20,11 @@ std::string describe(const Adjustment& adjustment) {
   std::vector<std::string> parts;
   if (adjustment.exposure != 0) parts.push_back("exposure " + stops(adjustment.exposure));
   if (adjustment.lift != 0) parts.push_back("lift " + stops(adjustment.lift));
+  if (adjustment.shadows != 0) parts.push_back("shadows " + stops(adjustment.shadows));
   if (adjustment.gamma != 1) parts.push_back(fmt::format("gamma {:g}", adjustment.gamma));
   if (adjustment.factor != 1) parts.push_back(fmt::format("factor {:g}", adjustment.factor));
   if (adjustment.offset != 0) parts.push_back(fmt::format("offset {:+g}", adjustment.offset));
+  if (adjustment.denoise != 0) parts.push_back(fmt::format("denoise {:.2g}", adjustment.denoise));
   return parts.empty() ? "unchanged" : join(parts, ", ");
 }
 
@@ -37,8 +39,8 @@ std::string title_of(const Correction& correction) {
                                                        : "Before and after";
 }
 
-View view_of(const Pixels& pixels, const Histogram& histogram, std::size_t pairs) {
-  View view{thumbnail_of(pixels, pairs), {}, histogram.summary().brightness};
+View view_of(Pixels thumbnail, const Histogram& histogram) {
+  View view{std::move(thumbnail), {}, histogram.summary().brightness};
   const double each = histogram.colours() / std::max(static_cast<double>(histogram.samples()), 1.0);
   for (unsigned colour = 0; colour < view.shares.size(); ++colour) {
     for (unsigned value = 0; value <= histogram.max_sample(); ++value) {
@@ -51,10 +53,35 @@ View view_of(const Pixels& pixels, const Histogram& histogram, std::size_t pairs
   return view;
 }
 
+/// The adjustment is chosen from the whole image, as a real run chooses it, but it is applied only to
+/// small copies.
+Pair pair_of(const batch::Item& item, const ImageFile& file, const ImageJob& job, std::size_t pairs) {
+  Brightener& brightener = job.brightener;
+  Pixels pixels = file.decode(job).pixels;
+  if (brightener.awaits_survey()) {
+    const bool is_as_stored = file.measures_as_it_brightens() && file.info().depth == pixels.depth;
+    brightener.learn(is_as_stored ? job.survey(pixels) : file.survey(job), job.pool);
+  }
+  const Histogram& before = brightener.survey().histogram;
+  Histogram after = before.after(brightener.table(before.depth()));
+  if (brightener.awaits_result()) {
+    Pixels sample = miniature_of(pixels, job.worker());
+    brightener.apply(sample, job.worker(), Role::thumbnail);
+    after = job.count(sample);
+    brightener.learn_result(after, brightener.forecast().clipped);
+  }
+  Pixels small = reduced(std::move(pixels), pairs);
+  apply_edit({.delivery = {.orientation = orientation_in(bytes_of(file.metadata().exif))}}, small, job.worker());
+  Pixels brighter = small.copy();
+  brightener.apply(brighter, job.worker(), Role::thumbnail);
+  return {std::string(item.name()), describe(brightener.adjustment()), view_of(std::move(small), before),
+          view_of(std::move(brighter), after)};
+}
+
 }  // namespace
 
-Collection::Collection(std::string path, batch::Plan& plan, Shard shard)
-    : path_(std::move(path)), format_(path_ == "-" ? &png_format : format_named_by(path_)) {
+Collection::Collection(std::string path, batch::Plan& plan, Shard shard, const batch::Flicker* film)
+    : path_(std::move(path)), format_(path_ == "-" ? &png_format : format_named_by(path_)), film_(film) {
   if (format_ != &png_format && format_ != &jpeg_format)
     fail_usage("@preview {}: the sheet is a .png or a .jpg", path_);
   if (const auto identity = path_ == "-" ? std::nullopt : identify_file(path_)) {
@@ -71,27 +98,25 @@ Collection::Collection(std::string path, batch::Plan& plan, Shard shard)
     return !item.pending && item.file.status == FileStatus::skipped;
   });
   images_ = plan.items.size();
-  picked_ = std::min(images_, most_pairs);
-  for (std::size_t k = 0; k < picked_; ++k)
-    std::swap(plan.items[k], plan.items[k * (images_ - 1) / std::max<std::size_t>(picked_ - 1, 1)]);
-  plan.items.resize(picked_);
+  // Under a film's chart, a few frames are enough.
+  const std::size_t count = std::min(images_, film != nullptr ? most_pairs / 3 : most_pairs);
+  for (std::size_t k = 0; k < count; ++k)
+    picked_.insert(plan.items[k * (images_ - 1) / std::max<std::size_t>(count - 1, 1)].number);
+  if (film == nullptr)
+    std::erase_if(plan.items, [&](const batch::Item& item) { return !picked_.contains(item.number); });
   for (const batch::Item& item : plan.items) permissions_ &= item.permissions;
   plan.target = format_;  // It needs as much memory as a conversion.
 }
 
 void Collection::add(const batch::Item& item, const ImageFile& file, const ImageJob& job) {
-  const Histogram& histogram = job.brightener.histogram();
-  Pixels pixels = file.decode(job).pixels;
-  if (const unsigned turn = orientation_in(bytes_of(file.metadata().exif)); turn != upright)
-    pixels = turned_upright(pixels, turn);
-  View before = view_of(pixels, histogram, picked_);
-  Report unused;
-  job.brightener.apply(job.backend, pixels.row(0), pixels.row(0), pixels.shape, pixels.depth,
-                       unused);
-  View after = view_of(pixels, histogram.after(job.brightener.table(histogram.depth())), picked_);
+  std::optional<Pair> pair;
+  if (picked_.contains(item.number)) pair = pair_of(item, file, job, picked_.size());
+  file.measure(job);
+  const ToneReport& tone = job.brightener.tone();
   const std::scoped_lock lock(mutex_);
-  pairs_[item.number] = {std::string(item.name()), describe(job.brightener.adjustment()),
-                         std::move(before), std::move(after)};
+  if (pair) pairs_[item.number] = std::move(*pair);
+  if (film_ != nullptr && tone.before && tone.after)
+    points_[film_->place_of(item.number)] = {tone.before->brightness, tone.after->brightness};
 }
 
 void Collection::write(const Correction& correction, Backend& backend, ThreadPool& pool, Log& log) {
@@ -102,12 +127,14 @@ void Collection::write(const Correction& correction, Backend& backend, ThreadPoo
   const std::string count = pairs.size() == images_
                                 ? counted(images_, "image")
                                 : fmt::format("{} of {} images", pairs.size(), images_);
+  std::vector<FramePoint> film;
+  for (const auto& [place, point] : points_) film.push_back(point);
   Brightener unchanged(Adjustment{}, false);
   Log silent(nullptr);
   Report unused;
   OutputFile file(path_, {permissions_});
   file.write(format_->encode(
-      {draw_sheet(title_of(correction), count + ". Brightness is from 0 to 255.", pairs), mark()},
+      {draw_sheet(title_of(correction), count + ". Brightness is from 0 to 255.", pairs, film), mark()},
       {path_, {}, unchanged, backend, pool, silent, unused}));
   file.commit();
   log.write(LogLevel::info, "preview  {}, in {}", count, path_);

@@ -3,19 +3,20 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
-#include "image/batch/plan.hpp"
+#include "image/batch/flicker.hpp"
 #include "image/preview/sheet.hpp"
 
 namespace cudakit::sheet {
 
 class Collection {
  public:
-  /// Leaves only the images of the sheet in the plan. Fails if `path` could not be written, or is a
+  /// Leaves only the images of the sheet in the plan, unless they are frames of a film. Fails if `path` could not be written, or is a
   /// file other than a sheet.
-  Collection(std::string path, batch::Plan& plan, Shard shard);
+  Collection(std::string path, batch::Plan& plan, Shard shard, const batch::Flicker* film);
 
-  /// From any thread, once the image's tone has been chosen.
+  /// From any thread. It measures the image.
   void add(const batch::Item& item, const ImageFile& file, const ImageJob& job);
   void write(const Correction& correction, Backend& backend, ThreadPool& pool, Log& log);
 
@@ -24,9 +25,11 @@ class Collection {
   mode_t permissions_ = 0666;  ///< No wider than those of the images that it shows.
   const ImageFormat* format_;
   std::size_t images_ = 0;
-  std::size_t picked_ = 0;
+  const batch::Flicker* film_;
+  std::set<std::size_t> picked_;  ///< The items' numbers.
   std::mutex mutex_;
   std::map<std::size_t, Pair> pairs_;  ///< By the item's number.
+  std::map<std::size_t, FramePoint> points_;  ///< By the place in the film.
 };
 
 }  // namespace cudakit::sheet

@@ -1,93 +1,77 @@
 #include "image/preview/resize.hpp"
 
-#include "image/preview/layout.hpp"
-
-#include <stb/stb_image_resize.h>
-
 #include <algorithm>
 #include <cmath>
-#include <new>
+
+#include "cpu/cpu_backend.hpp"
+#include "image/pixels/edit.hpp"
+#include "image/preview/layout.hpp"
 
 namespace cudakit::sheet {
 namespace {
 
-/// A stretch of a row or a column.
-struct Span {
-  std::size_t first;
-  std::size_t end;
-};
-
-Span span_under(std::size_t index, std::size_t count, std::size_t source_count) {
-  const std::size_t first = index * source_count / count;
-  return {first, std::max(first + 1, (index + 1) * source_count / count)};
-}
-
-/// A length of 1 to 4 times `wanted`. stb aborts on some enlargements, and counts bytes in an int,
-/// so it is only ever asked to shrink a little.
-int staging_length(int length, int wanted) {
-  if (length < wanted) return length * ((2 * wanted - 1) / length + 1);
-  return length / std::max(1, length / (2 * wanted));
-}
-
-Size staging_size(Size size, Size wanted) {
-  return {staging_length(size.width, wanted.width), staging_length(size.height, wanted.height)};
-}
-
-double chequer(std::size_t x, std::size_t y) {
-  constexpr std::size_t square = 12;
-  return (x / square + y / square) % 2 == 0 ? 0xf4 : 0xdc;
-}
-
-/// Red, green and blue times alpha, then alpha: hidden colours must not bleed into what shows.
-std::array<double, 4> mean_of(const Pixels& image, Span across, Span down) {
-  const unsigned channels = image.shape.channels;
-  const unsigned colour_step = colour_channels(channels) == 3 ? 1 : 0;
-  std::array<double, 4> sums{};
-  for (std::size_t y = down.first; y < down.end; ++y) {
-    for (std::size_t x = across.first; x < across.end; ++x) {
-      const std::size_t at = (y * image.shape.width + x) * channels;
-      const double alpha =
-          has_alpha(channels) ? image.sample(at + channels - 1) : image.max_sample();
-      for (unsigned c = 0; c < 3; ++c) sums[c] += alpha * image.sample(at + c * colour_step);
-      sums[3] += alpha * image.max_sample();
-    }
-  }
-  const auto count = static_cast<double>((across.end - across.first) * (down.end - down.first));
-  const double scale = 1 / (count * image.max_sample() * image.max_sample());
-  for (double& sum : sums) sum *= scale;
-  return sums;
-}
-
-/// Averages or repeats whole pixels, over a chequerboard that will be regular at `final_size`.
-Pixels staged(const Pixels& image, Size final_size) {
-  Pixels stage = allocate(staging_size(size_of(image), final_size), 3);
-  const auto [width, height, channels] = stage.shape;
-  for (std::size_t y = 0; y < height; ++y) {
-    const Span down = span_under(y, height, image.shape.height);
-    for (std::size_t x = 0; x < width; ++x) {
-      const auto mean = mean_of(image, span_under(x, width, image.shape.width), down);
-      const double behind =
-          (1 - mean[3]) * chequer(x * final_size.width / width, y * final_size.height / height);
-      for (std::size_t c = 0; c < channels; ++c) {
-        stage.row(y)[x * channels + c] =
-            static_cast<std::uint8_t>(std::lround(255 * mean[c] + behind));
-      }
-    }
-  }
-  return stage;
-}
-
 Pixels shrunk(const Pixels& image, Size size) {
-  const Size from = size_of(image);
-  if (from == size) return {image.shape, image.depth, Buffer::copy_of(image.samples.span())};
-  Pixels result = allocate(size, 3);
-  // Not in linear light, so that the picture keeps the brightness that is written under it.
-  const int done = stbir_resize_uint8_generic(
-      image.row(0), from.width, from.height, 0, result.row(0), size.width, size.height, 0, 3,
-      STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP, STBIR_FILTER_CATMULLROM,
-      STBIR_COLORSPACE_LINEAR, nullptr);
-  if (done == 0) throw std::bad_alloc();
-  return result;
+  ThreadPool alone(1);
+  cpu::CpuBackend backend(alone);
+  Report unused;
+  const ImageShape shape{static_cast<unsigned>(size.width), static_cast<unsigned>(size.height), image.shape.channels};
+  return edited_copy({.resized = shape}, image, {backend, alone, unused});
+}
+
+/// Repeats whole pixels, until the image is at least that size.
+Pixels enlarged(const Pixels& image, Size size) {
+  const auto across = static_cast<unsigned>(divide_up(size.width, image.shape.width));
+  const auto down = static_cast<unsigned>(divide_up(size.height, image.shape.height));
+  Pixels larger = Pixels::allocate({image.shape.width * across, image.shape.height * down, image.shape.channels}, image.depth);
+  const std::size_t bytes = image.pixel_bytes();
+  for (std::size_t y = 0; y < larger.shape.height; ++y) {
+    for (std::size_t x = 0; x < larger.shape.width; ++x)
+      std::copy_n(image.row(y / down) + x / across * bytes, bytes, larger.row(y) + x * bytes);
+  }
+  return larger;
+}
+
+/// The mean of each square of pixels, in an image of 8 bits with no alpha. Less than a square at the
+/// far edges is left out.
+template <unsigned Channels>
+Pixels averaged(const Pixels& image, unsigned side) {
+  Pixels smaller = Pixels::allocate({image.shape.width / side, image.shape.height / side, Channels}, 8);
+  const std::size_t length = image.row_bytes();
+  const float share = 1.0F / static_cast<float>(side * side);
+  std::vector<std::uint16_t> columns(length);
+  for (std::size_t y = 0; y < smaller.shape.height; ++y) {
+    std::ranges::fill(columns, 0);
+    for (unsigned k = 0; k < side; ++k) {
+      const std::uint8_t* row = image.row(y * side + k);
+      std::transform(row, row + length, columns.begin(), columns.begin(), std::plus<std::uint16_t>());
+    }
+    const std::uint16_t* column = columns.data();
+    for (std::uint8_t *to = smaller.row(y), *end = smaller.row(y + 1); to != end; to += Channels) {
+      std::array<unsigned, Channels> sums{};
+      for (unsigned k = 0; k < side; ++k) {
+        for (unsigned& sum : sums) sum += *column++;
+      }
+      for (unsigned c = 0; c < Channels; ++c)
+        to[c] = static_cast<std::uint8_t>(pixel::to_sample(static_cast<float>(sums[c]) * share, 255));
+    }
+  }
+  return smaller;
+}
+
+Pixels as_rgb(Pixels image) {
+  constexpr std::size_t square = 12;
+  if (image.depth == 8 && image.shape.channels == 3) return image;
+  Pixels rgb = allocate(size_of(image), 3);
+  const double max = image.max_sample();
+  for (std::size_t y = 0; y < rgb.shape.height; ++y) {
+    for (std::size_t x = 0; x < rgb.shape.width; ++x) {
+      const double behind = (x / square + y / square) % 2 == 0 ? 0xf4 : 0xdc;
+      const double opacity = has_alpha(image.shape.channels) ? image.at(x, y, image.shape.channels - 1) / max : 1;
+      for (unsigned c = 0; c < 3; ++c)
+        rgb.row(y)[3 * x + c] = static_cast<std::uint8_t>(std::lround(std::lerp(behind, image.colour(x, y)[c] * 255 / max, opacity)));
+    }
+  }
+  return rgb;
 }
 
 }  // namespace
@@ -100,15 +84,21 @@ Size fitted(Size shape, Size room) {
   return {scaled(shape.width), scaled(shape.height)};
 }
 
-Pixels resized(const Pixels& image, Size size) {
-  const bool ready = image.depth == 8 && image.shape.channels == 3 &&
-                     staging_size(size_of(image), size) == size_of(image);
-  return ready ? shrunk(image, size) : shrunk(staged(image, size), size);
+Pixels reduced(Pixels image, std::size_t pairs) {
+  constexpr int longest_side = 256;  // Of a square whose columns' sums fit 16 bits.
+  const Size shape = size_of(image);
+  const Size wanted = fitted(shape, largest_frame(shape, pairs));
+  const int side = std::min(shape.width / wanted.width, shape.height / wanted.height);
+  if (wanted.width >= shape.width && wanted.height >= shape.height) return image;
+  if (image.depth != 8 || has_alpha(image.shape.channels) || side > longest_side) return shrunk(image, wanted);
+  if (side < 2) return image;
+  return image.shape.channels == 1 ? averaged<1>(image, side) : averaged<3>(image, side);
 }
 
-Pixels thumbnail_of(const Pixels& image, std::size_t pairs) {
-  const Size shape = size_of(image);
-  return resized(image, fitted(shape, largest_frame(shape, pairs)));
+Pixels resized(const Pixels& image, Size size) {
+  const Size own = size_of(image);
+  const bool is_small = own.width < size.width || own.height < size.height;
+  return as_rgb(is_small ? shrunk(enlarged(image, size), size) : shrunk(image, size));
 }
 
 }  // namespace cudakit::sheet

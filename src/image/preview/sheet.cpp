@@ -73,10 +73,14 @@ void draw_readout(Canvas& canvas, const Style& style, Box box, std::string_view 
   draw_histogram(canvas, {box.left + words, top, width, box.bottom() - top}, view.shares);
 }
 
-void draw_card(Canvas& canvas, const Style& style, Box card, const Frames& frames, const Pair& pair,
-               bool one_line) {
+void draw_blank_card(Canvas& canvas, Box card) {
   canvas.fill(card.grown(1), edge_colour, corner_radius + 1);
   canvas.fill(card, card_colour, corner_radius);
+}
+
+void draw_card(Canvas& canvas, const Style& style, Box card, const Frames& frames, const Pair& pair,
+               bool one_line) {
+  draw_blank_card(canvas, card);
   const Box inside = card.grown(-card_padding);
   draw_caption(canvas, style, inside, pair, one_line);
 
@@ -122,12 +126,14 @@ std::vector<Card> cards_for(std::span<const Pair> pairs, const Style& style, int
 
 }  // namespace
 
-Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<const Pair> pairs) {
+Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<const Pair> pairs, std::span<const FramePoint> film) {
   // One pair is likely to be shown at half its size, in a document.
   const Style style{pairs.size() == 1 ? 24 : 19};
   const int subtitle_top = margin + (title.empty() ? 0 : style.title_height);
   const int heading_end = subtitle_top + (subtitle.empty() ? 0 : style.line_height);
-  const auto cards = cards_for(pairs, style, heading_end + (heading_end > margin ? style.em : 0));
+  const int chart_top = heading_end + (heading_end > margin ? style.em : 0);
+  const int chart_height = film.size() > 1 ? 24 * style.em : 0;
+  const auto cards = cards_for(pairs, style, chart_top + (chart_height > 0 ? chart_height + card_gap : 0));
 
   Size size;
   for (const Card& card : cards) {
@@ -137,6 +143,10 @@ Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<c
   const int room = size.width - 2 * margin;
   style.title.write(canvas, title, margin, margin + style.em * 3 / 2, room);
   style.note.write(canvas, subtitle, margin, subtitle_top + style.em, room);
+  if (const Box chart{margin, chart_top, room, chart_height}; chart_height > 0) {
+    draw_blank_card(canvas, chart);
+    draw_chart(canvas, chart.grown(-card_padding), film, style.label, style.em);
+  }
   for (std::size_t i = 0; i < cards.size(); ++i) {
     draw_card(canvas, style, cards[i].box, cards[i].frames, pairs[i], cards[i].one_line);
   }

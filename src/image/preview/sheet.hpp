@@ -6,12 +6,12 @@
 #include <string>
 #include <string_view>
 
-#include "image/pixels/pixels.hpp"
+#include "image/preview/chart.hpp"
 
 namespace cudakit::sheet {
 
 struct View {
-  Pixels thumbnail;
+  Pixels thumbnail;  ///< Of any depth and channels.
   /// Of red, green and blue (all alike for grey) at each level. Each sums to 1 or 0.
   std::array<std::array<double, 256>, 3> shares{};
   double brightness = 0;  ///< 0 to 255.
@@ -26,7 +26,8 @@ struct Pair {
 
 constexpr std::size_t most_pairs = 12;
 
-/// 8-bit RGB, of 1 to `most_pairs` pairs. An empty title or subtitle takes no room.
-Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<const Pair> pairs);
+/// 8-bit RGB, of 1 to `most_pairs` pairs. An empty title or subtitle takes no room. A film of
+/// several frames gets a chart above them.
+Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<const Pair> pairs, std::span<const FramePoint> film = {});
 
 }  // namespace cudakit::sheet

@@ -4,11 +4,14 @@
 
 #include "array/reference/reference.hpp"
 #include "base/text/phrase.hpp"
+#include "cpu/cpu_backend.hpp"
 #include "gpu/occupancy.hpp"
+#include "image/pixels/brightener.hpp"
 #include "image/pixels/reference.hpp"
 #include "lab/device/bench.hpp"
 #include "lab/device/selection_passes.hpp"
 #include "lab/rig.hpp"
+#include "pixel/stage_table.hpp"
 
 namespace cudakit::lab {
 namespace {
@@ -230,6 +233,55 @@ class HistogramRig final : public OperationRig {
   gpu::DeviceBuffer counts_{found_.counts().size_bytes()};
 };
 
+/// The first result that is right by the scalar reference is kept, and the later ones must equal it.
+class StageRig final : public OperationRig {
+ public:
+  using OperationRig::OperationRig;
+
+ private:
+  Edit plan_edit() {
+    if (stage_.name == "resize") return {.delivery = halving(in_.shape)};
+    if (stage_.name == "denoise") return {{.denoise = 20}};
+    cpu::CpuBackend backend(pool_);
+    Report unused;
+    const Worker worker{backend, pool_, unused};
+    shadows_.learn({count_samples({in_.row(0), in_.shape, in_.depth}, worker), miniature_of(in_, worker)}, pool_);
+    return shadows_.edit(in_.shape, in_.depth);
+  }
+
+  Step plan_step() {
+    Step step = plan_steps(edit_, in_.shape, in_.depth).at(0);
+    step.task.in = in_.view();
+    step.task.out = found_.view();
+    return step;
+  }
+
+  void prepare(const gpu::Launch& /*launch*/) override {
+    bench_.stream().fill(on_device_.task.out.samples, 0xcd, step_.out_bytes());
+  }
+
+  void enqueue(const gpu::Launch& launch) override { launch.stage(bench_.stream(), on_device_); }
+
+  std::string find_fault(const gpu::Launch& /*launch*/) override {
+    bench_.download(found_.samples.span(), on_device_.task.out.samples);
+    if (right_.size() > 0)
+      return text_of(right_.span()) == text_of(found_.samples.span()) ? "" : "its pixels are not those of the other blocks";
+    std::string fault = stage_.check(edit_, in_, found_);
+    if (fault.empty()) right_ = Buffer::copy_of(found_.samples.span());
+    return fault;
+  }
+
+  const pixel::StageInfo& stage_ = pixel::stage_table[problem_.stage];
+  Pixels in_{problem_.shape, 8 * static_cast<unsigned>(problem_.element_bytes()), noise()};
+  Pixels found_ = Pixels::allocate(problem_.result, in_.depth);
+  Buffer right_;
+  Brightener shadows_{Adjustment{.shadows = 2}, false};
+  Edit edit_ = plan_edit();
+  Step step_ = plan_step();
+  gpu::DeviceBuffer memory_ = Bench::allocate(gpu::StageOnDevice::bytes_for(step_));
+  gpu::StageOnDevice on_device_{step_, memory_.data(), bench_.stream()};
+};
+
 class ReduceRig final : public OperationRig {
  public:
   using OperationRig::OperationRig;
@@ -301,6 +353,7 @@ std::unique_ptr<Rig> open_operation_rig(const gpu::Properties& device, const Ope
     case Family::elementwise:
       return std::make_unique<ElementwiseRig>(device, plan, rows, verifying, pool);
     case Family::reduce: return std::make_unique<ReduceRig>(device, plan, rows, verifying, pool);
+    case Family::stage: return std::make_unique<StageRig>(device, plan, rows, verifying, pool);
     case Family::histogram:
       return std::make_unique<HistogramRig>(device, plan, rows, verifying, pool);
     default: return std::make_unique<BrightenRig>(device, plan, rows, verifying, pool);

@@ -1,13 +1,13 @@
 // Brightening a JPEG so that its coding, its metadata and its trailer stay.
 #include "image/format.hpp"
 
+#include "base/byte_order.hpp"
 #include "base/threads/stage.hpp"
 #include "image/formats/jpeg/encoder.hpp"
 #include "image/formats/jpeg/on_device.hpp"
 #include "image/formats/jpeg/rewrite.hpp"
 #include "image/formats/jpeg/strips.hpp"
 #include "image/formats/jpeg/trailer.hpp"
-#include "image/pixels/unchanged.hpp"
 
 namespace cudakit::jpeg {
 namespace {
@@ -17,12 +17,37 @@ bool is_jpeg(Bytes file) {
 }
 
 /// Nothing if the file is to keep its bytes.
-std::optional<Rope> recode_whole(Decoder& decoder, const ImageJob& job) {
+std::optional<Rope> recode_whole(Decoder& decoder, const Delivery& delivery, const ImageJob& job) {
   Pixels pixels = timed("decode", job.report.timing_ms.read, [&] { return decoder.read_all(job); });
-  const bool changes = is_asked_to_recode(job.encoding) || needs_encoding(pixels, job);
-  job.brighten(pixels);
-  if (!changes) return std::nullopt;
+  const bool changes = job.brighten(pixels);
+  if (!changes && !is_asked_to_recode(job.encoding) && !delivery.changes(pixels.shape))
+    return std::nullopt;
+  job.deliver(pixels, delivery);
   return timed("encode", job.report.timing_ms.write, [&] { return encode(pixels, &decoder, job); });
+}
+
+std::optional<std::size_t> find_end(Bytes stream, std::size_t& scanned) {
+  for (std::size_t at = std::max(scanned, start_of_image.size());;) {
+    scanned = at;
+    if (at >= stream.size()) return std::nullopt;
+    const std::size_t marker = next_marker(stream, at);
+    if (marker == stream.size()) {
+      scanned = stream.size() - 1;  // That byte may be half of a marker.
+      return std::nullopt;
+    }
+    scanned = marker;
+    const std::string_view rest = text_of(stream.subspan(marker));
+    if (rest.starts_with(start_of_image)) return marker;  // The frame was cut short.
+    if (rest.starts_with(end_of_image)) break;
+    if (rest.size() < 4) return std::nullopt;
+    at = marker + 2 + read_big(stream, marker + 2, 2);
+  }
+  const std::size_t end = scanned + end_of_image.size();
+  try {
+    return std::max(end, end_of_indexed_images(Structure(stream.first(end))));
+  } catch (const Error&) {
+    return end;  // It fails again when its turn comes, with its number.
+  }
 }
 
 class File final : public ImageFile {
@@ -39,9 +64,7 @@ class File final : public ImageFile {
     // Several scans, or optimised tables, keep 16-bit coefficients of the whole image on that side.
     const double coefficients =
         structure_.scans > 1 ? 4 : (job.encoding.compression == Compression::small ? 2 : 0);
-    if (!job.may_work_in_strips()) return coefficients + 2;
-    const bool holds_pixels = job.brightener.awaits_histogram() && !job.brightener.only_measures();
-    return coefficients + (holds_pixels ? 1.25 : 0.25);
+    return coefficients + (job.may_work_in_strips() && suits_strips(job) ? 0.25 : 2);
   }
   [[nodiscard]] Metadata metadata() const override {
     return {.exif = structure_.exif(),
@@ -51,24 +74,33 @@ class File final : public ImageFile {
   }
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
     Decoder decoder(structure_.image);
-    std::optional<Rope> coded = job.may_work_in_strips()
+    std::optional<Rope> coded = job.may_work_in_strips() && suits_strips(job)
                                     ? recode_in_strips(decoder, structure_.image.size(), job)
-                                    : recode_whole(decoder, job);
+                                    : recode_whole(decoder, delivery(job), job);
     return coded ? rewrite(structure_, std::move(*coded), job) : as_it_is(bytes);
   }
   [[nodiscard]] Picture decode(const ImageJob& job) const override {
     return {Decoder(structure_.image).read_all(job)};
   }
-  [[nodiscard]] Histogram histogram(const ImageJob& job) const override {
-    if (!job.may_work_in_strips()) return ImageFile::histogram(job);
+  [[nodiscard]] ImageSurvey survey(const ImageJob& job) const override {
+    if (!job.may_work_in_strips() || job.brightener.needs_miniature()) return ImageFile::survey(job);
     Decoder decoder(structure_.image);
-    return count_in_strips(decoder, job);
+    return {count_in_strips(decoder, job)};
   }
-  [[nodiscard]] DeviceImage offer(const ImageJob& job, bool rewrite) const override {
-    return jpeg::offer(bytes, structure_, job, rewrite);
+  [[nodiscard]] DeviceImage offer(const ImageJob& job,
+                                  std::optional<ImageShape> rewritten) const override {
+    return jpeg::offer(bytes, structure_, job, rewritten);
   }
 
  private:
+  /// Whether each pixel is done by itself, with no need to see the others first.
+  [[nodiscard]] bool suits_strips(const ImageJob& job) const {
+    const Brightener& brightener = job.brightener;
+    if (brightener.only_measures()) return !brightener.may_need_stages(structure_.shape.channels);
+    return !brightener.awaits_survey() && !is_local(brightener.adjustment()) &&
+           !delivery(job).changes(structure_.shape);
+  }
+
   Structure structure_;
   Bytes unexplained_;
 };
@@ -89,4 +121,6 @@ const cudakit::ImageFormat cudakit::jpeg_format{.name = "JPEG",
                                                 .recognises = jpeg::is_jpeg,
                                                 .parse = parse_as<jpeg::File>,
                                                 .encode = jpeg::encode_picture,
-                                                .device_codec = &jpeg::device_codec};
+                                                .device_codec = &jpeg::device_codec,
+.edit_metadata = jpeg::edit_metadata,
+.find_end = jpeg::find_end};

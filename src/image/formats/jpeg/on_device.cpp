@@ -4,7 +4,6 @@
 #include "image/formats/jpeg/device_output.hpp"
 #include "image/formats/jpeg/device_task.hpp"
 #include "image/formats/jpeg/rewrite.hpp"
-#include "image/pixels/unchanged.hpp"
 
 namespace cudakit::jpeg {
 namespace {
@@ -88,7 +87,7 @@ class GpuDecoder final : public DeviceDecoder {
   void report_flaws(const ImageJob& job) const override {
     report_stray_bytes(to_the_end_, stray_bytes_, job);
   }
-  [[nodiscard]] Rope rewrite(Rope coded, bool has_changed, const ImageJob& job) const override {
+  [[nodiscard]] Rope rewrite(Rope coded, ImageShape /*shape*/, bool has_changed, const ImageJob& job) const override {
     if (!has_changed && !is_asked_to_recode(job.encoding)) return as_it_is(file_);
     return jpeg::rewrite(structure_, std::move(coded), job);
   }
@@ -246,7 +245,7 @@ void run_images(std::span<DeviceImage* const> images, kernels::Phase pass,
   }
 }
 
-Saving estimate(const InputFile& file, bool /*is_only_file*/) {
+Saving estimate(const ImageSource& file, bool /*is_only_file*/) {
   // Fitted to photos of 0.2 to 12 MP on a server core of 2023; bench/run auto-shapes shows the fit.
   constexpr double seconds_per_pixel = 6.5e-9;
   constexpr double seconds_per_file_byte = 38e-9;
@@ -258,14 +257,14 @@ Saving estimate(const InputFile& file, bool /*is_only_file*/) {
   std::array<std::uint8_t, 9> segment{};
   std::uint64_t at = start_of_image.size();
   for (unsigned k = 0; k < most_segments && !is_frame_header(segment[1]); ++k) {
-    if (file.read_ahead(at, segment) < segment.size()) return {};
+    if (file.read(at, segment) < segment.size()) return {};
     at += 2 + read_big(segment, 2, 2);
   }
   if (!is_frame_header(segment[1])) return {};
   const double pixels = 1.0 * read_big(segment, 5, 2) * read_big(segment, 7, 2);
   if (segment[1] > progressive_frame) return {.pixels = pixels};
   const double seconds = pixels * seconds_per_pixel +
-                         static_cast<double>(file.remaining().value_or(0)) * seconds_per_file_byte;
+                         static_cast<double>(file.size()) * seconds_per_file_byte;
   const double device_bytes = 5 * pixels;
   // A progressive image takes the GPU as long as it takes a core. Only many at once gain.
   if (segment[1] == progressive_frame)
@@ -290,13 +289,13 @@ const DeviceCodec device_codec{
     .wave_overhead = wave_overhead,
     .run = run_images};
 
-DeviceImage offer(Bytes file, const Structure& structure, const ImageJob& job, bool rewrite) {
+DeviceImage offer(Bytes file, const Structure& structure, const ImageJob& job, std::optional<ImageShape> rewritten) {
   Decoder headers(structure.image);
   if (const char* reason = why_not_on_gpu(structure, headers)) return {.why_declined = reason};
   auto decoder = std::make_unique<GpuDecoder>(file, structure, headers);
-  if (!rewrite) return {std::move(decoder)};
-  auto encoder = std::make_unique<GpuEncoder>(headers.shape(), &headers, job.encoding);
-  encoder->match(decoder->scratch);
+  if (!rewritten) return {std::move(decoder)};
+  auto encoder = std::make_unique<GpuEncoder>(*rewritten, &headers, job.encoding);
+  if (*rewritten == headers.shape()) encoder->match(decoder->scratch);
   return {std::move(decoder), std::move(encoder)};
 }
 

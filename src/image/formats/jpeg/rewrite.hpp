@@ -4,6 +4,7 @@
 #include "base/rope.hpp"
 #include "image/formats/jpeg/segments.hpp"
 #include "image/job.hpp"
+#include "image/metadata/editing.hpp"
 
 namespace cudakit::jpeg {
 
@@ -12,8 +13,11 @@ inline bool is_asked_to_recode(const ImageEncoding& encoding) {
   return encoding.quality || encoding.compression == Compression::small;
 }
 
-/// `coded` is everything after SOI, with no metadata. The file's metadata and trailer stay.
+/// `coded` is everything after SOI, with no metadata. The file's metadata stays, and so does its
+/// trailer, unless the job reshapes the image.
 Rope rewrite(const Structure& file, Rope coded, const ImageJob& job);
+
+Rope edit_metadata(Bytes file, const MetadataEdit& edit, const ImageJob& job);
 
 /// A new file, with the metadata of `picture`.
 Rope write_picture(const Picture& picture, Rope coded, const ImageJob& job);

@@ -28,7 +28,7 @@ bool is_restart(std::uint8_t marker) {
 }
 
 bool is_metadata(std::uint8_t marker) {
-  return marker >> 4 == 0xe || marker == 0xfe;
+  return marker >> 4 == 0xe || marker == comment;
 }
 
 ImageShape read_frame_header(Bytes segment, std::size_t file_size) {
@@ -49,23 +49,24 @@ ImageShape read_frame_header(Bytes segment, std::size_t file_size) {
   return shape;
 }
 
-/// Empty for a segment that a conversion carries over, or that only describes the coding.
-std::string name_of(const Segment& segment) {
-  if (segment.is_exif() || segment.is(app2, icc_label) || segment.is(0xee, "Adobe") ||
-      segment.is(app0, jfif_label))
-    return "";
-  if (segment.is(app1, "http://ns.adobe.com/")) return "XMP";
-  if (segment.is(0xed, "Photoshop")) return "IPTC and Photoshop data";
-  if (segment.whole[1] == 0xfe) return "the comments";
-  return fmt::format("the APP{} segment", segment.whole[1] - app0);
-}
-
 /// An interrupted copy can leave zeros, which would decode as blocks. A few may be real data.
 Bytes without_zero_fill(Bytes file) {
   return file.first(std::min(file.size(), text_of(file).find_last_not_of('\0') + 4));
 }
 
 }  // namespace
+
+bool describes_colours(const Segment& segment) {
+  return segment.is(app2, icc_label) || segment.is(0xee, "Adobe") || segment.is(app0, jfif_label);
+}
+
+std::string name_of(const Segment& segment) {
+  if (segment.is_exif() || describes_colours(segment)) return "";
+  if (segment.is(app1, "http://ns.adobe.com/")) return "XMP";
+  if (segment.is(app13, "Photoshop")) return "IPTC and Photoshop data";
+  if (segment.whole[1] == comment) return "the comments";
+  return fmt::format("the APP{} segment", segment.whole[1] - app0);
+}
 
 std::size_t next_marker(Bytes file, std::size_t at) {
   for (;; ++at) {

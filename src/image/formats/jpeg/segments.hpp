@@ -16,6 +16,8 @@ constexpr std::string_view end_of_image = "\xff\xd9";
 constexpr std::uint8_t start_of_scan = 0xda;
 constexpr std::uint8_t app1 = 0xe1;
 constexpr std::uint8_t app2 = 0xe2;
+constexpr std::uint8_t app13 = 0xed;
+constexpr std::uint8_t comment = 0xfe;
 constexpr std::string_view exif_label{"Exif\0\0", 6};
 
 // EXIF has one segment, and a profile up to 255; each starts with a length and a label.
@@ -44,6 +46,11 @@ struct Segment {
   }
   [[nodiscard]] bool is_exif() const { return is(app1, exif_label); }
 };
+
+/// The profile, and the segments that say how the colours are coded.
+bool describes_colours(const Segment& segment);
+/// Empty for those and for EXIF, which a conversion carries over.
+std::string name_of(const Segment& segment);
 
 /// Views of a file, which must outlive it.
 struct Structure {

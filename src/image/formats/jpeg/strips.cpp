@@ -4,7 +4,6 @@
 #include "cpu/counting.hpp"
 #include "image/formats/jpeg/encoder.hpp"
 #include "image/formats/jpeg/rewrite.hpp"
-#include "image/pixels/unchanged.hpp"
 
 namespace cudakit::jpeg {
 namespace {
@@ -15,50 +14,33 @@ Pixels allocate_strip(ImageShape shape) {
   return Pixels::allocate({shape.width, strip_rows, shape.channels}, 8);
 }
 
-/// `rows` has room for one strip, or for them all.
-Histogram decode_and_count(Decoder& decoder, const Pixels& rows, const ImageJob& job) {
+}  // namespace
+
+Histogram count_in_strips(Decoder& decoder, const ImageJob& job) {
   const ImageShape shape = decoder.shape();
+  const Pixels strip = allocate_strip(shape);
   Timing& ms = job.report.timing_ms;
   cpu::Counter counter(8, shape.channels, area_of(shape));
   for (std::uint32_t y = 0; y < shape.height; y += strip_rows) {
-    const std::uint32_t to = y % rows.shape.height;
     const std::uint32_t count = std::min(strip_rows, shape.height - y);
-    timed("decode", ms.read, [&] { decoder.read(rows, to, count, job); });
-    timed("kernel", ms.kernel,
-          [&] { counter.add(rows.row(to), std::size_t{count} * shape.width); });
+    timed("decode", ms.read, [&] { decoder.read(strip, 0, count, job); });
+    timed("kernel", ms.kernel, [&] { counter.add(strip.row(0), std::size_t{count} * shape.width); });
   }
   job.report.kernel_bytes += area_of(shape) * shape.channels;
   return counter.finish();
 }
 
-}  // namespace
-
-Histogram count_in_strips(Decoder& decoder, const ImageJob& job) {
-  return decode_and_count(decoder, allocate_strip(decoder.shape()), job);
-}
-
 std::optional<Rope> recode_in_strips(Decoder& decoder, std::size_t old_size, const ImageJob& job) {
   const ImageShape shape = decoder.shape();
   Timing& ms = job.report.timing_ms;
-  const bool is_kept = job.brightener.awaits_histogram();
-  const Pixels kept = is_kept ? Pixels::allocate(shape, 8) : Pixels{};
-  if (is_kept) job.brightener.learn(decode_and_count(decoder, kept, job));
-  const bool may_change =
-      is_asked_to_recode(job.encoding) || job.brightener.adjustment() != Adjustment{};
-
+  bool changes = is_asked_to_recode(job.encoding);
+  const bool may_change = changes || job.brightener.adjustment() != Adjustment{};
   Pixels strip = allocate_strip(shape);
   std::optional<Encoder> encoder;
-  bool changes = is_asked_to_recode(job.encoding);
   for (std::uint32_t y = 0; y < shape.height; y += strip_rows) {
     strip.shape.height = std::min(strip_rows, shape.height - y);
-    if (!is_kept) {
-      timed("decode", ms.read, [&] { decoder.read(strip, 0, strip.shape.height, job); });
-    } else if (!changes) {
-      std::copy_n(kept.row(y), strip.shape.height * strip.row_bytes(), strip.row(0));
-    }
-    changes = changes || needs_encoding(strip, job);
-    job.brightener.apply(job.backend, is_kept ? kept.row(y) : strip.row(0), strip.row(0),
-                         strip.shape, 8, job.report);
+    timed("decode", ms.read, [&] { decoder.read(strip, 0, strip.shape.height, job); });
+    changes |= job.brighten(strip);
     if (!may_change) continue;
     const Stage stage("encode", ms.write);
     // Only now are the tables of every scan known.

@@ -8,8 +8,7 @@ namespace cudakit::jpeg {
 
 Histogram count_in_strips(Decoder& decoder, const ImageJob& job);
 
-/// As encode(); nothing if the file is to keep its bytes. If the tone is still to be chosen, the
-/// whole image is kept meanwhile.
+/// As encode(); nothing if the file is to keep its bytes.
 std::optional<Rope> recode_in_strips(Decoder& decoder, std::size_t old_size, const ImageJob& job);
 
 }  // namespace cudakit::jpeg

@@ -1,9 +1,10 @@
 #include "image/formats/jpeg/thumbnail.hpp"
 
 #include "base/errors.hpp"
-#include "cpu/simd.hpp"
+#include "cpu/cpu_backend.hpp"
 #include "image/formats/jpeg/encoder.hpp"
 #include "image/formats/jpeg/segments.hpp"
+#include "image/metadata/orientation.hpp"
 #include "image/metadata/tiff_block.hpp"
 
 namespace cudakit::jpeg {
@@ -14,16 +15,24 @@ constexpr unsigned length_tag = 0x0202;
 constexpr unsigned strips_tag = 0x0111;
 constexpr std::uint64_t most_thumbnail_pixels = 1 << 22;
 
+/// Gives a thumbnail the image's tone, and its turn.
+void follow_image(Pixels& pixels, unsigned orientation, const ImageJob& job) {
+  cpu::CpuBackend backend(job.pool);
+  Report unused;
+  job.brightener.apply(pixels, {backend, job.pool, unused}, Role::thumbnail);
+  if (orientation != upright) pixels = turned_upright(pixels, orientation);
+}
+
 /// With its own tables if that fits `room`, and otherwise at the best quality that does.
-std::string brighten_within(Bytes thumbnail, std::size_t room, const ImageJob& job) {
+std::string brighten_within(Bytes thumbnail, std::size_t room, unsigned orientation,
+                            const ImageJob& job) {
   const Structure structure(thumbnail);
   if (std::uint64_t{structure.shape.width} * structure.shape.height > most_thumbnail_pixels)
     fail("it is far too large for one");
   Report unused;
   Decoder decoder(structure.image);
-  const Pixels pixels = decoder.read_all(job.aside(unused));
-  cpu::brighten(pixels.row(0), pixels.row(0), pixels.count(), pixels.shape.channels,
-                job.brightener.table(8));
+  Pixels pixels = decoder.read_all(job.aside(unused));
+  follow_image(pixels, orientation, job);
   std::string head(start_of_image);
   for (const Segment& segment : structure.metadata) head += text_of(segment.whole);
   for (const int quality : {0, 85, 70, 50, 30, 10}) {
@@ -40,6 +49,7 @@ std::string brighten_within(Bytes thumbnail, std::size_t room, const ImageJob& j
 
 /// Old cameras store a thumbnail uncompressed, in one strip.
 void brighten_strip(std::string& exif, std::size_t directory, const ImageJob& job) {
+  constexpr unsigned width_tag = 0x0100;
   constexpr unsigned compression_tag = 0x0103;
   constexpr unsigned colours_tag = 0x0106;
   constexpr unsigned sizes_tag = 0x0117;
@@ -54,14 +64,18 @@ void brighten_strip(std::string& exif, std::size_t directory, const ImageJob& jo
   if (number(compression_tag) != 1 || number(colours_tag) != rgb ||
       start <= tiff.link_of(directory) || !tiff.holds(start, size))
     fail("it is neither a JPEG nor plain RGB");
-  auto* samples = reinterpret_cast<std::uint8_t*>(&exif[start]);
-  cpu::brighten(samples, samples, size, 1, job.brightener.table(8));
+  const std::size_t width = std::max<std::size_t>(number(width_tag), 1);
+  const ImageShape shape{static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(size / 3 / width), 3};
+  if (shape.height == 0) fail("it has no rows");
+  Pixels pixels{shape, 8, Buffer::copy_of(bytes_of(exif).subspan(start, 3 * area_of(shape)))};
+  follow_image(pixels, upright, job);
+  exif.replace(start, pixels.samples.size(), text_of(pixels.samples.span()));
 }
 
 }  // namespace
 
 std::string brightened_to_same_size(Bytes thumbnail, const ImageJob& job) try {
-  std::string brighter = brighten_within(thumbnail, thumbnail.size(), job);
+  std::string brighter = brighten_within(thumbnail, thumbnail.size(), upright, job);
   brighter.resize(thumbnail.size());
   return brighter;
 } catch (const Error& error) {
@@ -85,11 +99,12 @@ std::string with_resource_brightened(Bytes resources, const ImageJob& job) {
 }
 
 std::string with_thumbnail_brightened(std::string exif, std::size_t room, const ImageJob& job) {
-  if (job.brightener.adjustment() == Adjustment{}) return exif;
   if (exif.starts_with(exif_label) && !exif.substr(exif_label.size()).starts_with(exif_label)) {
     return std::string(exif_label) +
            with_thumbnail_brightened(exif.substr(exif_label.size()), room - exif_label.size(), job);
   }
+  const unsigned orientation = job.delivery(orientation_in(bytes_of(exif))).orientation;
+  if (job.brightener.adjustment() == Adjustment{} && orientation == upright) return exif;
   const TiffBlock tiff(bytes_of(exif));
   const std::size_t directory = tiff.directory_after(tiff.first_directory());
   const auto start = tiff.find(directory, start_tag);
@@ -97,6 +112,7 @@ std::string with_thumbnail_brightened(std::string exif, std::size_t room, const 
   try {
     if (!start || !length || length->value == 0) {
       if (tiff.find(directory, strips_tag)) brighten_strip(exif, directory, job);
+      if (orientation != upright) unlink_thumbnail(exif);
       return exif;
     }
     // Some cameras count a few bytes past the end.
@@ -111,7 +127,7 @@ std::string with_thumbnail_brightened(std::string exif, std::size_t room, const 
     const std::size_t new_end = old_end == exif.size() ? start->value : exif.size();
     if (start->value_size < 4 || length->value_size < 4) room = std::min<std::size_t>(room, 0xffff);
     const std::string brighter =
-        brighten_within(old, std::max(old.size(), room - std::min(room, new_end)), job);
+        brighten_within(old, std::max(old.size(), room - std::min(room, new_end)), orientation, job);
 
     const std::size_t at = brighter.size() <= old.size() ? start->value : new_end;
     std::fill_n(&exif[start->value], old.size(), '\0');
@@ -120,7 +136,8 @@ std::string with_thumbnail_brightened(std::string exif, std::size_t room, const 
                  tiff.encode(brighter.size(), length->value_size));
     exif.replace(at, brighter.size(), brighter);
   } catch (const Error& error) {
-    job.warn(fmt::format("its EXIF thumbnail is left as it was: {}", error.what()));
+    if (orientation != upright) unlink_thumbnail(exif);
+    job.warn(fmt::format("its EXIF thumbnail is {}: {}", orientation != upright ? "dropped" : "left as it was", error.what()));
   }
   return exif;
 }

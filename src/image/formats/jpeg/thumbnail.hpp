@@ -5,7 +5,7 @@
 
 namespace cudakit::jpeg {
 
-/// The thumbnail gets the job's tone. All else stays where it is, and the result grows to at most
+/// The thumbnail gets the job's tone, and is turned with the image. All else stays where it is, and the result grows to at most
 /// `room` bytes. `exif` may start with JPEG's name for it.
 std::string with_thumbnail_brightened(std::string exif, std::size_t room, const ImageJob& job);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "image/format.hpp"
+#include "base/text/text.hpp"
 #include "image/metadata/tiff_block.hpp"
 
 namespace cudakit::jpeg {
@@ -26,14 +26,15 @@ const Segment* find_index(const Structure& file) {
   return found == file.metadata.end() ? nullptr : &*found;
 }
 
-/// In the order of the file. Nothing if the index is malformed, or points outside the trailer.
-std::optional<std::vector<Entry>> read_index(const Structure& file, const Segment& index) {
+/// In the order of the file. Nothing if the index is malformed, or points before the trailer or
+/// past `end`.
+std::optional<std::vector<Entry>> read_index(const Structure& file, const Segment& index,
+                                             std::size_t end) {
   constexpr unsigned entries_tag = 0xb002;
   const TiffBlock tiff(index.whole.subspan(mpf_origin));
   const auto origin = static_cast<std::size_t>(index.whole.data() - file.image.data()) + mpf_origin;
   const auto list = tiff.find(tiff.first_directory(), entries_tag);
   if (!list || !tiff.holds(list->value, list->count)) return std::nullopt;
-  const std::size_t end = file.image.size() + file.trailer.size();
   std::vector<Entry> entries;
   for (std::size_t at = list->value; at + 16 <= list->value + list->count; at += 16) {
     const std::size_t offset = tiff.read(at + 8, 4);
@@ -44,6 +45,20 @@ std::optional<std::vector<Entry>> read_index(const Structure& file, const Segmen
   std::ranges::sort(entries, {},
                     [](const Entry& entry) { return std::pair(entry.start, entry.at); });
   return entries;
+}
+
+std::optional<std::vector<Entry>> read_index(const Structure& file) {
+  const Segment* index = find_index(file);
+  if (index == nullptr) return std::nullopt;
+  return read_index(file, *index, file.image.size() + file.trailer.size());
+}
+
+std::size_t end_of(const std::vector<Entry>& entries) {
+  std::size_t end = 0;
+  for (const Entry& entry : entries) {
+    if (entry.start != 0) end = std::max(end, entry.start + entry.size);
+  }
+  return end;
 }
 
 /// The JPEG that starts these bytes, if it is one.
@@ -82,8 +97,58 @@ std::size_t private_preview_in(const Structure& file) {
   return is_preview ? mark - 1 + image->image.size() : 0;
 }
 
-void report_unknown_pointers(const Structure& file, const ImageJob& job) {
+}  // namespace
+
+Bytes unexplained_trailer(const Structure& file) {
+  if (file.trailer.empty() || mentions(file, "Container:Directory")) return {};
+  if (find_index(file) == nullptr) return file.trailer.subspan(private_preview_in(file));
+  const std::optional<std::vector<Entry>> entries = read_index(file);
+  if (!entries) return {};
+  const std::size_t end = std::max(end_of(*entries), file.image.size());
+  return file.trailer.subspan(std::min(end - file.image.size(), file.trailer.size()));
+}
+
+std::size_t end_of_indexed_images(const Structure& file) {
+  const Segment* index = find_index(file);
+  const auto entries = index != nullptr ? read_index(file, *index, SIZE_MAX) : std::nullopt;
+  return entries ? end_of(*entries) : 0;
+}
+
+std::string name_trailer(const Structure& file) {
+  std::vector<std::string> names;
+  for (const auto& [sign, name] : {std::pair{"hdrgm:"sv, "gain map"}, {"iso:ts:21496"sv, "gain map"},
+                                   {"MotionPhoto"sv, "video"}, {"MicroVideo"sv, "video"}}) {
+    if (mentions(file, sign) && std::ranges::count(names, name) == 0) names.emplace_back(name);
+  }
+  if (!names.empty()) return fmt::format("its {}, and all else after the image", join(names, " and "));
+  return has_sound_index(file) ? "the gain maps or previews that its MPF index lists"
+                               : "the data after the image";
+}
+
+bool has_sound_index(const Structure& file) {
+  return read_index(file).has_value();
+}
+
+bool has_other_data(const Structure& file) {
+  std::size_t other = count_unless_padding(file.trailer);
+  std::size_t parsed = 0;
+  for (const Entry& entry : read_index(file).value_or(std::vector<Entry>())) {
+    if (entry.start < file.image.size() + parsed) continue;
+    const std::optional<Structure> image = image_at(file.trailer.subspan(entry.start - file.image.size()));
+    if (!image) return true;
+    other -= count_unless_padding(image->image);
+    parsed = entry.start - file.image.size() + image->image.size();
+  }
+  return other > 0;
+}
+
+void report_broken_pointers(const Structure& file, const ImageJob& job) {
   const std::string_view trailer = text_of(file.trailer);
+  if (find_index(file) != nullptr) {
+    if (!trailer.empty() && !read_index(file))
+      job.drop("the way to the images that follow it", "they are copied, but their MPF index is damaged");
+    return;
+  }
   if (trailer.size() >= 12 && trailer.substr(trailer.size() - 12).starts_with("AXS"))
     job.drop("the way to its AFCP trailer",
              "the data is copied, but its offsets cannot be corrected");
@@ -91,70 +156,43 @@ void report_unknown_pointers(const Structure& file, const ImageJob& job) {
     job.drop("the way to its preview", "the data is copied, but only the maker note points to it");
 }
 
-Rope brighten_picture(const Structure& image, const ImageJob& job) {
-  Report report;
-  Rope brighter = parse_image(image.image, job.encoding.max_pixels)->brighten(job.aside(report));
-  for (std::string& warning : report.warnings) job.warn(std::move(warning));
-  if (!report.mismatch.empty()) note_verdict(job.report, report.mismatch);
-  return brighter;
-}
-
-}  // namespace
-
-Bytes unexplained_trailer(const Structure& file) {
-  if (file.trailer.empty() || mentions(file, "Container:Directory")) return {};
-  const Segment* index = find_index(file);
-  if (index == nullptr) return file.trailer.subspan(private_preview_in(file));
-  const std::optional<std::vector<Entry>> entries = read_index(file, *index);
-  if (!entries) return {};
-  std::size_t end = file.image.size();
-  for (const Entry& entry : *entries) {
-    if (entry.start != 0) end = std::max(end, entry.start + entry.size);
-  }
-  return file.trailer.subspan(std::min(end - file.image.size(), file.trailer.size()));
-}
-
 Rope move_trailer(const Structure& file, std::string& head, std::size_t index_at,
-                  std::size_t coded_size, const ImageJob& job) {
-  const Segment* index = find_index(file);
-  const auto entries = index != nullptr ? read_index(file, *index) : std::nullopt;
-  if (index == nullptr) report_unknown_pointers(file, job);
-  if (index != nullptr && !entries && !file.trailer.empty())
-    job.drop("the way to the images that follow it",
-             "they are copied, but their MPF index is damaged");
-
+                  std::size_t coded_size, const TrailerChanges& changes) {
   const std::size_t first_size = head.size() + coded_size;
   const std::size_t origin = index_at + mpf_origin;
   const auto set = [&](std::size_t at, std::size_t value) {
     if (value > UINT32_MAX) fail("the result is over the 4 GiB that its MPF index can describe");
-    head.replace(origin + at, 4, TiffBlock(index->whole.subspan(mpf_origin)).encode(value, 4));
+    head.replace(origin + at, 4, TiffBlock(bytes_of(head).subspan(origin)).encode(value, 4));
   };
   Rope trailer;
   std::size_t copied = 0;  // Of the old trailer.
+  const auto copy_up_to = [&](std::size_t end) {
+    if (changes.keeps_other_data) trailer.refer(file.trailer.first(end).subspan(copied));
+    copied = end;
+  };
   std::size_t parsed = 0;  // The same, so that entries which overlap cost no more than one.
   std::pair<std::size_t, std::size_t> latest{};  // Where the last image started, and now starts.
-  for (const Entry& entry : entries.value_or(std::vector<Entry>())) {
+  for (const Entry& entry : read_index(file).value_or(std::vector<Entry>())) {
     if (entry.start == 0) {
       set(entry.at + 4, first_size);
       continue;
     }
     const std::size_t start = entry.start - file.image.size();
     if (start >= copied) {
-      trailer.refer(file.trailer.subspan(copied, start - copied));
-      copied = start;
+      copy_up_to(start);
       latest = {start, trailer.size()};
     }
     set(entry.at + 8, first_size + latest.second + (start - latest.first) - origin);
     if (start < parsed) continue;
     const std::optional<Structure> image = image_at(file.trailer.subspan(start));
     parsed = start + (image ? image->image.size() : entry.size);
-    if (!image || !is_picture(entry, *image, file)) continue;
-    Rope brighter = brighten_picture(*image, job);
-    set(entry.at + 4, brighter.size());
-    trailer.append(std::move(brighter));
+    std::optional<Rope> anew = image ? changes.redo(*image, is_picture(entry, *image, file)) : std::nullopt;
+    if (anew || !changes.keeps_other_data) set(entry.at + 4, anew ? anew->size() : 0);
+    if (!anew) continue;
+    trailer.append(std::move(*anew));
     copied = parsed;
   }
-  trailer.refer(file.trailer.subspan(copied));
+  copy_up_to(file.trailer.size());
   return trailer;
 }
 

@@ -6,8 +6,9 @@
 #include <set>
 
 #include "base/byte_order.hpp"
-#include "base/text/phrase.hpp"
+#include "base/text/text.hpp"
 #include "image/formats/png/zlib_stream.hpp"
+#include "image/metadata/orientation.hpp"
 
 namespace cudakit::png {
 namespace {
@@ -83,7 +84,75 @@ std::optional<ColourSpace> find_colour_space(const Document& document, bool has_
   return space;
 }
 
+/// Whether the image would look different without it.
+bool affects_look(std::string_view type) {
+  constexpr std::array types{"tRNS", "iCCP", "sRGB", "gAMA", "cHRM", "cICP", "mDCV", "cLLI", "sBIT"};
+  return is_essential(type) || std::ranges::count(types, type) > 0;
+}
+
+/// The packet of an iTXt chunk, after its keyword; nothing if that is damaged.
+std::optional<std::string> read_xmp(std::string_view rest) {
+  constexpr std::size_t largest_packet = 64 << 20;
+  // Whether it is compressed, and how; then a language and a keyword in it, each with a NUL.
+  const std::size_t language_end = rest.find('\0', 2);
+  const std::size_t keyword_end = language_end == rest.npos ? rest.npos : rest.find('\0', language_end + 1);
+  if (keyword_end == rest.npos) return std::nullopt;
+  const std::string_view packet = rest.substr(keyword_end + 1);
+  return rest[0] == 0 ? std::string(packet) : inflate_up_to(bytes_of(packet), largest_packet);
+}
+
+/// Adds a text chunk as the edit leaves it. False if it holds another program's copy of the EXIF,
+/// or anything else that cannot be edited.
+bool append_text(Rope& rope, const Chunk& chunk, const MetadataEdit& edit) {
+  const std::string_view data = text_of(chunk.data());
+  const std::string keyword(data.substr(0, data.find('\0')));
+  if (keyword == "XML:com.adobe.xmp") {
+    const bool is_sound = chunk.type() == "iTXt" && keyword.size() < data.size();
+    std::optional<std::string> packet = is_sound ? read_xmp(data.substr(keyword.size() + 1)) : std::nullopt;
+    if (!packet) return false;
+    const std::string before = *packet;
+    edit_xmp(*packet, edit);
+    *packet == before ? rope.refer(chunk.whole) : append_chunk(rope, "iTXt", keyword + std::string(5, '\0') + *packet);
+  } else if (const std::string name = lower_case(keyword); name.starts_with("raw profile type") && !name.ends_with("icc") && !name.ends_with("icm")) {
+    return false;
+  } else if (const std::optional<unsigned> number = new_number_for(keyword, edit)) {
+    append_chunk(rope, "tEXt", keyword + '\0' + std::to_string(*number));
+  } else if (!is_outdated_property(keyword, edit)) {
+    rope.refer(chunk.whole);
+  }
+  return true;
+}
+
 }  // namespace
+
+Rope edit_metadata(Bytes file, const MetadataEdit& edit, const ImageJob& job) {
+  Rope rope;
+  rope.refer(bytes_of(signature));
+  std::set<std::string_view> unknown;
+  const std::vector<Chunk> chunks = read_chunks(file);
+  for (const Chunk& chunk : chunks) {
+    const std::string_view type = chunk.type();
+    std::string data(type == "eXIf" || type == "pHYs" ? text_of(chunk.data()) : "");
+    if (edit.strip == Strip::all && !affects_look(type)) continue;
+    if (type == "eXIf") {
+      edit_exif(data, edit);
+      append_chunk(rope, type, data);
+    } else if (type == "pHYs" && data.size() == 9 && swaps_sides(edit.old_orientation)) {
+      append_chunk(rope, type, data.substr(4, 4) + data.substr(0, 4) + data[8]);
+    } else if (type == "tEXt" || type == "zTXt" || type == "iTXt") {
+      if (!append_text(rope, chunk, edit)) unknown.insert(type);
+    } else if (edit.hides_location() && is_ancillary(type) && look_up(type) == nullptr) {
+      unknown.insert(type);
+    } else {
+      rope.refer(chunk.whole);
+    }
+  }
+  if (!unknown.empty())
+    job.drop(name_chunks(unknown), edit.hides_location() ? may_hold_location : "a copy of the old EXIF is there");
+  const Bytes last = chunks.back().whole;
+  rope.refer(job.kept_trailer({last.data() + last.size(), file.data() + file.size()}));
+  return rope;
+}
 
 bool is_unknown_and_unsafe_to_copy(std::string_view type) {
   return is_ancillary(type) && type[3] < 'a' && look_up(type) == nullptr;

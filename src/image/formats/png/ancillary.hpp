@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "image/formats/png/document.hpp"
+#include "image/metadata/editing.hpp"
 #include "image/metadata/metadata.hpp"
 
 namespace cudakit::png {
@@ -16,5 +17,6 @@ bool is_unknown_and_unsafe_to_copy(std::string_view type);
 std::vector<std::string> find_ancillary_flaws(const Document& document);
 
 Metadata read_metadata(const Document& document);
+Rope edit_metadata(Bytes file, const MetadataEdit& edit, const ImageJob& job);
 
 }  // namespace cudakit::png

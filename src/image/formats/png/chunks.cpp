@@ -20,6 +20,10 @@ bool is_letter(char character) {
 
 }  // namespace
 
+bool is_chunk_header(std::string_view type, std::size_t length) {
+  return length <= longest_chunk && std::ranges::all_of(type, is_letter);
+}
+
 bool Chunk::has_right_crc() const {
   return libdeflate_crc32(0, &whole[4], whole.size() - 8) == read_big(whole, whole.size() - 4, 4);
 }
@@ -39,7 +43,7 @@ std::vector<Chunk> read_chunks(Bytes file) {
       fail("the PNG is cut short: it ends at byte {}, before IEND", file.size());
     const std::size_t length = read_big(file, at, 4);
     const std::string_view type = text_of(file.subspan(at + 4, 4));
-    if (length > longest_chunk || !std::ranges::all_of(type, is_letter)) {
+    if (!is_chunk_header(type, length)) {
       fail("the PNG is corrupt: there is no chunk at byte {}", at);
     }
     if (file.size() < at + framing + length) {

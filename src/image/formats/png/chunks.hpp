@@ -21,6 +21,8 @@ struct Chunk {
   [[nodiscard]] bool has_right_crc() const;
 };
 
+bool is_chunk_header(std::string_view type, std::size_t length);
+
 inline bool is_ancillary(std::string_view type) {
   return type[0] >= 'a';
 }

@@ -8,6 +8,20 @@
 namespace cudakit::png {
 namespace {
 
+Pixels with_alpha(const Pixels& colours, const std::vector<bool>& transparent) {
+  const unsigned channels = colours.shape.channels;
+  Pixels pixels =
+      Pixels::allocate({colours.shape.width, colours.shape.height, channels + 1}, colours.depth);
+  for (std::size_t pixel = 0, to = 0; pixel < colours.count(); ++pixel) {
+    for (unsigned k = 0; k < channels; ++k)
+      pixels.set_sample(to++, colours.sample(pixel * channels + k));
+    pixels.set_sample(to++, transparent[pixel] ? 0 : colours.max_sample());
+  }
+  return pixels;
+}
+
+}  // namespace
+
 Pixels expand_palette(const Pixels& indices, const Document& document, const ImageJob& job) {
   const Bytes palette = document.find("PLTE").value_or(Bytes());
   const Bytes alphas = document.find("tRNS").value_or(Bytes());
@@ -26,20 +40,6 @@ Pixels expand_palette(const Pixels& indices, const Document& document, const Ima
   if (!all_listed) job.warn(beyond_palette_warning);
   return colours;
 }
-
-Pixels with_alpha(const Pixels& colours, const std::vector<bool>& transparent) {
-  const unsigned channels = colours.shape.channels;
-  Pixels pixels =
-      Pixels::allocate({colours.shape.width, colours.shape.height, channels + 1}, colours.depth);
-  for (std::size_t pixel = 0, to = 0; pixel < colours.count(); ++pixel) {
-    for (unsigned k = 0; k < channels; ++k)
-      pixels.set_sample(to++, colours.sample(pixel * channels + k));
-    pixels.set_sample(to++, transparent[pixel] ? 0 : colours.max_sample());
-  }
-  return pixels;
-}
-
-}  // namespace
 
 Pixels colours_of(const Frame& frame, const Document& document, const ImageJob& job) {
   Pixels pixels = decode_frame(frame, job);

@@ -9,6 +9,7 @@ namespace cudakit::png {
 constexpr const char* beyond_palette_warning =
     "some pixels are not in its palette, and count as black";
 
+Pixels expand_palette(const Pixels& indices, const Document& document, const ImageJob& job);
 /// A palette or a colour key is expanded.
 Pixels colours_of(const Frame& frame, const Document& document, const ImageJob& job);
 /// The same of the first frame, with at least 8 bits.

@@ -100,6 +100,8 @@ class FrameReader {
     }
     ++controls_;
     if (!before_image) frames_.push_back({layout});
+    frames_.back().placement = {read_big(data, 8, 4), read_big(data, 12, 4), data[21] != 0,
+                                static_cast<Placement::Disposal>(std::min<int>(data[20], 2))};
   }
 
   Document& document_;
@@ -119,7 +121,31 @@ void append_image(Rope& rope, const Rope& stream) {
   }
 }
 
+std::string header_of(const Layout& layout) {
+  constexpr std::array<char, 5> type_of_channels{0, 0, 4, 2, 6};
+  return big_endian(layout.shape.width, 4) + big_endian(layout.shape.height, 4) +
+         static_cast<char>(layout.depth) + type_of_channels[layout.shape.channels] +
+         big_endian(layout.interlaced ? 1 : 0, 3);
+}
+
+/// Whether the chunk speaks of samples that the changed image no longer has.
+bool is_outdated(std::string_view type, const Document& document, const Changes& changes) {
+  constexpr std::array of_samples{"PLTE", "tRNS", "bKGD", "hIST", "sBIT"};
+  const Layout& old = document.layout();
+  const bool is_alike = !changes.layout || (!document.has_palette && changes.layout->depth == old.depth &&
+                                            changes.layout->shape.channels == old.shape.channels);
+  return (!is_alike && std::ranges::count(of_samples, type) > 0) ||
+         (changes.drops_transparency && type == "tRNS") || is_unknown_and_unsafe_to_copy(type);
+}
+
+/// The frame keeps its number and its delay, fills the canvas, and replaces what was there.
+std::string control_of_whole_frame(Bytes old, ImageShape shape) {
+  return std::string(text_of(old.first(4))) + big_endian(shape.width, 4) + big_endian(shape.height, 4) +
+         big_endian(0, 8).append(text_of(old.subspan(20, 4))) + big_endian(0, 2);
+}
+
 void report_losses(const Document& document, const Changes& changes, const ImageJob& job) {
+  if (job.encoding.strip == Strip::all) return;
   if (!document.damaged.empty()) {
     std::erase(job.report.warnings, document.warnings[0]);
     job.drop(name_chunks(document.damaged), "a wrong CRC");
@@ -217,16 +243,20 @@ Rope rewrite(const Document& document, Changes changes, const ImageJob& job) {
 
   rope.refer(bytes_of(signature));
   for (std::size_t index = 0; index < document.chunks.size(); ++index) {
+    const Chunk& chunk = document.chunks[index];
     if (auto& replacement = replaced[index]) {
       rope.append(std::move(*replacement));
-    } else if (document.chunks[index].type() == changes.type) {
+    } else if (chunk.type() == changes.type) {
       append_chunk(rope, changes.type, changes.data);
-    } else if (document.chunks[index].type() == "eXIf") {
+    } else if (changes.layout && index == 0) {
+      append_chunk(rope, "IHDR", header_of(*changes.layout));
+    } else if (changes.layout && chunk.type() == "fcTL" && chunk.data().size() == 26) {
+      append_chunk(rope, "fcTL", control_of_whole_frame(chunk.data(), changes.layout->shape));
+    } else if (chunk.type() == "eXIf") {
       append_chunk(rope, "eXIf",
-                   jpeg::with_thumbnail_brightened(
-                       std::string(text_of(document.chunks[index].data())), INT32_MAX, job));
-    } else if (!is_unknown_and_unsafe_to_copy(document.chunks[index].type())) {
-      rope.refer(document.chunks[index].whole);
+                   jpeg::with_thumbnail_brightened(std::string(text_of(chunk.data())), INT32_MAX, job));
+    } else if (!is_outdated(chunk.type(), document, changes)) {
+      rope.refer(chunk.whole);
     }
   }
   rope.refer(document.trailer);
@@ -234,13 +264,9 @@ Rope rewrite(const Document& document, Changes changes, const ImageJob& job) {
 }
 
 Rope write_document(const Layout& layout, Rope extras, Rope stream) {
-  constexpr std::array<char, 5> type_of_channels{0, 0, 4, 2, 6};
   Rope rope;
   rope.refer(bytes_of(signature));
-  append_chunk(rope, "IHDR",
-               big_endian(layout.shape.width, 4) + big_endian(layout.shape.height, 4) +
-                   static_cast<char>(layout.depth) + type_of_channels[layout.shape.channels] +
-                   big_endian(layout.interlaced ? 1 : 0, 3));
+  append_chunk(rope, "IHDR", header_of(layout));
   rope.append(std::move(extras));
   append_image(rope, stream);
   rope.keep(std::move(stream));

@@ -7,6 +7,7 @@
 #include "image/formats/png/chunks.hpp"
 #include "image/formats/png/layout.hpp"
 #include "image/job.hpp"
+#include "image/pixels/animation.hpp"
 
 namespace cudakit::png {
 
@@ -19,6 +20,7 @@ struct Frame {
   Layout layout{};
   std::vector<std::size_t> chunks{};  ///< Its IDAT or fdAT chunks, as indices.
   Rope stream{};                      ///< The zlib stream in them.
+  std::optional<Placement> placement{};  ///< Nothing for an image that is no part of an animation.
 };
 
 /// Views of a file, which must outlive it.
@@ -45,6 +47,9 @@ struct Changes {
   std::vector<Rope> streams{};  ///< One for each frame, or none.
   std::string_view type{};      ///< The chunk to give `data`, if any.
   std::string data{};
+  /// Of streams that are whole frames in true colour, and need not be as the old ones were.
+  std::optional<Layout> layout{};
+  bool drops_transparency = false;
 };
 
 /// Brightens the EXIF thumbnail. Drops damaged chunks, and unknown ones that are unsafe to copy.

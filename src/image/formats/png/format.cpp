@@ -2,14 +2,16 @@
 #include "image/format.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "base/byte_order.hpp"
 #include "base/threads/stage.hpp"
 #include "image/formats/png/ancillary.hpp"
 #include "image/formats/png/colour_key.hpp"
 #include "image/formats/png/convert.hpp"
 #include "image/formats/png/frames.hpp"
 #include "image/formats/png/on_device.hpp"
-#include "image/pixels/unchanged.hpp"
+#include "image/metadata/orientation.hpp"
 
 namespace cudakit::png {
 namespace {
@@ -23,8 +25,20 @@ Pixels decode(const Frame& frame, const ImageJob& job) {
   return decode_frame(frame, job);
 }
 
+/// With the palette or the key expanded.
+ImageShape shown_shape(const Document& document) {
+  ImageShape shape = document.layout().shape;
+  if (document.has_palette) {
+    shape.channels = document.find("tRNS").value_or(Bytes()).empty() ? 3 : 4;
+  } else if (ColourKey::of(document)) {
+    ++shape.channels;
+  }
+  return shape;
+}
+
 /// The pixels are decoded only to check them and to count those that clip.
-std::optional<Changes> brighten_palette(const Document& document, const ImageJob& job) {
+std::optional<Changes> brighten_palette(const Document& document, const Delivery& delivery,
+                                        const ImageJob& job) {
   const Bytes old_entries = document.find("PLTE").value_or(Bytes());
   std::array<std::uint64_t, 256> uses{};
   ImageResult totals;
@@ -33,23 +47,27 @@ std::optional<Changes> brighten_palette(const Document& document, const ImageJob
     for (const std::uint8_t index : indices.samples.span()) ++uses[index];
     totals.pixels += indices.count();
   }
-  Pixels palette{
-      {static_cast<std::uint32_t>(old_entries.size() / 3), 1, 3}, 8, Buffer::copy_of(old_entries)};
+  Pixels indices = Pixels::allocate({static_cast<std::uint32_t>(old_entries.size() / 3), 1, 1}, 8);
+  std::iota(indices.row(0), indices.row(1), 0);
+  Pixels palette = expand_palette(indices, document, job);
   job.brighten(palette);
+  const bool flattens = delivery.changes(palette.shape);
+  if (flattens) job.deliver(palette, delivery);
+  if (has_alpha(palette.shape.channels)) palette = palette.without_alpha();
 
   totals.samples = 3 * totals.pixels;
-  const ToneTable& table = job.brightener.table(8);
-  bool changed = false;
+  bool changed = flattens;
   for (std::size_t i = 0; i < old_entries.size(); ++i) {
-    totals.clipped += table.kept().clips(old_entries[i]) ? uses[i / 3] : 0;
-    changed |= uses[i / 3] > 0 && table[old_entries[i]] != old_entries[i];
+    totals.clipped += job.brightener.table(8).kept().clips(old_entries[i]) ? uses[i / 3] : 0;
+    changed |= uses[i / 3] > 0 && palette.sample(i) != old_entries[i];
   }
   job.report.image = totals;
   if (std::ranges::any_of(std::span(uses).subspan(palette.count()),
                           [](std::uint64_t count) { return count > 0; }))
     job.warn(beyond_palette_warning);
   if (!changed) return std::nullopt;
-  return Changes{.type = "PLTE", .data = std::string(text_of(palette.samples.span()))};
+  return Changes{.type = "PLTE", .data = std::string(text_of(palette.samples.span())),
+                 .drops_transparency = flattens};
 }
 
 /// One key serves every frame, so all of them must be seen before any is changed.
@@ -70,14 +88,24 @@ std::optional<Changes> brighten_frames(const Document& document, const ImageJob&
   for (const Frame& frame : document.frames) {
     Pixels pixels = decode(frame, job);
     const std::vector<bool> transparent = old_key ? old_key->mask(pixels) : std::vector<bool>();
-    changed = changed || needs_encoding(pixels, job);
-    job.brighten(pixels);
+    changed |= job.brighten(pixels);
     if (!changed && &frame == &document.frames.back()) return std::nullopt;
     if (old_key) new_key.paint(pixels, transparent);
     const Stage stage("encode", job.report.timing_ms.write);
     changes.streams.push_back(encode_frame(std::move(pixels), frame.layout, job));
   }
   return changes;
+}
+
+std::optional<std::size_t> find_end(Bytes stream, std::size_t& scanned) {
+  constexpr std::size_t framing = 12;
+  for (scanned = std::max(scanned, signature.size()); scanned + framing <= stream.size();) {
+    const std::string_view type = text_of(stream.subspan(scanned + 4, 4));
+    const std::size_t length = read_big(stream, scanned, 4);
+    if (type == "IEND" || !is_chunk_header(type, length)) return scanned + framing + (type == "IEND" ? length : 0);
+    scanned += framing + length;
+  }
+  return std::nullopt;
 }
 
 class File final : public ImageFile {
@@ -97,8 +125,7 @@ class File final : public ImageFile {
   [[nodiscard]] Picture decode(const ImageJob& job) const override {
     return decode_picture(document_, job);
   }
-  void for_each_picture(const ImageJob& job,
-                        const std::function<void(const Pixels&)>& visit) const override {
+  void for_each_picture(const ImageJob& job, const Visitor& visit) const override {
     timed("check", job.report.timing_ms.read, [&] { check_crcs(document_.chunks); });
     for (const std::string& warning : document_.warnings) job.warn(warning);
     for (const Frame& frame : document_.frames) {
@@ -106,24 +133,93 @@ class File final : public ImageFile {
                   [&] { return colours_of(frame, document_, job); }));
     }
   }
-  [[nodiscard]] bool measures_as_it_brightens() const override {
-    return !info().animated && !document_.has_palette && !ColourKey::of(document_);
+  void for_each_view(const ImageJob& job, const Visitor& visit) const override {
+    if (!info().animated) return for_each_picture(job, visit);
+    const std::vector<Frame>& frames = document_.frames;
+    AnimationCanvas canvas(canvas_shape(), std::max(info().depth, 8U), frames.size(), job.encoding.max_pixels);
+    auto frame = frames.begin();
+    for_each_picture(job, [&](Pixels stored) {
+      if (stored.depth < 8) stored = stored.with_8_bits();
+      // An image before the animation is for viewers that play none, and leaves no trace in it.
+      visit(canvas.show(stored, frame++->placement.value_or(Placement{.disposal = Placement::Disposal::restore})));
+    });
   }
-  [[nodiscard]] DeviceImage offer(const ImageJob& job, bool rewrite) const override {
-    return png::offer(bytes, document_, job, rewrite);
+  [[nodiscard]] bool measures_as_it_brightens() const override {
+    return !info().animated && !document_.has_palette && !ColourKey::of(document_) && info().depth >= 8;
+  }
+  /// A grey image on a coloured background needs another profile.
+  [[nodiscard]] bool can_keep_form(const ImageJob& job) const override {
+    const ImageShape shape = shown_shape(document_);
+    return shape.channels >= 3 || job.delivery(upright).flattened(shape).channels < 3 || !document_.find("iCCP");
+  }
+  [[nodiscard]] double working_copies(const ImageJob& job) const override {
+    const bool may_expand = job.brightener.measures() || !keeps_storage(job);
+    return may_expand ? (info().animated ? 4.0 : 2.0) * canvas_shape().channels / info().shape.channels : 2;
+  }
+  [[nodiscard]] DeviceImage offer(const ImageJob& job,
+                                  std::optional<ImageShape> rewritten) const override {
+    return png::offer(bytes, document_, job, rewritten);
   }
 
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
-    timed("check", job.report.timing_ms.read, [&] { check_crcs(document_.chunks); });
-    std::optional<Changes> changes =
-        document_.has_palette ? brighten_palette(document_, job) : brighten_frames(document_, job);
-    for (const std::string& warning : document_.warnings) job.warn(warning);
+    std::optional<Changes> changes;
+    if (keeps_storage(job)) {
+      timed("check", job.report.timing_ms.read, [&] { check_crcs(document_.chunks); });
+      changes = document_.has_palette ? brighten_palette(document_, delivery(job), job)
+                                      : brighten_frames(document_, job);
+      for (const std::string& warning : document_.warnings) job.warn(warning);
+    } else {
+      changes = redraw(job);
+    }
     if (!changes) return as_it_is(bytes);
     const Stage stage("assemble", job.report.timing_ms.write);
     return rewrite(document_, std::move(*changes), job);
   }
 
  private:
+  /// An animation has transparency wherever it leaves its canvas empty.
+  [[nodiscard]] ImageShape canvas_shape() const {
+    ImageShape shape = shown_shape(document_);
+    const std::vector<Frame>& frames = document_.frames;
+    const auto first = std::ranges::find_if(frames, [](const Frame& frame) { return frame.placement.has_value(); });
+    if (!info().animated || has_alpha(shape.channels) || first == frames.end()) return shape;
+    const bool has_gaps = area_of(first->layout.shape) < area_of(shape) ||
+                          first->placement->disposal == Placement::Disposal::restore ||
+                          std::any_of(first, frames.end(), [](const Frame& frame) {
+                            return frame.placement->disposal == Placement::Disposal::clear;
+                          });
+    shape.channels += has_gaps ? 1 : 0;
+    return shape;
+  }
+
+  /// Whether the result can have the same frames, depth, palette and key.
+  [[nodiscard]] bool keeps_storage(const ImageJob& job) const {
+    const Delivery wanted = delivery(job);
+    const Adjustment& adjustment = job.brightener.adjustment();
+    const ImageShape shape = canvas_shape();
+    if (document_.has_palette && !info().animated) return !wanted.reshapes(shape) && !is_local(adjustment);
+    if (wanted.changes(shape)) return false;
+    if (ColourKey::of(document_)) return is_table(adjustment, shape.channels);
+    return measures_as_it_brightens() || !is_local(adjustment);
+  }
+
+  [[nodiscard]] std::optional<Changes> redraw(const ImageJob& job) const {
+    const Delivery wanted = delivery(job);
+    bool changed = wanted.changes(canvas_shape());
+    Changes changes;
+    for_each_view(job, [&](Pixels pixels) {
+      if (pixels.depth < 8) pixels = pixels.with_8_bits();
+      changed |= job.brighten(pixels);
+      job.deliver(pixels, wanted);
+      changes.layout = {pixels.shape, pixels.depth, document_.layout().interlaced};
+      const Stage stage("encode", job.report.timing_ms.write);
+      changes.streams.push_back(encode_frame(std::move(pixels), *changes.layout, job));
+    });
+    if (!changed) return std::nullopt;
+    if (document_.has_palette) job.leave_palette();
+    return changes;
+  }
+
   Document document_;
 };
 
@@ -138,4 +234,6 @@ const cudakit::ImageFormat cudakit::png_format{.name = "PNG",
                                                .recognises = png::is_png,
                                                .parse = parse_as<png::File>,
                                                .encode = png::encode_picture,
-                                               .device_codec = &png::device_codec};
+                                               .device_codec = &png::device_codec,
+.edit_metadata = png::edit_metadata,
+.find_end = png::find_end};

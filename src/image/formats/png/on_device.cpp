@@ -8,7 +8,6 @@
 #include "image/formats/png/frames.hpp"
 #include "image/formats/png/wave_layout.hpp"
 #include "image/formats/png/zlib_stream.hpp"
-#include "image/pixels/unchanged.hpp"
 
 namespace cudakit::png {
 namespace {
@@ -41,10 +40,11 @@ class GpuDecoder final : public DeviceDecoder {
     for (const std::string& warning : document_.warnings) job.warn(warning);
   }
 
-  [[nodiscard]] Rope rewrite(Rope coded, bool has_changed, const ImageJob& job) const override {
+  [[nodiscard]] Rope rewrite(Rope coded, ImageShape shape, bool has_changed, const ImageJob& job) const override {
     if (!has_changed) return as_it_is(file_);
     Changes changes;
     changes.streams.push_back(std::move(coded));
+    changes.layout = {shape, work.depth};
     return png::rewrite(document_, std::move(changes), job);
   }
 
@@ -126,7 +126,7 @@ const char* why_not_on_gpu(const Document& document, const Work& work) {
   return nullptr;
 }
 
-Saving estimate(const InputFile& file, bool is_only_file) {
+Saving estimate(const ImageSource& file, bool is_only_file) {
   // Fitted to photos and screenshots on a server core of 2023; bench/run auto shows the fit.
   constexpr double seconds_per_raw_byte = 5.5e-9;
   constexpr double seconds_per_file_byte = 34e-9;
@@ -135,9 +135,9 @@ Saving estimate(const InputFile& file, bool is_only_file) {
   constexpr double encoding_share = 0.6;
   constexpr double decoding_share = 0.25;
   std::array<std::uint8_t, 25> chunk{};
-  if (file.read_ahead(signature.size(), chunk) < chunk.size()) return {};
+  if (file.read(signature.size(), chunk) < chunk.size()) return {};
   const Chunk header{chunk};
-  const std::uint64_t size = file.remaining().value_or(0);
+  const std::uint64_t size = file.size();
   const Layout layout = read_header(header);
   const double raw =
       1.0 * layout.shape.width * layout.shape.height * static_cast<double>(layout.pixel_bytes());
@@ -170,14 +170,14 @@ const DeviceCodec device_codec{.suits_one_file = false,
                                .wave_overhead = wave_overhead,
                                .run = run_images};
 
-DeviceImage offer(Bytes file, const Document& document, const ImageJob& job, bool rewrite) {
+DeviceImage offer(Bytes file, const Document& document, const ImageJob& job, std::optional<ImageShape> rewritten) {
   const Frame& frame = document.frames[0];
   const Work work{frame.layout.shape,  frame.layout.depth, Entry::stream,
                   frame.stream.size(), &job.brightener,    &frame.stream};
   if (const char* reason = why_not_on_gpu(document, work)) return {.why_declined = reason};
   timed("check", job.report.timing_ms.read, [&] { check_crcs(document.chunks); });
   return {std::make_unique<GpuDecoder>(file, document, work),
-          rewrite ? std::make_unique<GpuEncoder>(work.shape, work.depth) : nullptr};
+          rewritten ? std::make_unique<GpuEncoder>(*rewritten, work.depth) : nullptr};
 }
 
 }  // namespace cudakit::png

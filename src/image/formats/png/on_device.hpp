@@ -8,6 +8,6 @@ namespace cudakit::png {
 
 extern const DeviceCodec device_codec;
 
-DeviceImage offer(Bytes file, const Document& document, const ImageJob& job, bool rewrite);
+DeviceImage offer(Bytes file, const Document& document, const ImageJob& job, std::optional<ImageShape> rewritten);
 
 }  // namespace cudakit::png

@@ -108,10 +108,19 @@ void store_picture(const Pixels& picture, const Pixels& stored, const Page& page
   }
 }
 
-Field toned_palette(const Page& page, const ToneTable& table) {
+Pixels palette_of(const Page& page) {
+  const Palette palette(page);
+  const auto size = static_cast<std::uint32_t>(palette.entries.size() / 3);
+  Pixels row = Pixels::allocate({size, 1, 3}, palette.depth);
+  for (std::size_t k = 0; k < 3 * row.count(); ++k)
+    row.set_sample(k, static_cast<unsigned>(palette.entries[k % 3 * size + k / 3]));
+  return row;
+}
+
+Field palette_field(const Pixels& entries, const Page& page) {
   Palette palette(page);
-  for (std::uint64_t& entry : palette.entries)
-    entry = std::uint64_t{table[static_cast<unsigned>(entry)]} * palette.scale;
+  for (std::size_t k = 0; k < 3 * entries.count(); ++k)
+    palette.entries[k % 3 * entries.count() + k / 3] = std::uint64_t{entries.sample(k)} * palette.scale;
   return Field::of_numbers(TIFFTAG_COLORMAP, TIFF_SHORT, palette.entries,
                            page.directory->find(TIFFTAG_COLORMAP)->dialect);
 }

@@ -16,7 +16,8 @@ Pixels picture_of(const Pixels& stored, const Page& page);
 /// The reverse, for a page with no palette. A sample that looks the same keeps its stored value.
 void store_picture(const Pixels& picture, const Pixels& stored, const Page& page);
 
-/// The palette's field, with every entry put through a table of the picture's depth.
-Field toned_palette(const Page& page, const ToneTable& table);
+/// The palette's entries, as a row of pixels, and its field with others in their place.
+Pixels palette_of(const Page& page);
+Field palette_field(const Pixels& entries, const Page& page);
 
 }  // namespace cudakit::tiff

@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 #include "image/formats/tiff/kinds.hpp"
+#include "image/formats/tiff/rewrite.hpp"
 #include "image/formats/tiff/segments.hpp"
 #include "image/formats/tiff/tags.hpp"
 #include "image/formats/tiff/writer.hpp"
@@ -142,6 +143,43 @@ Rope encode_picture(Picture picture, const ImageJob& job) {
                                   std::move(picture.icc_profile), tree.dialect));
   }
   Rope file = write_tree(tree.chain, tree.dialect);
+  file.keep(std::move(data));
+  return file;
+}
+
+Rope redraw_pages(const Document& document, const ImageJob& job,
+                  const std::function<Pixels(const Page&, MetadataEdit&)>& draw) {
+  if (!document.masks.empty()) fail("it has a transparency mask, which would no longer fit it");
+  const Dialect dialect = document.tree.dialect;
+  std::vector<Directory> chain;
+  std::vector<unsigned> dropped = document.tree.damaged_tags;
+  Rope data;
+  for (const Page& old : document.pages) {
+    MetadataEdit edit;
+    Pixels pixels = draw(old, edit);
+    Directory& directory = chain.emplace_back(Directory{.fields = old.directory->fields, .has_next = true});
+    std::erase_if(directory.fields, [&](const Field& field) {
+      const bool would_mislead = field.tag == photoshop_layers_tag || is_outdated_tag(field.tag, edit) ||
+                                 !owner_of_hidden_offsets(field.tag).empty();
+      if (would_mislead) dropped.push_back(field.tag);
+      return would_mislead || (describes_storage(field.tag) && field.tag != TIFFTAG_PAGENUMBER);
+    });
+    edit_fields(directory, edit);
+    if (old.other_channels() > 0) job.drop(counted(old.other_channels(), "extra channel"), "its pages are written anew");
+    const Page page = plan_page(pixels, directory);
+    std::vector<Bytes> strips;
+    for (Buffer& strip : encode_segments(std::move(pixels), page, dialect, job).data)
+      strips.push_back(data.keep(std::move(strip)));
+    describe(page, directory, dialect);
+    directory.set_blocks(TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPBYTECOUNTS, std::move(strips), dialect);
+  }
+  chain.back().has_next = false;
+  std::vector<std::string> lost;
+  if (!dropped.empty()) lost.push_back(name_tags(dropped));
+  if (!document.reduced_copies.empty()) lost.push_back(counted(document.reduced_copies.size(), "reduced image"));
+  if (document.stray_bytes > 0) lost.emplace_back("the data that no tag refers to");
+  if (!lost.empty() && job.encoding.strip != Strip::all) job.drop(join(lost, ", "), "its pages are written anew");
+  Rope file = write_tree(chain, dialect);
   file.keep(std::move(data));
   return file;
 }

@@ -13,4 +13,9 @@ Metadata read_metadata(const Document& document);
 
 Rope encode_picture(Picture picture, const ImageJob& job);
 
+/// A new file, with what `draw` gives for each page and all of the page's tags that still hold. It
+/// says in the edit what has become of the page's shape.
+Rope redraw_pages(const Document& document, const ImageJob& job,
+                  const std::function<Pixels(const Page&, MetadataEdit&)>& draw);
+
 }  // namespace cudakit::tiff

@@ -11,7 +11,7 @@
 #include "image/formats/tiff/convert.hpp"
 #include "image/formats/tiff/no_data.hpp"
 #include "image/formats/tiff/rewrite.hpp"
-#include "image/pixels/unchanged.hpp"
+#include "image/metadata/orientation.hpp"
 
 namespace cudakit::tiff {
 namespace {
@@ -26,7 +26,12 @@ std::vector<Field> toned_fields(const Page& page, const ImageJob& job) {
                                      field->dialect));
   }
   const ToneTable& table = job.brightener.table(picture_depth(page));
-  if (page.has_palette()) fields.push_back(toned_palette(page, table));
+  const bool is_by_table = is_table(job.brightener.adjustment(), page.colours());
+  if (page.has_palette()) {
+    Pixels entries = palette_of(page);
+    job.brightener.apply(entries, job.worker());
+    fields.push_back(palette_field(entries, page));
+  }
   for (const unsigned tag : {TIFFTAG_MINSAMPLEVALUE, TIFFTAG_MAXSAMPLEVALUE,
                              TIFFTAG_SMINSAMPLEVALUE, TIFFTAG_SMAXSAMPLEVALUE}) {
     const Field* field = page.directory->find(tag);
@@ -36,7 +41,9 @@ std::vector<Field> toned_fields(const Page& page, const ImageJob& job) {
     for (std::size_t k = 0; k < field->count(); ++k) {
       const auto old = static_cast<unsigned>(field->number(k));
       // Most writers give the ends of the range, and mean no statistic by them.
-      numbers.push_back(k >= page.colours() || old == 0 || old >= max ? old : table[old]);
+      const bool is_least = tag == TIFFTAG_MINSAMPLEVALUE || tag == TIFFTAG_SMINSAMPLEVALUE;
+      const unsigned toned = is_by_table ? table[std::min(old, max)] : is_least ? 0 : max;
+      numbers.push_back(k >= page.colours() || old == 0 || old >= max ? old : toned);
     }
     fields.push_back(Field::of_numbers(tag, TIFF_SHORT, numbers, field->dialect));
   }
@@ -51,12 +58,9 @@ void warn_of_rounding(const Pixels& meant, const Pixels& kept, const ImageJob& j
                          brightness));
 }
 
-/// A reduced copy gets the adjustment, but is neither measured nor counted.
-void brighten_uncounted(Pixels& pixels, const ImageJob& job) {
-  const auto counts = job.report.image;
-  job.brightener.apply(job.backend, pixels.row(0), pixels.row(0), pixels.shape, pixels.depth,
-                       job.report);
-  job.report.image = counts;
+unsigned orientation_of(const Page& page) {
+  const std::uint64_t orientation = page.directory->number(TIFFTAG_ORIENTATION, upright);
+  return orientation >= 1 && orientation <= 8 ? static_cast<unsigned>(orientation) : upright;
 }
 
 double bytes_of_image(ImageShape shape, unsigned depth) {
@@ -87,8 +91,7 @@ class File final : public ImageFile {
     return {decode_picture(document_.pages[0], job)};
   }
 
-  void for_each_picture(const ImageJob& job,
-                        const std::function<void(const Pixels&)>& visit) const override {
+  void for_each_picture(const ImageJob& job, const Visitor& visit) const override {
     for (const Page& page : document_.pages) {
       const std::optional<unsigned> no_data = no_data_value(page);
       if (!no_data) {
@@ -100,14 +103,28 @@ class File final : public ImageFile {
     }
   }
   [[nodiscard]] bool measures_as_it_brightens() const override {
-    return !info_.animated && !no_data_value(document_.pages[0]);
+    return !info_.animated && !no_data_value(document_.pages[0]) && !document_.pages[0].has_palette();
+  }
+
+  /// A grey image on a coloured background needs another profile.
+  [[nodiscard]] bool can_keep_form(const ImageJob& job) const override {
+    return info_.shape.channels >= 3 || job.delivery(upright).flattened(info_.shape).channels < 3 ||
+           document_.pages[0].directory->find(TIFFTAG_ICCPROFILE) == nullptr;
   }
 
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
+    const auto needs_new_form = [&](const Page& page) {
+      return job.delivery(orientation_of(page)).changes(picture_shape(page)) ||
+             (page.has_palette() && is_local(job.brightener.adjustment()));
+    };
+    if (std::ranges::any_of(document_.pages, needs_new_form)) return redraw(job);
     Changes changes;
     for (const Page& page : document_.pages) brighten_page(page, true, changes, job);
     if (changes.empty()) return as_it_is(bytes);
-    for (const Page& page : document_.reduced_copies) brighten_page(page, false, changes, job);
+    for (const Page& page : document_.reduced_copies) {
+      if (page.has_palette() && is_local(job.brightener.adjustment())) return redraw(job);
+      brighten_page(page, false, changes, job);
+    }
     const Stage stage("assemble", job.report.timing_ms.write);
     return rewrite(document_, std::move(changes), job);
   }
@@ -148,10 +165,10 @@ class File final : public ImageFile {
                         no_data ? Buffer::copy_of(stored.samples.span()) : Buffer()};
     Pixels shown = stores_picture(page) ? Pixels{} : picture_of(stored, page);
     Pixels& picture = stores_picture(page) ? stored : shown;
-    const bool is_changed =
-        (page.is_lossy() && job.encoding.quality) || needs_encoding(picture, job);
-    counts ? job.brighten(picture) : brighten_uncounted(picture, job);
-    if (!is_changed) return;
+    // A reduced copy gets the adjustment, but is neither measured nor counted.
+    const bool is_changed = counts ? job.brighten(picture)
+                                   : job.brightener.apply(picture, job.worker(), Role::thumbnail).changed;
+    if (!is_changed && !(page.is_lossy() && job.encoding.quality)) return;
 
     const Stage stage("encode", ms.write);
     changes[&page].fields = toned_fields(page, job);
@@ -161,6 +178,22 @@ class File final : public ImageFile {
     if (counts && page.alpha == Alpha::premultiplied && job.brightener.measures())
       warn_of_rounding(shown, picture_of(stored, page), job);
     changes[&page].segments = encode_segments(std::move(stored), page, document_.tree.dialect, job);
+  }
+
+  /// Writes each page anew, with the tags that still hold.
+  [[nodiscard]] Rope redraw(const ImageJob& job) const {
+    job.report.image.reset();
+    return redraw_pages(document_, job, [&](const Page& page, MetadataEdit& edit) {
+      if (page.has_palette()) job.leave_palette();
+      if (no_data_value(page)) fail("its samples with no data would be mixed with the others");
+      const Delivery wanted = job.delivery(orientation_of(page));
+      if (wanted.reshapes(picture_shape(page))) edit.new_shape = wanted.delivered(picture_shape(page));
+      edit.old_orientation = wanted.orientation;
+      Pixels pixels = timed("decode", job.report.timing_ms.read, [&] { return decode_picture(page, job); });
+      job.brighten(pixels);
+      job.deliver(pixels, wanted);
+      return pixels;
+    });
   }
 
   Document document_;
@@ -179,4 +212,5 @@ const cudakit::ImageFormat cudakit::tiff_format{.name = "TIFF",
                                                 .holds_metadata = true,
                                                 .recognises = tiff::is_tiff,
                                                 .parse = parse_as<tiff::File>,
-                                                .encode = tiff::encode_picture};
+                                                .encode = tiff::encode_picture,
+.edit_metadata = tiff::edit_metadata};

@@ -7,6 +7,7 @@
 #include "image/formats/jpeg/thumbnail.hpp"
 #include "image/formats/tiff/tags.hpp"
 #include "image/formats/tiff/writer.hpp"
+#include "image/metadata/orientation.hpp"
 
 namespace cudakit::tiff {
 namespace {
@@ -22,15 +23,25 @@ bool fits_where_it_was(const Changes::value_type& entry) {
 
 using Patches = std::map<const std::uint8_t*, Buffer>;
 
+using Redo = std::function<std::string(Bytes thumbnail)>;
+
 void patch_thumbnails(const std::vector<Directory>& directories, Bytes file, Patches& patches,
-                      const ImageJob& job) {
+                      const Redo& redo) {
   for (const Directory& directory : directories) {
     if (const Field* field = directory.find(TIFFTAG_SUBIFD))
-      patch_thumbnails(field->children, file, patches, job);
+      patch_thumbnails(field->children, file, patches, redo);
     if (const Bytes old = embedded_jpeg(directory, file);
         !old.empty() && !patches.contains(old.data()))
-      patches[old.data()] = Buffer::copy_of(bytes_of(jpeg::brightened_to_same_size(old, job)));
+      patches[old.data()] = Buffer::copy_of(bytes_of(redo(old)));
   }
+}
+
+/// Whether the image would look different without it.
+bool affects_look(unsigned tag) {
+  constexpr std::array<unsigned, 9> tags{TIFFTAG_ICCPROFILE, TIFFTAG_TRANSFERFUNCTION, TIFFTAG_WHITEPOINT,
+                            TIFFTAG_PRIMARYCHROMATICITIES, TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION,
+                            TIFFTAG_RESOLUTIONUNIT, TIFFTAG_INKSET, no_data_tag};
+  return describes_storage(tag) || std::ranges::count(tags, tag) > 0;
 }
 
 /// Nothing moves, so even offsets that cudakit does not know of stay right.
@@ -72,15 +83,17 @@ void report_losses(const Document& document, const Changes& changes, const Image
 
 class Rebuilder {
  public:
-  Rebuilder(const Document& document, Changes& changes, Patches thumbnails)
-      : document_(document), changes_(changes) {
+  Rebuilder(const Document& document, Changes& changes, Patches thumbnails, MetadataEdit edit = {})
+      : document_(document), changes_(changes), edit_(edit) {
     for (auto& [old, brighter] : thumbnails) thumbnails_[old] = storage_.keep(std::move(brighter));
     for (const auto* list : {&document.pages, &document.reduced_copies, &document.masks}) {
       for (const Page& page : *list) page_at_[page.directory->offset] = &page;
     }
   }
 
-  Rope rebuild() && {
+  [[nodiscard]] bool has_edited() const { return has_edited_; }
+
+  Rope rebuild() {
     std::vector<Directory> chain = document_.tree.chain;
     update(chain);
     Rope file = write_tree(chain, document_.tree.dialect);
@@ -91,6 +104,7 @@ class Rebuilder {
  private:
   void update(std::vector<Directory>& directories) {
     for (Directory& directory : directories) {
+      if (edit_.hides_location() || edit_.new_shape) has_edited_ |= edit_fields(directory, edit_);
       refuse_hidden_offsets(directory);
       for (Field& field : directory.fields) {
         if (field.tag == TIFFTAG_SUBIFD) update(field.children);
@@ -124,6 +138,8 @@ class Rebuilder {
 
   const Document& document_;
   Changes& changes_;
+  MetadataEdit edit_;
+  bool has_edited_ = false;
   std::map<std::uint64_t, const Page*> page_at_;
   std::map<const std::uint8_t*, Bytes> thumbnails_;
   Rope storage_;
@@ -133,11 +149,50 @@ class Rebuilder {
 
 Rope rewrite(const Document& document, Changes changes, const ImageJob& job) {
   Patches thumbnails;
-  patch_thumbnails(document.tree.chain, document.file, thumbnails, job);
+  patch_thumbnails(document.tree.chain, document.file, thumbnails,
+ [&](Bytes old) { return jpeg::brightened_to_same_size(old, job); });
   if (!document.has_overlaps && std::ranges::all_of(changes, fits_where_it_was))
     return overwrite(document, changes, std::move(thumbnails), job);
   report_losses(document, changes, job);
   return Rebuilder(document, changes, std::move(thumbnails)).rebuild();
+}
+
+bool edit_fields(Directory& directory, const MetadataEdit& edit) {
+  bool changed = std::erase_if(directory.fields, [&](const Field& field) {
+    return is_outdated_tag(field.tag, edit) || (edit.strip == Strip::all && !affects_look(field.tag));
+  }) > 0;
+  for (Field& field : directory.fields) {
+    if (field.tag == TIFFTAG_SUBIFD) continue;
+    for (Directory& child : field.children) changed |= edit_fields(child, edit);
+    if (swaps_sides(edit.old_orientation) && (field.tag == TIFFTAG_XRESOLUTION || field.tag == TIFFTAG_YRESOLUTION))
+      field.tag = TIFFTAG_XRESOLUTION + TIFFTAG_YRESOLUTION - field.tag;
+    if (const std::optional<unsigned> number = new_number_for(field.tag, edit)) {
+      field = Field::of_numbers(field.tag, *number <= UINT16_MAX ? TIFF_SHORT : TIFF_LONG, {*number}, field.dialect);
+    } else if (holds_block(field.tag)) {
+      std::string value(text_of(field.value));
+      edit_tag_value(field.tag, value, edit);
+      changed |= value != text_of(field.value);
+      field = Field::of_bytes(field.tag, field.type, std::move(value), field.dialect);
+    }
+  }
+  return changed;
+}
+
+Rope edit_metadata(Bytes file, const MetadataEdit& edit, const ImageJob& job) {
+  const Document document(file);
+  bool changed = document.stray_bytes > 0 || !document.tree.damaged_tags.empty();
+  if (changed && edit.strip == Strip::gps) job.drop("the data that no sound tag refers to", may_hold_location);
+  Patches thumbnails;
+  patch_thumbnails(document.tree.chain, file, thumbnails, [&](Bytes old) {
+    std::string thumbnail(text_of(old));
+    clear_jpeg_metadata(thumbnail);
+    changed |= thumbnail != text_of(old);
+    return thumbnail;
+  });
+  Changes none;
+  Rebuilder rebuilder(document, none, std::move(thumbnails), edit);
+  Rope edited = rebuilder.rebuild();
+  return changed || rebuilder.has_edited() ? std::move(edited) : as_it_is(file);
 }
 
 }  // namespace cudakit::tiff

@@ -19,4 +19,8 @@ using Changes = std::map<const Page*, Change>;
 
 Rope rewrite(const Document& document, Changes changes, const ImageJob& job);
 
+/// Of the directory and its children, but for images. Returns whether any changed.
+bool edit_fields(Directory& directory, const MetadataEdit& edit);
+Rope edit_metadata(Bytes file, const MetadataEdit& edit, const ImageJob& job);
+
 }  // namespace cudakit::tiff

@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t chunk_header_size = 8;
 constexpr std::size_t frame_header_size = 16;
 constexpr std::size_t extended_header_size = 10;
+constexpr char no_blending = 2;
 
 std::string little_endian(std::uint64_t value, std::size_t size) {
   std::string bytes = big_endian(value, size);
@@ -29,6 +30,10 @@ bool holds_colours(const Chunk& chunk) {
 /// A width and a height, each less one, in three bytes.
 ImageShape read_size(Bytes data, std::size_t at) {
   return {read_little(data, at, 3) + 1, read_little(data, at + 3, 3) + 1, 3};
+}
+
+std::string spell_size(ImageShape shape) {
+  return little_endian(shape.width - 1, 3) + little_endian(shape.height - 1, 3);
 }
 
 bool have_one_size(ImageShape a, ImageShape b) {
@@ -56,11 +61,13 @@ Frame find_frame(const std::vector<Chunk>& chunks, bool may_have_alpha) {
 
 Frame read_animation_frame(Bytes data, ImageShape canvas) {
   if (data.size() < frame_header_size) fail("the WebP is damaged: a frame has no header");
-  const Frame frame = find_frame(split_chunks(data.subspan(frame_header_size)), true);
+  Frame frame = find_frame(split_chunks(data.subspan(frame_header_size)), true);
   if (!have_one_size(frame.shape, read_size(data, 6)) ||
       2 * read_little(data, 0, 3) + frame.shape.width > canvas.width ||
       2 * read_little(data, 3, 3) + frame.shape.height > canvas.height)
     fail("the WebP is damaged: a frame does not fit its place on the canvas");
+  frame.placement = {2 * read_little(data, 0, 3), 2 * read_little(data, 3, 3), (data[15] & no_blending) == 0,
+                     (data[15] & 1) != 0 ? Placement::Disposal::clear : Placement::Disposal::keep};
   return frame;
 }
 
@@ -70,11 +77,22 @@ Rope copy_as_chunk(std::string_view type, std::string_view data) {
   return make_chunk(type, std::move(rope));
 }
 
+void append_whole(Rope& rope, const Chunk& chunk) {
+  rope.refer(chunk.whole);
+  if (chunk.whole.size() % 2 != 0) rope.append(std::string(1, '\0'));
+}
+
 /// A chunk that holds colours uses up `next`.
 void append_chunk(Rope& rope, const Chunk& chunk, std::vector<Rope>::iterator& next) {
   if (holds_colours(chunk) && (next++)->size() > 0) return rope.append(std::move(next[-1]));
-  rope.refer(chunk.whole);
-  if (chunk.whole.size() % 2 != 0) rope.append(std::string(1, '\0'));
+  append_whole(rope, chunk);
+}
+
+/// Of what the encoder wrote.
+std::vector<Chunk> coded_chunks(Bytes image) {
+  std::vector<Chunk> chunks = split_chunks(image);
+  std::erase_if(chunks, [](const Chunk& chunk) { return chunk.type == "VP8X"; });
+  return chunks;
 }
 
 }  // namespace
@@ -165,16 +183,64 @@ Rope Container::with_colours(std::vector<Rope> colours, std::string_view exif) c
   return file;
 }
 
+Rope Container::with_whole_frames(ImageShape shape, const std::vector<Bytes>& images,
+                                  std::string_view exif) const {
+  const bool is_extended = chunks[0].type == "VP8X";
+  const unsigned old_flags = is_extended ? chunks[0].data[0] : 0;
+  const unsigned flags = (old_flags & ~unsigned{ALPHA_FLAG}) | (has_alpha(shape.channels) ? ALPHA_FLAG : 0);
+  Rope body;
+  body.append("WEBP");
+  if (is_extended || coded_chunks(images[0]).size() > 1)
+    body.append(copy_as_chunk("VP8X", little_endian(flags, 4) + spell_size(shape)));
+  auto image = images.begin();
+  for (const Chunk& chunk : chunks) {
+    if (chunk.type == "ANMF") {
+      Rope frame;
+      frame.append(std::string(6, '\0') + spell_size(shape).append(text_of(chunk.data.subspan(12, 3))) + no_blending);
+      for (const Chunk& coded : coded_chunks(*image++)) frame.refer(coded.whole);
+      body.append(make_chunk("ANMF", std::move(frame)));
+    } else if (holds_colours(chunk)) {
+      for (const Chunk& coded : coded_chunks(*image++)) body.refer(coded.whole);
+    } else if (chunk.type == "EXIF" && !exif.empty()) {
+      body.append(copy_as_chunk("EXIF", std::exchange(exif, {})));
+    } else if (chunk.type != "VP8X" && chunk.type != "ALPH") {
+      append_whole(body, chunk);
+    }
+  }
+  Rope file = make_chunk("RIFF", std::move(body));
+  file.refer(trailer);
+  return file;
+}
+
+Rope Container::with_metadata(const std::function<bool(std::string_view, std::string&)>& edit) const {
+  constexpr std::array of_image{"VP8 ", "VP8L", "ALPH", "ANIM", "ANMF", "ICCP"};
+  const bool is_extended = chunks[0].type == "VP8X";
+  std::string header(text_of(chunks[0].data.first(is_extended ? chunks[0].data.size() : 0)));
+  Rope rest;
+  for (const Chunk& chunk : std::span(chunks).subspan(is_extended ? 1 : 0)) {
+    if (std::ranges::count(of_image, chunk.type) > 0) {
+      append_whole(rest, chunk);
+    } else if (std::string data(text_of(chunk.data)); edit(chunk.type, data)) {
+      rest.append(copy_as_chunk(chunk.type, data));
+    } else if (is_extended && (chunk.type == "EXIF" || chunk.type == "XMP ")) {
+      header[0] = static_cast<char>(header[0] & ~(chunk.type == "EXIF" ? EXIF_FLAG : XMP_FLAG));
+    }
+  }
+  Rope body;
+  body.append("WEBP");
+  if (is_extended) body.append(copy_as_chunk("VP8X", header));
+  body.append(std::move(rest));
+  return make_chunk("RIFF", std::move(body));
+}
+
 Rope make_file(ImageShape shape, Bytes image, std::string_view exif, std::string_view icc_profile) {
-  std::vector<Chunk> chunks = split_chunks(image);
-  std::erase_if(chunks, [](const Chunk& chunk) { return chunk.type == "VP8X"; });
+  const std::vector<Chunk> chunks = coded_chunks(image);
   Rope body;
   body.append("WEBP");
   if (chunks.size() > 1 || !exif.empty() || !icc_profile.empty()) {
     const unsigned flags = (has_alpha(find_frame(chunks, false).shape.channels) ? ALPHA_FLAG : 0) |
                            (exif.empty() ? 0 : EXIF_FLAG) | (icc_profile.empty() ? 0 : ICCP_FLAG);
-    body.append(copy_as_chunk("VP8X", little_endian(flags, 4) + little_endian(shape.width - 1, 3) +
-                                          little_endian(shape.height - 1, 3)));
+    body.append(copy_as_chunk("VP8X", little_endian(flags, 4) + spell_size(shape)));
   }
   if (!icc_profile.empty()) body.append(copy_as_chunk("ICCP", icc_profile));
   for (const Chunk& chunk : chunks) body.refer(chunk.whole);

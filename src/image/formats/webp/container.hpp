@@ -1,10 +1,11 @@
 // A WebP file's RIFF chunks, and where its pictures lie among them.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "base/rope.hpp"
-#include "core/tone.hpp"
+#include "image/pixels/animation.hpp"
 
 namespace cudakit::webp {
 
@@ -19,6 +20,7 @@ struct Frame {
   Chunk colours;  ///< VP8 or VP8L.
   Bytes coded;    ///< What the decoder takes: from any ALPH chunk to the end of `colours`.
   ImageShape shape;
+  Placement placement{};
 
   [[nodiscard]] bool is_lossy() const { return colours.type == "VP8 "; }
 };
@@ -32,6 +34,12 @@ struct Container {
   /// The file, with these chunks in place of its frames' colours, and this EXIF in place of its
   /// own. An empty chunk changes nothing.
   [[nodiscard]] Rope with_colours(std::vector<Rope> colours, std::string_view exif) const;
+  /// The same, with whole frames of that shape. Each image is what the encoder wrote, less its RIFF
+  /// header, and must outlive the result.
+  [[nodiscard]] Rope with_whole_frames(ImageShape shape, const std::vector<Bytes>& images,
+                                       std::string_view exif) const;
+  /// The file, with each chunk but the image's as `edit` leaves its data; it returns false to drop one.
+  [[nodiscard]] Rope with_metadata(const std::function<bool(std::string_view type, std::string& data)>& edit) const;
 
   std::vector<Chunk> chunks;
   std::vector<Frame> frames;

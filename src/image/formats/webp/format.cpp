@@ -9,7 +9,6 @@
 #include "image/formats/webp/codec.hpp"
 #include "image/formats/webp/quality.hpp"
 #include "image/metadata/exif.hpp"
-#include "image/pixels/unchanged.hpp"
 
 namespace cudakit::webp {
 namespace {
@@ -21,22 +20,40 @@ bool is_webp(Bytes file) {
          text_of(file.subspan(8, 4)) == "WEBP";
 }
 
+std::optional<int> quality_for(const Frame& frame, const ImageJob& job) {
+  if (!frame.is_lossy()) return std::nullopt;
+  return job.encoding.quality ? job.encoding.quality : estimate_quality(frame.colours.data);
+}
+
 /// The frame's new chunk of colours; empty if it keeps the old one.
 Rope brighten_frame(const Frame& frame, const ImageJob& job) {
   Timing& ms = job.report.timing_ms;
   Pixels pixels = timed("decode", ms.read, [&] { return decode_frame(frame); });
-  const bool changes = (frame.is_lossy() && job.encoding.quality) || needs_encoding(pixels, job);
-  job.brighten(pixels);
+  const bool changes = job.brighten(pixels) || (frame.is_lossy() && job.encoding.quality);
   Rope chunk;
   if (!changes) return chunk;
   const Stage stage("encode", ms.write);
   // A lossy frame's alpha has a chunk of its own, which stays.
-  const Coding coding =
-      frame.is_lossy()
-          ? Coding{job.encoding.quality.value_or(estimate_quality(frame.colours.data)), false}
-          : Coding{};
-  chunk.append(encode_pixels(pixels, coding, job));
+  chunk.append(encode_pixels(pixels, {quality_for(frame, job), !frame.is_lossy()}, job));
   return chunk;
+}
+
+Rope edit_metadata(Bytes file, const MetadataEdit& edit, const ImageJob& job) {
+  const Container container(file);
+  Rope edited = container.with_metadata([&](std::string_view type, std::string& data) {
+    if (edit.strip == Strip::all) return false;
+    if (type == "EXIF") {
+      edit_exif(data, edit);
+    } else if (type == "XMP ") {
+      edit_xmp(data, edit);
+    } else if (edit.hides_location()) {
+      job.drop(fmt::format("the {} chunk", printable(type)), may_hold_location);
+      return false;
+    }
+    return true;
+  });
+  edited.refer(job.kept_trailer(container.trailer));
+  return edited;
 }
 
 class File final : public ImageFile {
@@ -76,26 +93,51 @@ class File final : public ImageFile {
   }
 
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
+    if (delivery(job).changes(container_.canvas) || (info().animated && is_local(job.brightener.adjustment())))
+      return redraw(job);
     std::vector<Rope> colours(container_.frames.size());
     std::ranges::transform(container_.frames, colours.begin(),
                            [&](const Frame& frame) { return brighten_frame(frame, job); });
     if (std::ranges::all_of(colours, [](const Rope& chunk) { return chunk.size() == 0; }))
       return as_it_is(bytes);
-    return container_.with_colours(
-        std::move(colours), jpeg::with_thumbnail_brightened(
-                                std::string(text_of(container_.find("EXIF"))), INT32_MAX, job));
+    return container_.with_colours(std::move(colours), new_exif(job));
   }
 
   [[nodiscard]] Picture decode(const ImageJob& /*job*/) const override {
     return {decode_frame(container_.frames[0])};
   }
 
-  void for_each_picture(const ImageJob& /*job*/,
-                        const std::function<void(const Pixels&)>& visit) const override {
+  void for_each_picture(const ImageJob& /*job*/, const Visitor& visit) const override {
     for (const Frame& frame : container_.frames) visit(decode_frame(frame));
   }
 
+  void for_each_view(const ImageJob& job, const Visitor& visit) const override {
+    if (!info().animated) return for_each_picture(job, visit);
+    AnimationCanvas canvas(container_.canvas, 8, container_.frames.size(), job.encoding.max_pixels);
+    for (const Frame& frame : container_.frames) visit(canvas.show(decode_frame(frame), frame.placement));
+  }
+
  private:
+  [[nodiscard]] std::string new_exif(const ImageJob& job) const {
+    return jpeg::with_thumbnail_brightened(std::string(text_of(container_.find("EXIF"))), INT32_MAX, job);
+  }
+
+  [[nodiscard]] Rope redraw(const ImageJob& job) const {
+    const Delivery wanted = delivery(job);
+    Rope storage;
+    std::vector<Bytes> images;
+    for_each_view(job, [&](Pixels pixels) {
+      job.brighten(pixels);
+      job.deliver(pixels, wanted);
+      const Stage stage("encode", job.report.timing_ms.write);
+      const Coding coding{quality_for(container_.frames[images.size()], job)};
+      images.push_back(storage.keep(encode_pixels(pixels, coding, job)));
+    });
+    Rope file = container_.with_whole_frames(wanted.delivered(container_.canvas), images, new_exif(job));
+    file.keep(std::move(storage));
+    return file;
+  }
+
   Container container_;
 };
 
@@ -125,4 +167,5 @@ const cudakit::ImageFormat cudakit::webp_format{.name = "WebP",
                                                 .is_shown_turned = false,
                                                 .recognises = webp::is_webp,
                                                 .parse = parse_as<webp::File>,
-                                                .encode = webp::encode_picture};
+                                                .encode = webp::encode_picture,
+.edit_metadata = webp::edit_metadata};

@@ -1,0 +1,110 @@
+#include "image/pixels/light.hpp"
+
+#include <cmath>
+
+namespace cudakit {
+namespace {
+
+using Pieces = std::vector<pixel::SignalTable::Piece>;
+
+std::shared_ptr<const Pieces> tabulate_signal(const TransferCurve& curve, double gamma) {
+  using pixel::SignalTable;
+  const auto light_at = [](unsigned k) -> double {
+    return reinterpret_bits<float>((SignalTable::first_index + k) << 16);
+  };
+  const auto signal_at = [&](unsigned k) {
+    return k == 0 ? 0 : std::pow(curve.signal(light_at(k)), 1 / gamma);
+  };
+  Pieces pieces;
+  double below = 0;
+  for (unsigned k = 0; k + 1 < SignalTable::size; ++k) {
+    const double above = signal_at(k + 1);
+    const double slope = (above - below) / (light_at(k + 1) - light_at(k));
+    pieces.push_back({static_cast<float>(below - slope * light_at(k)), static_cast<float>(slope)});
+    below = above;
+  }
+  pieces.front() = {0, 0};
+  pieces.push_back({1, 0});
+  return std::make_shared<const Pieces>(std::move(pieces));
+}
+
+/// A weight, and two sums.
+struct Moments {
+  float count = 0;
+  float first = 0;
+  float second = 0;
+
+  void add(const Moments& other) {
+    count += other.count;
+    first += other.first;
+    second += other.second;
+  }
+};
+
+/// Sums each row over `radius` cells either way, and transposes. Twice over, that is a box filter.
+Grid<Moments> summed_across(const Grid<Moments>& grid, std::size_t radius) {
+  Grid<Moments> sums{grid.height, grid.width};
+  for (std::size_t y = 0; y < grid.height; ++y) {
+    for (std::size_t x = 0; x < grid.width; ++x) {
+      Moments sum;
+      for (std::size_t k = x - std::min(x, radius); k < std::min(x + radius + 1, grid.width); ++k)
+        sum.add(grid.at(k, y));
+      sums.at(y, x) = sum;
+    }
+  }
+  return sums;
+}
+
+}  // namespace
+
+LightTables::LightTables(const TransferCurve& its_curve, unsigned depth, double gamma)
+    : curve(its_curve), lights(depth > 8 ? 1 << 16 : 1 << 8, 1) {
+  std::ranges::transform(curve.lights(depth).of, lights.begin(), [](double light) {
+    return light < 0x1p-60 ? 0 : static_cast<float>(std::min(light, 1.0));
+  });
+  if (&curve != &TransferCurve::srgb() || gamma != 1) {
+    pieces = tabulate_signal(curve, gamma);
+    return;
+  }
+  static const auto of_srgb = tabulate_signal(curve, 1);
+  pieces = of_srgb;
+}
+
+float gain_of(double stops) {
+  return static_cast<float>(std::exp2(std::clamp(stops, -30.0, 30.0)));
+}
+
+// The guided filter (He, Sun and Tang, 2010), with the image as its own guide. In each window the
+// surroundings are slope * guide + level. A window whose variance is far below `edge_variance` is
+// flat, with a slope of 0, so its texture is lifted as one and keeps its contrast. A window on a
+// strong edge has a slope near 1. Each cell takes the mean of the windows that it lies in.
+Surroundings fit_surroundings(const Pixels& miniature, const LightTables& light, double exposure) {
+  constexpr float edge_variance = 0.04F;
+  constexpr std::size_t cells_for_each_of_radius = 32;
+  const float gain = gain_of(exposure);
+  auto grid = blocks_of<Moments>(miniature);
+  gather(miniature, grid, [&](Moments& cell, std::array<unsigned, 3> colour) {
+    const float largest = std::min(light.lights[std::ranges::max(colour)] * gain, 1.0F);
+    cell.add({1, std::sqrt(largest), largest});
+  });
+  const std::size_t radius = divide_up(std::max(grid.width, grid.height), cells_for_each_of_radius);
+  const auto box_filter = [&] { grid = summed_across(summed_across(grid, radius), radius); };
+
+  box_filter();
+  for (Moments& window : grid.cells) {
+    if (window.count == 0) continue;
+    const float mean = window.first / window.count;
+    const float variance = std::max(window.second / window.count - mean * mean, 0.0F);
+    const float slope = variance / (variance + edge_variance);
+    window = {1, slope, (1 - slope) * mean};
+  }
+  box_filter();
+  Surroundings map{grid.width, grid.height};
+  std::ranges::transform(grid.cells, map.cells.begin(), [](const Moments& sum) {
+    return sum.count == 0 ? pixel::Surrounding{1, 0}
+                          : pixel::Surrounding{sum.first / sum.count, sum.second / sum.count};
+  });
+  return map;
+}
+
+}  // namespace cudakit
