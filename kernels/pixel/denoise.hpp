@@ -19,8 +19,8 @@ struct Denoise {
   static constexpr bool works_in_place = false;
 
   // The differences at which a neighbour stops counting, over the noise.
-  static constexpr float first_reach = 3.6F;
-  static constexpr float second_reach = 1.6F;
+  static constexpr float first_reach = 4.5F;
+  static constexpr float second_reach = 2.25F;
   static constexpr float grain_kept = 0.125F;
   static constexpr int halo = 3;
 

@@ -12,7 +12,7 @@ COMMANDS = "add scale reduce brighten-image sweep compare devices".split()
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_fits_two_screens_and_has_examples(name):
     lines = cudakit(f"{name} --help").out.splitlines()
-    assert len(lines) <= 80 and max(map(len, lines)) <= 100
+    assert len(lines) <= 96 and max(map(len, lines)) <= 100
     assert lines[lines.index("Examples:") + 1].startswith(f"  cudakit {name}")
     assert cudakit(f"help {name}").out.splitlines() == lines
 

@@ -19,8 +19,7 @@ struct RouteResult {
   bool operator==(const RouteResult&) const = default;
 };
 
-inline const std::array<ToneRule, 3> aims{Aim{200}, Aim{40},
-                                          Aim{.brightness = 150, .spares_highlights = false}};
+inline const std::array<ToneRule, 3> aims{Aim{200}, Aim{40}, Aim{150, Aim::Method::exposure}};
 
 /// As ==, but the outputs need only decode alike.
 bool has_the_same_pixels(RouteResult a, RouteResult b);

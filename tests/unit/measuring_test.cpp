@@ -1,22 +1,24 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <filesystem>
+#include <map>
 #include <random>
 
-#include "core/aim.hpp"
 #include "cudakit/cudakit.hpp"
+#include "image/pixels/choosing/aim.hpp"
 
 namespace cudakit {
 namespace {
 
 Histogram random_histogram(unsigned seed, unsigned depth) {
   std::mt19937 chance(seed);
-  Histogram histogram(depth, 3);
+  Histogram histogram(depth, 1);
   const double skew = 0.3 + seed % 7;
   const double top = histogram.max_sample() / (1.0 + seed % 3);
   for (std::size_t k = 0; k < 900; ++k) {
     const double value = top * std::pow(std::generate_canonical<double, 32>(chance), skew);
-    ++histogram.counts()[k % 3 * histogram.levels() + static_cast<std::size_t>(std::lround(value))];
+    ++histogram.counts()[static_cast<std::size_t>(std::lround(value))];
   }
   return histogram;
 }
@@ -27,12 +29,14 @@ Measurement after(const Histogram& histogram, const Adjustment& adjustment) {
 
 TEST(Aim, NoNeighbouringStepComesNearerAndTheHeadroomIsSpent) {
   constexpr double step = 1.0 / 256;
+  const LightTables light(TransferCurve::srgb(), 8, 1);
   for (unsigned seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
     const Histogram histogram =
         random_histogram(seed, seed % 40 == 0 ? 16 : (seed % 9 == 0 ? 4 : 8));
-    const Aim aim{.brightness = 10.0 + seed, .near_enough = 0};
-    const Adjustment chosen = choose_adjustment(histogram, aim);
+    const Aim aim{10.0 + seed};
+    if (std::abs(histogram.summary().brightness - aim.brightness) <= 0.5) continue;
+    const Adjustment chosen = choose_adjustment({histogram}, aim, light).adjustment;
     const auto miss = [&](const Adjustment& adjustment) {
       return std::abs(after(histogram, adjustment).brightness - aim.brightness);
     };
@@ -80,6 +84,42 @@ TEST(Api, MeasuresInMemoryAndGivesAnAdjustmentToApply) {
   EXPECT_NEAR(reached, 120, 1);
   EXPECT_THROW(measure(pixels, shape, Deflicker{5}), Error);
   EXPECT_THROW(measure(pixels, {4, 1, 4}), Error);
+}
+
+TEST(Api, LightsShadowsInMemoryAsItForecastThem) {
+  std::vector<std::uint16_t> pixels(40 * 30 * 3);
+  for (std::size_t k = 0; k < pixels.size(); ++k)
+    pixels[k] = static_cast<std::uint16_t>((k / 3 % 40 < 20 ? 4000 : 56000) + k * 7919 % 1500);
+  const auto tone_of = [&](const Correction& correction) {
+    return measure(pixels, {40, 30, 3}, correction).image.value_or(ImageResult{}).tone.value_or(ToneReport{});
+  };
+  const ToneReport tone = tone_of(Automatic{{.denoise = 3}});
+  EXPECT_GT(tone.adjustment.shadows, 1);
+  EXPECT_EQ(brighten(pixels, pixels, {40, 30, 3}, tone.adjustment, {.verify = true}).verified, true);
+  EXPECT_EQ(tone_of({}).before.value_or(Measurement{}).mean, tone.after.value_or(Measurement{}).mean);
+}
+
+TEST(Api, TakesBuffersToASinkOnASessionsThreads) {
+  const std::string grey = "P5 2 1 255\n\x10\x20";
+  std::map<std::string, std::string> results;
+  ImageFiles files{.sink = [&](const ImageBuffer& result) {
+    results[result.name] = text_of(result.bytes);
+  }};
+  files.buffers = {{"grey", bytes_of(grey)}, {"cut", bytes_of(grey).first(12)}};
+  Session session;
+  for (const char* expected : {"\x20\x40", "\x30\x60"}) {
+    const Report report = brighten(files, {.factor = expected[0] / 16.0}, {.threads = 2, .session = &session});
+    EXPECT_EQ(results, (decltype(results){{"grey", grey.substr(0, 11) + expected}}));
+    EXPECT_EQ(report.files.at(1).status, FileStatus::failed);
+    EXPECT_TRUE(report.files.at(1).message.starts_with("cut: "));
+  }
+  const auto running = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
+  const auto with_two = running();
+  files.buffers.resize(9, files.buffers[0]);
+  brighten(files, {}, {.threads = 9, .session = &session});
+  EXPECT_GE(running(), with_two + 6);  // They have outlasted the call.
+  files.sink = nullptr;
+  EXPECT_THROW(brighten(files, {}), Error);
 }
 
 }  // namespace

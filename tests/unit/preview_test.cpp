@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "image/preview/font.hpp"
+#include "image/preview/layout.hpp"
 #include "image/preview/resize.hpp"
 #include "image/preview/sheet.hpp"
 
@@ -34,6 +35,10 @@ Pixels written(std::string_view text, int room) {
   return std::move(canvas).finish();
 }
 
+Pixels thumbnail_of(const Pixels& image, std::size_t pairs) {
+  return resized(reduced(image.copy(), pairs), fitted(size_of(image), largest_frame(size_of(image), pairs)));
+}
+
 bool same(const Pixels& a, const Pixels& b) {
   return std::ranges::equal(a.samples.span(), b.samples.span());
 }
@@ -47,6 +52,7 @@ TEST(Preview, AThumbnailKeepsTheColourOfAnyKindOfImage) {
   EXPECT_TRUE(is_all({9, 9, 9}, flat({60000, 2, 2}, 16, {9 * 257, 65535})));
   EXPECT_TRUE(is_all({1, 2, 3}, flat({2, 60000, 3}, 16, {257, 2 * 257, 3 * 257})));
   EXPECT_TRUE(is_all({1, 2, 3}, flat({701, 467, 4}, 8, {1, 2, 3, 255})));
+  EXPECT_TRUE(is_all({255, 2, 3}, flat({2701, 1467, 3}, 8, {255, 2, 3})));
 }
 
 TEST(Preview, TransparencyShowsAChequerboardAndNoHiddenColour) {

@@ -43,6 +43,9 @@ class SelfSync {
     return first_event / 2;
   }
 
+  /// For a run that goes on from an earlier one.
+  CUDAKIT_HOST_DEVICE unsigned& exit_of(unsigned thread) { return exits_[thread]; }
+
  private:
   unsigned exits_[Threads];
 };

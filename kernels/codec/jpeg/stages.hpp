@@ -13,7 +13,7 @@
 namespace cudakit::jpeg {
 
 using Stages =
-    kernels::StageList<UnstuffStage, DecodeStage, ProgressiveDecodeStage, InverseStage, ColourStage,
+    kernels::StageList<UnstuffStage, DecodeStage, JoinStage, WritePartStage, SumDcStage, ProgressiveDecodeStage, InverseStage, ColourStage,
                        ForwardStage<true>, ForwardStage<false>, EndingsStage,
                        CountStage<SequentialCoding>, CountStage<ProgressiveCoding>, CodesStage,
                        MeasureStage<SequentialCoding>, MeasureStage<ProgressiveCoding>, PlaceStage,

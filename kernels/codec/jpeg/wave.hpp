@@ -4,6 +4,7 @@
 #pragma once
 
 #include "block/byte_stream.hpp"
+#include "codec/huffman/self_sync.hpp"
 #include "codec/stages.hpp"
 #include "pixel/surface.hpp"
 #include "pixel/tone_table.hpp"
@@ -143,6 +144,18 @@ struct Frame {
   }
 };
 
+/// The stretches of a sequential scan that one team takes, as a *part* of it.
+constexpr unsigned part_stretches = 512;
+
+/// What one launch leaves the next of a stretch, in a scan of several parts.
+struct Stretch {
+  static constexpr unsigned past_end = ~0U;
+
+  huffman::Chain chain;
+  unsigned exit;
+  unsigned blocks;  ///< How many end in it; once the parts are joined, how many end before it.
+};
+
 /// For the decoding stages.
 struct Input {
   ByteStream stuffed;  ///< The scans, as they are in the file.
@@ -154,6 +167,8 @@ struct Input {
   TableSpec dc_tables[most_components];
   TableSpec ac_tables[most_components];
   unsigned table_period;  ///< After how many slots those repeat.
+  unsigned parts;
+  Stretch* stretches;
 
   // Of a progressive file.
   const InputScan* old_scans;
@@ -223,6 +238,7 @@ struct Wave {
   const unsigned* first_tiles;  ///< Of each image.
   unsigned images;
   unsigned tiles;
+  unsigned most_parts;  ///< Of any of its images that are to be decoded.
   bool is_progressive;  ///< All of its images are, or none.
   bool any_optimises;
   kernels::Phase pass;

@@ -47,7 +47,7 @@ GroupSpec adjustment_group() {
 }
 
 GroupSpec choosing_group() {
-  return {"Or choose each image's own (one of these)",
+  return {"Or choose each image's own, by one of the first four",
           {
               {"--auto", "", "Light dark and backlit pictures, and leave the rest",
                [](Request& r, Text) { correction_of<Automatic>(r, "--auto"); }},
@@ -61,12 +61,6 @@ GroupSpec choosing_group() {
                [](Request& r, Text v) {
                  correction_of<Deflicker>(r, "--deflicker").frames = parse_between(v, 2, 1'000'000);
                }},
-          }};
-}
-
-GroupSpec limits_group() {
-  return {"When choosing",
-          {
               {"--max-stops", "N", "The most stops to choose (default: 6)",
                [](Request& r, Text v) {
                  r.choosing.max_stops = parse_amount(v);
@@ -77,7 +71,7 @@ GroupSpec limits_group() {
                  r.choosing.bias = parse_real(v);
                  r.choosing_option = "--bias";
                }},
-              choice("--meter", "WHAT", "mean, or the backdrop of a product shot (default:\nwith --match, the backdrop if both have one)",
+              choice("--meter", "WHAT", "For --target and --match: mean, or a plain backdrop",
                      {"mean", "backdrop"}, [](Request& r, std::size_t k) { r.meter = static_cast<Meter>(k); }),
           }};
 }
@@ -92,7 +86,7 @@ Rgb parse_colour(std::string_view text) {
 }
 
 GroupSpec delivery_group() {
-  return {"Ready to send",
+  return {"Delivery",
           {
               {"--max-size", "N", "Shrink so that no side is over N pixels; turn upright",
                [](Request& r, Text v) { r.images.encoding.max_size = parse_between(v, 1, INT32_MAX); }},
@@ -202,7 +196,7 @@ GroupSpec encoding_group() {
 }
 
 std::vector<GroupSpec> image_groups() {
-  return {adjustment_group(), choosing_group(), limits_group(), delivery_group(), output_group(),
+  return {adjustment_group(), choosing_group(), delivery_group(), output_group(),
           batch_group(),      encoding_group(), launch_group(Family::brighten),
           log_group()};
 }

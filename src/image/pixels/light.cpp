@@ -28,19 +28,6 @@ std::shared_ptr<const Pieces> tabulate_signal(const TransferCurve& curve, double
   return std::make_shared<const Pieces>(std::move(pieces));
 }
 
-/// A weight, and two sums.
-struct Moments {
-  float count = 0;
-  float first = 0;
-  float second = 0;
-
-  void add(const Moments& other) {
-    count += other.count;
-    first += other.first;
-    second += other.second;
-  }
-};
-
 /// Sums each row over `radius` cells either way, and transposes. Twice over, that is a box filter.
 Grid<Moments> summed_across(const Grid<Moments>& grid, std::size_t radius) {
   Grid<Moments> sums{grid.height, grid.width};
@@ -70,6 +57,11 @@ LightTables::LightTables(const TransferCurve& its_curve, unsigned depth, double 
   pieces = of_srgb;
 }
 
+Grid<Moments> box_sums(const Grid<Moments>& grid) {
+  const std::size_t radius = divide_up(std::max(grid.width, grid.height), 32);
+  return summed_across(summed_across(grid, radius), radius);
+}
+
 float gain_of(double stops) {
   return static_cast<float>(std::exp2(std::clamp(stops, -30.0, 30.0)));
 }
@@ -77,28 +69,25 @@ float gain_of(double stops) {
 // The guided filter (He, Sun and Tang, 2010), with the image as its own guide. In each window the
 // surroundings are slope * guide + level. A window whose variance is far below `edge_variance` is
 // flat, with a slope of 0, so its texture is lifted as one and keeps its contrast. A window on a
-// strong edge has a slope near 1. Each cell takes the mean of the windows that it lies in.
+// strong edge has a slope near 1. The variances are squared, unlike in the paper, or that slope would
+// fall short by enough to leave a halo. Each cell takes the mean of the windows that it lies in.
 Surroundings fit_surroundings(const Pixels& miniature, const LightTables& light, double exposure) {
-  constexpr float edge_variance = 0.04F;
-  constexpr std::size_t cells_for_each_of_radius = 32;
+  constexpr float edge_variance = 0.012F;
   const float gain = gain_of(exposure);
   auto grid = blocks_of<Moments>(miniature);
   gather(miniature, grid, [&](Moments& cell, std::array<unsigned, 3> colour) {
     const float largest = std::min(light.lights[std::ranges::max(colour)] * gain, 1.0F);
     cell.add({1, std::sqrt(largest), largest});
   });
-  const std::size_t radius = divide_up(std::max(grid.width, grid.height), cells_for_each_of_radius);
-  const auto box_filter = [&] { grid = summed_across(summed_across(grid, radius), radius); };
-
-  box_filter();
+  grid = box_sums(grid);
   for (Moments& window : grid.cells) {
     if (window.count == 0) continue;
     const float mean = window.first / window.count;
     const float variance = std::max(window.second / window.count - mean * mean, 0.0F);
-    const float slope = variance / (variance + edge_variance);
+    const float slope = variance * variance / (variance * variance + edge_variance * edge_variance);
     window = {1, slope, (1 - slope) * mean};
   }
-  box_filter();
+  grid = box_sums(grid);
   Surroundings map{grid.width, grid.height};
   std::ranges::transform(grid.cells, map.cells.begin(), [](const Moments& sum) {
     return sum.count == 0 ? pixel::Surrounding{1, 0}

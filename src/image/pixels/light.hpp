@@ -24,7 +24,7 @@ class LightTables {
   std::shared_ptr<const std::vector<pixel::SignalTable::Piece>> pieces;
 };
 
-/// With more stops than these, the shadows could overtake the brighter side of an edge.
+/// Near so many stops, the darker side of an edge catches up with the brighter.
 constexpr double most_shadows = 8;
 
 /// 2^stops, held to what a float can multiply and divide by.
@@ -60,6 +60,22 @@ template <class Cell>
 Grid<Cell> blocks_of(const Pixels& miniature) {
   return {divide_up(miniature.shape.width, 4), divide_up(miniature.shape.height, 4)};
 }
+
+/// A weight, and two sums.
+struct Moments {
+  float count = 0;
+  float first = 0;
+  float second = 0;
+
+  void add(const Moments& other) {
+    count += other.count;
+    first += other.first;
+    second += other.second;
+  }
+};
+
+/// Over a square about each cell, whose side is a twelfth of the grid's longer one.
+Grid<Moments> box_sums(const Grid<Moments>& grid);
 
 using Surroundings = Grid<pixel::Surrounding>;
 

@@ -59,6 +59,14 @@ struct Scratch {
   }
 };
 
+/// A wave has so few large images that a team for each would leave most of the GPU idle.
+unsigned parts_for(std::size_t scan_bytes) {
+  constexpr std::size_t least_split = 1 << 20;
+  constexpr std::size_t part_bytes = 384 << 10;
+  if (scan_bytes < least_split) return 1;
+  return static_cast<unsigned>(std::min<std::size_t>(scan_bytes / part_bytes, 64));
+}
+
 constexpr std::size_t record_bytes = sizeof(ImageTask) + sizeof(ImageOutcome) + sizeof(unsigned);
 
 class GpuDecoder final : public DeviceDecoder {
@@ -71,6 +79,7 @@ class GpuDecoder final : public DeviceDecoder {
         input_(describe_input(frame, decoder)) {
     scratch.scan_bytes = stuffed_.size();
     scratch.intervals = frame.intervals(input_.old_interval);
+    input_.parts = decoder.state.progressive_mode == 0 ? parts_for(stuffed_.size()) : 1;
     if (decoder.state.progressive_mode == 0) return;
     scans_ = read_scan_headers(frame, decoder, to_the_end_);
     scratch.intervals = scans_.back().first_interval + scans_.back().intervals();
@@ -78,7 +87,7 @@ class GpuDecoder final : public DeviceDecoder {
 
   [[nodiscard]] DeviceBytes bytes() const override {
     return {record_bytes + gpu::WaveMemory::tone_bytes(8) + padded(stuffed_.size()) +
-                padded(scans_.size() * sizeof(InputScan)),
+                padded(scans_.size() * sizeof(InputScan)) + padded(stretches() * sizeof(Stretch)),
             scratch.size()};
   }
   [[nodiscard]] unsigned variant() const override { return is_progressive() ? 1 : 0; }
@@ -97,6 +106,7 @@ class GpuDecoder final : public DeviceDecoder {
                       static_cast<unsigned>(stuffed_.size())};
     input_.old_scans = memory.send<InputScan>(scans_);
     input_.old_scan_count = static_cast<unsigned>(scans_.size());
+    input_.stretches = memory.scratch<Stretch>(stretches());
     return input_;
   }
 
@@ -110,6 +120,8 @@ class GpuDecoder final : public DeviceDecoder {
   Scratch scratch{frame};
 
  private:
+  [[nodiscard]] std::size_t stretches() const { return input_.parts > 1 ? input_.parts * part_stretches : 0; }
+
   Bytes file_;
   const Structure& structure_;
   Bytes to_the_end_ = structure_.image.subspan(structure_.first_scan_at);
@@ -220,6 +232,7 @@ void run_images(std::span<DeviceImage* const> images, kernels::Phase pass,
     if (encoder != nullptr) static_cast<Output&>(task) = encoder->place(memory, built_tables);
     (decoder != nullptr ? decoder->scratch : encoder->scratch()).place(task, memory);
     task.surface = image->surface;
+    wave.most_parts = std::max(wave.most_parts, task.parts);
     if (pass == kernels::fused_pass) task.tone = memory.send(image->brightener->table(8));
     wave.is_progressive =
         decoder != nullptr ? decoder->is_progressive() : encoder->is_progressive();

@@ -2,10 +2,10 @@
 // brightest quarter, each by a pixel's surroundings.
 //
 // It is *dark* if its mean is low, and *backlit* if the dark third is low beside a bright quarter.
-// A dark picture first takes the exposure that its highlights have room for. Then the least further
-// stops are found that bring the mean and the dark third far enough. They go to `lift` in a picture
-// that is dark all over, and to `shadows` in one that has bright parts. The aims lie well past the
-// thresholds, so a result needs nothing more.
+// A dark picture first takes the exposure that its highlights have room for. Then it takes the least
+// further stops that bring its mean far enough: as `lift` if it is dark all over, and as `shadows` if
+// it has bright parts. Last, more `shadows` bring the dark third far enough. The aims lie well past
+// the thresholds, so a result needs nothing more.
 #include "image/pixels/choosing/automatic.hpp"
 
 #include <cmath>
@@ -39,10 +39,17 @@ class Sketch {
   Sketch(const Pixels& miniature, const LightTables& light) : light_(light) {
     auto patches = blocks_of<Patch>(miniature);
     gather(miniature, patches, [](Patch& patch, auto colour) { patch.add(colour); });
+    Grid<Moments> lumas{patches.width, patches.height};
+    std::ranges::transform(patches.cells, lumas.cells.begin(), [](const Patch& patch) {
+      return Moments{static_cast<float>(patch.pixels), static_cast<float>(luma_of(patch.sums))};
+    });
+    const Grid<Moments> around = box_sums(lumas);
+    std::vector<float> own_lumas;
     for (std::size_t cell = 0; cell < patches.cells.size(); ++cell) {
       const auto& [pixels, sums] = patches.cells[cell];
       if (pixels == 0) continue;
-      Block block{static_cast<float>(luma_of(sums) / pixels), static_cast<unsigned>(cell)};
+      own_lumas.push_back(lumas.cells[cell].first / lumas.cells[cell].count);
+      Block block{around.cells[cell].first / around.cells[cell].count, static_cast<unsigned>(cell)};
       for (unsigned c = 0; c < 3; ++c) {
         const unsigned below = sums[c] / pixels;
         block.lights[c] = std::lerp(light.lights[below], light.lights[divide_up(sums[c], pixels)],
@@ -50,19 +57,14 @@ class Sketch {
       }
       blocks_.push_back(block);
     }
-    std::ranges::sort(blocks_, {}, [](const Block& block) { return std::pair(block.luma, block.cell); });
+    std::ranges::sort(blocks_, {}, [](const Block& block) { return std::pair(block.surroundings, block.cell); });
+    if (!is_empty()) spotlight_ = 255.0 * percentile_of(std::move(own_lumas), 0.99) / miniature.max_sample();
   }
 
   [[nodiscard]] bool is_empty() const { return blocks_.empty(); }
 
-  /// Whether a quarter of the picture is one dark colour, exactly: it was drawn, and not taken.
-  [[nodiscard]] bool has_flat_dark_ground() const {
-    const std::size_t quarter = blocks_.size() / 4;
-    for (std::size_t k = 0; quarter > 0 && k + quarter < 3 * quarter; ++k) {
-      if (blocks_[k].luma == blocks_[k + quarter].luma) return true;
-    }
-    return false;
-  }
+  /// The brightness of its brightest hundredth, such as a face in a dark studio.
+  [[nodiscard]] double spotlight() const { return spotlight_; }
 
   void weigh_shadows(const Surroundings& map, double exposure) {
     const float gain = gain_of(exposure);
@@ -102,73 +104,91 @@ class Sketch {
 
  private:
   struct Block {
-    float luma;
+    float surroundings;
     unsigned cell;
     std::array<float, 3> lights{};
     float shadow_weight = 0;
   };
 
   const LightTables& light_;
-  std::vector<Block> blocks_;  ///< The darkest first.
+  std::vector<Block> blocks_;  ///< Those in the darkest surroundings first.
+  double spotlight_ = 0;
 };
 
 /// The least stops, in sixteenths and up to `most`, that are enough.
 template <class IsEnough>
 double least_stops(double most, const IsEnough& is_enough) {
   constexpr double parts = 16;
-  const auto count = static_cast<unsigned>(most * parts);
+  const auto count = static_cast<unsigned>(std::max(most, 0.0) * parts);
   return count_leading(count, [&](unsigned k) { return !is_enough(k / parts); }) / parts;
 }
 
-/// What is not there cannot be lit: a night sky, or the ground of a dark screenshot.
-bool is_meant_to_be_dark(const Sketch& sketch, double room) {
+/// Whether much of it is exactly one dark value, with white or sharp marks on that: it was drawn.
+bool is_dark_screenshot(const ImageSurvey& survey, double white) {
+  const Histogram& histogram = survey.histogram;
+  const auto at = [&](unsigned value) { return value > histogram.max_sample() ? 0 : histogram.samples_at(value); };
+  bool has_flat_ground = false;
+  for (unsigned value = 0; value < histogram.max_sample() / 2; ++value)
+    has_flat_ground |= 10 * at(value) > histogram.samples() && at(value) > 8 * std::max(at(value - 1), at(value + 1));
+  if (!has_flat_ground || white > 0.001) return has_flat_ground;
+  const Pixels& miniature = survey.miniature;
+  std::size_t sharp = 0;
+  for (std::size_t y = 0; y < miniature.shape.height; y += 2) {
+    for (std::size_t x = 0; x < miniature.shape.width; x += 2)
+      sharp += 3 * std::abs(luma_of(miniature.colour(x, y)) - luma_of(miniature.colour(x + 1, y + 1))) > miniature.max_sample() ? 1 : 0;
+  }
+  return 64 * sharp > miniature.count() / 4;
+}
+
+/// Its highlights are full, and its shadows hold nothing that could be lit.
+bool is_night(const Sketch& sketch, double room) {
   constexpr double full_highlights = 3;
   constexpr double no_signal = 5;
-  if (room >= full_highlights) return false;
-  return sketch.after({.exposure = room}).darker_half < no_signal ||
-         (room < 1 && sketch.has_flat_dark_ground());
+  return room < full_highlights && sketch.after({.exposure = room}).darker_half < no_signal;
 }
 
 }  // namespace
 
 Adjustment choose_automatically(const ImageSurvey& survey, double max_stops, const LightTables& light) {
   constexpr double turned_white = 0.006;
+  constexpr double most_chosen_shadows = 5;
   Sketch sketch(survey.miniature, light);
   if (sketch.is_empty()) return {};
-  Figures before = sketch.after({});
-  // The sketch's mean is a little off in a textured picture.
-  const double bias = survey.histogram.summary().brightness - before.mean;
-  const bool is_dark = before.mean + bias < dark_mean;
+  const Figures before = sketch.after({});
+  const Measurement measured = survey.histogram.summary();
+  const bool is_dark = measured.brightness < dark_mean;
   if (!is_dark && before.dark >= before.least_dark()) return {};
-  const Histogram& histogram = survey.histogram;
-  const double white = histogram.summary().white;
-  const double room = white > turned_white ? 0 : headroom(histogram, light.curve, turned_white - white);
-  if (before.bright == 0 || is_meant_to_be_dark(sketch, room)) return {};
+  const double room = measured.white > turned_white ? 0 : headroom(survey.histogram, light.curve, turned_white - measured.white);
+  if (before.bright == 0 || is_night(sketch, room) || (room < 1.5 && is_dark_screenshot(survey, measured.white)))
+    return {};
 
-  const double mean_aim = is_dark ? ramp(before.bright, 80, 140, 115, 90) - bias : 0;
+  const double highlights = std::max(before.bright, 0.8 * sketch.spotlight());
+  const double mean_aim = is_dark ? ramp(highlights, 80, 140, 115, 90) : 0;
   Adjustment chosen;
   chosen.exposure = least_stops(std::min(room, max_stops), [&](double stops) {
     return sketch.after({.exposure = stops}).mean >= mean_aim;
   });
   sketch.weigh_shadows(fit_surroundings(survey.miniature, light, chosen.exposure), chosen.exposure);
 
-  const double evenness = std::round(16 * ramp(before.bright, 70, 130, 1, 0)) / 16;
-  const auto with_more = [&](double stops) {
-    Adjustment more = chosen;
-    more.lift = evenness * stops;
-    more.shadows = stops - more.lift;
-    return more;
+  const auto add_stops = [&](double evenness, const auto& is_enough) {
+    const auto with_more = [&](double stops) {
+      Adjustment more = chosen;
+      more.lift += evenness * stops;
+      more.shadows += (1 - evenness) * stops;
+      return more;
+    };
+    const double most = std::min(max_stops - chosen.exposure - chosen.lift - chosen.shadows,
+                                 (most_chosen_shadows - chosen.shadows) / (1 - evenness));
+    if (!is_enough(sketch.after(chosen)))
+      chosen = with_more(least_stops(most, [&](double stops) { return is_enough(sketch.after(with_more(stops))); }));
   };
-  const double dark_before = sketch.after(chosen).dark;
-  chosen = with_more(least_stops(std::min(max_stops - chosen.exposure, most_shadows), [&](double stops) {
-    const Figures after = sketch.after(with_more(stops));
-    const double least = after.least_dark();
-    return after.mean >= mean_aim &&
-           after.dark >= std::clamp(2.2 * dark_before, 1.2 * least, 1.7 * least);
-  }));
+  add_stops(std::round(ramp(highlights, 70, 130, 16, 0)) / 16, [&](const Figures& after) { return after.mean >= mean_aim; });
+  // The further the dark third fell short, the further it goes past the threshold.
+  const double margin = ramp(before.least_dark() - before.dark, 0, 15, 1.15, 1.55);
+  add_stops(0, [&](const Figures& after) { return after.dark >= margin * after.least_dark(); });
 
   // Exposure alone clips each channel by itself, which turns an orange lamp yellow.
-  const bool clips = chosen.exposure > headroom(histogram, light.curve, 0) || white > 0;
+  const bool clips = chosen.exposure > headroom(survey.histogram, light.curve, 0) || measured.white > 0;
   if (clips && chosen.exposure > 0 && chosen.lift + chosen.shadows == 0) {
     chosen.lift = 1 / steps_per_stop;
     chosen.exposure -= chosen.lift;

@@ -74,7 +74,7 @@ std::optional<Backdrop> find_backdrop(const Pixels& miniature) {
 double measure_noise(const Pixels& miniature) {
   constexpr std::size_t part_side = 16;
   constexpr unsigned least_cells = 24;
-  constexpr double smoother_share = 0.15;
+  constexpr double smoother_share = 0.12;
   // For normal noise: from the mean size of the twists at that percentile, to its deviation.
   constexpr double to_deviation = 1.375 / 2;
   constexpr double least_seen = 2;
