@@ -8,6 +8,7 @@ from pathlib import Path
 TABLE = [min(int(value * 1.2 + 0.5), 255) for value in range(256)]
 JPEG_QUALITY = 90
 TARGET = 110
+SENT_SIZE, SENT_QUALITY = 2048, 85
 
 
 def is_progressive(path: Path) -> bool:
@@ -48,6 +49,28 @@ def with_opencv_to_target(paths: tuple[Path, Path]) -> None:
     cv2.imwrite(str(paths[1]), cv2.LUT(image, table), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
 
 
+def with_opencv_clahe(paths: tuple[Path, Path]) -> None:
+    """The usual recipe for a dark photo, with a filter that reaches as far as cudakit's."""
+    import cv2
+
+    cv2.setNumThreads(1)
+    image = cv2.imread(str(paths[0]))
+    if image is None:
+        raise OSError(f"OpenCV cannot read {paths[0]}")
+    luma, *chroma = cv2.split(cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb))
+    lit = cv2.cvtColor(cv2.merge([cv2.createCLAHE(3).apply(luma), *chroma]), cv2.COLOR_YCrCb2BGR)
+    smooth = cv2.bilateralFilter(lit, 7, 25, 3)
+    cv2.imwrite(str(paths[1]), smooth, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+
+
+def with_vips(paths: tuple[Path, Path]) -> None:
+    os.environ["VIPS_CONCURRENCY"] = "1"
+    import pyvips  # After the fork, which its threads would not survive.
+
+    small = pyvips.Image.thumbnail(str(paths[0]), SENT_SIZE)
+    small.linear(1.2, 0, uchar=True).jpegsave(str(paths[1]), Q=SENT_QUALITY)
+
+
 def with_pillow(paths: tuple[Path, Path]) -> None:
     from PIL import Image
 
@@ -56,12 +79,13 @@ def with_pillow(paths: tuple[Path, Path]) -> None:
     image.point(table).save(paths[1])
 
 
-PEERS = {"opencv": with_opencv, "opencv-target": with_opencv_to_target, "pillow": with_pillow}
+PEERS = {"opencv": with_opencv, "opencv-target": with_opencv_to_target, "opencv-clahe": with_opencv_clahe, "vips": with_vips, "pillow": with_pillow}
 
 
 def main() -> None:
     peer, source, target = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
-    __import__("PIL.Image" if peer == "pillow" else "cv2")  # Once, before the fork.
+    if peer != "vips":
+        __import__("PIL.Image" if peer == "pillow" else "cv2")  # Once, before the fork.
     suffix = "".join(sys.argv[4:])
     jobs = [
         (path, target / (path.stem + (suffix or path.suffix))) for path in sorted(source.iterdir())

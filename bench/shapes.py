@@ -1,10 +1,12 @@
 """Batches of each shape, as whole processes, beside nvJPEG, OpenCV and a plain copy."""
 
+import importlib.util
 import json
 import os
 import random
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,13 +30,18 @@ def save_photos(folder: Path) -> None:
 
 
 def save_camera_files(folder: Path) -> None:
-    """Tiled, not enlarged, so that they have a photo's detail in every block."""
+    """Tiled, not enlarged, so that they have a photo's detail in every block.
+
+    The first has stray bytes after its last block, as some cameras leave.
+    """
     for k, photo in enumerate(photos()):
         Image.fromarray(np.tile(np.asarray(photo), (4, 3, 1))[:3000, :4000]).save(
             folder / f"{k}.jpg",
             quality=90 + 2 * (k % 4),
             subsampling=FULL_CHROMA_ROWS if k % 2 else HALF_CHROMA_ROWS,
         )
+    whole = (folder / "0.jpg").read_bytes()
+    (folder / "0.jpg").write_bytes(whole[:-2] + bytes(range(1, 13)) + whole[-2:])
 
 
 def save_crops(folder: Path, width: int, height: int, suffix: str) -> None:
@@ -109,18 +116,45 @@ def contest(title: str, work: Workload, peers: dict[str, Command], options: str 
         print(f"      {min(theirs) / ours:5.2f}x {name} ({min(theirs):.2f} s)", flush=True)
 
 
-def jpeg() -> None:
+def beside_nvjpeg(counts: dict[str, int]) -> None:
     if not has_gpu():
         print("skipped: there is no GPU")
         return
     with tempfile.TemporaryDirectory() as folder:
         peer = build_nvjpeg_peer(Path(folder))
-        for shape, count in ("3 MP", 4096), ("12 MP", 1024), ("500x375.jpg", 40_000):
+        for shape, count in counts.items():
             with originals(shape) as files, workload(files, count) as work:
                 peers = {"a copy": copy_command(work), **nvjpeg_commands(peer, work)}
-                contest(
-                    shape, work, peers | ({"OpenCV": work.peer("opencv")} if count == 4096 else {})
-                )
+                if shape == "3 MP":
+                    peers["OpenCV"] = work.peer("opencv")
+                contest(shape, work, peers)
+
+
+def jpeg() -> None:
+    beside_nvjpeg({"3 MP": 4096, "500x375.jpg": 40_000})
+
+
+def camera() -> None:
+    beside_nvjpeg({"12 MP": 1024})
+
+
+def shared_gpu() -> None:
+    """Another program holds all but 700 MiB of the GPU."""
+    if not has_gpu() or importlib.util.find_spec("cupy") is None:
+        print("skipped: it needs a GPU, and CuPy")
+        return
+    script = (
+        "import cupy; free, _ = cupy.cuda.runtime.memGetInfo();"
+        " cupy.cuda.runtime.malloc(free - (700 << 20)); print(flush=True); input()"
+    )
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", script], stdin=pipe, stdout=pipe) as holder:
+        if holder.stdout is None or not holder.stdout.readline():
+            raise SystemExit("the GPU's memory could not be taken")
+        try:
+            compare_devices("photos", samples("photos"), 256, ["auto", "gpu", "cpu"])
+        finally:
+            holder.communicate(b"\n")
 
 
 def everyday() -> None:

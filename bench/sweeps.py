@@ -65,7 +65,8 @@ def programs(folder: Path) -> None:
         start = time.perf_counter()
         rows = sweep(f"{path} --run")
         print(f"sweep {path.name} --run: {time.perf_counter() - start:.1f} s, {len(rows)} rows")
-        if not shutil.which("ncu"):
+        # blur.cu uses managed memory, so ncu's time for it includes the page faults.
+        if kernel == "blur" or not shutil.which("ncu"):
             continue
         own = next(row for row in rows if row["original"] and row["kernel"].startswith(kernel))
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Paints assets/lake.jpg, the underexposed landscape that the README brightens."""
+"""Paints assets/lake.jpg, the backlit landscape that the README brightens."""
 
 from pathlib import Path
 from typing import TypeAlias
@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 Field: TypeAlias = NDArray[np.float64]
 WIDTH, HEIGHT, SHORE = 2400, 1600, 930  # Twice the final size, for smooth edges.
+SKY_OVER_LAND = 12  # The camera exposed for the sky.
 LARCH, SPRUCE = (210, 115, 12), (20, 48, 20)
 RANDOM = np.random.default_rng(7)
 LATTICE = RANDOM.uniform(-1, 1, (256, 256))
@@ -78,7 +79,8 @@ def with_lake(scene: Field) -> Field:
     down, x = np.mgrid[0 : HEIGHT - SHORE, 0:WIDTH].astype(float)
     ripple = noise((x - WIDTH / 2) / (down + 90), 9000 / (down + 90), 3)
     rows = np.clip(SHORE - 1 - 1.2 * down + ripple * (2 + down / 45), 0, SHORE - 1).astype(int)
-    mirror = sum(scene[np.maximum(rows - blur, 0), x.astype(int)] for blur in range(8)) / 10
+    dim = np.where(scene.max(axis=2, keepdims=True) > 5, scene / 4, scene)  # Water reflects little.
+    mirror = sum(dim[np.maximum(rows - blur, 0), x.astype(int)] for blur in range(8)) / 10
     water = mix(mirror, (0.005, 0.06, 0.08), 0.2 + down / 1900)
     water = mix(water, (0.2, 0.28, 0.36), np.exp(-down / 9) * (0.4 + 0.2 * ripple))  # A breeze.
     return np.vstack([scene, water])
@@ -89,7 +91,8 @@ if __name__ == "__main__":
     cloud = noise((across - 1.3) / (up + 0.25), 3 / (up + 0.25), 7)
     sky = mix((1.15, 0.86, 0.6), (0.11, 0.35, 0.88), 0.2 + 0.85 * up - 0.12 * across)
     sky = mix(sky, mix((2.0, 1.15, 0.75), (0.75, 0.6, 0.7), cloud - 0.2), 0.15 + 0.9 * cloud)
+    sky *= SKY_OVER_LAND
     mountains(sky)
-    light = np.clip(0.086 * with_lake(forest(sky)), 0, 1)
+    light = np.clip(0.055 * with_lake(forest(sky)), 0, 1)
     image = Image.fromarray(np.rint(255 * light ** (1 / 2.2)).astype(np.uint8)).reduce(2)
     image.save(Path(__file__).resolve().parents[1] / "assets/lake.jpg", quality=90, optimize=True)

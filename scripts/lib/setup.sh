@@ -14,8 +14,8 @@ test_library_packages=(libgtest-dev zlib1g-dev)
 build_packages=(ccache cmake fonts-roboto-unhinted g++ ninja-build "${library_packages[@]}")
 packaging_packages=(dpkg-dev file)
 clang_packages=(clang-22 libclang-rt-22-dev)
-test_packages=("${test_library_packages[@]}" libavif-bin libheif-examples libtiff-tools python3-pil
-  python3-png python3-pytest python3-venv strace time webp zstd)
+test_packages=("${test_library_packages[@]}" ffmpeg libavif-bin libheif-examples libimage-exiftool-perl
+  libtiff-tools python3-pil python3-png python3-pytest python3-venv strace time webp zstd)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then

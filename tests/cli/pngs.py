@@ -20,16 +20,18 @@ ADAM7 = [
 ]
 
 
-def adjusted(samples, depth, factor=1.0, offset=0.0, gamma=1.0, exposure=0.0, lift=0.0):
+def adjusted(samples, depth, factor=1.0, offset=0.0, gamma=1.0, exposure=0.0, lift=0.0, **local):
     """The contract's formula. The last axis is the channels; alpha is left alone."""
+    assert not any(local.values()), "shadows and denoising have no formula for one pixel"
     top = 2**depth - 1
     v = samples.astype(float)
     if exposure or lift:
         v = v / top
         v = np.where(v <= 0.04045, v / 12.92, ((v + 0.055) / 1.055) ** 2.4) * 2.0**exposure
         if lift:
-            v, g = np.minimum(v, 1), 2.0**lift
-            v = g * v / (1 + (g - 1) * v)
+            largest = v[..., :3].max(axis=2, keepdims=True) if is_colour(samples) else v
+            g, held = 2.0**lift, np.minimum(largest, 1)
+            v = v / np.maximum(largest, 1) * g / (1 + (g - 1) * held)
         v = np.where(v <= 0.0031308, v * 12.92, 1.055 * v ** (1 / 2.4) - 0.055) * top
     if gamma != 1:
         v = top * (v / top) ** (1 / gamma)
@@ -37,6 +39,10 @@ def adjusted(samples, depth, factor=1.0, offset=0.0, gamma=1.0, exposure=0.0, li
     if samples.ndim == 3 and samples.shape[2] in (2, 4):
         result[..., -1] = samples[..., -1]
     return result
+
+
+def is_colour(samples):
+    return samples.ndim == 3 and samples.shape[2] >= 3
 
 
 def chunk(kind, data=b""):

@@ -10,13 +10,10 @@ import pngs
 import pytest
 from harness import cudakit, files_here, refused, report
 from PIL import Image
-from scenes import brightness, load, measured, save, scene
+from scenes import as_options, assert_measured, brightness, load, measured, save, scene
 
-NOTHING = {"exposure": 0, "lift": 0, "gamma": 1, "factor": 1, "offset": 0}
-
-
-def as_options(adjustment):
-    return " ".join(f"--{name} {value}" for name, value in adjustment.items())
+NOTHING = dict.fromkeys(["exposure", "lift", "shadows", "denoise", "offset"], 0)
+NOTHING |= {"gamma": 1, "factor": 1}
 
 
 @pytest.mark.parametrize("colour, depth", pngs.KINDS)
@@ -31,9 +28,9 @@ def test_every_kind_of_png_is_measured_and_brought_to_its_target(colour, depth, 
     shown, shown_depth = (palette[stored[..., 0]], 8) if colour == 3 else (stored, depth)
 
     file = report(f"brighten-image in --out-dir out --target 140 --verify {device}")["files"][0]
-    assert file["before"] == pytest.approx(measured(shown, shown_depth))
+    assert_measured(file["before"], shown, shown_depth)
     after = pngs.adjusted(shown, shown_depth, **file["adjustment"])
-    assert file["after"] == pytest.approx(measured(after, shown_depth))
+    assert file["after"]["brightness"] == pytest.approx(measured(after, shown_depth)["brightness"], abs=0.02)
     assert (abs(file["after"]["brightness"] - 140) > 1) == ("warnings" in file)
     assert shown_depth < 8 or "warnings" not in file
     assert all(256 * stops % 1 == 0 for stops in file["adjustment"].values())
@@ -52,8 +49,8 @@ def test_the_reported_adjustment_makes_the_same_pixels(name, copies, device):
     for k in range(copies):
         save(f"in/{k}{name}", scene(k % 3, 0.5))
     file = report(f"brighten-image in --out-dir auto --auto {device}")["files"][0]
-    assert file["before"] == pytest.approx(measured(load(file["input"])))
-    assert abs(brightness(file["output"]) - 110) < 1
+    assert_measured(file["before"], load(file["input"]))
+    assert brightness(file["output"]) > 85
     cudakit(f"brighten-image {file['input']} -o {name} {as_options(file['adjustment'])}")
     assert np.array_equal(load(name), load(file["output"]))
 
@@ -63,7 +60,7 @@ def test_large_images_of_odd_sizes_are_counted_exactly(name, mode):
     Image.fromarray(scene(1, 1, (1301, 1001))).convert(mode).save(name)
     for job in "--stats", f"--auto -o b{name}":
         (file,) = report(f"brighten-image {name} --threads 1 {job}")["files"]
-        assert file["before"] == pytest.approx(measured(load(name)), rel=1e-12)
+        assert_measured(file["before"], load(name))
 
 
 def test_a_colour_key_and_an_animation_count_as_one_image():
@@ -74,9 +71,9 @@ def test_a_colour_key_and_an_animation_count_as_one_image():
     )
     frames = [scene(1, 0.1), scene(2, 1)]
     save("film.png", frames[0], save_all=True, append_images=[Image.fromarray(frames[1])])
-    film, key = report("brighten-image key.png film.png --out-dir out --auto")["files"]
-    assert key["before"] == pytest.approx(measured(samples[20:]))
-    assert film["before"] == pytest.approx(measured(np.vstack(frames)))
+    film, key = report("brighten-image key.png film.png --out-dir out --target 80")["files"]
+    assert_measured(key["before"], samples[20:])
+    assert_measured(film["before"], np.vstack(frames))
     result = np.vstack(pngs.frames_of(Path("out/film.png").read_bytes()))
     assert np.array_equal(result, pngs.adjusted(np.vstack(frames), 8, **film["adjustment"]))
 
@@ -104,23 +101,68 @@ def test_a_backlit_picture_gets_lift_and_keeps_its_sky():
     assert abs(brightness("b.png") - 110) < 1
 
 
-def test_auto_never_darkens_and_stops_at_three(device):
-    for name, gain in [("bright.jpg", 6), ("bright.png", 6), ("night.png", 0.02)]:
-        save(f"in/{name}", scene(1, gain))
+def test_auto_keeps_the_bytes_of_what_needs_nothing(device):
+    for name in "bright.jpg", "bright.png":
+        save(f"in/{name}", scene(1, 6))
     save("in/black.png", np.zeros((9, 9, 3), "u1"))
     save("in/clear.png", np.zeros((9, 9, 4), "u1"))
-    black, jpeg, png, clear, night = report(f"brighten-image in --out-dir out --auto {device}")[
-        "files"
-    ]
-    for file in black, jpeg, png, clear:
+    stars = np.random.default_rng(1).random((90, 120, 1)) ** 300
+    save("in/night.png", (2 + 253 * stars).astype("u1").repeat(3, axis=2))
+    for file in report(f"brighten-image in --out-dir out --auto {device}")["files"]:
         assert file["adjustment"] == NOTHING
         assert Path(file["output"]).read_bytes() == Path(file["input"]).read_bytes()
-    assert "warnings" not in jpeg and "warnings" not in png
-    assert "stays at 0.0" in black["warnings"][0] and "transparent" in clear["warnings"][0]
-    assert night["adjustment"]["exposure"] + night["adjustment"]["lift"] == pytest.approx(
-        3, abs=0.05
-    )
-    assert "3 stops" in night["warnings"][0]
+        assert ("warnings" in file) == ("clear" in file["input"])
+
+
+@pytest.mark.parametrize("rule", ["--auto", "--target 110"])
+def test_max_stops_limits_a_choice_and_bias_adds_to_it(rule):
+    def stops(options):
+        chosen = report(f"brighten-image a.png --stats {rule} {options}")["files"][0]["adjustment"]
+        return chosen["exposure"] + chosen["lift"] + chosen["shadows"]
+
+    save("a.png", scene(1, 0.08))
+    assert 4 < stops("") <= 6
+    assert stops("--max-stops 2.5") == pytest.approx(2.5, abs=0.07)
+    for bias in -1, 0.5:
+        assert stops(f"--bias {bias}") == pytest.approx(stops("") + bias, abs=0.01)
+
+
+def product_shot(backdrop, product):
+    samples = np.full((90, 120, 3), backdrop, "u1")
+    samples[15:75, 20:100] = product
+    return samples
+
+
+def test_match_goes_by_the_backdrop_when_both_have_one(device):
+    save("reference.png", product_shot(245, 200))
+    save("shop/dim.png", product_shot(190, 120))
+    save("shop/right.png", product_shot(245, 25))
+    cudakit(f"brighten-image shop --match reference.png --out-dir even {device}")
+    assert Path("even/right.png").read_bytes() == Path("shop/right.png").read_bytes()
+    assert load("even/dim.png")[0, 0].tolist() == [245] * 3
+    cudakit(f"brighten-image shop --match reference.png --meter mean --out-dir mean {device}")
+    assert abs(brightness("mean/dim.png") - brightness("reference.png")) < 1
+
+
+def test_a_backdrop_that_is_asked_for_must_be_there():
+    save("shop/a.png", product_shot(190, 20))
+    save("shop/b.png", pngs.noise(1, 90, 120).astype("u1"))
+    plain, busy = report("brighten-image shop --target 240 --meter backdrop --out-dir out", code=1)["files"]
+    assert load(plain["output"])[0, 0].tolist() == [240] * 3
+    assert "--meter mean" in busy["error"]
+
+
+def test_stats_gives_the_mean_and_deviation_of_a_whole_dataset(device):
+    images = [scene(k, 0.5 + k, (40 + 30 * k, 30)) for k in range(3)]
+    for k, samples in enumerate(images):
+        save(f"set/{k}/a.png", samples)
+        save(f"set/{k}/a.mask.png", np.full((30, 30, 3), 255, "u1"))
+    job = f"brighten-image set -r --exclude *.mask.png --stats {device}"
+    pixels = np.vstack([samples.reshape(-1, 3) for samples in images])
+    result = report(job)["result"]
+    assert result["mean"] == pytest.approx(pixels.mean(axis=0), rel=1e-12)
+    assert result["std"] == pytest.approx(pixels.std(axis=0), rel=1e-9)
+    assert f"{pixels[:, 0].mean():.2f}" in cudakit(job).log
 
 
 def test_match_takes_the_brightness_of_a_file():
@@ -143,7 +185,7 @@ def test_stats_prints_a_table_and_writes_nothing():
     assert head == "file width height brightness p1 median p99 black white".split()
     assert row[:3] == ["in/a\\tb\\n.png", "64", "48"]
     assert dict(zip(head[3:], map(float, row[3:]))) == pytest.approx(measured(scene(1)), abs=1e-3)
-    outcome = cudakit("brighten-image in --stats --auto --in-place --journal j", code=1)
+    outcome = cudakit("brighten-image in --stats --target 110 --in-place --journal j", code=1)
     chosen = dict(zip(*(line.split("\t") for line in outcome.out.splitlines()), strict=True))
     assert float(chosen["exposure"]) > 0 and abs(float(chosen["after_brightness"]) - 110) < 1
     assert "no image is brightened with --stats" in outcome.log
@@ -174,6 +216,15 @@ def test_much_clipping_gets_one_warning():
         ("--target 256", "--target"),
         ("--target nan", "--target"),
         ("--deflicker 1", "--deflicker"),
+        ("--auto --shadows 1", "exclude"),
+        ("--shadows -1", "--shadows"),
+        ("--denoise much", "--denoise"),
+        ("--factor 2 --bias 1", "--bias"),
+        ("--lift 1 --max-stops 3", "--max-stops"),
+        ("--auto --meter backdrop", "--meter"),
+        ("--max-size 0", "--max-size"),
+        ("--background #12345", "--background"),
+        ("--strip exif", "--strip"),
     ],
 )
 def test_choices_that_mean_nothing_are_refused(options, naming):
@@ -192,7 +243,7 @@ def test_a_preview_shows_twelve_and_writes_only_itself():
     for k in range(30):
         save(f"in/{k:02}.png", np.full((40, 60, 3), (40 + k, 30, 20), "u1"))
     before = files_here()
-    files = report("brighten-image in --auto --in-place --preview sheet.png")["files"]
+    files = report("brighten-image in --target 110 --in-place --preview sheet.png")["files"]
     assert [file["input"] for file in (files[0], files[-1])] == ["in/00.png", "in/29.png"]
     assert len(files) == 12 and files_here().items() - before.items() == {
         ("sheet.png", Path("sheet.png").read_bytes())

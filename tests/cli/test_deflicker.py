@@ -114,18 +114,31 @@ def test_a_transparent_frame_darkens_no_other():
     assert brightness("out/Shot 3.png") == pytest.approx(expected, abs=0.5)
 
 
+def test_a_passing_object_causes_no_flash(device):
+    for k in range(21):
+        samples = scene(1, 2, (120, 80))
+        if 8 <= k < 12:
+            samples[30:, 25 * k - 200 :][:, :45] = 6
+        save(f"frames/{k}.png", samples)
+    cudakit(f"brighten-image frames --deflicker 9 --out-dir out {device}")
+    skies = [load(f"out/{k}.png")[:30].mean() for k in range(21)]
+    assert np.ptp(skies) < 1
+
+
+@pytest.mark.parametrize("second_scene", [1, 5])
+def test_a_cut_causes_no_ramp(second_scene):
+    for k in range(24):
+        save(f"frames/{k}.png", scene(1, 2) if k < 12 else scene(second_scene, 0.3))
+    files = report("brighten-image frames --deflicker 9 --stats")["files"]
+    assert [file["adjustment"]["exposure"] for file in files] == [0] * 24
+
+
 def test_what_cannot_be_right_is_refused():
     names = film(5)
     refused(
         "brighten-image frames --deflicker 3 --in-place --shard 1/2 --journal j",
         code=2,
         naming="--shard",
-    )
-    refused(
-        "brighten-image - -o - --deflicker 3",
-        stdin=Path(names[0]).read_bytes(),
-        code=2,
-        naming="twice",
     )
     assert "too few" in cudakit("brighten-image --deflicker 3 --out-dir few", *names[:2]).log
     before = files_here()

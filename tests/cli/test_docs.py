@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import BINARY, SOURCE, cudakit, unsanitized
+from pictures import tool
 
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
 
@@ -33,6 +34,10 @@ def test_the_commands_run(page, device, monkeypatch):
     os.symlink(BINARY, "build/cudakit")
     monkeypatch.setenv("PATH", f"{os.path.abspath('build')}:{os.environ['PATH']}")
     for line in commands_in(page):
+        if line.startswith("ffmpeg"):
+            if not shutil.which("ffmpeg"):
+                continue
+            tool("ffmpeg -f lavfi -i testsrc=duration=1:size=160x120 in.mp4")
         if "cpu" in device and "cudakit sweep" in line:
             if ".cu" in line and not shutil.which("nvcc"):
                 continue
@@ -53,11 +58,11 @@ def test_the_tutorial_quotes_the_real_kernels():
     def unindented(code):
         return "".join(f"\n{line.strip()}" for line in code.splitlines()) + "\n"
 
-    ladder = [unindented(path.read_text()) for path in (SOURCE / "kernels/ladder").iterdir()]
+    kernels = [unindented(path.read_text()) for path in (SOURCE / "kernels").rglob("*.*")]
     quotes = re.findall(r"^```cpp\n(.*?)^```", TUTORIAL, re.MULTILINE | re.DOTALL)
     assert "c[i] = a[i] + b[i]" in quotes[0] and "<<<grid, block" in quotes[1]
     for quote in quotes:
-        assert any(unindented(quote) in source for source in ladder), quote
+        assert any(unindented(quote) in source for source in kernels), quote
 
 
 def test_the_tutorial_shows_what_its_dry_runs_print():

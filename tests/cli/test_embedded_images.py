@@ -97,8 +97,9 @@ def test_photoshops_thumbnail_and_the_greatest_sample_in_a_tiff(compression):
 @pytest.mark.parametrize(
     "kinds", ["PNG PNG", "JPEG JPEG", "BMP BMP", "WEBP WEBP", "TIFF TIFF", "JPEG PNG", "PNG PPM"]
 )
-def test_frames_on_a_pipe_are_refused(kinds):
+def test_joined_files_are_refused(kinds):
     exif = Image.Exif()
     exif[0x010F] = "a maker"
     film = b"".join(encoded(grey(), kind, exif=exif.tobytes()) for kind in kinds.split())
-    refused("brighten-image - -o -", stdin=film, code=1, naming="a second image")
+    Path("film").write_bytes(film)
+    refused("brighten-image film -o -", code=1, naming="a second image")

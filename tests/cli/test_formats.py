@@ -79,7 +79,8 @@ def test_what_would_be_misread_is_refused(file, naming):
 
 
 def test_a_pnm_of_several_images_is_refused():
-    refused("brighten-image - -o -", stdin=b"P5 1 1 255\na\n" * 2, code=1, naming="several images")
+    Path("a.pgm").write_bytes(b"P5 1 1 255\na\n" * 2)
+    refused("brighten-image a.pgm -o -", code=1, naming="several images")
 
 
 def test_pnm_keeps_its_depth_and_comments():

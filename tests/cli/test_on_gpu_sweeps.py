@@ -35,6 +35,12 @@ def test_every_reduction_is_checked_and_timed(op):
     assert [row["status"] for row in rows] == ["ok"] * 4 and all(row["median_ms"] for row in rows)
 
 
+@pytest.mark.parametrize("stage", ["shadows", "denoise", "resize"])
+def test_a_pixel_stage_is_checked_and_timed(stage):
+    rows = report(f"sweep {stage} --blocks 33,256,1024 --max-time 0.1")["rows"]
+    assert [row["status"] for row in rows] == ["ok"] * 3 and all(row["median_ms"] for row in rows)
+
+
 def test_a_problem_too_large_is_invalid():
     rows = report("sweep add --n 1e12,1e6 --blocks 256")["rows"]
     assert [row["status"] for row in rows] == ["invalid", "ok"] and "memory" in rows[0]["reason"]

@@ -172,8 +172,14 @@ void check_scan_reader(unsigned count, unsigned longest_side) {
 }
 
 void check_large_jpeg(gpu::CodecDevice& device) {
-  const Files files{plain_jpeg(3333, 2531)};
+  // Several blocks share a scan of this size.
+  Files files(2, plain_jpeg(3333, 2531));
+  ASSERT_GT(files[0].size(), 1 << 20);
+  files[1].insert(files[1].end() - 2, 20, 'x');
   EXPECT_EQ(expect_the_same_unless_declined(take_both_routes(device, files, tones, {}, pool())), 0);
+  Files damaged(8, files[0]);
+  for (std::size_t seed = 0; seed < damaged.size(); ++seed) damage_jpeg(damaged[seed], seed);
+  EXPECT_GT(expect_the_same_unless_declined(take_both_routes(device, damaged, tones, {}, pool())), 0);
   // The flat one has runs of blocks that are too long for one symbol.
   const Files progressive{plain_jpeg(1111, 831, true), plain_jpeg(2100, 1500, true, 2000)};
   EXPECT_EQ(expect_the_same_pixels_unless_declined(
