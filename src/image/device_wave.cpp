@@ -97,7 +97,9 @@ pixel::View view_of(const pixel::Surface& surface) {
 
 /// One launch of a stage, for each step whose two views have their memory.
 std::vector<kernels::ToneEffect> launch(const std::vector<Step*>& steps, WaveMemory& memory) {
-  pixel::TileWave wave{.images = static_cast<unsigned>(steps.size()), .stage = steps[0]->stage};
+  pixel::TileWave wave{};
+  wave.images = static_cast<unsigned>(steps.size());
+  wave.stage = steps[0]->stage;
   auto* effects = memory.zeros<kernels::ToneEffect>(steps.size());
   std::vector<pixel::Task> tasks;
   std::vector<unsigned> first_tiles;

@@ -106,7 +106,7 @@ def test_auto_keeps_the_bytes_of_what_needs_nothing(device):
         save(f"in/{name}", scene(1, 6))
     save("in/black.png", np.zeros((9, 9, 3), "u1"))
     save("in/clear.png", np.zeros((9, 9, 4), "u1"))
-    stars = np.random.default_rng(1).random((90, 120, 1)) ** 300
+    stars = np.random.default_rng(1).random((600, 900, 1)) ** 1000
     save("in/night.png", (2 + 253 * stars).astype("u1").repeat(3, axis=2))
     for file in report(f"brighten-image in --out-dir out --auto {device}")["files"]:
         assert file["adjustment"] == NOTHING
@@ -162,7 +162,7 @@ def test_stats_gives_the_mean_and_deviation_of_a_whole_dataset(device):
     result = report(job)["result"]
     assert result["mean"] == pytest.approx(pixels.mean(axis=0), rel=1e-12)
     assert result["std"] == pytest.approx(pixels.std(axis=0), rel=1e-9)
-    assert f"{pixels[:, 0].mean():.2f}" in cudakit(job).log
+    assert f"{pixels[:, 0].mean():.3f}" in cudakit(job).log
 
 
 def test_match_takes_the_brightness_of_a_file():

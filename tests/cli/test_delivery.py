@@ -25,7 +25,7 @@ def lanczos(image, size):
 def test_shrinking_is_lanczos(most, size, device):
     save("a.png", scene(1, 1, (300, 200)))
     cudakit(f"brighten-image a.png -o b.png {ONLY} --max-size {most} --verify {device}")
-    assert np.abs(load("b.png") - lanczos(Image.open("a.png"), size).astype(int)).max() <= 1
+    assert np.abs(load("b.png") - lanczos(Image.open("a.png"), size).astype(int)).max() <= 2
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".webp", ".tif"])

@@ -55,7 +55,7 @@ def test_shadows_leave_no_halo_and_no_grey_black():
     samples[10:20, 10:20] = 0
     after = result(samples, "--shadows 3")
     row = after[200, :, 0]
-    assert row[0] > 70 and np.ptp(row[:200]) <= 8 and np.ptp(row[200:]) <= 3
+    assert row[0] > 70 and np.ptp(row[:197]) <= 3 and np.ptp(row[200:]) <= 3
     assert not after[10:20, 10:20].any()
 
 
@@ -135,7 +135,7 @@ def test_hidden_colours_do_not_leak_into_visible_ones():
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".bmp"])
 def test_a_palette_is_kept_by_lift_and_refused_in_place_by_shadows(suffix):
     image = Image.fromarray(backlit()).quantize(200)
-    image.save(name := f"a{suffix}")
+    image.save(name := f"palette{suffix}")
     shown = np.asarray(image.convert("RGB"))
     cudakit(f"brighten-image {name} -o c{suffix} --lift 2")
     assert Image.open(f"c{suffix}").mode == "P"
@@ -176,6 +176,15 @@ def test_an_animation_does_not_flicker(suffix):
 
 def test_a_journal_tells_these_jobs_apart():
     save("in/a.png", backlit())
-    for options in "--shadows 1", "--shadows 1 --denoise 3", "--shadows 1 --denoise 3 --max-size 99":
-        job = f"brighten-image in --out-dir out --journal j {options}"
-        assert [report(job)["files"][0]["status"] for _ in range(2)] == ["ok", "skipped"]
+    job = "brighten-image in --out-dir out --journal j --shadows 1"
+    assert [report(job)["files"][0]["status"] for _ in range(2)] == ["ok", "skipped"]
+    for more in "--denoise 3", "--max-size 99", "--strip gps", "--background white":
+        assert "another job" in cudakit(f"{job} {more}", code=2).log
+
+
+def test_a_low_key_portrait_keeps_its_dark_ground():
+    samples = scene(1, 0.15, (160, 120))
+    samples[40:70, 60:85] = (200, 150, 120)
+    lit = result(samples, "--auto")
+    assert samples.mean() + 10 < lit.mean() < 80
+    assert np.array_equal(result(lit, "--auto"), lit)

@@ -33,7 +33,8 @@ def tags_of(name):
 
 def places_in(name):
     words = "gps", "latitude", "longitude", "altitude", "location", "city"
-    found = [key for key in tags_of(name) if any(word in key.lower() for word in words)]
+    keys = [key.lower() for key in tags_of(name) if not key.startswith("ICC")]
+    found = [key for key in keys if any(word in key for word in words)]
     return found + [PLACE] * Path(name).read_bytes().count(PLACE.encode())
 
 
@@ -54,14 +55,15 @@ def test_no_location_is_left_and_the_credit_is(source, target, device):
     cudakit(f"brighten-image {located(f'a{source}')} -o b{target} --strip gps {device}")
     assert places_in(f"b{target}") == []
     tags = tags_of(f"b{target}")
-    assert (tags["EXIF:Artist"], tags["XMP:Rights"]) == ("Studio", "Reserved")
+    assert tags["EXIF:Artist"] == "Studio"
+    assert tags.get("XMP:Rights") == ("Reserved" if source == target else None)
     assert "ExifTool:Warning" not in tags
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif"])
 def test_a_file_that_needs_no_brightening_loses_only_its_location(suffix, device):
     before = load(located(name := f"a{suffix}"))
-    cudakit(f"brighten-image {name} --in-place --factor 1 --strip gps {device}")
+    cudakit(f"brighten-image {name} --in-place --factor 1 --strip gps --yes {device}")
     assert places_in(name) == [] and np.array_equal(load(name), before)
     stripped = Path(name).read_bytes()
     cudakit(f"brighten-image {name} --in-place --factor 1 --strip gps {device}")

@@ -1,5 +1,5 @@
-// A picture is judged by three figures: its mean brightness, and that of its darkest third and its
-// brightest quarter, each by a pixel's surroundings.
+// A picture is judged by its mean brightness, by that of its darkest third and its brightest
+// quarter, each by a pixel's surroundings, and by that of its brightest spot.
 //
 // It is *dark* if its mean is low, and *backlit* if the dark third is low beside a bright quarter.
 // A dark picture first takes the exposure that its highlights have room for. Then it takes the least
@@ -28,7 +28,10 @@ struct Figures {
   double dark = 0;
   double darker_half = 0;
   double bright = 0;
+  double spot = 0;  ///< Where its brightest hundredth begins.
 
+  /// From 0 to 1: how far a small part, such as a face in a studio, outshines all the rest.
+  [[nodiscard]] double low_key() const { return ramp(spot / std::max(bright, 1.0), 1.6, 2, 0, 1); }
   /// Deep shadows look right in a dim scene, and wrong beside a bright sky.
   [[nodiscard]] double least_dark() const { return ramp(bright, 140, 190, 10, 44); }
 };
@@ -44,11 +47,9 @@ class Sketch {
       return Moments{static_cast<float>(patch.pixels), static_cast<float>(luma_of(patch.sums))};
     });
     const Grid<Moments> around = box_sums(lumas);
-    std::vector<float> own_lumas;
     for (std::size_t cell = 0; cell < patches.cells.size(); ++cell) {
       const auto& [pixels, sums] = patches.cells[cell];
       if (pixels == 0) continue;
-      own_lumas.push_back(lumas.cells[cell].first / lumas.cells[cell].count);
       Block block{around.cells[cell].first / around.cells[cell].count, static_cast<unsigned>(cell)};
       for (unsigned c = 0; c < 3; ++c) {
         const unsigned below = sums[c] / pixels;
@@ -58,13 +59,15 @@ class Sketch {
       blocks_.push_back(block);
     }
     std::ranges::sort(blocks_, {}, [](const Block& block) { return std::pair(block.surroundings, block.cell); });
-    if (!is_empty()) spotlight_ = 255.0 * percentile_of(std::move(own_lumas), 0.99) / miniature.max_sample();
+    std::vector<std::pair<float, std::size_t>> own_lumas;
+    for (const Block& block : blocks_) {
+      const Moments& own = lumas.cells[block.cell];
+      own_lumas.emplace_back(own.first / own.count, own_lumas.size());
+    }
+    if (!is_empty()) spot_ = percentile_of(std::move(own_lumas), 0.99).second;
   }
 
   [[nodiscard]] bool is_empty() const { return blocks_.empty(); }
-
-  /// The brightness of its brightest hundredth, such as a face in a dark studio.
-  [[nodiscard]] double spotlight() const { return spotlight_; }
 
   void weigh_shadows(const Surroundings& map, double exposure) {
     const float gain = gain_of(exposure);
@@ -99,7 +102,7 @@ class Sketch {
     const double bright = sum_of(rest, all);
     const auto each = [](double sum, std::size_t count) { return sum / static_cast<double>(count); };
     return {rest < half ? bright : each(darker_half + sum_of(half, rest) + bright, all),
-            each(dark, third), each(darker_half, half), each(bright, all - rest)};
+            each(dark, third), each(darker_half, half), each(bright, all - rest), sum_of(spot_, spot_ + 1)};
   }
 
  private:
@@ -112,7 +115,7 @@ class Sketch {
 
   const LightTables& light_;
   std::vector<Block> blocks_;  ///< Those in the darkest surroundings first.
-  double spotlight_ = 0;
+  std::size_t spot_ = 0;
 };
 
 /// The least stops, in sixteenths and up to `most`, that are enough.
@@ -147,6 +150,24 @@ bool is_night(const Sketch& sketch, double room) {
   return room < full_highlights && sketch.after({.exposure = room}).darker_half < no_signal;
 }
 
+/// Whether bright points are scattered all over a dark ground.
+bool is_starry(const Pixels& miniature) {
+  struct Lumas {
+    double count = 0;
+    double sum = 0;
+    double peak = 0;
+  };
+  auto blocks = blocks_of<Lumas>(miniature);
+  gather(miniature, blocks, [](Lumas& block, auto colour) {
+    const double luma = luma_of(colour);
+    block = {block.count + 1, block.sum + luma, std::max(block.peak, luma)};
+  });
+  const auto with_stars = std::ranges::count_if(blocks.cells, [&](const Lumas& block) {
+    return 3 * block.peak > miniature.max_sample() && block.peak * block.count > 4 * block.sum;
+  });
+  return with_stars > std::max<std::ptrdiff_t>(12, std::ssize(blocks.cells) / 150);
+}
+
 }  // namespace
 
 Adjustment choose_automatically(const ImageSurvey& survey, double max_stops, const LightTables& light) {
@@ -156,17 +177,20 @@ Adjustment choose_automatically(const ImageSurvey& survey, double max_stops, con
   if (sketch.is_empty()) return {};
   const Figures before = sketch.after({});
   const Measurement measured = survey.histogram.summary();
-  const bool is_dark = measured.brightness < dark_mean;
+  // A low-key picture whose subject is well lit may stay darker by this much.
+  const double allowance = ramp(before.spot, 110, 150, 0, 32);
+  const bool is_dark = measured.brightness < dark_mean - allowance * before.low_key();
   if (!is_dark && before.dark >= before.least_dark()) return {};
   const double room = measured.white > turned_white ? 0 : headroom(survey.histogram, light.curve, turned_white - measured.white);
-  if (before.bright == 0 || is_night(sketch, room) || (room < 1.5 && is_dark_screenshot(survey, measured.white)))
+  if (before.bright == 0 || is_night(sketch, room) || (before.bright < 40 && is_starry(survey.miniature)) || (room < 1.5 && is_dark_screenshot(survey, measured.white)))
     return {};
 
-  const double highlights = std::max(before.bright, 0.8 * sketch.spotlight());
+  const double highlights = std::max(before.bright, 0.8 * before.spot);
   const double mean_aim = is_dark ? ramp(highlights, 80, 140, 115, 90) : 0;
+  const auto is_light = [&](const Figures& after) { return after.mean >= mean_aim - allowance * after.low_key(); };
   Adjustment chosen;
   chosen.exposure = least_stops(std::min(room, max_stops), [&](double stops) {
-    return sketch.after({.exposure = stops}).mean >= mean_aim;
+    return is_light(sketch.after({.exposure = stops}));
   });
   sketch.weigh_shadows(fit_surroundings(survey.miniature, light, chosen.exposure), chosen.exposure);
 
@@ -182,7 +206,7 @@ Adjustment choose_automatically(const ImageSurvey& survey, double max_stops, con
     if (!is_enough(sketch.after(chosen)))
       chosen = with_more(least_stops(most, [&](double stops) { return is_enough(sketch.after(with_more(stops))); }));
   };
-  add_stops(std::round(ramp(highlights, 70, 130, 16, 0)) / 16, [&](const Figures& after) { return after.mean >= mean_aim; });
+  add_stops(std::round(ramp(highlights, 70, 130, 16, 0)) / 16, is_light);
   // The further the dark third fell short, the further it goes past the threshold.
   const double margin = ramp(before.least_dark() - before.dark, 0, 15, 1.15, 1.55);
   add_stops(0, [&](const Figures& after) { return after.dark >= margin * after.least_dark(); });
