@@ -11,8 +11,7 @@
 
 namespace cudakit::test {
 
-/// Set for racecheck, which is thousands of times slower, and only looks inside one block at a
-/// time.
+/// Set for compute-sanitizer, under which kernels are up to thousands of times slower.
 inline bool small_inputs() {
   return std::getenv("CUDAKIT_TEST_SMALL") != nullptr;
 }

@@ -40,7 +40,6 @@ TEST_F(Jpeg, Conversions) {
 }
 
 TEST_F(Jpeg, ALargeFile) {
-  if (small_inputs()) GTEST_SKIP() << "too slow under racecheck";
   check_large_jpeg(*codec);
 }
 
