@@ -1,5 +1,8 @@
 // Chooses among the versions of a function that Highway has compiled, one for each instruction
 // set. Highway's own dispatcher is in libhwy.so, whose loading would add 5 ms to every start.
+//
+// A function that needs real vectors is compiled only where CUDAKIT_HAS_VECTORS holds, and
+// CUDAKIT_DISPATCH_VECTORS gives null for it elsewhere.
 #pragma once
 
 #include <array>
@@ -20,11 +23,23 @@
   cudakit::cpu::for_this_cpu(&HWY_STATIC_DISPATCH(function),                        \
                              {HWY_CHOOSE_SSE4(function), HWY_CHOOSE_AVX2(function), \
                               HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX3_DL(function)})
+#define CUDAKIT_DISPATCH_VECTORS(function)                                                        \
+  cudakit::cpu::for_this_cpu<decltype(&(function))>(nullptr,                                      \
+                             {HWY_CHOOSE_SSE4(function), HWY_CHOOSE_AVX2(function), \
+                              HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX3_DL(function)})
+#define CUDAKIT_HAS_VECTORS (HWY_TARGET <= HWY_SSE4)
 #else
 // -march=native may offer SVE, whose vectors have no size and so cannot be put in an array.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #define HWY_COMPILE_ONLY_STATIC
 #define CUDAKIT_DISPATCH(function) (&HWY_STATIC_DISPATCH(function))
+#ifdef __aarch64__
+#define CUDAKIT_DISPATCH_VECTORS CUDAKIT_DISPATCH
+#define CUDAKIT_HAS_VECTORS 1
+#else
+#define CUDAKIT_DISPATCH_VECTORS(function) static_cast<decltype(&(function))>(nullptr)
+#define CUDAKIT_HAS_VECTORS 0
+#endif
 #endif
 
 namespace cudakit::cpu {

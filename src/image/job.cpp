@@ -7,11 +7,15 @@ bool ImageJob::brighten(Pixels& pixels) const {
   if (is_whole) brightener.learn(survey(pixels), pool);
   const Effect effect = brightener.apply(pixels, worker(), role);
   if (is_whole && brightener.awaits_result()) brightener.learn_result(count(pixels), effect.clipped);
+  count_result(pixels.shape, effect);
+  return effect.changed || encoding.compression == Compression::small;
+}
+
+void ImageJob::count_result(ImageShape shape, Effect effect) const {
   ImageResult& totals = report.image ? *report.image : report.image.emplace();
   totals.clipped += effect.clipped;
-  totals.pixels += pixels.count();
-  totals.samples += pixels.count() * colour_channels(pixels.shape.channels);
-  return effect.changed || encoding.compression == Compression::small;
+  totals.pixels += area_of(shape);
+  totals.samples += area_of(shape) * colour_channels(shape.channels);
 }
 
 void ImageJob::deliver(Pixels& pixels, const Delivery& delivery) const {

@@ -34,6 +34,9 @@ struct ImageJob {
   bool is_in_place = false;
   Role role = Role::main;
 
+  /// How many should share this one image.
+  [[nodiscard]] unsigned threads() const { return has_cores_to_spare ? pool.threads() : 1; }
+
   /// Otherwise the whole image is wanted at once: for a launch, for --verify, or for idle cores.
   [[nodiscard]] bool may_work_in_strips() const {
     return !tones_on_gpu && !brightener.verifies() && !has_cores_to_spare;
@@ -83,6 +86,8 @@ struct ImageJob {
   /// If the tone is still to be chosen, these must be the whole image. Returns whether they must be
   /// encoded again: an adjustment that changes no sample leaves a file's bytes alone.
   bool brighten(Pixels& pixels) const;
+  /// Adds to the report's totals.
+  void count_result(ImageShape shape, Effect effect) const;
 
   [[nodiscard]] bool turns_upright() const {
     return role == Role::main && (encoding.max_size != 0 || encoding.strip == Strip::all);

@@ -99,7 +99,7 @@ std::vector<jpeg_scan_info> choose_script(int components, Random& random) {
 }
 
 std::vector<std::uint8_t> finish(jpeg::Encoder& encoder, const Pixels& pixels) {
-  encoder.start(pixels.shape.height, 0);
+  encoder.start(0);
   encoder.write(pixels, 0, pixels.shape.height);
   const Buffer file = encoder.finish();
   return {file.span().begin(), file.span().end()};

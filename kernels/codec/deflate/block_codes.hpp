@@ -47,6 +47,18 @@ class BlockCodes {
     return bits_of(literals_, end_of_block, {}, 0);
   }
 
+  [[nodiscard]] CUDAKIT_HOST_DEVICE Bits literal_bits(unsigned byte) const {
+    return bits_of(literals_, byte, {}, 0);
+  }
+  [[nodiscard]] CUDAKIT_HOST_DEVICE Bits length_bits(unsigned length) const {
+    const unsigned symbol = length_symbol(length);
+    return bits_of(literals_, symbol, length_range(symbol), length);
+  }
+  [[nodiscard]] CUDAKIT_HOST_DEVICE Bits distance_bits(unsigned distance) const {
+    const unsigned symbol = distance_symbol(distance);
+    return bits_of(distances_, symbol, distance_range(symbol), distance);
+  }
+
   [[nodiscard]] CUDAKIT_HOST_DEVICE Bits cell_bits(unsigned cell) const {
     const CellCode code = of_kind_[cell % (1U << Cells::kind_bits)];
     return {code.value | cell >> Cells::kind_bits << code.length, code.with_extra};

@@ -13,11 +13,11 @@ class CodeBuilder {
   CUDAKIT_HOST_DEVICE void build(const Team& team, const unsigned* counts) {
     static_assert(Symbols <= Team::size);
     // Some decoders refuse a code of fewer than two symbols.
-    const bool pad = team.sum([&](unsigned symbol) {
+    const unsigned padded = team.sum([&](unsigned symbol) {
       return symbol < Symbols && counts[symbol] > 0 ? 1U : 0U;
-    }) < 2;
+    }) < 2 ? 2 : 0;
     const auto count_of = [&](unsigned symbol) {
-      return greater(counts[symbol], pad && symbol < 2 ? 1 : 0);
+      return greater(counts[symbol], symbol < padded ? 1 : 0);
     };
 
     // A sort in one step: each symbol counts those that are rarer.
@@ -25,12 +25,11 @@ class CodeBuilder {
     const unsigned used = team.sum([&](unsigned symbol) {
       if (symbol >= Symbols || count_of(symbol) == 0) return 0U;
       const unsigned own = count_of(symbol);
-      ranks[symbol] = 0;
-      for (unsigned other = 0; other < Symbols; ++other) {
-        const unsigned count = count_of(other);
-        if (count != 0 && (count < own || (count == own && other < symbol))) ++ranks[symbol];
-      }
-      leaves_[ranks[symbol]] = own;
+      // With no branch, a core can use vectors. A count of 0 wraps, and so is not the rarer.
+      unsigned rank = 0;
+      for (unsigned other = 0; other < Symbols; ++other)
+        rank += count_of(other) - 1 < own - (other < symbol ? 0 : 1) ? 1 : 0;
+      leaves_[ranks[symbol] = rank] = own;
       return 1U;
     });
     team.alone([&] {

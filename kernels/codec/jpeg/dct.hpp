@@ -41,13 +41,13 @@ struct Four {
 // k pi / 16, their entries are sqrt(2) c(k), scaled by `one`.
 
 /// Frequencies 2 and 6: the rotation (c2 c6; c6 -c2).
-CUDAKIT_HOST_DEVICE inline Two mix_even(int a, int b) {
+CUDAKIT_HOST_DEVICE constexpr Two mix_even(int a, int b) {
   const int shared = (a + b) * 4433;
   return {shared + a * 6270, shared - b * 15137};
 }
 
 /// Frequencies 1, 3, 5 and 7, in nine multiplications.
-CUDAKIT_HOST_DEVICE inline Four mix_odd(int a, int b, int c, int d) {
+CUDAKIT_HOST_DEVICE constexpr Four mix_odd(int a, int b, int c, int d) {
   const int all = (a + b + c + d) * 9633;
   const int outer = (a + d) * -7373;
   const int inner = (b + c) * -20995;

@@ -32,6 +32,9 @@ struct Compressor {
 extern const Compressor gzip_compression;
 extern const Compressor zstd_compression;
 
+/// For one zlib stream (RFC 1950). It refuses any bytes after that which it has read.
+std::unique_ptr<Coder> zlib_decoder();
+
 /// Null if there is none.
 const Compressor* compression_of(InputFile& file);
 const Compressor* compression_named_by(std::string_view path);

@@ -1,4 +1,4 @@
-// gzip, by ISA-L: libdeflate cannot take a stream in parts, and zlib inflates at half the speed.
+// gzip and zlib, by ISA-L: libdeflate cannot take a stream in parts, and zlib inflates at half the speed.
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 
@@ -62,6 +62,24 @@ std::optional<std::size_t> header_length(Bytes start) {
     throw std::invalid_argument("its header's checksum is wrong");
   return length + 2;
 }
+
+class ZlibInflater final : public Coder {
+ public:
+  ZlibInflater() {
+    isal().isal_inflate_init(&state_);
+    state_.crc_flag = ISAL_ZLIB;
+  }
+
+  bool advance(Bytes& in, std::span<std::uint8_t>& out, bool /*is_last*/) override {
+    if (step(isal().isal_inflate, state_, in, out) != ISAL_DECOMP_OK) throw std::invalid_argument("it cannot be decoded");
+    if (state_.block_state != ISAL_BLOCK_FINISH) return false;
+    if (state_.read_in_length >= 8) throw std::invalid_argument("something else follows it");
+    return true;
+  }
+
+ private:
+  inflate_state state_;
+};
 
 class Inflater final : public Coder {
  public:
@@ -127,6 +145,10 @@ class Deflater final : public Coder {
 };
 
 }  // namespace
+
+std::unique_ptr<Coder> zlib_decoder() {
+  return std::make_unique<ZlibInflater>();
+}
 
 const Compressor gzip_compression{
     "gzip", ".gz", [](Bytes start) { return text_of(start).starts_with("\x1f\x8b\x08"); },

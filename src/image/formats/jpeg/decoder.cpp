@@ -22,37 +22,49 @@ void check_skipped_bytes(Bytes scans, std::size_t count, bool lacks_end, const I
 
 }  // namespace
 
-Decoder::Decoder(Bytes image, bool by_libjpeg_alone)
-    : image_(image), by_libjpeg_alone_(by_libjpeg_alone) {
+Decoder::Decoder(Bytes image, bool by_libjpeg_alone) : by_libjpeg_alone_(by_libjpeg_alone) {
   jpeg_create_decompress(&state);
-  read_header();
-}
-
-void Decoder::read_header() {
-  jpeg_mem_src(&state, image_.data(), image_.size());
+  jpeg_mem_src(&state, image.data(), image.size());
   jpeg_read_header(&state, TRUE);
   restart_interval_ = state.restart_interval;
-  scans_ = image_.last(std::min(state.src->bytes_in_buffer, image_.size()));
+  scans_ = image.last(std::min(state.src->bytes_in_buffer, image.size()));
   messages.skipped_bytes = 0;
 }
 
+bool Decoder::can_read_bands() {
+  if (!std::exchange(has_started_, true)) {
+    jpeg_start_decompress(&state);
+    if (!by_libjpeg_alone_) scan_reader_ = ScanReader::of(state);
+  }
+  return scan_reader_ != nullptr;
+}
+
+bool Decoder::read_bands(const ImageJob& job, const std::function<void(Band&)>& visit) try {
+  if (!can_read_bands()) return false;
+  report_flaws(scan_reader_->for_each_band(job.pool, job.threads(), visit), job);
+  return true;
+} catch (const IrregularScan&) {
+  scan_reader_.reset();
+  return false;
+}
+
 void Decoder::read(const Pixels& rows, std::uint32_t to, std::uint32_t count, const ImageJob& job) {
-  const std::uint32_t first = state.output_scanline;
-  if (first == 0) {
-    jpeg_start_decompress(&state);
-    if (!by_libjpeg_alone_) scan_reader_ = ScanReader::take_over(state);
-  }
+  const std::uint32_t first = std::exchange(rows_read_, rows_read_ + count);
   try {
-    read_rows(rows, to, count);
+    if (can_read_bands()) {
+      if (!band_) band_.emplace(scan_reader_->whole());
+      band_->read(first, count, rows.row(to));
+      if (rows_read_ == state.output_height) report_flaws(band_->stray_bytes(), job);
+      return;
+    }
   } catch (const IrregularScan&) {
-    // The verdict is libjpeg's, which must start from the top. The rows so far would be the same.
-    jpeg_abort_decompress(&state);
-    read_header();
-    jpeg_start_decompress(&state);
-    while (state.output_scanline < first) read_rows(rows, to, 1);
-    read_rows(rows, to, count);
+    band_.reset();
+    scan_reader_.reset();
   }
-  if (state.output_scanline == state.output_height) finish(job);
+  // After an irregular scan the verdict is libjpeg's, and it must start from the top.
+  while (state.output_scanline < first) read_rows(rows, to, 1);
+  read_rows(rows, to, count);
+  if (rows_read_ == state.output_height) finish(job);
 }
 
 void Decoder::read_rows(const Pixels& rows, std::uint32_t to, std::uint32_t count) {
@@ -63,7 +75,12 @@ void Decoder::read_rows(const Pixels& rows, std::uint32_t to, std::uint32_t coun
 
 Pixels Decoder::read_all(const ImageJob& job) {
   Pixels pixels = Pixels::allocate(shape(), 8);
-  read(pixels, 0, pixels.shape.height, job);
+  const auto read_band = [&](Band& band) {
+    for (unsigned row = band.first; row < band.end; ++row)
+      band.read(band.rows.top_of(row), band.rows.rows_in(row), pixels.row(band.rows.top_of(row)));
+  };
+  if (!read_bands(job, read_band)) read(pixels, 0, pixels.shape.height, job);
+  scan_reader_.reset();
   return pixels;
 }
 
@@ -89,7 +106,11 @@ void Decoder::finish(const ImageJob& job) {
   if (lacks_coefficients) job.warn("its progressive scans leave out some of the fine detail");
   if (messages.skipped_bytes > 0)
     check_skipped_bytes(scans_, messages.skipped_bytes, messages.ran_out(), job);
-  if (scan_reader_) report_stray_bytes(scans_, scan_reader_->stray_bytes(), job);
+  report_flaws(0, job);
+}
+
+void Decoder::report_flaws(std::size_t stray_bytes, const ImageJob& job) {
+  report_stray_bytes(scans_, stray_bytes, job);
   for (const auto& [code, message] : messages.warnings)
     job.warn(fmt::format("libjpeg-turbo decodes every block, but warns: {}", message));
 }

@@ -10,7 +10,6 @@ namespace {
 
 constexpr std::uint8_t progressive_frame = 0xc2;
 constexpr std::uint8_t huffman_table = 0xc4;
-constexpr std::uint8_t restart_interval = 0xdd;
 
 Rope sequential_header(Encoder& encoder, std::span<const TableSpec> tables) {
   for (std::size_t k = 0; k < tables.size(); ++k) {
@@ -33,7 +32,7 @@ std::string progressive_header(Encoder& encoder) {
   sequential.data()[at + 1] = progressive_frame;
   std::string header(text_of(sequential.span().first(end_of(at)).subspan(start_of_image.size())));
   if (encoder.restart_interval() != 0)
-    header += format_segment(restart_interval, big_endian(encoder.restart_interval(), 2));
+    header += format_segment(restart_segment, big_endian(encoder.restart_interval(), 2));
   return header;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/byte_order.hpp"
 #include "base/errors.hpp"
 
 namespace cudakit::jpeg {
@@ -12,25 +13,6 @@ constexpr std::size_t longest_scan = 96 << 20;
 /// One thread skims a component's scans, and beyond these a core is the quicker by far.
 constexpr std::size_t longest_progression = 16 << 20;
 constexpr unsigned most_progressive_scans = 64;
-
-bool has_usual_sampling(const jpeg_decompress_struct& state) {
-  if (state.num_components == 1) return true;  // Its factors then mean nothing.
-  const auto factors = [&](int k) {
-    return std::pair(state.comp_info[k].h_samp_factor, state.comp_info[k].v_samp_factor);
-  };
-  const auto [across, down] = factors(0);
-  const auto [chroma_across, chroma_down] = factors(1);
-  return across <= 2 && down <= 2 && chroma_across <= across && chroma_down <= down &&
-         factors(1) == factors(2) &&
-         across * down + 2 * chroma_across * chroma_down <= int{most_slots};
-}
-
-TableSpec spec_of(const JHUFF_TBL& table) {
-  TableSpec spec{};
-  std::copy_n(table.bits + 1, longest_code, spec.counts);
-  std::copy_n(table.huffval, symbol_count, spec.symbols);
-  return spec;
-}
 
 TableSpec input_table(JHUFF_TBL* const* tables, int index, unsigned largest_symbol) {
   if (index >= NUM_HUFF_TBLS || tables[index] == nullptr) fail("a Huffman table is missing");
@@ -71,10 +53,6 @@ unsigned table_period(const Frame& frame, const Input& input) {
       return frame.slots;
   }
   return 1;
-}
-
-unsigned in_units(const Frame& frame, unsigned restart_interval) {
-  return restart_interval == 0 ? frame.units : std::min(restart_interval, frame.units);
 }
 
 Scan describe_scan(const Frame& frame, const jpeg_scan_info& header, unsigned restart_interval,
@@ -143,53 +121,53 @@ void copy_old_steps(const jpeg_decompress_struct& state, Input& input) {
     copy_steps(state.quant_tbl_ptrs, state.comp_info[c].quant_tbl_no, input.old_steps[c]);
 }
 
+/// Takes the segments from the start of `rest` to the next scan's data, or to the end of the image,
+/// and returns their size. libjpeg keeps its tables from one file to the next, so it is given those
+/// segments as a file of their own.
+std::size_t read_next_header(jpeg_decompress_struct& state, const Structure& file, Bytes rest) {
+  const auto segment_at = [](Bytes bytes, std::size_t at) {
+    Progression::require(at + 4 <= bytes.size() && at + 2 + read_big(bytes, at + 2, 2) <= bytes.size());
+    return bytes.subspan(at, 2 + read_big(bytes, at + 2, 2));
+  };
+  if (text_of(rest) == end_of_image) return rest.size();
+  std::size_t size = 0;
+  for (bool is_scan = false; !is_scan;) {
+    size = next_marker(rest, size);
+    const Bytes segment = segment_at(rest, size);
+    is_scan = segment[1] == start_of_scan;
+    size += segment.size();
+  }
+  std::string header(start_of_image);
+  header += text_of(segment_at(file.image, file.frame_header_at));
+  header += format_segment(restart_segment, big_endian(state.restart_interval, 2));
+  header += text_of(rest.first(size));
+  jpeg_abort_decompress(&state);
+  jpeg_mem_src(&state, bytes_of(header).data(), header.size());
+  jpeg_read_header(&state, TRUE);
+  Progression::require(state.src->bytes_in_buffer == 0);
+  return size;
+}
+
 }  // namespace
 
 const char* why_not_on_gpu(const Structure& file, const Decoder& decoder) {
   const jpeg_decompress_struct& state = decoder.state;
   const bool is_progressive = state.progressive_mode != 0;
   if (state.arith_code != 0) return "it has arithmetic coding";
-  if (state.jpeg_color_space != JCS_YCbCr && state.jpeg_color_space != JCS_GRAYSCALE)
+  if (!has_usual_colours(state.jpeg_color_space))
     return "it is coded as RGB";
   if (!is_progressive && (file.scans > 1 || state.comps_in_scan < state.num_components))
     return "its components are in separate scans";
-  if (!has_usual_sampling(state)) return "it has an unusual subsampling";
+  if (!has_usual_sampling(decoder.components())) return "it has an unusual subsampling";
   if (file.image.size() > (is_progressive ? longest_progression : longest_scan) ||
       area_of(decoder.shape()) > most_gpu_pixels)
     return "it is very large";
   if (file.scans > most_progressive_scans) return "it has very many scans";
   bool regular = !file.lacks_end && decoder.messages.warnings.empty() &&
                  state.src->next_input_byte == file.image.data() + file.first_scan_at;
-  if (!is_progressive) {
-    regular &= state.Ss == 0 && state.Se == DCTSIZE2 - 1 && state.Ah == 0 && state.Al == 0;
-    for (int k = 0; k < state.num_components; ++k)
-      regular &= state.cur_comp_info[k] == state.comp_info + k;
-  }
+  if (!is_progressive)
+    regular &= state.Ss == 0 && state.Se == DCTSIZE2 - 1 && state.Ah == 0 && state.Al == 0 && has_all_components(state);
   return regular ? nullptr : "its structure is irregular";
-}
-
-Frame describe_frame(ImageShape shape, std::span<const jpeg_component_info> components) {
-  const auto parts = [](unsigned length, unsigned part) {
-    return static_cast<unsigned>(divide_up(length, part));
-  };
-  Frame frame{};
-  frame.component_count = static_cast<unsigned>(components.size());
-  const Component& luma = frame.components[0];
-  for (unsigned c = 0; c < most_components; ++c) {
-    Component& component = frame.components[c];
-    component.first_slot = frame.slots;
-    if (c >= frame.component_count) continue;
-    const bool is_grey = frame.component_count == 1;
-    component.across = is_grey ? 1 : static_cast<unsigned>(components[c].h_samp_factor);
-    component.down = is_grey ? 1 : static_cast<unsigned>(components[c].v_samp_factor);
-    component.width = parts(shape.width * component.across, luma.across);
-    component.height = parts(shape.height * component.down, luma.down);
-    frame.units_across = parts(shape.width, luma.across * block_side);
-    frame.units = frame.units_across * parts(shape.height, luma.down * block_side);
-    component.pitch = frame.units_across * component.across * block_side;
-    frame.slots += component.slots();
-  }
-  return frame;
 }
 
 Input describe_input(const Frame& frame, const Decoder& decoder) {
@@ -207,13 +185,15 @@ Input describe_input(const Frame& frame, const Decoder& decoder) {
   return input;
 }
 
-std::vector<InputScan> read_scan_headers(const Frame& frame, Decoder& decoder, Bytes scans) {
-  jpeg_decompress_struct& state = decoder.state;
+std::vector<InputScan> read_scan_headers(const Frame& frame, const Structure& file) {
+  Decoder decoder(file.image);
+  const jpeg_decompress_struct& state = decoder.state;
+  const Bytes scans = file.image.subspan(file.first_scan_at);
   Input first{};
   copy_old_steps(state, first);
   Progression progression(frame);
   std::vector<InputScan> found;
-  for (int reached = JPEG_REACHED_SOS; reached == JPEG_REACHED_SOS;) {
+  for (std::size_t start = 0; start < scans.size();) {
     const jpeg_scan_info header = progression.add(state);
     const unsigned intervals =
         found.empty() ? 0 : found.back().first_interval + found.back().intervals();
@@ -225,20 +205,17 @@ std::vector<InputScan> read_scan_headers(const Frame& frame, Decoder& decoder, B
       if (scan.first == 0 && !scan.refines)
         scan.tables[c] = input_table(state.dc_huff_tbl_ptrs, info.dc_tbl_no, 15);
     }
-    scan.start = static_cast<unsigned>(scans.size() - state.src->bytes_in_buffer);
+    scan.start = static_cast<unsigned>(start);
     const std::size_t next = next_marker(scans, scan.start);
     scan.end = scan.start + static_cast<unsigned>(
                                 without_scan_tail(scans.first(next).subspan(scan.start)).size());
 
-    state.src->next_input_byte = scans.data() + next;
-    state.src->bytes_in_buffer = scans.size() - next;
-    reached = state.marker->read_markers(&state);
+    start = next + read_next_header(decoder.state, file, scans.subspan(next));
     Input now{};
     copy_old_steps(state, now);
     Progression::require(decoder.messages.warnings.empty() &&
                          std::memcmp(now.old_steps, first.old_steps, sizeof now.old_steps) == 0);
   }
-  Progression::require(state.src->bytes_in_buffer == 0);
   progression.require_all_bits();
   return found;
 }

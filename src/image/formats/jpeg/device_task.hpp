@@ -14,14 +14,11 @@ constexpr std::uint64_t most_gpu_pixels = 1 << 28;
 /// Null if the stages can take the file, as far as its first scan shows.
 const char* why_not_on_gpu(const Structure& file, const Decoder& decoder);
 
-Frame describe_frame(ImageShape shape, std::span<const jpeg_component_info> components);
-
 /// Fails on a table that libjpeg-turbo would refuse.
 Input describe_input(const Frame& frame, const Decoder& decoder);
 
-/// Reads the rest of a progressive file's headers. `scans` runs from the first one's data to the
-/// end of the image. Fails unless they are regular, and together give every bit.
-std::vector<InputScan> read_scan_headers(const Frame& frame, Decoder& decoder, Bytes scans);
+/// Of a progressive file. Fails unless they are regular, and together give every bit.
+std::vector<InputScan> read_scan_headers(const Frame& frame, const Structure& file);
 
 Output describe_output(const Frame& frame, const Encoder& encoder);
 

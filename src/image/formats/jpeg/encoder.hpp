@@ -6,8 +6,6 @@
 namespace cudakit::jpeg {
 
 constexpr int default_quality = 95;
-constexpr const char* loss_warning =
-    "JPEG is encoded again, which loses a little quality each time";
 
 /// Codes an image as its `source` was: the same quantisation, subsampling, colour space, kind of
 /// scans and restart interval. With no source: JFIF, and no subsampling.
@@ -15,15 +13,19 @@ class Encoder : public Handle<jpeg_compress_struct> {
  public:
   Encoder(ImageShape shape, Decoder* source, const ImageEncoding& encoding);
 
-  /// In units. A large image gets one even if its source had none, so that it can be coded in
-  /// bands.
+  [[nodiscard]] std::span<const jpeg_component_info> components() const {
+    return {state.comp_info, static_cast<std::size_t>(state.num_components)};
+  }
+  [[nodiscard]] Frame frame() const { return describe_frame({state.image_width, state.image_height}, components()); }
+  /// In units. A large image gets one even if its source had none.
   [[nodiscard]] unsigned restart_interval() const { return state.restart_interval; }
-  /// The rows in each band that could be coded apart; 0 if the image is better coded whole.
-  [[nodiscard]] std::size_t band_rows() const { return band_rows_; }
-  [[nodiscard]] std::size_t intervals_in_band() const { return intervals_in_band_; }
+  /// Whether it is to be one scan, with the standard's Huffman tables.
+  [[nodiscard]] bool has_standard_scan() const {
+    return state.optimize_coding == 0 && state.num_scans == 0 && state.arith_code == 0;
+  }
 
-  /// Begins a file of that many rows, expected to be about `size` bytes.
-  void start(std::size_t rows, std::size_t size);
+  /// Has libjpeg begin a file that is expected to be about `size` bytes.
+  void start(std::size_t size);
   void write(const Pixels& pixels, std::size_t first, std::size_t count);
   /// The file, from SOI to EOI, with no metadata.
   Buffer finish();
@@ -38,15 +40,13 @@ class Encoder : public Handle<jpeg_compress_struct> {
   };
 
   void keep_divisors_in_range();
-  void plan_bands();
+  void add_restarts_if_large();
   Buffer take_output();
 
   Destination destination_{};
-  std::size_t band_rows_ = 0;
-  std::size_t intervals_in_band_ = 0;
 };
 
-/// Everything after SOI, with no metadata. A large image is spread over the job's threads.
+/// Everything after SOI, with no metadata. It is spread over the job's threads.
 Rope encode(const Pixels& pixels, Decoder* source, const ImageJob& job);
 
 Rope without_start_marker(Buffer file);

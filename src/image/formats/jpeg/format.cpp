@@ -16,8 +16,7 @@ bool is_jpeg(Bytes file) {
   return text_of(file).starts_with("\xff\xd8\xff");
 }
 
-/// Nothing if the file is to keep its bytes.
-std::optional<Rope> recode_whole(Decoder& decoder, const Delivery& delivery, const ImageJob& job) {
+Recoded recode_whole(Decoder& decoder, const Delivery& delivery, const ImageJob& job) {
   Pixels pixels = timed("decode", job.report.timing_ms.read, [&] { return decoder.read_all(job); });
   const bool changes = job.brighten(pixels);
   if (!changes && !is_asked_to_recode(job.encoding) && !delivery.changes(pixels.shape))
@@ -73,10 +72,7 @@ class File final : public ImageFile {
             .resolution = structure_.resolution()};
   }
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
-    Decoder decoder(structure_.image);
-    std::optional<Rope> coded = job.may_work_in_strips() && suits_strips(job)
-                                    ? recode_in_strips(decoder, structure_.image.size(), job)
-                                    : recode_whole(decoder, delivery(job), job);
+    Recoded coded = recode(job);
     return coded ? rewrite(structure_, std::move(*coded), job) : as_it_is(bytes);
   }
   [[nodiscard]] Picture decode(const ImageJob& job) const override {
@@ -99,6 +95,18 @@ class File final : public ImageFile {
     if (brightener.only_measures()) return !brightener.may_need_stages(structure_.shape.channels);
     return !brightener.awaits_survey() && !is_local(brightener.adjustment()) &&
            !delivery(job).changes(structure_.shape);
+  }
+
+  [[nodiscard]] Recoded recode(const ImageJob& job) const {
+    Decoder decoder(structure_.image);
+    const std::size_t size = structure_.image.size();
+    const Brightener& brightener = job.brightener;
+    const bool is_table = !brightener.only_measures() && !brightener.may_need_stages(structure_.shape.channels);
+    if (suits_strips(job) && is_table && !job.tones_on_gpu && !brightener.verifies()) {
+      if (std::optional<Recoded> coded = recode_in_bands(decoder, size, job)) return std::move(*coded);
+    }
+    return job.may_work_in_strips() && suits_strips(job) ? recode_in_strips(decoder, size, job)
+                                                         : recode_whole(decoder, delivery(job), job);
   }
 
   Structure structure_;

@@ -8,7 +8,6 @@
 // clang-format off
 #include <jpeglib.h>
 #include <jerror.h>
-#include <jpegint.h>
 // clang-format on
 
 #include "image/pixels/pixels.hpp"

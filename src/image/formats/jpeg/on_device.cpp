@@ -71,9 +71,9 @@ constexpr std::size_t record_bytes = sizeof(ImageTask) + sizeof(ImageOutcome) + 
 
 class GpuDecoder final : public DeviceDecoder {
  public:
-  GpuDecoder(Bytes file, const Structure& structure, Decoder& decoder)
+  GpuDecoder(Bytes file, const Structure& structure, const Decoder& decoder)
       : DeviceDecoder(device_codec),
-        frame(describe_frame(decoder.shape(), {decoder.state.comp_info, decoder.shape().channels})),
+        frame(describe_frame(decoder.shape(), decoder.components())),
         file_(file),
         structure_(structure),
         input_(describe_input(frame, decoder)) {
@@ -81,7 +81,7 @@ class GpuDecoder final : public DeviceDecoder {
     scratch.intervals = frame.intervals(input_.old_interval);
     input_.parts = decoder.state.progressive_mode == 0 ? parts_for(stuffed_.size()) : 1;
     if (decoder.state.progressive_mode == 0) return;
-    scans_ = read_scan_headers(frame, decoder, to_the_end_);
+    scans_ = read_scan_headers(frame, structure);
     scratch.intervals = scans_.back().first_interval + scans_.back().intervals();
   }
 
@@ -113,7 +113,7 @@ class GpuDecoder final : public DeviceDecoder {
   /// False if a core would not count the stray bytes as the stages do.
   bool note(const ImageOutcome& outcome) {
     stray_bytes_ = outcome.stray_bytes;
-    return stray_bytes_ == 0 || to_the_end_.size() >= ScanReader::least_bytes;
+    return stray_bytes_ == 0 || ScanReader::takes(to_the_end_.size());
   }
 
   const Frame frame;
@@ -136,7 +136,7 @@ class GpuEncoder final : public DeviceEncoder {
   GpuEncoder(ImageShape shape, Decoder* source, const ImageEncoding& encoding)
       : DeviceEncoder(device_codec),
         encoder_(shape, source, encoding),
-        frame_(describe_frame(shape, {encoder_.state.comp_info, shape.channels})) {
+        frame_(encoder_.frame()) {
     scratch_.items = std::max<std::size_t>(scratch_.items, output_.items);
     scratch_.intervals = output_.new_intervals;
   }

@@ -72,7 +72,6 @@ std::string edited(const Segment& segment, const MetadataEdit& edit, std::set<st
 }  // namespace
 
 Rope rewrite(const Structure& file, Rope coded, const ImageJob& job) {
-  job.log.warn(loss_warning);
   const bool strips_all = job.encoding.strip == Strip::all;
   if (file.stray_bytes > most_stray_bytes && !strips_all)
     job.drop("the data between its segments", "no viewer shows it");
@@ -126,9 +125,8 @@ Rope edit_metadata(Bytes bytes, const MetadataEdit& given, const ImageJob& job) 
   return joined(head, std::move(coded), std::move(trailer));
 }
 
-Rope write_picture(const Picture& picture, Rope coded, const ImageJob& job) {
+Rope write_picture(const Picture& picture, Rope coded, const ImageJob& /*job*/) {
   constexpr std::size_t jfif_size = 18;  // It must stay first.
-  job.log.warn(loss_warning);
   Rope rope;
   rope.refer(bytes_of(start_of_image));
   std::string jfif(text_of(coded.parts()[0].first(jfif_size)));

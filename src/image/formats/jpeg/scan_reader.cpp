@@ -1,202 +1,144 @@
+// A band must start at a unit, and know the DC values before it. A restart marker gives both. With
+// none, the threads first skim a stretch of the scan each, from a guess that it starts with a unit.
+// Huffman codes soon fall into step, so from some unit on such a reading is the true one, but for
+// constants in its count of units and its DC sums. Reading on from the stretch before finds that
+// unit, and so the constants.
 #include "image/formats/jpeg/scan_reader.hpp"
 
 #include <algorithm>
 #include <cstring>
-
-#include "codec/jpeg/dct.hpp"
 
 #include "image/formats/jpeg/segments.hpp"
 
 namespace cudakit::jpeg {
 namespace {
 
-/// More than a unit can take, so that reading needs no check until the unit's end.
-constexpr std::size_t slack = 4096;
+using cpu::ScanCursor;
+using Marks = std::vector<ScanCursor>;
 
-/// The end of a block advances by a whole block, and so writes its zero to the last coefficient. A
-/// run that goes too far writes there too, as in libjpeg.
-constexpr auto places = [] {
-  std::array<std::uint8_t, 2 * block_samples> all{};
-  for (unsigned k = 0; k < all.size(); ++k)
-    all[k] = static_cast<std::uint8_t>(unzigzag(std::min(k, block_samples - 1)));
-  return all;
-}();
-
-/// The next bits lie at the top of a register. The load that refills it does not wait for the
-/// symbol.
-class BitReader {
- public:
-  BitReader(const std::uint8_t* bytes, std::size_t position) : next_(bytes + position / 8) {
-    refill();
-    drop(position % 8);
+/// Appends the true marks up to the bit `end`, given those that a guess led to.
+void join_stretch(const cpu::JpegScan& scan, const Marks& guessed, std::size_t end, Marks& marks) {
+  ScanCursor cursor = marks.back();
+  auto next = guessed.begin();
+  for (; cursor.position < end && cursor.unit < scan.frame.units; cpu::skim_units(scan, cursor, 1, end)) {
+    while (next->position < cursor.position) ++next;  // The last lies at or past the end.
+    if (next->position != cursor.position) continue;
+    for (ScanCursor mark : std::span(next, guessed.end())) {
+      mark.unit += cursor.unit - next->unit;
+      for (unsigned c = 0; c < most_components; ++c) mark.dc[c] += cursor.dc[c] - next->dc[c];
+      marks.push_back(mark);
+    }
+    return;
   }
+  marks.push_back(cursor);
+}
 
-  /// To at least 56 bits.
-  void refill() {
-    std::uint64_t word = 0;
-    std::memcpy(&word, next_, sizeof word);
-    bits_ |= __builtin_bswap64(word) >> count_;
-    next_ += (63 - count_) / 8;
-    count_ |= 56;
-  }
-  void drop(unsigned count) {
-    bits_ <<= count;
-    count_ -= count;
-  }
-  [[nodiscard]] std::uint64_t bits() const { return bits_; }
-  [[nodiscard]] std::size_t position_in(const std::uint8_t* bytes) const {
-    return 8 * static_cast<std::size_t>(next_ - bytes) - count_;
-  }
+/// Cursors at some of the units of a scan that has no restarts, in order.
+Marks find_marks(const cpu::JpegScan& scan, ThreadPool& pool, unsigned threads) {
+  constexpr unsigned units_apart = 32;
+  const std::size_t size = scan.interval_ends.back();
+  const std::size_t stretch = std::max<std::size_t>(divide_up(size, threads), 4096);
+  std::vector<Marks> guessed(divide_up(size, stretch));
+  pool.for_ranges(size, stretch, [&](std::size_t first, std::size_t count) {
+    Marks own{{8 * first}};
+    for (ScanCursor cursor = own[0]; cursor.position < 8 * (first + count); own.push_back(cursor))
+      cpu::skim_units(scan, cursor, units_apart, 8 * (first + count));
+    guessed[first / stretch] = std::move(own);
+  });
+  Marks marks(1);
+  for (std::size_t k = 0; k < guessed.size() && marks.back().unit < scan.frame.units; ++k)
+    join_stretch(scan, guessed[k], 8 * std::min(size, (k + 1) * stretch), marks);
+  return marks;
+}
 
- private:
-  const std::uint8_t* next_;
-  std::uint64_t bits_ = 0;
-  unsigned count_ = 0;
-};
-
-/// The `size` bits at the top. A value that starts with 0 is negative, and has its bits inverted.
-int value_at(std::uint64_t bits, unsigned size) {
-  const auto negative = static_cast<std::uint64_t>(static_cast<std::int64_t>(~bits) >> 63);
-  const std::uint64_t magnitude = (bits ^ negative) >> 1 >> (63 - size);
-  return static_cast<int>((magnitude ^ negative) - negative);
+ScanCursor cursor_at(const cpu::JpegScan& scan, const Marks& marks, unsigned unit) {
+  const unsigned interval = unit / scan.interval;
+  ScanCursor cursor{interval == 0 ? 0 : 8 * scan.interval_ends[interval - 1], interval * scan.interval};
+  if (!marks.empty()) cursor = *std::prev(std::ranges::upper_bound(marks, unit, {}, &ScanCursor::unit));
+  const std::size_t end = 8 * scan.interval_ends[interval];
+  if (cursor.position < end) cpu::skim_units(scan, cursor, unit - cursor.unit, end);
+  if (cursor.position >= end) throw IrregularScan();
+  return cursor;
 }
 
 }  // namespace
 
-void ScanReader::Table::build(const JHUFF_TBL& spec, bool is_dc) {
-  short_codes_ = {};
-  unsigned code = 0;  // At the top of 16 bits. libjpeg has checked that they all fit.
-  unsigned count = 0;
-  for (unsigned length = 1; length <= longest_code; ++length) {
-    for (unsigned k = 0; k < spec.bits[length]; ++k, code += 1U << (longest_code - length)) {
-      const unsigned symbol = spec.huffval[count];
-      const unsigned size = symbol % 16;
-      const bool ends_block = !is_dc && size == 0 && symbol != sixteen_zeros;
-      const Symbol meaning{static_cast<std::uint8_t>(length + size),
-                           static_cast<std::uint8_t>(length),
-                           static_cast<std::uint8_t>(ends_block ? block_samples : symbol / 16 + 1),
-                           static_cast<std::uint8_t>(size)};
-      in_order_[count++] = meaning;
-      if (length <= index_bits)
-        std::fill_n(&short_codes_[code >> (longest_code - index_bits)], 1U << (index_bits - length),
-                    meaning);
-    }
-    ends_[length] = code;
-    counts_[length] = count;
+const cpu::JpegPlanes& Band::decode(unsigned unit_row) {
+  const Frame& frame = scan_.frame;
+  while (cursor_.unit < std::min(unit_row + 1 + reach(frame), rows.count) * frame.units_across) {
+    if (!cpu::read_unit_row(scan_, cursor_, planes_)) throw IrregularScan();
+  }
+  return planes_;
+}
+
+void Band::read(unsigned y, unsigned count, std::uint8_t* pixels) {
+  const std::size_t row_bytes = std::size_t{scan_.frame.components[0].width} * scan_.frame.component_count;
+  while (count > 0) {
+    const unsigned part = std::min(count, rows.rows_in_each - y % rows.rows_in_each);
+    cpu::planes_to_pixels(decode(y / rows.rows_in_each), y, part, pixels);
+    pixels += part * row_bytes;
+    y += part;
+    count -= part;
   }
 }
 
-ScanReader::Symbol ScanReader::Table::find_long(unsigned sixteen_bits) const {
-  for (unsigned length = index_bits + 1; length <= longest_code; ++length) {
-    if (sixteen_bits < ends_[length])
-      return in_order_[counts_[length] - 1 -
-                       ((ends_[length] - 1 - sixteen_bits) >> (longest_code - length))];
-  }
-  throw IrregularScan();
-}
-
-[[gnu::always_inline]] inline ScanReader::Symbol ScanReader::Table::find(std::uint64_t bits) const {
-  const Symbol symbol = short_codes_[bits >> (64 - index_bits)];
-  if (symbol.all_bits != 0) [[likely]]
-    return symbol;
-  return find_long(static_cast<unsigned>(bits >> (64 - longest_code)));
-}
-
-std::unique_ptr<ScanReader> ScanReader::take_over(jpeg_decompress_struct& state) {
-  if (state.arith_code != 0 || state.inputctl->has_multiple_scans != 0 ||
-      state.src->bytes_in_buffer < least_bytes)
+std::unique_ptr<ScanReader> ScanReader::of(const jpeg_decompress_struct& state) {
+  const std::span<const jpeg_component_info> components(state.comp_info, state.num_components);
+  if (state.arith_code != 0 || state.progressive_mode != 0 || state.input_scan_number != 1 ||
+      !takes(state.src->bytes_in_buffer) || !has_usual_colours(state.jpeg_color_space) ||
+      !has_usual_sampling(components) || !has_all_components(state))
     return nullptr;
-  auto reader = std::make_unique_for_overwrite<ScanReader>();
-  if (!reader->unstuff(state)) return nullptr;
-  std::array<bool, 2 * NUM_HUFF_TBLS> is_built{};
-  const auto table = [&](JHUFF_TBL* const* specs, int number, bool is_dc) {
-    const auto k = 2 * static_cast<std::size_t>(number) + (is_dc ? 0 : 1);
-    if (!std::exchange(is_built[k], true)) reader->tables_[k].build(*specs[number], is_dc);
-    return &reader->tables_[k];
-  };
-  for (int c = 0; c < state.comps_in_scan; ++c) {
-    const jpeg_component_info& component = *state.cur_comp_info[c];
-    reader->tables_of_[c] = {table(state.dc_huff_tbl_ptrs, component.dc_tbl_no, true),
-                             table(state.ac_huff_tbl_ptrs, component.ac_tbl_no, false)};
+  auto reader = std::make_unique<ScanReader>();
+  cpu::JpegScan& scan = reader->scan_;
+  scan.frame = describe_frame({state.image_width, state.image_height}, components);
+  scan.interval = in_units(scan.frame, state.restart_interval);
+  if (!reader->unstuff({state.src->next_input_byte, state.src->bytes_in_buffer})) return nullptr;
+  scan.tables.reserve(2 * components.size());
+  for (std::size_t c = 0; c < components.size(); ++c) {
+    std::ranges::copy(components[c].quant_table->quantval, scan.steps[c].begin());
+    scan.tables.emplace_back(spec_of(*state.dc_huff_tbl_ptrs[components[c].dc_tbl_no]), true);
+    scan.tables.emplace_back(spec_of(*state.ac_huff_tbl_ptrs[components[c].ac_tbl_no]), false);
   }
-  state.client_data = reader.get();
-  state.entropy->decode_mcu = [](j_decompress_ptr own, JBLOCKROW* blocks) -> boolean {
-    static_cast<ScanReader*>(own->client_data)->read_unit(*own, blocks);
-    return TRUE;
-  };
   return reader;
 }
 
-/// If the markers are as they should be, it moves libjpeg on to the one that ends the scan.
-bool ScanReader::unstuff(jpeg_decompress_struct& state) {
-  const Bytes all(state.src->next_input_byte, state.src->bytes_in_buffer);
-  if (!text_of(all).ends_with(end_of_image)) return false;
-  std::string_view rest = text_of(without_scan_tail(all.first(all.size() - end_of_image.size())));
-  bytes_ = Buffer(rest.size() + slack);
+/// False unless the markers are as they should be.
+bool ScanReader::unstuff(Bytes scan) {
+  if (!text_of(scan).ends_with(end_of_image)) return false;
+  std::string_view rest = text_of(without_scan_tail(scan.first(scan.size() - end_of_image.size())));
+  scan_.bytes = Buffer(rest.size() + cpu::JpegScan::slack);
+  std::uint8_t* const bytes = scan_.bytes.data();
+  std::vector<std::size_t>& ends = scan_.interval_ends;
   std::size_t size = 0;
   for (;; rest.remove_prefix(2)) {
     const std::size_t plain = std::min(rest.find('\xff'), rest.size());
-    std::memcpy(bytes_.data() + size, rest.data(), plain);
+    std::memcpy(bytes + size, rest.data(), plain);
     rest.remove_prefix(plain);
     size += plain;
     if (rest.size() >= 2 && rest[1] == 0) {
-      bytes_.data()[size++] = 0xff;
+      bytes[size++] = 0xff;
       continue;
     }
-    interval_ends_.push_back(size);
+    ends.push_back(size);
     if (rest.empty()) break;
-    if (static_cast<std::uint8_t>(rest[1]) != JPEG_RST0 + (interval_ends_.size() - 1) % 8)
-      return false;
+    if (static_cast<std::uint8_t>(rest[1]) != JPEG_RST0 + (ends.size() - 1) % 8) return false;
   }
-  const std::size_t units = std::size_t{state.MCUs_per_row} * state.MCU_rows_in_scan;
-  if (interval_ends_.size() !=
-      (state.restart_interval == 0 ? 1 : divide_up(units, state.restart_interval)))
-    return false;
-  std::memset(bytes_.data() + size, 0, slack);
-  state.src->next_input_byte = all.last(end_of_image.size()).data();
-  state.src->bytes_in_buffer = end_of_image.size();
-  return true;
+  std::memset(bytes + size, 0, cpu::JpegScan::slack);
+  return ends.size() == frame().intervals(scan_.interval);
 }
 
-void ScanReader::start_interval(const jpeg_decompress_struct& state) {
-  const std::size_t units = std::size_t{state.MCUs_per_row} * state.MCU_rows_in_scan;
-  const std::size_t interval = state.restart_interval == 0 ? units : state.restart_interval;
-  units_left_ = std::min(interval, units - intervals_begun_++ * interval);
-  position_ = divide_up(position_, 8) * 8;
-  last_dc_ = {};
-}
-
-void ScanReader::read_unit(const jpeg_decompress_struct& state, JBLOCKROW* blocks) {
-  if (units_left_ == 0) start_interval(state);
-  BitReader reader(bytes_.data(), position_);
-  const auto read = [&](const Table& table, unsigned& place) {
-    reader.refill();
-    const Symbol symbol = table.find(reader.bits());
-    const int value = value_at(reader.bits() << symbol.code_bits, symbol.value_bits);
-    reader.drop(symbol.all_bits);
-    place += symbol.advance;
-    return value;
-  };
-  for (int slot = 0; slot < state.blocks_in_MCU; ++slot) {
-    const int component = state.MCU_membership[slot];
-    const auto [dc_table, ac_table] = tables_of_[component];
-    JCOEF* const block = *blocks[slot];
-    unsigned place = 0;
-    const int dc = last_dc_[component] += read(*dc_table, place);
-    block[0] = static_cast<JCOEF>(dc);
-    if (block[0] != dc) throw IrregularScan();
-    for (place = 0; place < block_samples - 1;) {
-      const int value = read(*ac_table, place);
-      block[places[place]] = static_cast<JCOEF>(value);
-    }
-  }
-  position_ = reader.position_in(bytes_.data());
-  const std::size_t used = divide_up(position_, 8);
-  const std::size_t end = interval_ends_[intervals_begun_ - 1];
-  if (used > end) throw IrregularScan();
-  if (--units_left_ > 0 || used == end) return;
-  if (intervals_begun_ < interval_ends_.size()) throw IrregularScan();
-  stray_bytes_ = end - used;
+std::size_t ScanReader::for_each_band(ThreadPool& pool, unsigned threads, const std::function<void(Band&)>& visit) const {
+  const unsigned all = UnitRows(frame()).count;
+  const unsigned size = band_size(frame(), threads);
+  const Marks marks = size < all && scan_.interval_ends.size() == 1 ? find_marks(scan_, pool, threads) : Marks();
+  std::size_t stray_bytes = 0;
+  pool.for_ranges(all, size, [&](std::size_t first, std::size_t count) {
+    const unsigned first_read = Band::first_row_read(frame(), static_cast<unsigned>(first));
+    Band band(scan_, static_cast<unsigned>(first), static_cast<unsigned>(first + count), cursor_at(scan_, marks, first_read * frame().units_across));
+    visit(band);
+    if (band.end == all) stray_bytes = band.stray_bytes();
+  });
+  return stray_bytes;
 }
 
 }  // namespace cudakit::jpeg

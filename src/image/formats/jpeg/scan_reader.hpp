@@ -1,70 +1,67 @@
-// Huffman decoding of a sequential scan, in the place of libjpeg-turbo's own. Theirs guesses wrong
-// at several branches in each block, and is a quarter of a file's time; this has one, at the
-// block's end.
+// Reading a sequential scan with the cores' own codec, whole or in bands side by side.
 #pragma once
 
-#include <array>
 #include <memory>
 
-#include "image/formats/jpeg/libjpeg.hpp"
+#include "base/threads/thread_pool.hpp"
+#include "cpu/jpeg_codec.hpp"
+#include "image/formats/jpeg/frame.hpp"
 
 namespace cudakit::jpeg {
 
-/// Thrown from within libjpeg at the first unit that it might read otherwise, or warn of.
+/// Thrown at the first row of units that libjpeg might read otherwise, or warn of.
 struct IrregularScan {};
+
+/// Decodes consecutive rows of units.
+class Band {
+ public:
+  /// The cursor is at the start of first_row_read().
+  Band(const cpu::JpegScan& scan, unsigned first_row, unsigned end_row, cpu::ScanCursor cursor)
+      : first(first_row), end(end_row), rows(scan.frame), scan_(scan), cursor_(cursor), planes_(scan.frame, 1 + 2 * reach(scan.frame)) {}
+
+  static unsigned first_row_read(const Frame& frame, unsigned first_row) {
+    return first_row - std::min(first_row, reach(frame));
+  }
+
+  /// Gives planes that hold all that this row's pixels need. The rows are asked for in order.
+  const cpu::JpegPlanes& decode(unsigned unit_row);
+  /// The same for rows of pixels.
+  void read(unsigned y, unsigned count, std::uint8_t* pixels);
+  /// After the image's last block, once that is read.
+  [[nodiscard]] std::size_t stray_bytes() const { return scan_.interval_ends.back() - divide_up(cursor_.position, 8); }
+
+  const unsigned first;
+  const unsigned end;
+  const UnitRows rows;
+
+ private:
+  /// Upsampling downwards needs the rows of units above and below too.
+  static unsigned reach(const Frame& frame) {
+    return frame.component_count > 1 && frame.components[1].down < frame.components[0].down ? 1 : 0;
+  }
+
+  const cpu::JpegScan& scan_;
+  cpu::ScanCursor cursor_;
+  cpu::JpegPlanes planes_;
+};
 
 class ScanReader {
  public:
-  /// Call after jpeg_start_decompress. Null, with nothing changed, for any other kind of scan. It
-  /// must last while rows are read.
-  static std::unique_ptr<ScanReader> take_over(jpeg_decompress_struct& state);
-  /// For a shorter scan, building the tables would take longer than it saves.
-  static constexpr std::size_t least_bytes = 1024;
+  /// Call after jpeg_start_decompress, which checks the tables. Null for a scan that is better left
+  /// to libjpeg.
+  static std::unique_ptr<ScanReader> of(const jpeg_decompress_struct& state);
+  /// For a short scan, building the tables would take longer than it saves.
+  static bool takes(std::size_t scan_bytes) { return scan_bytes >= 1024 && cpu::has_jpeg_codec(); }
 
-  /// After the last block, once that is read.
-  [[nodiscard]] std::size_t stray_bytes() const { return stray_bytes_; }
+  [[nodiscard]] const Frame& frame() const { return scan_.frame; }
+  [[nodiscard]] Band whole() const { return {scan_, 0, UnitRows(frame()).count, {}}; }
+  /// `visit` must decode every row of its band. Returns the stray bytes after the last block.
+  std::size_t for_each_band(ThreadPool& pool, unsigned threads, const std::function<void(Band&)>& visit) const;
 
  private:
-  /// A code, and the bits of the value that follows it.
-  struct Symbol {
-    std::uint8_t all_bits;  ///< 0 in a table, where the code is longer than the table's index.
-    std::uint8_t code_bits;
-    std::uint8_t advance;  ///< To its coefficient, from the one before.
-    std::uint8_t value_bits;
-  };
+  bool unstuff(Bytes scan);
 
-  class Table {
-   public:
-    void build(const JHUFF_TBL& spec, bool is_dc);
-    /// Of the code at the top of `bits`.
-    [[nodiscard]] Symbol find(std::uint64_t bits) const;
-
-   private:
-    static constexpr unsigned index_bits = 11;
-    [[nodiscard]] Symbol find_long(unsigned sixteen_bits) const;
-
-    std::array<Symbol, 1 << index_bits> short_codes_;
-    std::array<Symbol, 256> in_order_;
-    // For each length: the first 16 bits that no code of up to it starts, and how many codes those
-    // are.
-    std::array<unsigned, 17> ends_;
-    std::array<unsigned, 17> counts_;
-  };
-
-  bool unstuff(jpeg_decompress_struct& state);
-  void start_interval(const jpeg_decompress_struct& state);
-  void read_unit(const jpeg_decompress_struct& state, JBLOCKROW* blocks);
-
-  Buffer bytes_;  ///< Without stuffing or markers.
-  std::vector<std::size_t> interval_ends_;
-  std::size_t intervals_begun_ = 0;
-  std::size_t units_left_ = 0;  ///< In this interval.
-  std::size_t position_ = 0;    ///< In bits.
-  std::size_t stray_bytes_ = 0;
-  // For each component of the scan.
-  std::array<int, MAX_COMPS_IN_SCAN> last_dc_{};
-  std::array<std::array<const Table*, 2>, MAX_COMPS_IN_SCAN> tables_of_{};
-  std::array<Table, 2 * NUM_HUFF_TBLS> tables_;
+  cpu::JpegScan scan_;
 };
 
 }  // namespace cudakit::jpeg

@@ -14,6 +14,7 @@ namespace cudakit::jpeg {
 constexpr std::string_view start_of_image = "\xff\xd8";
 constexpr std::string_view end_of_image = "\xff\xd9";
 constexpr std::uint8_t start_of_scan = 0xda;
+constexpr std::uint8_t restart_segment = 0xdd;
 constexpr std::uint8_t app1 = 0xe1;
 constexpr std::uint8_t app2 = 0xe2;
 constexpr std::uint8_t app13 = 0xed;

@@ -38,7 +38,7 @@ std::string brighten_within(Bytes thumbnail, std::size_t room, unsigned orientat
   for (const int quality : {0, 85, 70, 50, 30, 10}) {
     Encoder encoder(pixels.shape, &decoder,
                     quality == 0 ? ImageEncoding{} : ImageEncoding{Compression::small, quality});
-    encoder.start(pixels.shape.height, 2 * thumbnail.size());
+    encoder.start(2 * thumbnail.size());
     encoder.write(pixels, 0, pixels.shape.height);
     const Buffer coded = encoder.finish();
     const std::string_view rest = text_of(coded.span()).substr(start_of_image.size());

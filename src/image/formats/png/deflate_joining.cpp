@@ -37,12 +37,12 @@ unsigned end_of_block(const deflate::BlockDecoder& block, PaddedBits input) {
 
 }  // namespace
 
-std::size_t leave_open(std::span<std::uint8_t> buffer, std::size_t start, std::size_t end) {
+std::size_t leave_open(std::span<std::uint8_t> buffer, std::size_t end) {
   std::ranges::fill(buffer.subspan(end, joint_room), 0);
   // Blocks do not say how long they are, so finding the last means reading every token.
   const PaddedBits input{buffer.data()};
   deflate::BlockDecoder block{};
-  auto position = static_cast<unsigned>(8 * start);
+  unsigned position = 0;
   unsigned header = 0;
   do {
     header = position;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/errors.hpp"
+#include "cpu/deflater.hpp"
 #include "cpu/png_filters.hpp"
 #include "image/formats/png/zlib_stream.hpp"
 
@@ -60,23 +61,69 @@ class PassFilter {
   std::vector<std::uint8_t> zeros_;
 };
 
+void unfilter_pass(const std::uint8_t* in, std::size_t first, std::size_t count, const Pass& pass,
+                   const Layout& layout, const Buffer& packed) {
+  const std::vector<std::uint8_t> zeros(first == 0 ? pass.row_bytes + cpu::unfilter_overread : 0);
+  std::uint8_t* out = packed.data() + pass.packed_start + first * pass.row_bytes;
+  for (std::size_t y = first; y < first + count; ++y, in += pass.row_bytes + 1, out += pass.row_bytes) {
+    if (*in >= filter_count) fail("the PNG is corrupt: row {} has the unknown filter {}", y, *in);
+    cpu::unfilter_row(static_cast<Filter>(*in),
+                      {in + 1, y == 0 ? zeros.data() : out - pass.row_bytes, pass.row_bytes,
+                       layout.pixel_bytes()},
+                      out);
+  }
+}
+
+/// A byte of several pixels is no number, so its difference from the next means nothing.
+Strategy usual_strategy(const Layout& layout) {
+  return layout.depth < 8 ? Strategy(Filter::none) : std::nullopt;
+}
+
+/// Rows that are filtered and compressed together, while they are in the core's cache.
+struct RowBand {
+  const Pass* pass;
+  std::size_t first;
+  std::size_t count;
+
+  [[nodiscard]] DeflatedPiece compress(const Buffer& packed, const Layout& layout, bool is_last) const {
+    constexpr std::size_t margin = cpu::FilteredBand::margin;
+    const std::size_t size = count * (pass->row_bytes + 1);
+    const Buffer scratch(size + 2 * margin + cpu::deflate_bound(size));
+    const Bytes rows = PassFilter(packed, layout, *pass).apply(usual_strategy(layout), first, count, scratch.data() + margin);
+    std::uint8_t* const out = scratch.data() + size + 2 * margin;
+    std::fill_n(scratch.data(), margin, 0);
+    std::fill_n(out - margin, margin, 0);
+    const cpu::FilteredBand band{rows, static_cast<unsigned>(layout.pixel_bytes()), static_cast<unsigned>(pass->row_bytes + 1), is_last};
+    return {Buffer::copy_of({out, cpu::deflate_band(band, out)}), rows};
+  }
+};
+
 }  // namespace
 
 Buffer unfilter(Buffer filtered, const Layout& layout) {
-  for (const Pass& pass : layout.passes()) {
-    const std::vector<std::uint8_t> zeros(pass.row_bytes + cpu::unfilter_overread);
-    const std::uint8_t* in = filtered.data() + pass.filtered_start;
-    std::uint8_t* out = filtered.data() + pass.packed_start;
-    for (std::size_t y = 0; y < pass.height; ++y, in += pass.row_bytes + 1, out += pass.row_bytes) {
-      if (*in >= filter_count) fail("the PNG is corrupt: row {} has the unknown filter {}", y, *in);
-      cpu::unfilter_row(static_cast<Filter>(*in),
-                        {in + 1, y == 0 ? zeros.data() : out - pass.row_bytes, pass.row_bytes,
-                         layout.pixel_bytes()},
-                        out);
-    }
-  }
+  for (const Pass& pass : layout.passes())
+    unfilter_pass(filtered.data() + pass.filtered_start, 0, pass.height, pass, layout, filtered);
   filtered.resize(layout.packed_size());
   return filtered;
+}
+
+void unfilter_rows(Bytes filtered, std::size_t first, const Layout& layout, const Buffer& packed) {
+  const Pass pass = layout.passes()[0];
+  unfilter_pass(filtered.data(), first, filtered.size() / (pass.row_bytes + 1), pass, layout, packed);
+}
+
+Rope compress_rows(const Buffer& packed, const Layout& layout, ThreadPool& pool) {
+  constexpr std::size_t cached_bytes = 1 << 18;
+  const std::vector<Pass> passes = layout.passes();
+  std::vector<RowBand> bands;
+  for (const Pass& pass : passes) {
+    const std::size_t rows = divide_up(pass.height, divide_up(pass.height * pass.row_bytes, cached_bytes));
+    for (std::size_t first = 0; first < pass.height; first += rows)
+      bands.push_back({&pass, first, std::min(rows, pass.height - first)});
+  }
+  std::vector<DeflatedPiece> pieces(bands.size());
+  pool.for_each(bands.size(), [&](std::size_t k) { pieces[k] = bands[k].compress(packed, layout, k + 1 == bands.size()); });
+  return join_pieces(std::move(pieces));
 }
 
 Buffer filter(const Buffer& packed, const Layout& layout, Compression effort, ThreadPool& pool) {
@@ -87,9 +134,7 @@ Buffer filter(const Buffer& packed, const Layout& layout, Compression effort, Th
         pass.height, divide_up(band_bytes, pass.row_bytes),
         [&](std::size_t first, std::size_t count) {
           std::uint8_t* out = filtered.data() + pass.filtered_start + first * (pass.row_bytes + 1);
-          // A byte of several pixels is no number, so its difference from the next means nothing.
-          const Strategy usual = layout.depth < 8 ? Strategy(Filter::none) : std::nullopt;
-          rows.apply(effort == Compression::small ? rows.by_trial(first, count, out) : usual, first,
+          rows.apply(effort == Compression::small ? rows.by_trial(first, count, out) : usual_strategy(layout), first,
                      count, out);
         });
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/threads/pipeline.hpp"
 #include "cpu/png_filters.hpp"
 #include "image/formats/png/band_encoder.hpp"
 #include "image/formats/png/filtering.hpp"
@@ -21,6 +22,41 @@ Pixels decode(const Layout& layout, const Inflate& inflate) {
   return unpack(unfilter(std::move(filtered), layout), layout);
 }
 
+/// One thread inflates while another unfilters. Nothing at the least irregularity: the verdict is
+/// libdeflate's, which cannot give a stream in parts.
+std::optional<Pixels> decode_overlapped(const Frame& frame) try {
+  constexpr std::size_t part_bytes = 1 << 17;
+  const Layout& layout = frame.layout;
+  const std::size_t row_bytes = layout.filtered_size() / layout.shape.height;
+  const std::size_t part_rows = divide_up(part_bytes, row_bytes);
+  StreamInflater inflater(frame.stream);
+  Buffer packed(layout.packed_size() + cpu::unfilter_overread);
+  struct Part {
+    std::vector<std::uint8_t> bytes;
+    std::size_t first_row;
+    std::size_t size;
+  };
+  std::array<Part, 2> parts{};
+  std::size_t next_row = 0;
+  const auto inflate = [&](std::size_t lane) {
+    Part& part = parts[lane];
+    const std::size_t rows = std::min(part_rows, layout.shape.height - next_row);
+    part.first_row = std::exchange(next_row, next_row + rows);
+    part.size = rows * row_bytes;
+    part.bytes.resize(part.size + cpu::unfilter_overread);
+    inflater.fill(std::span(part.bytes).first(part.size));
+    return rows > 0;
+  };
+  run_pipeline(parts.size(), {inflate, [](std::size_t) {}, [&](std::size_t lane) {
+    unfilter_rows(Bytes(parts[lane].bytes).first(parts[lane].size), parts[lane].first_row, layout, packed);
+  }});
+  inflater.finish();
+  packed.resize(layout.packed_size());
+  return unpack(std::move(packed), layout);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
 Pixels decode_frame(const Frame& frame) {
@@ -28,6 +64,10 @@ Pixels decode_frame(const Frame& frame) {
 }
 
 Pixels decode_frame(const Frame& frame, const ImageJob& job) {
+  constexpr std::size_t least_overlapped = 1 << 20;
+  if (job.threads() > 1 && !frame.layout.interlaced && frame.layout.filtered_size() >= least_overlapped) {
+    if (std::optional<Pixels> pixels = decode_overlapped(frame)) return std::move(*pixels);
+  }
   return decode(frame.layout, [&](auto rows) {
     if (inflate_with_surplus(frame.stream, rows)) job.warn(surplus_warning);
   });
@@ -48,6 +88,11 @@ Rope encode_frame(Pixels pixels, const Layout& layout, const ImageJob& job) {
     job.log.write(LogLevel::detail, "gpu      {}, decoded on the CPU", job.name);
     return std::move(*stream);
   }
+  // Below this, the header of a block with codes of its own outweighs the time.
+  constexpr std::size_t least_banded = 16 << 10;
+  constexpr std::size_t longest_row = 1 << 26;
+  if (effort == Compression::fast && packed.size() >= least_banded && layout.shape.width * layout.pixel_bytes() < longest_row)
+    return compress_rows(packed, layout, job.pool);
   const Buffer filtered = filter(packed, layout, effort, job.pool);
   packed = {};
   return compress(filtered.span(), effort,

@@ -37,15 +37,13 @@ libdeflate_compressor* compressor() {
   return state.get();
 }
 
-/// A raw deflate stream after `prefix`, in a buffer with room for a joint or a checksum after it.
-Buffer deflate_after(std::string_view prefix, Bytes data, Compression effort, std::size_t& end) {
+/// A raw deflate stream up to `end`, in a buffer with room for a joint after it.
+Buffer deflate_whole(Bytes data, Compression effort, std::size_t& end) {
   // Level 8 takes twice as long as level 7, for a file 1% smaller.
   libdeflate_compressor* state = effort == Compression::fast ? compressor<1>() : compressor<7>();
   const std::size_t bound = libdeflate_deflate_compress_bound(state, data.size());
-  Buffer piece(prefix.size() + bound + joint_room);
-  std::ranges::copy(prefix, piece.data());
-  end = prefix.size() + libdeflate_deflate_compress(state, data.data(), data.size(),
-                                                    piece.data() + prefix.size(), bound);
+  Buffer piece(bound + joint_room);
+  end = libdeflate_deflate_compress(state, data.data(), data.size(), piece.data(), bound);
   return piece;
 }
 
@@ -89,6 +87,38 @@ bool inflate_with_surplus(const Rope& stream, std::span<std::uint8_t> out) {
   return true;
 }
 
+StreamInflater::StreamInflater(const Rope& stream) : coder_(zlib_decoder()), parts_(stream.parts()) {
+  constexpr std::uint8_t largest_window = 0x78;  // ISA-L takes any.
+  if (parts_.empty() || parts_[0][0] > largest_window) require_success(LIBDEFLATE_BAD_DATA);
+}
+
+/// Returns whether the stream has ended.
+bool StreamInflater::advance(std::span<std::uint8_t>& out) try {
+  if (part_.empty() && !parts_.empty()) {
+    part_ = parts_.front();
+    parts_ = parts_.subspan(1);
+  }
+  const std::size_t before = part_.size() + out.size();
+  const bool has_ended = coder_->advance(part_, out, parts_.empty());
+  if (!has_ended && part_.size() + out.size() == before) require_success(LIBDEFLATE_BAD_DATA);
+  return has_ended;
+} catch (const std::invalid_argument& error) {
+  fail("the PNG is corrupt: {}", error.what());
+}
+
+void StreamInflater::fill(std::span<std::uint8_t> out) {
+  while (!out.empty()) {
+    if (advance(out) && !out.empty()) require_success(LIBDEFLATE_SHORT_OUTPUT);
+  }
+}
+
+void StreamInflater::finish() {
+  std::uint8_t surplus = 0;
+  std::span<std::uint8_t> out(&surplus, 1);
+  for (bool has_ended = false; !has_ended && !out.empty();) has_ended = advance(out);
+  if (out.empty() || !part_.empty() || !parts_.empty()) require_success(LIBDEFLATE_INSUFFICIENT_SPACE);
+}
+
 std::optional<std::string> inflate_up_to(Bytes stream, std::size_t limit) {
   const Buffer out(std::min<std::size_t>(limit, stream.size() * deflate::greatest_ratio));
   std::size_t size = 0;
@@ -99,35 +129,41 @@ std::optional<std::string> inflate_up_to(Bytes stream, std::size_t limit) {
   return std::string(text_of(out.span().first(size)));
 }
 
+DeflatedPiece::DeflatedPiece(Buffer its_blocks, Bytes contents)
+    : blocks(std::move(its_blocks)), adler(libdeflate_adler32(1, contents.data(), contents.size())), size(contents.size()) {}
+
+Rope join_pieces(std::vector<DeflatedPiece> pieces) {
+  Rope stream;
+  stream.refer(bytes_of(zlib_header));
+  std::uint32_t adler = 1;
+  for (DeflatedPiece& piece : pieces) {
+    adler = join_adler32(adler, piece.adler, piece.size);
+    stream.append(std::move(piece.blocks));
+  }
+  stream.append(big_endian(adler, adler_bytes));
+  return stream;
+}
+
 Rope compress(Bytes data, Compression effort, bool in_pieces, ThreadPool& pool) {
   const std::size_t count = in_pieces ? std::max<std::size_t>(data.size() / piece_bytes, 1) : 1;
   const auto part = [&](std::size_t k) {
     return k + 1 < count ? data.subspan(k * piece_bytes, piece_bytes)
                          : data.subspan(k * piece_bytes);
   };
-  std::vector<Buffer> pieces(count);
-  std::vector<std::uint32_t> sums(count);
+  std::vector<DeflatedPiece> pieces(count);
   pool.for_each(count, [&](std::size_t k) {
-    const std::string_view prefix = k == 0 ? zlib_header : "";
     std::size_t end = 0;
-    Buffer piece = deflate_after(prefix, part(k), effort, end);
-    piece.resize(k + 1 < count ? leave_open(piece.span(), prefix.size(), end) : end + adler_bytes);
+    Buffer piece = deflate_whole(part(k), effort, end);
+    piece.resize(k + 1 < count ? leave_open(piece.span(), end) : end);
     // Many pieces are held at once, so each gives its spare room back.
-    pieces[k] = count > 1 ? Buffer::copy_of(piece.span()) : std::move(piece);
-    sums[k] = libdeflate_adler32(1, part(k).data(), part(k).size());
+    pieces[k] = {count > 1 ? Buffer::copy_of(piece.span()) : std::move(piece), part(k)};
   });
-
-  std::uint32_t adler = 1;
-  for (std::size_t k = 0; k < count; ++k) adler = join_adler32(adler, sums[k], part(k).size());
-  std::ranges::copy(big_endian(adler, adler_bytes), pieces.back().span().last(adler_bytes).begin());
-  Rope stream;
-  for (Buffer& piece : pieces) stream.append(std::move(piece));
-  return stream;
+  return join_pieces(std::move(pieces));
 }
 
 std::size_t estimate_compressed_size(Bytes data) {
   std::size_t end = 0;
-  deflate_after("", data, Compression::fast, end);
+  deflate_whole(data, Compression::fast, end);
   return end;
 }
 
