@@ -24,6 +24,18 @@ function(compile_by_folder target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endfunction()
 
+# nvcc reads the same headers four times for each file, which takes longer than most files' kernels.
+# CMake has no unity build for CUDA before 3.31.
+function(compile_as_one name pattern)
+  get_target_property(sources cudakit_objects SOURCES)
+  list(FILTER sources INCLUDE REGEX "/kernels/(${pattern})\\.cu$")
+  set_source_files_properties(${sources} TARGET_DIRECTORY cudakit_objects PROPERTIES HEADER_FILE_ONLY ON)
+  list(TRANSFORM sources REPLACE "(.+)" "#include \"\\1\"\n")
+  list(JOIN sources "" text)
+  file(CONFIGURE OUTPUT ${name}.cu CONTENT "${text}")
+  target_sources(cudakit_objects PRIVATE ${PROJECT_BINARY_DIR}/${name}.cu)
+endfunction()
+
 function(optimise_target target level)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${level}>)
 endfunction()
@@ -57,6 +69,11 @@ endfunction()
 
 precompile_headers(cudakit_objects)
 compile_by_folder(cudakit_objects)
+if(CUDAKIT_WITH_CUDA)
+  # reduce.cu takes as long as either group, so it stays apart.
+  compile_as_one(array_kernels "ladder/.*|array/([^r].*)")
+  compile_as_one(image_kernels "codec/.*|pixel/.*")
+endif()
 # With a precompiled header, g++ 12 takes the optimiser's form of the intrinsics even at -O0.
 file(GLOB simd_sources src/cpu/*.cpp)
 set_source_files_properties(${simd_sources} TARGET_DIRECTORY cudakit_objects

@@ -33,23 +33,22 @@ std::string format_ms(double ms) {
   return fmt::format("{:.{}f}", ms, ms < 100 ? decimals : 0);
 }
 
-void add_device(Lines& lines, const DeviceReport& device) {
-  if (device.kind == DeviceKind::gpu) {
-    add_line(lines, "device", "gpu:{}, {} ({})", device.index.value_or(0), device.name,
-             device.reason);
-  } else {
-    add_line(lines, "device", "cpu, {}, {} ({})", device.name, counted(device.threads, "thread"),
-             device.reason);
-  }
+std::string describe_device(const DeviceReport& device) {
+  if (device.kind == DeviceKind::gpu)
+    return fmt::format("gpu:{}, {} ({})", device.index.value_or(0), device.name, device.reason);
+  return fmt::format("cpu, {}, {} ({})", device.name, counted(device.threads, "thread"), device.reason);
 }
 
-void add_launch(Lines& lines, const LaunchReport& launch, bool hypothetical) {
+std::string describe_launch(const LaunchReport& launch) {
   const bool flat = !is_two_dimensional(launch);
-  add_line(lines, "launch", "{}kernel {}, grid {}, block {}{}, {}{}",
-           hypothetical ? "on a GPU: " : "", launch.kernel, format_extent(launch.grid, !flat),
+  return fmt::format("kernel {}, grid {}, block {}{}, {}{}", launch.kernel, format_extent(launch.grid, !flat),
            format_extent(launch.block, !flat), launch.block_is_saved ? " (saved by a sweep)" : "",
            counted(launch.idle_threads, "idle thread"),
            launch.count == 1 ? "" : fmt::format("; {} launches in all", launch.count));
+}
+
+void add_launch(Lines& lines, const LaunchReport& launch, bool hypothetical) {
+  add_line(lines, "launch", "{}{}", hypothetical ? "on a GPU: " : "", describe_launch(launch));
   if (launch.occupancy) {
     add_line(lines, "", "{} B shared memory, {} registers, {:.0f}% occupancy{}",
              launch.shared_bytes.value_or(0), launch.registers.value_or(0), 100 * *launch.occupancy,
@@ -58,7 +57,7 @@ void add_launch(Lines& lines, const LaunchReport& launch, bool hypothetical) {
   if (!launch.advice.empty()) add_line(lines, "advice", "{}", launch.advice);
 }
 
-void add_times(Lines& lines, const Report& report) {
+std::string describe_times(const Report& report) {
   const Timing& ms = report.timing_ms;
   std::vector<std::string> stages;
   for (const auto& [name, time] : {std::pair{"start-up", ms.startup},
@@ -73,10 +72,13 @@ void add_times(Lines& lines, const Report& report) {
   }
   const bool overlap =
       report.files.size() > 1 || report.stream || ms.startup + working_ms(ms) > ms.total;
-  add_line(lines, "time ms", "{}{}", join(stages, ", "), overlap ? " (stages overlap)" : "");
+  return join(stages, ", ") + (overlap ? " (stages overlap)" : "");
+}
 
-  stages.clear();
-  for (const KernelTime& kernel : ms.kernels)
+void add_times(Lines& lines, const Report& report) {
+  add_line(lines, "time ms", "{}", describe_times(report));
+  std::vector<std::string> stages;
+  for (const KernelTime& kernel : report.timing_ms.kernels)
     stages.push_back(fmt::format("{} {}", kernel.name, format_ms(kernel.ms)));
   if (!stages.empty()) add_line(lines, "", "codec kernels: {}", join(stages, ", "));
 
@@ -137,6 +139,15 @@ void add_vectors(Lines& lines, std::span<const VectorResult> vectors) {
       first.skipped ? fmt::format("; {} skipped", skipped) : "");
 }
 
+std::string describe_pixels(const ImageResult& image, double ms) {
+  const double megapixels = static_cast<double>(image.pixels) / 1e6;
+  return fmt::format("{:.2f} MP at {:.1f} MP/s, {} in, {} out; {:.2f}% of the samples clipped", megapixels,
+           megapixels / ms * 1000,
+           format_bytes(static_cast<double>(image.bytes_in)),
+           format_bytes(static_cast<double>(image.bytes_out)),
+           100.0 * static_cast<double>(image.clipped) / static_cast<double>(image.samples));
+}
+
 void add_images(Lines& lines, const Report& report, const ImageResult& image) {
   const auto count = [&](FileStatus status) {
     return std::ranges::count(report.files, status, &FileReport::status);
@@ -147,13 +158,7 @@ void add_images(Lines& lines, const Report& report, const ImageResult& image) {
                ? ""
                : fmt::format("; {} passed over", counted(image.passed_over, "other file")));
   if (image.samples == 0) return;
-  const double megapixels = static_cast<double>(image.pixels) / 1e6;
-  add_line(lines, "pixels",
-           "{:.2f} MP at {:.1f} MP/s, {} in, {} out; {:.2f}% of the samples clipped", megapixels,
-           megapixels / report.timing_ms.total * 1000,
-           format_bytes(static_cast<double>(image.bytes_in)),
-           format_bytes(static_cast<double>(image.bytes_out)),
-           100.0 * static_cast<double>(image.clipped) / static_cast<double>(image.samples));
+  add_line(lines, "pixels", "{}", describe_pixels(image, report.timing_ms.total));
   if (image.mean.empty()) return;
   const auto listed = [](const std::vector<double>& values) {
     std::vector<std::string> texts;
@@ -194,7 +199,7 @@ std::optional<double> bandwidth_gbs(const Report& report) {
 
 Lines describe_run(const Report& report) {
   Lines lines;
-  if (report.device) add_device(lines, *report.device);
+  if (report.device) add_line(lines, "device", "{}", describe_device(*report.device));
   add_vectors(lines, results_in(report));
   if (report.image) add_images(lines, report, *report.image);
   if (report.launch) add_launch(lines, *report.launch, false);
@@ -204,9 +209,23 @@ Lines describe_run(const Report& report) {
   return lines;
 }
 
+Lines describe_one_file(const Report& report) {
+  if (!report.device || !report.image || report.image->samples == 0 || !report.image->mean.empty())
+    return describe_run(report);
+  Lines lines;
+  std::string launch;
+  if (report.launch)
+    launch = "; " + describe_launch(*report.launch) + (report.launch->advice.empty() ? "" : "; " + report.launch->advice);
+  add_line(lines, "device", "{}{}", describe_device(*report.device), launch);
+  add_line(lines, "pixels", "{}", describe_pixels(*report.image, report.timing_ms.total));
+  add_line(lines, "time ms", "{}", describe_times(report));
+  add_verdict(lines, report);
+  return lines;
+}
+
 Lines describe_plan(const Report& report, bool verbose) {
   Lines lines;
-  if (report.device) add_device(lines, *report.device);
+  if (report.device) add_line(lines, "device", "{}", describe_device(*report.device));
   add_vectors(lines, results_in(report));
   if (report.launch) {
     add_launch(lines, *report.launch, report.device && report.device->kind == DeviceKind::cpu);

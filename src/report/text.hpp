@@ -12,6 +12,8 @@ namespace cudakit {
 
 /// The log of a finished job: device, launch, times and speed.
 Lines describe_run(const Report& report);
+/// The same for one image file, in three lines, since a shell loop shows them for each.
+Lines describe_one_file(const Report& report);
 
 /// What a dry run prints. `verbose` adds who takes each element.
 Lines describe_plan(const Report& report, bool verbose);
