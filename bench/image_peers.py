@@ -79,7 +79,13 @@ def with_pillow(paths: tuple[Path, Path]) -> None:
     image.point(table).save(paths[1])
 
 
-PEERS = {"opencv": with_opencv, "opencv-target": with_opencv_to_target, "opencv-clahe": with_opencv_clahe, "vips": with_vips, "pillow": with_pillow}
+PEERS = {
+    "opencv": with_opencv,
+    "opencv-target": with_opencv_to_target,
+    "opencv-clahe": with_opencv_clahe,
+    "vips": with_vips,
+    "pillow": with_pillow,
+}
 
 
 def main() -> None:

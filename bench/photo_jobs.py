@@ -18,25 +18,34 @@ CORES = len(os.sched_getaffinity(0))
 
 
 def save_dim_photos(folder: Path) -> list[Path]:
-    """Dark towards one side, and with a sensor's noise, so that each needs every stage."""
+    """Dark towards one side, and with a sensor's noise, so that they need the stages."""
     for k, photo in enumerate(photos()):
         gains = np.linspace(0.15, 0.7, photo.width)[:, None]
-        noise = np.random.default_rng(k).normal(0, 3, (photo.height, photo.width, 3))
+        noise = np.random.default_rng(k).normal(0, 6, (photo.height, photo.width, 3))
         dim = np.clip(np.asarray(photo) * gains + noise, 0, 255).astype(np.uint8)
         Image.fromarray(dim).save(folder / f"{k}.jpg", quality=JPEG_QUALITY)
     return sorted(folder.glob("*.jpg"))
 
 
 def lighting() -> None:
+    """OpenCV would take a minute over the GPU's batch, so its rate is from the smaller one."""
     with tempfile.TemporaryDirectory() as folder:
         files = save_dim_photos(Path(folder))
+        with workload(files, 16 * CORES) as work:
+            (theirs,) = work.seconds([work.peer("opencv-clahe")], rounds=1)
+            peer_rate = work.megapixels / theirs
+        print(f"{work.count:5} x OpenCV's CLAHE and bilateral filter: {peer_rate:.0f} MP/s")
         for device, count in [("gpu", 2048)] * has_gpu() + [("cpu", 16 * CORES)]:
             with workload(files, count) as work:
-                peers = {
-                    "--factor 2": work.cudakit(f"--factor 2 --device {device}"),
-                    "OpenCV's CLAHE and bilateral filter": work.peer("opencv-clahe"),
-                }
-                contest("dark JPEGs, --auto", work, peers, f"--auto --device {device}")
+                jobs = [
+                    work.cudakit(f"{tone} --device {device}") for tone in ("--auto", "--factor 2")
+                ]
+                auto, factor = work.seconds(jobs, rounds=5)
+            print(
+                f"{count:5} x dark JPEGs on the {device}: --auto {auto:.2f} s"
+                f" | {auto / factor:.2f}x the time of --factor 2 ({factor:.2f} s)"
+                f" | {work.megapixels / auto / peer_rate:.1f}x OpenCV's rate"
+            )
 
 
 def shrinking() -> None:

@@ -103,8 +103,8 @@ struct ImageFiles {
   bool yes = false;
 
   std::vector<ImageBuffer> buffers{};  ///< More inputs, after the files. They need a `sink`.
-  /// In the place of an output file: receives each result, under the name of its input. It is called
-  /// from any thread, one call at a time, and the bytes last until it returns.
+  /// In the place of an output file: receives each result, under the name of its input. It is
+  /// called from any thread, one call at a time, and the bytes last until it returns.
   std::function<void(const ImageBuffer&)> sink{};
 };
 

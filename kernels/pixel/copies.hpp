@@ -51,7 +51,8 @@ struct Flatten {
       const unsigned alpha = pixel[From - 1];
       CUDAKIT_UNROLL
       for (int c = 0; c < To; ++c) {
-        const unsigned mixed = pixel[c % (From - 1)] * alpha + settings.background[c] * (max - alpha);
+        const unsigned mixed =
+            pixel[c % (From - 1)] * alpha + settings.background[c] * (max - alpha);
         out.row<Sample>(y)[x * To + c] = static_cast<Sample>((mixed + max / 2) / max);
       }
     });
@@ -104,8 +105,9 @@ struct Turn {
 };
 
 /// Samples an image for the host to choose from. The image is cut into cells, and each gives a
-/// square of four pixels. A square's place in its cell is scattered, so that no pattern in the image
-/// lines up with it. Its pixels are two apart, since cameras smear noise over the nearest ones.
+/// square of four pixels. A square's place in its cell is scattered, so that no pattern in the
+/// image lines up with it. Its pixels are two apart, since cameras smear noise over the nearest
+/// ones.
 struct Miniature {
   static constexpr const char* name = "miniature";
   static constexpr bool works_in_place = false;

@@ -36,8 +36,8 @@ struct CoreTeam {
   }
 
   /// Takes each pixel through several steps, which pass on `Slots` floats: step(x, y, slots). Adds
-  /// the marks that the steps return to `effect`. A look-up in a table belongs in a step of its own,
-  /// since it can keep the arithmetic beside it from becoming SIMD.
+  /// the marks that the steps return to `effect`. A look-up in a table belongs in a step of its
+  /// own, since it can keep the arithmetic beside it from becoming SIMD.
   template <int Width, int Slots, class... Steps>
   void tally(int width, int height, kernels::ToneEffect* effect, Steps... steps) const {
     float slots[Slots][Width];

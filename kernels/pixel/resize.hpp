@@ -89,7 +89,8 @@ struct Resize {
     const auto width = static_cast<unsigned>(tile.width);
     const unsigned from =
         count_leading(width, [=](unsigned x) { return all[x].end <= stretch.first; });
-    const unsigned to = count_leading(width, [=](unsigned x) { return all[x].first < stretch.end; });
+    const unsigned to =
+        count_leading(width, [=](unsigned x) { return all[x].first < stretch.end; });
     const Terms* terms = all + from;
     const float* weights = task.table<float>(column_weights) + (tile.x + from) * stride;
     float* sums = memory->sums + from * column;

@@ -28,8 +28,8 @@ constexpr float full_light = 0.85F;
 
 /// From 0 to 1.
 CUDAKIT_HOST_DEVICE inline float shadow_weight(float surroundings) {
-  const float darkness = at_most(
-      at_least((full_light - surroundings) * (1 / (full_light - deep_shadow)), 0.0F), 1.0F);
+  const float darkness =
+      at_most(at_least((full_light - surroundings) * (1 / (full_light - deep_shadow)), 0.0F), 1.0F);
   return darkness * darkness * darkness;
 }
 

@@ -13,7 +13,9 @@ void check_channels(ImageShape shape) {
 
 template <class Sample>
 Pixels copy_of(std::span<const Sample> samples, ImageShape shape) {
-  return {shape, 8 * sizeof(Sample), Buffer::copy_of({reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size_bytes()})};
+  return {shape, 8 * sizeof(Sample),
+          Buffer::copy_of(
+              {reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size_bytes()})};
 }
 
 template <class Sample>
@@ -23,8 +25,8 @@ Report measure_in_memory(std::span<const Sample> in, ImageShape shape, const Cor
   return run.perform([&] {
     if (std::holds_alternative<Deflicker>(correction))
       fail_usage("@deflicker needs the frames on either side, so it takes files");
-    Brightener brightener(rule_of(correction, {}, run).tone,
-                          options.verify.value_or(false), Purpose::measure);
+    Brightener brightener(rule_of(correction, {}, run).tone, options.verify.value_or(false),
+                          Purpose::measure);
     check_channels(shape);
     const HistogramJob job{in.data(), shape, 8 * sizeof(Sample)};
     if (in.size() / shape.channels != job.pixels() || in.size() % shape.channels != 0) {
@@ -41,7 +43,8 @@ Report measure_in_memory(std::span<const Sample> in, ImageShape shape, const Cor
     brightener.learn(std::move(survey), run.pool());
     if (brightener.awaits_result()) {
       const Effect effect = brightener.apply(pixels, worker);
-      brightener.learn_result(count_samples({pixels.row(0), shape, pixels.depth}, worker), effect.clipped);
+      brightener.learn_result(count_samples({pixels.row(0), shape, pixels.depth}, worker),
+                              effect.clipped);
     }
     ImageResult& result = run.report().image.emplace(brightener.forecast());
     result.pixels = job.pixels();
@@ -62,19 +65,21 @@ Report in_memory(std::span<const Sample> in, std::span<Sample> out, ImageShape s
     const std::uint64_t samples = job.pixels() * shape.channels;
     if (in.size() / shape.channels != job.pixels() || in.size() != samples ||
         out.size() != in.size()) {
-      fail("the sizes differ: the shape has {} samples, the input {} and the output {}",
-           samples, in.size(), out.size());
+      fail("the sizes differ: the shape has {} samples, the input {} and the output {}", samples,
+           in.size(), out.size());
     }
     run.choose_device(preference_in_memory(2 * job.bytes_moved()));
     run.plan(first_problem(adjustment, shape, depth));
     if (options.dry_run) return;
     const Worker worker{run.backend(), run.pool(), run.report(), brightener.verifies()};
-    ImageResult& result = run.report().image.emplace(job.pixels(), job.pixels() * colour_channels(shape.channels));
+    ImageResult& result =
+        run.report().image.emplace(job.pixels(), job.pixels() * colour_channels(shape.channels));
     if (is_table(adjustment, shape.channels)) {
       result.clipped = brightener.apply_table(in.data(), out.data(), shape, depth, worker);
     } else if (!in.empty()) {
       Pixels pixels = copy_of(in, shape);
-      if (brightener.awaits_survey()) brightener.learn({count_samples(job, worker), miniature_of(pixels, worker)}, run.pool());
+      if (brightener.awaits_survey())
+        brightener.learn({count_samples(job, worker), miniature_of(pixels, worker)}, run.pool());
       result.clipped = brightener.apply(pixels, worker).clipped;
       std::copy_n(pixels.samples.as<Sample>(), out.size(), out.begin());
     }

@@ -57,7 +57,9 @@ class FrameStream {
  public:
   FrameStream(Run& run, const ImageFiles& request, const batch::Rule& rule, Brightener& brightener,
               const batch::Plan& plan)
-      : run_(run), request_(request), whole_(plan.items.at(0)),
+      : run_(run),
+        request_(request),
+        whole_(plan.items.at(0)),
         batch_({request, run.options(), brightener, run.pool(), run.log(), run.report(), rule,
                 [this](const Item& item, const Rope& result) { output_.put(item.number, result); }},
                {.items = {}, .target = plan.target}) {
@@ -67,7 +69,8 @@ class FrameStream {
   void run() {
     constexpr std::size_t frames_for_each_thread = 8;
     try {
-      batch::FrameReader reader(frames_for_each_thread * run_.pool().threads(), batch_.budget().limit() / 8);
+      batch::FrameReader reader(frames_for_each_thread * run_.pool().threads(),
+                                batch_.budget().limit() / 8);
       for (bool has_ended = false; !has_ended && whole_.file.status != FileStatus::failed;) {
         std::vector<Piece> pieces = reader.take();
         has_ended = pieces.empty() || run_.options().stop.stop_requested();
@@ -106,13 +109,15 @@ class FrameStream {
                          encoding.strip == Strip::nothing && encoding.max_size == 0;
     if (!is_kept && piece.kind == Piece::Kind::trailer && encoding.strip != Strip::all)
       run_.log().warn("stdin: dropped the data after the image");
-    if (!run_.options().dry_run) output_.put(number, is_kept ? as_it_is(piece.bytes.span()) : Rope());
+    if (!run_.options().dry_run)
+      output_.put(number, is_kept ? as_it_is(piece.bytes.span()) : Rope());
   }
 
   /// False if one cannot be read, and so ends the film. It fails again, by name, in its turn.
   bool survey(std::size_t first_new) {
     batch::Plan plan;
-    for (std::size_t k = first_new; k < waiting_.size(); ++k) plan.items.push_back(waiting_[k].item);
+    for (std::size_t k = first_new; k < waiting_.size(); ++k)
+      plan.items.push_back(waiting_[k].item);
     if (plan.items.empty()) return true;
     std::size_t next = first_new;
     for (const Item& seen : images_.survey_film(std::move(plan))) {
@@ -126,7 +131,9 @@ class FrameStream {
   void brighten_ready(bool has_ended) {
     std::vector<Item> ready;
     for (Frame& frame : waiting_) {
-      if (film_ && (has_ended ? frame.place > film_->size() : frame.place + film_->reach() >= film_->size())) break;
+      if (film_ &&
+          (has_ended ? frame.place > film_->size() : frame.place + film_->reach() >= film_->size()))
+        break;
       if (film_ && frame.place < film_->size()) frame.item.aim = film_->aim_of(frame.place);
       ready.push_back(std::move(frame.item));
     }

@@ -24,7 +24,8 @@ bool wants_gpu_codec(const batch::Batch& batch) {
 gpu::Problem first_problem(const Adjustment& adjustment, ImageShape shape, unsigned depth) {
   if (shares_gain(adjustment, shape.channels) && area_of(shape) > 0) {
     const pixel::View image{nullptr, 0, shape, depth};
-    return gpu::problem_of(StageJob{pixel::stage_called("shadows"), {image, image, {}, {}, nullptr}});
+    return gpu::problem_of(
+        StageJob{pixel::stage_called("shadows"), {image, image, {}, {}, nullptr}});
   }
   const ToneTable any({}, depth);
   return gpu::problem_of(ToneJob{.shape = shape, .table = &any});
@@ -34,8 +35,9 @@ void ImageRun::rehearse() {
   run_.choose_device(preference());
   if (const auto first = main_.rehearse()) {
     const Brightener& brightener = main_.context().brightener;
-    run_.plan(brightener.only_measures() ? gpu::problem_of(HistogramJob{nullptr, first->shape, first->depth})
-                                         : first_problem(brightener.adjustment(), first->shape, first->depth));
+    run_.plan(brightener.only_measures()
+                  ? gpu::problem_of(HistogramJob{nullptr, first->shape, first->depth})
+                  : first_problem(brightener.adjustment(), first->shape, first->depth));
   }
 }
 
@@ -60,12 +62,15 @@ void ImageRun::perform(batch::Batch& batch) {
 std::vector<batch::Item> ImageRun::survey_film(batch::Plan frames) {
   constexpr std::size_t most_histograms = 8192;  // Of 6 KiB each.
   const batch::Context& main = main_.context();
-  const ImageFiles request{.shard = main.request.shard, .encoding = {.max_pixels = main.request.encoding.max_pixels}};
-  Brightener surveyor(Aim{.method = Aim::Method::none}, main.brightener.verifies(), Purpose::measure);
+  const ImageFiles request{.shard = main.request.shard,
+                           .encoding = {.max_pixels = main.request.encoding.max_pixels}};
+  Brightener surveyor(Aim{.method = Aim::Method::none}, main.brightener.verifies(),
+                      Purpose::measure);
   Log silent(nullptr);
   Report report;
   batch::Context context{request, run_.options(), surveyor, run_.pool(), silent, report};
-  context.keeps_histograms = frames.items.size() <= most_histograms && !main.brightener.only_measures();
+  context.keeps_histograms =
+      frames.items.size() <= most_histograms && !main.brightener.only_measures();
   batch::Batch batch(std::move(context), std::move(frames), &main_);
   perform(batch);
   add_part(run_.report(), report);
@@ -73,7 +78,9 @@ std::vector<batch::Item> ImageRun::survey_film(batch::Plan frames) {
 }
 
 void ImageRun::expect_more() {
-  if (preferred_.gpu || run_.gpu() != nullptr || run_.options().device.kind != DeviceKind::automatic) return;
+  if (preferred_.gpu || run_.gpu() != nullptr ||
+      run_.options().device.kind != DeviceKind::automatic)
+    return;
   seconds_saved_so_far_ += forecast().seconds_saved;
   if (seconds_saved_so_far_ >= run_.gpu_overhead_seconds()) device_ = {};
 }

@@ -17,8 +17,8 @@ class ImageRun {
 
   void rehearse();
   void perform() { perform(main_); }
-  /// Gives each frame its light. It logs nothing: a frame that fails here fails again, by name, when
-  /// its turn comes.
+  /// Gives each frame its light. It logs nothing: a frame that fails here fails again, by name,
+  /// when its turn comes.
   std::vector<batch::Item> survey_film(batch::Plan frames);
   /// For a stream, before each refill of `main` is performed. A stream does not say how long it is,
   /// so `auto` moves to the GPU once the frames so far would have repaid that.

@@ -125,7 +125,8 @@ std::string Run::try_gpu(const Preference& preference) {
   } catch (const Error& error) {
     return error.what();
   }
-  if (gpu_->memory_for_codecs() < preference.least_memory && options_.memory == 0 && !has_warm_codecs()) {
+  if (gpu_->memory_for_codecs() < preference.least_memory && options_.memory == 0 &&
+      !has_warm_codecs()) {
     gpu_.reset();
     return "the one found has too little memory free to be faster than the CPU";
   }
@@ -136,7 +137,8 @@ std::string Run::try_gpu(const Preference& preference) {
 }
 
 bool Run::has_warm_codecs() const {
-  return session_.codecs && session_.opened_for == std::pair(options_.device.index, options_.memory);
+  return session_.codecs &&
+         session_.opened_for == std::pair(options_.device.index, options_.memory);
 }
 
 double Run::gpu_overhead_seconds() const {

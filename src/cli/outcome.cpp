@@ -39,8 +39,10 @@ int present(const Request& request, const Report& report, Logger& logger) {
   const auto failures = std::ranges::count(report.files, FileStatus::failed, &FileReport::status);
   const bool only_file_failed = failures == 1 && report.files.size() == 1;  // Its error says all.
   if (!report.dry_run && !only_file_failed) {
-    const bool is_brief = report.files.size() == 1 && report.files[0].status == FileStatus::ok && !request.verbose && report.image && report.image->passed_over == 0;
-    for (const std::string& line : is_brief ? describe_one_file(report) : describe_run(report)) logger.write(LogLevel::info, line);
+    const bool is_brief = report.files.size() == 1 && report.files[0].status == FileStatus::ok &&
+                          !request.verbose && report.image && report.image->passed_over == 0;
+    for (const std::string& line : is_brief ? describe_one_file(report) : describe_run(report))
+      logger.write(LogLevel::info, line);
   }
 
   if (request.json) {

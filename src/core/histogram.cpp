@@ -73,8 +73,8 @@ Measurement Histogram::summary() const {
     };
     const double mean = mean_of([](double value) { return value; });
     found.mean.push_back(in_steps(mean));
-    found.std.push_back(
-        in_steps(std::sqrt(mean_of([&](double value) { return (value - mean) * (value - mean); }))));
+    found.std.push_back(in_steps(
+        std::sqrt(mean_of([&](double value) { return (value - mean) * (value - mean); }))));
   }
   return found;
 }

@@ -25,7 +25,8 @@ class ByteTable {
  public:
   explicit ByteTable(const ToneTable& tone)
       : first_kept_(hn::Set(ByteTag(), static_cast<std::uint8_t>(tone.kept().first))),
-        further_kept_(hn::Set(ByteTag(), static_cast<std::uint8_t>(tone.kept().end - tone.kept().first - 1))),
+        further_kept_(
+            hn::Set(ByteTag(), static_cast<std::uint8_t>(tone.kept().end - tone.kept().first - 1))),
         keeps_none_(hn::Set(ByteTag(), tone.kept().first < tone.kept().end ? 0 : 1)) {
     const auto* table = static_cast<const std::uint8_t*>(tone.entries());
     for (unsigned k = 0; k < sizeof entries_; ++k)
@@ -33,8 +34,9 @@ class ByteTable {
   }
 
   [[nodiscard]] HWY_INLINE hn::Mask<ByteTag> keeps(ByteVector samples) const {
-    return hn::Eq(hn::Or(hn::SaturatedSub(hn::Sub(samples, first_kept_), further_kept_), keeps_none_),
-                  hn::Zero(ByteTag()));
+    return hn::Eq(
+        hn::Or(hn::SaturatedSub(hn::Sub(samples, first_kept_), further_kept_), keeps_none_),
+        hn::Zero(ByteTag()));
   }
 
   HWY_INLINE ByteVector operator()(ByteVector samples) const {
@@ -46,7 +48,8 @@ class ByteTable {
     const __m512i high = _mm512_permutex2var_epi8(quarter(2), samples.raw, quarter(3));
     return {_mm512_mask_blend_epi8(_mm512_movepi8_mask(samples.raw), low, high)};
 #elif HWY_ARCH_ARM_A64
-    // One instruction looks up 64 entries, and leaves the result alone where the index is past them.
+    // One instruction looks up 64 entries, and leaves the result alone where the index is past
+    // them.
     auto result = hn::Zero(tag).raw;
     for (std::size_t first = 0; first < 256; first += 64) {
       const auto index = hn::Sub(samples, hn::Set(tag, static_cast<std::uint8_t>(first)));
@@ -61,7 +64,8 @@ class ByteTable {
     ByteVector high = hn::Zero(tag);
     for (std::size_t first = 0; first < 128; first += 16) {
       low = hn::Xor(low, hn::TableLookupBytesOr0(hn::LoadDup128(tag, entries_ + first), index));
-      high = hn::Xor(high, hn::TableLookupBytesOr0(hn::LoadDup128(tag, entries_ + 128 + first), index));
+      high = hn::Xor(high,
+                     hn::TableLookupBytesOr0(hn::LoadDup128(tag, entries_ + 128 + first), index));
       index = hn::Sub(index, hn::Set(tag, 16));
     }
     return hn::IfThenElse(hn::TestBit(samples, hn::Set(tag, 0x80)), high, low);

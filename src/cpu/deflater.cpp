@@ -1,10 +1,10 @@
 // A general deflater spends its time on matches that, in a photo, are no shorter than the literals
-// that they replace. This one probes three candidates: the pixel before, the row above, and the last
-// string with the same hash. It takes a match only if that is likely to save bits.
+// that they replace. This one probes three candidates: the pixel before, the row above, and the
+// last string with the same hash. It takes a match only if that is likely to save bits.
 //
 // Probes must earn their keep: each byte saved is credit for one more. While there is credit, as all
-// through a screenshot, every place is probed. With none, as in a photo, vectors look for the next
-// run of repeated pixels, and only a few places on the way are probed.
+// through a screenshot, every place is probed. With none, as in a photo, vectors pick the few places
+// that are worth a probe.
 #include "cpu/deflater.hpp"
 
 #include <bit>
@@ -50,7 +50,8 @@ struct Parse {
   costs.start(Team(), counts, static_cast<unsigned>(bytes.size() / stride + 1));
 }
 
-[[gnu::noinline]] void learn_costs(const deflate::SymbolCounts& counts, deflate::MatchCosts& costs) {
+[[gnu::noinline]] void learn_costs(const deflate::SymbolCounts& counts,
+                                   deflate::MatchCosts& costs) {
   costs.learn(Team(), counts);
 }
 
@@ -74,7 +75,8 @@ HWY_INLINE unsigned common_length(const std::uint8_t* a, const std::uint8_t* b, 
   const hn::CappedTag<std::uint8_t, 32> tag;
   unsigned length = 0;
   for (; length < most; length += static_cast<unsigned>(hn::MaxLanes(tag))) {
-    const auto first = hn::FindFirstTrue(tag, hn::Ne(hn::LoadU(tag, a + length), hn::LoadU(tag, b + length)));
+    const auto first =
+        hn::FindFirstTrue(tag, hn::Ne(hn::LoadU(tag, a + length), hn::LoadU(tag, b + length)));
     if (first >= 0) return std::min(length + static_cast<unsigned>(first), most);
   }
   return most;
@@ -82,26 +84,38 @@ HWY_INLINE unsigned common_length(const std::uint8_t* a, const std::uint8_t* b, 
 
 constexpr unsigned scanned_places = 56;
 
-/// To the first of the next `scanned_places` where eight bytes repeat the pixel before, or past them.
-HWY_INLINE unsigned distance_to_run(const std::uint8_t* bytes, unsigned pixel_bytes) {
+/// To the first of the next `scanned_places` that is worth a probe, or past them. That is where eight
+/// bytes repeat the pixel before, or where a hash of four has one value in 128. Such places are the
+/// same in each copy of a texture, so the copies find each other.
+HWY_INLINE unsigned distance_to_probe(const std::uint8_t* bytes, unsigned pixel_bytes) {
   const hn::CappedTag<std::uint8_t, 64> tag;
-  constexpr auto lanes = static_cast<unsigned>(hn::MaxLanes(tag));
+  const auto bits_of = [&](auto mask) HWY_ATTR {
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(tag, mask, reinterpret_cast<std::uint8_t*>(&bits));
+    return bits;
+  };
   std::uint64_t alike = 0;
-  for (unsigned k = 0; k < 64; k += lanes) {
-    std::uint64_t part = 0;
-    hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, bytes + k), hn::LoadU(tag, bytes + k - pixel_bytes)), reinterpret_cast<std::uint8_t*>(&part));
-    alike |= part << k;
+  std::uint64_t chosen = std::uint64_t{1} << scanned_places;
+  for (unsigned k = 0; k < 64; k += static_cast<unsigned>(hn::MaxLanes(tag))) {
+    auto hash = hn::LoadU(tag, bytes + k);
+    alike |= bits_of(hn::Eq(hash, hn::LoadU(tag, bytes + k - pixel_bytes))) << k;
+    for (unsigned next = 1; next < 4; ++next) {
+      hash = hn::Add(hash, hash);
+      hash = hn::Xor(hn::Add(hash, hash), hn::LoadU(tag, bytes + k + next));
+    }
+    chosen |= bits_of(hn::Eq(hn::Add(hash, hash), hn::Set(tag, 0x9c))) << k;
   }
-  alike &= alike >> 1;
-  alike &= alike >> 2;
-  alike &= alike >> 4;
-  return static_cast<unsigned>(std::countr_zero(alike | std::uint64_t{1} << scanned_places));
+  for (const unsigned run : {1U, 2U, 4U}) alike &= alike >> run;
+  return static_cast<unsigned>(std::countr_zero(alike | chosen));
 }
 
 class Parser {
  public:
   explicit Parser(const FilteredBand& band)
-      : bytes_(band.bytes.data()), size_(static_cast<unsigned>(band.bytes.size())), pixel_bytes_(band.pixel_bytes), row_bytes_(band.row_bytes) {
+      : bytes_(band.bytes.data()),
+        size_(static_cast<unsigned>(band.bytes.size())),
+        pixel_bytes_(band.pixel_bytes),
+        row_bytes_(band.row_bytes) {
     guess_costs(band.bytes, costs_);
   }
 
@@ -122,7 +136,8 @@ class Parser {
 
  private:
   static constexpr unsigned table_bits = 14;
-  static constexpr unsigned short_match = 4;  ///< The shortest that is sought while there is credit.
+  static constexpr unsigned short_match =
+      4;  ///< The shortest that is sought while there is credit.
   static constexpr unsigned most_credit = 2048;
 
   struct Match {
@@ -133,8 +148,11 @@ class Parser {
   /// Returns the distance to the last string that had the same hash. Positions are kept in 16 bits,
   /// so an old one is only a poor candidate.
   HWY_INLINE unsigned enter(unsigned position, unsigned hashed_bytes) {
-    const std::uint64_t slot = (eight_at(bytes_ + position) << (64 - 8 * hashed_bytes)) * 0x9e3779b97f4a7c15 >> (64 - table_bits);
-    return static_cast<std::uint16_t>(position - std::exchange(table_[slot], static_cast<std::uint16_t>(position)));
+    const std::uint64_t slot =
+        (eight_at(bytes_ + position) << (64 - 8 * hashed_bytes)) * 0x9e3779b97f4a7c15 >>
+        (64 - table_bits);
+    return static_cast<std::uint16_t>(
+        position - std::exchange(table_[slot], static_cast<std::uint16_t>(position)));
   }
 
   HWY_INLINE Match best_at(unsigned position, unsigned least) {
@@ -143,9 +161,12 @@ class Parser {
     Match best{least - 1, 0};
     unsigned most = size_ - position;
     for (const unsigned distance : {pixel_bytes_, row_bytes_, enter(position, least)}) {
-      const std::uint64_t differences = distance - 1 < reach ? eight_at(here) ^ eight_at(here - distance) : 1;
+      const std::uint64_t differences =
+          distance - 1 < reach ? eight_at(here) ^ eight_at(here - distance) : 1;
       if (differences << (64 - 8 * least) == 0) {
-        if (const unsigned length = common_length(here, here - distance, most); length > best.length) best = {length, distance};
+        if (const unsigned length = common_length(here, here - distance, most);
+            length > best.length)
+          best = {length, distance};
         if (best.length >= deflate::longest_match) break;
       }
       // Only a run is so cheap to go on with that it needs no second look.
@@ -160,12 +181,17 @@ class Parser {
     credit_ -= credit_ > 0 ? 1 : 0;
     if (match.distance == 0) return false;
     // The match may have begun at a place that was passed over.
-    for (; position > std::max(counted_, match.distance) && bytes_[position - 1] == bytes_[position - 1 - match.distance]; --position)
+    for (; position > std::max(counted_, match.distance) &&
+           bytes_[position - 1] == bytes_[position - 1 - match.distance];
+         --position)
       ++match.length;
-    const int saving = costs_.saving(eight_at(bytes_ + position), std::min(match.length, deflate::longest_match), match.distance);
+    const int saving =
+        costs_.saving(eight_at(bytes_ + position), std::min(match.length, deflate::longest_match),
+                      match.distance);
     if (saving <= 0) return false;
     take(position, match);
-    credit_ = std::min(credit_ + static_cast<unsigned>(saving) / (8 * deflate::MatchCosts::bit), most_credit);
+    credit_ = std::min(credit_ + static_cast<unsigned>(saving) / (8 * deflate::MatchCosts::bit),
+                       most_credit);
     return true;
   }
 
@@ -173,8 +199,8 @@ class Parser {
   unsigned search(unsigned position, unsigned end) {
     while (position < end) {
       position = probe(position) ? anchor_ : position + 1;
-      for (unsigned k = 0, passed = scanned_places; k < 3 && passed == scanned_places && credit_ == 0 && position < end; ++k)
-        position += passed = distance_to_run(bytes_ + position, pixel_bytes_);
+      for (unsigned passed = scanned_places; passed == scanned_places && credit_ == 0 && position < end; position += passed)
+        passed = distance_to_probe(bytes_ + position, pixel_bytes_);
     }
     return position;
   }
@@ -191,8 +217,12 @@ class Parser {
     }
     const unsigned distance_symbol = deflate::distance_symbol(match.distance);
     for (unsigned left = match.length; left > 0; literals = 0) {
-      const unsigned length = left <= deflate::longest_match ? left : std::min(deflate::longest_match, left - deflate::shortest_match);
-      parse_.sequences.push_back({literals, static_cast<std::uint16_t>(length), static_cast<std::uint16_t>(match.distance)});
+      const unsigned length =
+          left <= deflate::longest_match
+              ? left
+              : std::min(deflate::longest_match, left - deflate::shortest_match);
+      parse_.sequences.push_back({literals, static_cast<std::uint16_t>(length),
+                                  static_cast<std::uint16_t>(match.distance)});
       ++parse_.counts.literals[deflate::length_symbol(length)];
       ++parse_.counts.distances[distance_symbol];
       left -= length;
@@ -202,7 +232,8 @@ class Parser {
   /// In a photo, a sample of the literals gives as good a code as all of them.
   HWY_INLINE void count_literals(unsigned end) {
     const unsigned stride = credit_ > 0 || end - counted_ < 32 ? 1 : 7;
-    for (unsigned k = counted_ + stride / 2; k < end; k += stride) parse_.counts.literals[bytes_[k]] += stride;
+    for (unsigned k = counted_ + stride / 2; k < end; k += stride)
+      parse_.counts.literals[bytes_[k]] += stride;
     has_sampled_ |= stride > 1;
     counted_ = end;
   }
@@ -247,11 +278,13 @@ struct BitWriter {
   }
 };
 
-[[gnu::flatten]] HWY_NOINLINE void build_codes(const deflate::SymbolCounts& counts, deflate::BlockCodes& codes) {
+[[gnu::flatten]] HWY_NOINLINE void build_codes(const deflate::SymbolCounts& counts,
+                                               deflate::BlockCodes& codes) {
   codes.build(Team(), counts);
 }
 
-HWY_NOINLINE std::uint8_t* write_coded(const FilteredBand& band, const Parse& parse, std::uint8_t* out) {
+HWY_NOINLINE std::uint8_t* write_coded(const FilteredBand& band, const Parse& parse,
+                                       std::uint8_t* out) {
   deflate::BlockCodes codes;
   build_codes(parse.counts, codes);
   Bits literals[257] = {};  // The last stands for no byte.
@@ -273,7 +306,8 @@ HWY_NOINLINE std::uint8_t* write_coded(const FilteredBand& band, const Parse& pa
       const Bits a = literals[next[0]];
       const Bits b = literals[next[1]];
       const Bits c = literals[next[2]];
-      writer.put((std::uint64_t{c.value} << b.count | b.value) << a.count | a.value, a.count + b.count + c.count);
+      writer.put((std::uint64_t{c.value} << b.count | b.value) << a.count | a.value,
+                 a.count + b.count + c.count);
       writer.flush();
     }
     writer.put(literals[end - next > 0 ? next[0] : 256]);

@@ -19,7 +19,8 @@ constexpr std::size_t deflate_bound(std::size_t size) {
   return 2 * size + 1024;
 }
 
-/// Writes deflate blocks that end on a byte and refer to nothing before them, and returns their size.
+/// Writes deflate blocks that end on a byte and refer to nothing before them, and returns their
+/// size.
 std::size_t deflate_band(const FilteredBand& band, std::uint8_t* out);
 
 }  // namespace cudakit::cpu

@@ -23,10 +23,10 @@
   cudakit::cpu::for_this_cpu(&HWY_STATIC_DISPATCH(function),                        \
                              {HWY_CHOOSE_SSE4(function), HWY_CHOOSE_AVX2(function), \
                               HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX3_DL(function)})
-#define CUDAKIT_DISPATCH_VECTORS(function)                                                        \
-  cudakit::cpu::for_this_cpu<decltype(&(function))>(nullptr,                                      \
-                             {HWY_CHOOSE_SSE4(function), HWY_CHOOSE_AVX2(function), \
-                              HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX3_DL(function)})
+#define CUDAKIT_DISPATCH_VECTORS(function)                                                       \
+  cudakit::cpu::for_this_cpu<decltype(&(function))>(                                             \
+      nullptr, {HWY_CHOOSE_SSE4(function), HWY_CHOOSE_AVX2(function), HWY_CHOOSE_AVX3(function), \
+                HWY_CHOOSE_AVX3_DL(function)})
 #define CUDAKIT_HAS_VECTORS (HWY_TARGET <= HWY_SSE4)
 #else
 // -march=native may offer SVE, whose vectors have no size and so cannot be put in an array.

@@ -41,13 +41,15 @@ struct UnitRun {
       const unsigned c = frame.component_of(slot);
       const unsigned across = frame.components[c].across;
       const unsigned own = slot - frame.components[c].first_slot;
-      slots_[slot] = {c, own % across, own / across, across, units * (slot - own % across) + own % across};
+      slots_[slot] = {c, own % across, own / across, across,
+                      units * (slot - own % across) + own % across};
     }
   }
 
   [[nodiscard]] std::span<const Slot> slots() const { return std::span(slots_).first(slot_count_); }
   std::int16_t* block(unsigned number) {
-    return coefficients + number / tile_blocks * tile_blocks * jpeg::block_samples + number % tile_blocks * jpeg::block_side;
+    return coefficients + number / tile_blocks * tile_blocks * jpeg::block_samples +
+           number % tile_blocks * jpeg::block_side;
   }
 
   alignas(64) std::int16_t coefficients[units * jpeg::most_slots * jpeg::block_samples];

@@ -16,7 +16,8 @@ namespace cudakit::cpu {
 /// False on a CPU with no vectors, where nothing else here may be called.
 bool has_jpeg_codec();
 
-using QuantisationSteps = std::array<std::array<std::uint16_t, jpeg::block_samples>, jpeg::most_components>;
+using QuantisationSteps =
+    std::array<std::array<std::uint16_t, jpeg::block_samples>, jpeg::most_components>;
 
 /// The samples of the latest few rows of units, for each component.
 class JpegPlanes {
@@ -35,7 +36,8 @@ class JpegPlanes {
   /// A row has room for whole vectors, and for a sample before its first.
   [[nodiscard]] std::uint8_t* row(unsigned component, unsigned y) const {
     const Ring& ring = rings_[component];
-    return reinterpret_cast<std::uint8_t*>(samples_.data()) + ring.start + y % ring.rows * ring.pitch;
+    return reinterpret_cast<std::uint8_t*>(samples_.data()) + ring.start +
+           y % ring.rows * ring.pitch;
   }
   [[nodiscard]] std::size_t pitch(unsigned component) const { return rings_[component].pitch; }
 
@@ -75,13 +77,16 @@ class HuffmanTable {
   HuffmanTable(const jpeg::TableSpec& spec, bool is_dc);
 
   /// Both take the code at the top of `bits`.
-  [[nodiscard]] const Symbol& find(std::uint64_t bits) const { return short_codes_[bits >> (64 - index_bits)]; }
+  [[nodiscard]] const Symbol& find(std::uint64_t bits) const {
+    return short_codes_[bits >> (64 - index_bits)];
+  }
   [[nodiscard]] const Symbol& find_long(std::uint64_t bits) const;
 
  private:
   std::array<Symbol, 1 << index_bits> short_codes_{};
   std::array<Symbol, jpeg::symbol_count> in_order_{};
-  // For each length: the first 16 bits that no code of up to it starts, and how many codes those are.
+  // For each length: the first 16 bits that no code of up to it starts, and how many codes those
+  // are.
   std::array<unsigned, jpeg::longest_code + 1> ends_{};
   std::array<unsigned, jpeg::longest_code + 1> counts_{};
 };
@@ -135,7 +140,8 @@ struct JpegCoding {
   unsigned interval = 0;  ///< As a JpegScan's.
 };
 
-/// A row of units, coded without the rows above it. So its bits have gaps for what depends on those.
+/// A row of units, coded without the rows above it. So its bits have gaps for what depends on
+/// those.
 struct CodedRow {
   /// For the DC of a component's first block, or for a restart marker.
   struct Gap {
@@ -154,12 +160,15 @@ struct CodedRow {
 
 CodedRow code_unit_row(const JpegCoding& coding, const JpegPlanes& planes, unsigned unit_row);
 
-// Colour. Each takes `count` rows of pixels from row `y`; into planes, that is within a unit's rows.
+// Colour. Each takes `count` rows of pixels from row `y`; into planes, that is within a unit's
+// rows.
 
 /// The planes must hold the chroma above and below too.
 void planes_to_pixels(const JpegPlanes& planes, unsigned y, unsigned count, std::uint8_t* pixels);
-void pixels_to_planes(const std::uint8_t* pixels, unsigned y, unsigned count, const JpegPlanes& planes);
+void pixels_to_planes(const std::uint8_t* pixels, unsigned y, unsigned count,
+                      const JpegPlanes& planes);
 /// Both of those for a colour image, with a tone between them. The RGB stays in registers.
-Effect tone_planes(const JpegPlanes& in, const ToneTable& tone, unsigned y, unsigned count, const JpegPlanes& out);
+Effect tone_planes(const JpegPlanes& in, const ToneTable& tone, unsigned y, unsigned count,
+                   const JpegPlanes& out);
 
 }  // namespace cudakit::cpu

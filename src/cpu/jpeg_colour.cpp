@@ -1,6 +1,6 @@
 // Between a JPEG's planes and RGB, as kernels/codec/jpeg/colour.hpp. A vector of bytes is worked on
-// as two of words, its even and its odd pixels. That takes no shuffles, and puts the two pixels that
-// share a chroma sample in the same lane.
+// as two of words, its even and its odd pixels. That takes no shuffles, and puts the two pixels
+// that share a chroma sample in the same lane.
 #include <cstring>
 
 #include "cpu/dispatch.hpp"
@@ -29,11 +29,15 @@ struct Samples {
     return {hn::And(hn::BitCast(WordTag(), bytes), words_of(0xff)),
             hn::BitCast(WordTag(), hn::ShiftRight<8>(hn::BitCast(UnsignedTag(), bytes)))};
   }
-  HWY_INLINE static Samples at(const std::uint8_t* bytes) { return of(hn::LoadU(ByteTag(), bytes)); }
+  HWY_INLINE static Samples at(const std::uint8_t* bytes) {
+    return of(hn::LoadU(ByteTag(), bytes));
+  }
   [[nodiscard]] HWY_INLINE ByteVector bytes() const {
     return hn::BitCast(ByteTag(), hn::Or(even, hn::ShiftLeft<8>(odd)));
   }
-  HWY_INLINE Samples operator+(Samples other) const { return {hn::Add(even, other.even), hn::Add(odd, other.odd)}; }
+  HWY_INLINE Samples operator+(Samples other) const {
+    return {hn::Add(even, other.even), hn::Add(odd, other.odd)};
+  }
 };
 
 struct Rgb {
@@ -54,16 +58,19 @@ struct Subsampling {
         down(frame.components[0].down / frame.components[1].down) {}
 };
 
-/// Whole multiples are taken out of the factors, and what is left fits 15 bits with the same results.
+/// Whole multiples are taken out of the factors, and what is left fits 15 bits with the same
+/// results.
 HWY_INLINE Colours to_rgb(Words luma, Words blue_difference, Words red_difference) {
   const Words blue = hn::Sub(blue_difference, words_of(128));
   const Words red = hn::Sub(red_difference, words_of(128));
   const auto clamped = [&](Words whole, Words rest) HWY_ATTR {
     return hn::Clamp(hn::Add(hn::Add(luma, whole), rest), words_of(0), words_of(255));
   };
-  return {{clamped(red, hn::MulFixedPoint15(red, words_of((91881 - 65536) / 2))),
-           clamped(hn::Neg(red), (Pairs(blue, red).times(-22554, 65536 - 46802) + 32768).without<16>()),
-           clamped(hn::Add(blue, blue), hn::MulFixedPoint15(blue, words_of((116130 - 2 * 65536) / 2)))}};
+  return {
+      {clamped(red, hn::MulFixedPoint15(red, words_of((91881 - 65536) / 2))),
+       clamped(hn::Neg(red), (Pairs(blue, red).times(-22554, 65536 - 46802) + 32768).without<16>()),
+       clamped(hn::Add(blue, blue),
+               hn::MulFixedPoint15(blue, words_of((116130 - 2 * 65536) / 2)))}};
 }
 
 /// The factors of each sum add up to 1 or 0, so it needs only the differences from green.
@@ -82,7 +89,8 @@ class Upsampler {
     const jpeg::Component& chroma = planes.frame.components[1];
     const bool is_too_narrow = shares_.across == 2 && chroma.width <= 2;
     const unsigned near = y / shares_.down;
-    const unsigned far = y % 2 == 0 ? std::max(near, 1U) - 1 : std::min(near + 1, chroma.height - 1);
+    const unsigned far =
+        y % 2 == 0 ? std::max(near, 1U) - 1 : std::min(near + 1, chroma.height - 1);
     for (unsigned c = 0; c < 2; ++c) {
       near_[c] = planes.row(c + 1, near);
       far_[c] = planes.row(c + 1, shares_.down == 1 || is_too_narrow ? near : far);
@@ -105,7 +113,9 @@ class Upsampler {
   }
 
  private:
-  HWY_INLINE static Words blend(Words near, Words far) { return hn::Add(hn::Add(near, near), hn::Add(near, far)); }
+  HWY_INLINE static Words blend(Words near, Words far) {
+    return hn::Add(hn::Add(near, near), hn::Add(near, far));
+  }
 
   [[nodiscard]] HWY_INLINE Samples chroma_at(unsigned c, std::size_t x) const {
     const Samples rounding{words_of(even_rounding_), words_of(odd_rounding_)};
@@ -118,7 +128,8 @@ class Upsampler {
     }
     const auto column = [&](std::ptrdiff_t side) HWY_ATTR {
       const Words near = load_samples(near_[c] + x / 2 + side);
-      return shares_.down == 1 ? hn::ShiftLeft<2>(near) : blend(near, load_samples(far_[c] + x / 2 + side));
+      return shares_.down == 1 ? hn::ShiftLeft<2>(near)
+                               : blend(near, load_samples(far_[c] + x / 2 + side));
     };
     const Words own = column(0);
     const Samples sums = Samples{blend(own, column(-side_)), blend(own, column(side_))} + rounding;
@@ -147,16 +158,20 @@ HWY_INLINE void store_chroma(Samples sums, Subsampling shares, std::uint8_t* row
   const int down_bits = static_cast<int>(shares.down) - 1;
   if (shares.across == 2) {
     const Words rounding = hn::OddEven(words_of(down_bits + 1), words_of(down_bits));
-    return store_samples(hn::ShiftRightSame(hn::Add(hn::Add(sums.even, sums.odd), rounding), down_bits + 1), row + x / 2);
+    return store_samples(
+        hn::ShiftRightSame(hn::Add(hn::Add(sums.even, sums.odd), rounding), down_bits + 1),
+        row + x / 2);
   }
   if (shares.down == 2)
-    sums = {hn::ShiftRight<1>(hn::Add(sums.even, words_of(1))), hn::ShiftRight<1>(hn::Add(sums.odd, words_of(1)))};
+    sums = {hn::ShiftRight<1>(hn::Add(sums.even, words_of(1))),
+            hn::ShiftRight<1>(hn::Add(sums.odd, words_of(1)))};
   hn::StoreU(sums.bytes(), ByteTag(), row + x);
 }
 
 /// Fills the `count` rows from `y` that share a row of chroma. rgb_at(dy, x) gives their pixels.
 template <class Source>
-HWY_INLINE void fill_rows(const JpegPlanes& planes, unsigned y, unsigned count, const Source& rgb_at) {
+HWY_INLINE void fill_rows(const JpegPlanes& planes, unsigned y, unsigned count,
+                          const Source& rgb_at) {
   const Subsampling shares(planes.frame);
   const std::size_t width = planes.frame.components[0].width;
   std::uint8_t* const lumas[] = {planes.row(0, y), planes.row(0, y + count - 1)};
@@ -185,7 +200,8 @@ HWY_INLINE void fill_rows(const JpegPlanes& planes, unsigned y, unsigned count, 
 
 void planes_to_pixels(const JpegPlanes& planes, unsigned y, unsigned count, std::uint8_t* pixels) {
   const std::size_t width = planes.frame.components[0].width;
-  for (const unsigned end = y + count; y < end; ++y, pixels += planes.frame.component_count * width) {
+  for (const unsigned end = y + count; y < end;
+       ++y, pixels += planes.frame.component_count * width) {
     if (planes.frame.component_count == 1) {
       std::memcpy(pixels, planes.row(0, y), width);
       continue;
@@ -194,35 +210,40 @@ void planes_to_pixels(const JpegPlanes& planes, unsigned y, unsigned count, std:
     std::uint8_t tail[3 * byte_lanes];
     for (std::size_t x = 0; x < width; x += byte_lanes) {
       const Rgb rgb = rgb_at(x);
-      hn::StoreInterleaved3(rgb.of[0], rgb.of[1], rgb.of[2], ByteTag(), width - x < byte_lanes ? tail : pixels + 3 * x);
+      hn::StoreInterleaved3(rgb.of[0], rgb.of[1], rgb.of[2], ByteTag(),
+                            width - x < byte_lanes ? tail : pixels + 3 * x);
     }
     std::memcpy(pixels + 3 * (width - width % byte_lanes), tail, 3 * (width % byte_lanes));
   }
 }
 
-void pixels_to_planes(const std::uint8_t* pixels, unsigned y, unsigned count, const JpegPlanes& planes) {
+void pixels_to_planes(const std::uint8_t* pixels, unsigned y, unsigned count,
+                      const JpegPlanes& planes) {
   const jpeg::Component& luma = planes.frame.components[0];
   const std::size_t width = luma.width;
   if (planes.frame.component_count == 1) {
     for (unsigned dy = 0; dy < count; ++dy, pixels += width)
-      std::fill_n(std::copy_n(pixels, width, planes.row(0, y + dy)), luma.pitch - width, pixels[width - 1]);
+      std::fill_n(std::copy_n(pixels, width, planes.row(0, y + dy)), luma.pitch - width,
+                  pixels[width - 1]);
     return;
   }
   const unsigned down = Subsampling(planes.frame).down;
   std::uint8_t tail[3 * byte_lanes] = {};
   for (unsigned done = 0; done < count; done += down) {
-    fill_rows(planes, y + done, std::min(down, count - done), [&](unsigned dy, std::size_t x) HWY_ATTR {
-      const std::uint8_t* from = pixels + 3 * ((done + dy) * width + x);
-      if (width - x < byte_lanes) [[unlikely]]
-        from = static_cast<const std::uint8_t*>(std::memcpy(tail, from, 3 * (width - x)));
-      Rgb rgb;
-      hn::LoadInterleaved3(ByteTag(), from, rgb.of[0], rgb.of[1], rgb.of[2]);
-      return rgb;
-    });
+    fill_rows(planes, y + done, std::min(down, count - done),
+              [&](unsigned dy, std::size_t x) HWY_ATTR {
+                const std::uint8_t* from = pixels + 3 * ((done + dy) * width + x);
+                if (width - x < byte_lanes) [[unlikely]]
+                  from = static_cast<const std::uint8_t*>(std::memcpy(tail, from, 3 * (width - x)));
+                Rgb rgb;
+                hn::LoadInterleaved3(ByteTag(), from, rgb.of[0], rgb.of[1], rgb.of[2]);
+                return rgb;
+              });
   }
 }
 
-Effect tone_planes(const JpegPlanes& in, const ToneTable& tone, unsigned y, unsigned count, const JpegPlanes& out) {
+Effect tone_planes(const JpegPlanes& in, const ToneTable& tone, unsigned y, unsigned count,
+                   const JpegPlanes& out) {
   const ByteTag tag;
   const ByteTable table(tone);
   const std::size_t width = in.frame.components[0].width;
@@ -260,11 +281,13 @@ void planes_to_pixels(const JpegPlanes& planes, unsigned y, unsigned count, std:
   CUDAKIT_DISPATCH_VECTORS(planes_to_pixels)(planes, y, count, pixels);
 }
 
-void pixels_to_planes(const std::uint8_t* pixels, unsigned y, unsigned count, const JpegPlanes& planes) {
+void pixels_to_planes(const std::uint8_t* pixels, unsigned y, unsigned count,
+                      const JpegPlanes& planes) {
   CUDAKIT_DISPATCH_VECTORS(pixels_to_planes)(pixels, y, count, planes);
 }
 
-Effect tone_planes(const JpegPlanes& in, const ToneTable& tone, unsigned y, unsigned count, const JpegPlanes& out) {
+Effect tone_planes(const JpegPlanes& in, const ToneTable& tone, unsigned y, unsigned count,
+                   const JpegPlanes& out) {
   return CUDAKIT_DISPATCH_VECTORS(tone_planes)(in, tone, y, count, out);
 }
 

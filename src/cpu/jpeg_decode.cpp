@@ -22,7 +22,8 @@ using jpeg::block_side;
 using Symbol = HuffmanTable::Symbol;
 namespace dct = jpeg::dct;
 
-/// By a 1 and then a value's bits. A value that starts with 0 is negative, and has its bits inverted.
+/// By a 1 and then a value's bits. A value that starts with 0 is negative, and has its bits
+/// inverted.
 constexpr auto values = [] {
   std::array<std::int16_t, 1 << 12> all{};
   for (int one = 2; one < 1 << 12; one *= 2) {
@@ -36,7 +37,8 @@ constexpr auto values = [] {
 /// of a third, so the look-up of that one does not wait for the next refill.
 class BitReader {
  public:
-  HWY_INLINE BitReader(const std::uint8_t* bytes, std::size_t position) : next_(bytes + position / 8) {
+  HWY_INLINE BitReader(const std::uint8_t* bytes, std::size_t position)
+      : next_(bytes + position / 8) {
     refill();
     drop(position % 8);
   }
@@ -80,7 +82,8 @@ class BitReader {
     if (Refills) refill();
     if (symbol->bits == 0) [[unlikely]]
       symbol = &table.find_long(bits_);
-    const int value = values[static_cast<std::uint16_t>((bits_ >> (64 - symbol->bits)) + symbol->offset)];
+    const int value =
+        values[static_cast<std::uint16_t>((bits_ >> (64 - symbol->bits)) + symbol->offset)];
     place += symbol->advance;
     drop(symbol->bits);
     return value;
@@ -92,7 +95,8 @@ class BitReader {
 };
 
 /// Reads units `first` to `end` of the run, which lie in one restart interval.
-HWY_NOINLINE bool read_units(const JpegScan& scan, ScanCursor& cursor, UnitRun& run, unsigned first, unsigned end) {
+HWY_NOINLINE bool read_units(const JpegScan& scan, ScanCursor& cursor, UnitRun& run, unsigned first,
+                             unsigned end) {
   const std::size_t last_bit = 8 * scan.interval_ends[cursor.unit / scan.interval];
   BitReader reader(scan.bytes.data(), cursor.position);
   unsigned flaws = 0;
@@ -100,9 +104,10 @@ HWY_NOINLINE bool read_units(const JpegScan& scan, ScanCursor& cursor, UnitRun& 
     for (const UnitRun::Slot& slot : run.slots()) {
       std::int16_t* const block = run.block(slot.block_in(unit));
       unsigned& dc = cursor.dc[slot.component];
-      const unsigned reached = reader.read_block(&scan.tables[2 * slot.component], dc, [=](unsigned place, int value) {
-        block[UnitRun::places[place]] = static_cast<std::int16_t>(value);
-      });
+      const unsigned reached =
+          reader.read_block(&scan.tables[2 * slot.component], dc, [=](unsigned place, int value) {
+            block[UnitRun::places[place]] = static_cast<std::int16_t>(value);
+          });
       block[0] = static_cast<std::int16_t>(dc);
       flaws |= reached / HuffmanTable::invalid | (dc + 0x8000) >> 16;
     }
@@ -149,8 +154,9 @@ struct Dequantiser {
 };
 
 /// As inverse_dct(), with its ranges, for a row of blocks. It leaves their coefficients zero.
-HWY_NOINLINE bool transform_blocks(UnitRun& run, unsigned first, unsigned count, const Dequantiser& by,
-                      std::uint8_t* samples, std::size_t pitch) {
+HWY_NOINLINE bool transform_blocks(UnitRun& run, unsigned first, unsigned count,
+                                   const Dequantiser& by, std::uint8_t* samples,
+                                   std::size_t pitch) {
   const WordTag tag;
   Words excess = words_of(0);
   for (unsigned block = 0; block < count; block += vector_blocks) {
@@ -210,7 +216,8 @@ bool read_unit_row(const JpegScan& scan, ScanCursor& cursor, const JpegPlanes& p
   for (unsigned c = 0; c < frame.component_count; ++c) {
     for (unsigned k = 0; k < jpeg::block_samples; ++k) {
       dequantisers[c].steps[k] = static_cast<std::int16_t>(scan.steps[c][k]);
-      dequantisers[c].limits[k] = static_cast<std::uint16_t>(4095.0F / std::max<float>(scan.steps[c][k], 1));
+      dequantisers[c].limits[k] =
+          static_cast<std::uint16_t>(4095.0F / std::max<float>(scan.steps[c][k], 1));
     }
   }
   UnitRun run(frame);
@@ -221,7 +228,8 @@ bool read_unit_row(const JpegScan& scan, ScanCursor& cursor, const JpegPlanes& p
     for (const UnitRun::Slot& slot : run.slots()) {
       const unsigned c = slot.component;
       const unsigned y = (unit_row * frame.components[c].down + slot.y) * block_side;
-      if (slot.x == 0 && !transform_blocks(run, slot.first_block, count * slot.across, dequantisers[c],
+      if (slot.x == 0 &&
+          !transform_blocks(run, slot.first_block, count * slot.across, dequantisers[c],
                             planes.row(c, y) + x * slot.across * block_side, planes.pitch(c)))
         return false;
     }

@@ -28,10 +28,12 @@ namespace dct = jpeg::dct;
 template <bool IsFirst>
 HWY_INLINE void forward_columns(BlockRows& v) {
   constexpr int bits = dct::constant_bits + (IsFirst ? -dct::extra_bits : dct::extra_bits);
-  const auto rounded = [](Sums sums) HWY_ATTR { return (sums + (1 << (bits - 1))).without<bits>(); };
+  const auto rounded = [](Sums sums)
+                           HWY_ATTR { return (sums + (1 << (bits - 1))).without<bits>(); };
   const auto scaled = [](Words sum) HWY_ATTR {
     return IsFirst ? hn::ShiftLeft<dct::extra_bits>(sum)
-                   : hn::ShiftRight<dct::extra_bits>(hn::Add(sum, words_of(1 << (dct::extra_bits - 1))));
+                   : hn::ShiftRight<dct::extra_bits>(
+                         hn::Add(sum, words_of(1 << (dct::extra_bits - 1))));
   };
   Words sums[4];
   Words differences[4];
@@ -75,7 +77,8 @@ struct Quantiser {
     const UnsignedTag tag;
     const unsigned at = y * block_side;
     const auto sum = hn::Add(hn::BitCast(tag, hn::Abs(row)), hn::LoadDup128(tag, halves + at));
-    const auto steps = hn::MulHigh(hn::MulHigh(sum, hn::LoadDup128(tag, reciprocals + at)), hn::LoadDup128(tag, scales + at));
+    const auto steps = hn::MulHigh(hn::MulHigh(sum, hn::LoadDup128(tag, reciprocals + at)),
+                                   hn::LoadDup128(tag, scales + at));
     const Words sign = hn::BroadcastSignBit(row);
     return hn::Sub(hn::Xor(hn::BitCast(WordTag(), steps), sign), sign);
   }
@@ -92,8 +95,9 @@ alignas(16) constexpr auto zigzag_bits = [] {
 template <class T>
 HWY_INLINE Words merge_halves(Words a, Words b) {
   const hn::Repartition<T, WordTag> tag;
-  return hn::BitCast(WordTag(), hn::Or(hn::InterleaveLower(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)),
-                                       hn::InterleaveUpper(tag, hn::BitCast(tag, a), hn::BitCast(tag, b))));
+  return hn::BitCast(WordTag(),
+                     hn::Or(hn::InterleaveLower(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)),
+                            hn::InterleaveUpper(tag, hn::BitCast(tag, a), hn::BitCast(tag, b))));
 }
 
 struct TransformedRun : UnitRun {
@@ -104,7 +108,7 @@ struct TransformedRun : UnitRun {
 };
 
 HWY_NOINLINE void transform_blocks(const std::uint8_t* const* samples, const Quantiser& quantiser,
-                      TransformedRun& run, unsigned first, unsigned count) {
+                                   TransformedRun& run, unsigned first, unsigned count) {
   const WordTag tag;
   for (unsigned block = 0; block < count; block += vector_blocks) {
     BlockRows rows;
@@ -121,12 +125,15 @@ HWY_NOINLINE void transform_blocks(const std::uint8_t* const* samples, const Qua
       hn::Store(row, tag, coefficients + y * UnitRun::pitch);
       const Words is_zero = hn::VecFromMask(tag, hn::Eq(row, words_of(0)));
       for (unsigned k = 0; k < 4; ++k)
-        quarters[k] = hn::Or(quarters[k], hn::AndNot(is_zero, hn::LoadDup128(tag, &zigzag_bits[k][y * block_side])));
+        quarters[k] = hn::Or(
+            quarters[k], hn::AndNot(is_zero, hn::LoadDup128(tag, &zigzag_bits[k][y * block_side])));
     }
-    const Words halves = merge_halves<std::int32_t>(merge_halves<std::int16_t>(quarters[0], quarters[1]),
-                                                    merge_halves<std::int16_t>(quarters[2], quarters[3]));
+    const Words halves =
+        merge_halves<std::int32_t>(merge_halves<std::int16_t>(quarters[0], quarters[1]),
+                                   merge_halves<std::int16_t>(quarters[2], quarters[3]));
     const hn::Repartition<std::uint64_t, WordTag> mask_tag;
-    hn::Store(hn::BitCast(mask_tag, merge_halves<std::int64_t>(halves, halves)), mask_tag, run.masks + 2 * (first + block));
+    hn::Store(hn::BitCast(mask_tag, merge_halves<std::int64_t>(halves, halves)), mask_tag,
+              run.masks + 2 * (first + block));
   }
 }
 
@@ -156,7 +163,8 @@ struct BitWriter {
         put(codes.sixteen_zeros);
         flush();
       }
-      put(codes.ac[SymbolCodes::largest_value + std::ptrdiff_t{block[UnitRun::places[place]]}][zeros]);
+      put(codes.ac[SymbolCodes::largest_value + std::ptrdiff_t{block[UnitRun::places[place]]}]
+                  [zeros]);
       after_last = place + 1;
       mask &= mask - 1;
     };
@@ -172,18 +180,23 @@ struct BitWriter {
 };
 
 /// Adds `count` units to the row, the first of which is `first` in the image.
-HWY_NOINLINE void code_units(const JpegCoding& coding, TransformedRun& run, unsigned first, unsigned count, CodedRow& row) {
+HWY_NOINLINE void code_units(const JpegCoding& coding, TransformedRun& run, unsigned first,
+                             unsigned count, CodedRow& row) {
   constexpr std::size_t longest_block = block_samples * 27 / 8;
   std::uint8_t bytes[UnitRun::units * jpeg::most_slots * longest_block];
   const jpeg::Frame& frame = coding.frame;
   const unsigned unit_row = first / frame.units_across;
   const unsigned column = first % frame.units_across;
   BitWriter writer{bytes, 0, static_cast<unsigned>(row.end % 8)};
-  if (writer.count > 0) writer.bits = static_cast<std::uint8_t>(row.bits.back()) >> (8 - writer.count);
+  if (writer.count > 0)
+    writer.bits = static_cast<std::uint8_t>(row.bits.back()) >> (8 - writer.count);
   row.bits.resize(row.end / 8);
-  const auto position = [&] { return 8 * (row.bits.size() + static_cast<std::size_t>(writer.next - bytes)) + writer.count; };
+  const auto position = [&] {
+    return 8 * (row.bits.size() + static_cast<std::size_t>(writer.next - bytes)) + writer.count;
+  };
 
-  unsigned next_restart = static_cast<unsigned>(divide_up(std::max(first, 1U), coding.interval)) * coding.interval;
+  unsigned next_restart =
+      static_cast<unsigned>(divide_up(std::max(first, 1U), coding.interval)) * coding.interval;
   for (unsigned unit = 0; unit < count; ++unit) {
     if (first + unit == next_restart) {
       row.gaps.push_back({position(), CodedRow::Gap::restart, 0});
@@ -230,8 +243,10 @@ CodedRow code_unit_row(const JpegCoding& coding, const JpegPlanes& planes, unsig
       const std::uint8_t* samples[block_side];
       // Below the image, its last row repeats.
       for (unsigned y = 0; y < block_side; ++y)
-        samples[y] = planes.row(slot.component, std::min(top + y, component.height - 1)) + x * slot.across * block_side;
-      transform_blocks(samples, quantisers[slot.component], run, slot.first_block, count * slot.across);
+        samples[y] = planes.row(slot.component, std::min(top + y, component.height - 1)) +
+                     x * slot.across * block_side;
+      transform_blocks(samples, quantisers[slot.component], run, slot.first_block,
+                       count * slot.across);
     }
     code_units(coding, run, unit_row * frame.units_across + x, count, row);
   }

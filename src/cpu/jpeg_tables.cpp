@@ -43,7 +43,9 @@ unsigned with_value(unsigned entry, int value, unsigned size) {
 
 std::array<unsigned, jpeg::symbol_count> entries_of(const jpeg::TableSpec& spec) {
   std::array<unsigned, jpeg::symbol_count> entries{};
-  for_each_code(spec, [&](unsigned symbol, unsigned code, unsigned length) { entries[symbol] = code * 64 + length; });
+  for_each_code(spec, [&](unsigned symbol, unsigned code, unsigned length) {
+    entries[symbol] = code * 64 + length;
+  });
   return entries;
 }
 
@@ -54,7 +56,8 @@ HuffmanTable::HuffmanTable(const jpeg::TableSpec& spec, bool is_dc) {
   for_each_code(spec, [&](unsigned symbol, unsigned code, unsigned length) {
     const Symbol meaning = in_order_[count++] = meaning_of(symbol, code, length, is_dc);
     if (length <= index_bits)
-      std::fill_n(&short_codes_[code << (index_bits - length)], 1U << (index_bits - length), meaning);
+      std::fill_n(&short_codes_[code << (index_bits - length)], 1U << (index_bits - length),
+                  meaning);
     ends_[length] = (code + 1) << (longest_code - length);
     counts_[length] = count;
   });
@@ -65,7 +68,8 @@ const HuffmanTable::Symbol& HuffmanTable::find_long(std::uint64_t bits) const {
   const auto top = static_cast<unsigned>(bits >> (64 - longest_code));
   for (unsigned length = index_bits + 1; length <= longest_code; ++length) {
     if (top < ends_[length])
-      return in_order_[counts_[length] - 1 - ((ends_[length] - 1 - top) >> (longest_code - length))];
+      return in_order_[counts_[length] - 1 -
+                       ((ends_[length] - 1 - top) >> (longest_code - length))];
   }
   return missing;
 }

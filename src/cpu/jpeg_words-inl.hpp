@@ -41,9 +41,15 @@ struct Sums {
   hn::Vec<SumTag> low;
   hn::Vec<SumTag> high;
 
-  HWY_INLINE Sums operator+(Sums other) const { return {hn::Add(low, other.low), hn::Add(high, other.high)}; }
-  HWY_INLINE Sums operator-(Sums other) const { return {hn::Sub(low, other.low), hn::Sub(high, other.high)}; }
-  HWY_INLINE Sums operator+(int value) const { return *this + Sums{hn::Set(SumTag(), value), hn::Set(SumTag(), value)}; }
+  HWY_INLINE Sums operator+(Sums other) const {
+    return {hn::Add(low, other.low), hn::Add(high, other.high)};
+  }
+  HWY_INLINE Sums operator-(Sums other) const {
+    return {hn::Sub(low, other.low), hn::Sub(high, other.high)};
+  }
+  HWY_INLINE Sums operator+(int value) const {
+    return *this + Sums{hn::Set(SumTag(), value), hn::Set(SumTag(), value)};
+  }
 
   /// Rounds down, and saturates.
   template <int Bits>
@@ -59,14 +65,16 @@ class Pairs {
       : low_(hn::InterleaveLower(WordTag(), a, b)), high_(hn::InterleaveUpper(WordTag(), a, b)) {}
 
   [[nodiscard]] HWY_INLINE Sums times(int for_a, int for_b) const {
-    const Words weights = hn::BitCast(WordTag(), hn::Set(SumTag(), for_b * 65536 + (for_a & 0xffff)));
+    const Words weights =
+        hn::BitCast(WordTag(), hn::Set(SumTag(), for_b * 65536 + (for_a & 0xffff)));
     return {products(low_, weights), products(high_, weights)};
   }
 
  private:
   HWY_INLINE static hn::Vec<SumTag> products(Words pairs, Words weights) {
     auto rest = hn::Zero(SumTag());
-    const auto first = hn::ReorderWidenMulAccumulate(SumTag(), pairs, weights, hn::Zero(SumTag()), rest);
+    const auto first =
+        hn::ReorderWidenMulAccumulate(SumTag(), pairs, weights, hn::Zero(SumTag()), rest);
     return hn::RearrangeToOddPlusEven(first, rest);
   }
 

@@ -15,7 +15,7 @@
 // Each level takes long to compile, and float arithmetic gains nothing from the other two.
 #if defined(__x86_64__)
 #undef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS                                                       \
+#define HWY_DISABLED_TARGETS                                                   \
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | (HWY_AVX2 & ~(CUDAKIT_SIMD_TARGETS)) | \
    ((CUDAKIT_SIMD_TARGETS) & (HWY_AVX3 | HWY_AVX3_DL) ? 0 : HWY_AVX3))
 #endif

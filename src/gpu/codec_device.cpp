@@ -60,8 +60,14 @@ class SpareMemory {
 
 class CudaLane final : public CodecLane {
  public:
-  CudaLane(const Properties& device, PinnedRing& ring, LoadedCodecs& loaded, SpareMemory& spare, std::size_t capacity)
-      : device_(device), ring_(ring), loaded_(loaded), spare_(spare), capacity_(capacity), memory_(spare.take(capacity)) {}
+  CudaLane(const Properties& device, PinnedRing& ring, LoadedCodecs& loaded, SpareMemory& spare,
+           std::size_t capacity)
+      : device_(device),
+        ring_(ring),
+        loaded_(loaded),
+        spare_(spare),
+        capacity_(capacity),
+        memory_(spare.take(capacity)) {}
   ~CudaLane() override { spare_.keep(std::move(memory_)); }
 
   [[nodiscard]] unsigned multiprocessors() const override {

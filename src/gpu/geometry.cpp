@@ -52,7 +52,8 @@ void plan_stage(const Problem& problem, const Options& options, Geometry& geomet
   const pixel::StageInfo& stage = pixel::stage_table[problem.stage];
   geometry.grid[0] = stage.on_gpu.count(problem.result);
   if (options.grid && *options.grid != geometry.grid[0])
-    fail_usage("@grid {}: the {} kernel takes a block for each of its {} tiles", *options.grid, stage.name, geometry.grid[0]);
+    fail_usage("@grid {}: the {} kernel takes a block for each of its {} tiles", *options.grid,
+               stage.name, geometry.grid[0]);
   geometry.reach = problem.elements;
   geometry.launches = 1;
 }

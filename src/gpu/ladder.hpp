@@ -36,7 +36,8 @@ struct Rung {
   bool shared_element_per_thread = false;
 
   [[nodiscard]] bool loops() const {
-    return coverage != Coverage::one_each && coverage != Coverage::tiles && coverage != Coverage::staged;
+    return coverage != Coverage::one_each && coverage != Coverage::tiles &&
+           coverage != Coverage::staged;
   }
 };
 
@@ -52,7 +53,8 @@ std::span<const Rung> ladder(Family family);
 std::vector<std::string> rung_names(Family family);
 
 /// A job's launch options as one of its kernels takes them. A kernel's name and a 2-D block are
-/// meant for brightening, so the others take only the number of threads, and the histogram that of blocks.
+/// meant for brightening, so the others take only the number of threads, and the histogram that of
+/// blocks.
 Options options_for(Family family, const Options& given);
 
 /// The rung that `options` select. Fails on a name or a block that the family cannot have.

@@ -64,11 +64,13 @@ constexpr std::size_t stage_alignment = 256;
 
 std::size_t StageOnDevice::bytes_for(const StageJob& job) {
   constexpr std::size_t parts = pixel::Task::most_tables + 5;
-  return std::accumulate(job.table_bytes.begin(), job.table_bytes.end(), job.in_bytes() + job.out_bytes()) +
+  return std::accumulate(job.table_bytes.begin(), job.table_bytes.end(),
+                         job.in_bytes() + job.out_bytes()) +
          sizeof(pixel::Task) + 2 * parts * stage_alignment;
 }
 
-StageOnDevice::StageOnDevice(const StageJob& job, std::uint8_t* memory, const Stream& stream) : task(job.task) {
+StageOnDevice::StageOnDevice(const StageJob& job, std::uint8_t* memory, const Stream& stream)
+    : task(job.task) {
   const auto place = [&](const void* from, std::size_t size) {
     from != nullptr ? stream.copy(memory, from, size) : stream.fill(memory, 0, size);
     return std::exchange(memory, memory + divide_up(size, stage_alignment) * stage_alignment);

@@ -52,7 +52,8 @@ void fit_pixels(Pixels& pixels, unsigned stored_depth, const ImageFormat& target
                 const ImageJob& job) {
   if (has_alpha(pixels.shape.channels) && !target.holds_alpha) {
     if (!pixels.is_opaque())
-      fail("it has transparency, which {} cannot hold; write a .png, or give a @background", target.name);
+      fail("it has transparency, which {} cannot hold; write a .png, or give a @background",
+           target.name);
     report_dropped_alpha(target, job);
     pixels = pixels.without_alpha();
   }
@@ -103,8 +104,10 @@ std::vector<std::string> fit_metadata(Picture& picture, Metadata metadata,
                                       const ImageFormat& target, const ImageJob& job) {
   const bool strips_all = job.encoding.strip == Strip::all;
   const bool holds_metadata = target.holds_metadata && !through_stb(job);
-  const unsigned orientation = job.turns_upright() ? upright : orientation_in(bytes_of(metadata.exif));
-  if (strips_all) metadata = {.icc_profile = metadata.icc_profile, .colour_space = metadata.colour_space};
+  const unsigned orientation =
+      job.turns_upright() ? upright : orientation_in(bytes_of(metadata.exif));
+  if (strips_all)
+    metadata = {.icc_profile = metadata.icc_profile, .colour_space = metadata.colour_space};
   std::vector<std::string> dropped;
   if (holds_metadata) {
     fit_colours(metadata, picture.pixels.shape.channels < 3 && target.holds_grey);
@@ -185,7 +188,8 @@ Rope convert(const ImageFile& file, const ImageFormat& target, const ImageJob& j
   Picture picture = decode_whole(file, job);
   const bool keeps_pixels = !job.brighten(picture.pixels) && &target == &file.format &&
                             file.info().depth == picture.pixels.depth && !job.encoding.quality &&
-                            job.encoding.strip != Strip::all && !file.delivery(job).changes(picture.pixels.shape);
+                            job.encoding.strip != Strip::all &&
+                            !file.delivery(job).changes(picture.pixels.shape);
   const std::string dropped = deliver_and_fit(picture, file, target, job);
   if (keeps_pixels && dropped.empty()) return as_it_is(file.bytes);
   if (&target == &file.format && file.info().has_palette && !through_stb(job)) job.leave_palette();
@@ -208,7 +212,8 @@ Rope finish_conversion(const ImageFile& file, const ImageFormat& target, Rope co
     report_dropped_alpha(target, job);
     channels = colour_channels(channels);
   }
-  report_dropped(join(fit_metadata(picture, file.metadata(), target, job), ", "), file, target, job);
+  report_dropped(join(fit_metadata(picture, file.metadata(), target, job), ", "), file, target,
+                 job);
   return target.device_codec->write_file(picture, std::move(coded), job);
 }
 

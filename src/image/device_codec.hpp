@@ -40,7 +40,8 @@ class DeviceDecoder {
   /// After its wave: warns or fails as decoding on a core would have.
   virtual void report_flaws(const ImageJob& job) const = 0;
   /// The file, with its image replaced by what the encoder that came with it has `coded`.
-  [[nodiscard]] virtual Rope rewrite(Rope coded, ImageShape shape, bool has_changed, const ImageJob& job) const = 0;
+  [[nodiscard]] virtual Rope rewrite(Rope coded, ImageShape shape, bool has_changed,
+                                     const ImageJob& job) const = 0;
 
   const DeviceCodec& codec;
   bool had_head_start = false;

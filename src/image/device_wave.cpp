@@ -22,17 +22,20 @@ std::size_t staged_bytes(const DeviceImage& image) {
   if (!image.needs_stages) return 0;
   const Delivery& delivery = image.delivery;
   const ImageShape flattened = delivery.flattened(image.shape);
-  const bool has_full_size = image.brightener->needs_miniature() || is_local(image.brightener->adjustment()) || flattened != image.shape;
+  const bool has_full_size = image.brightener->needs_miniature() ||
+                             is_local(image.brightener->adjustment()) || flattened != image.shape;
   std::size_t most = 0;
-  for (const ImageShape shape : {has_full_size ? image.shape : ImageShape{}, has_full_size ? flattened : ImageShape{},
-                                 delivery.shrunk(flattened), delivery.delivered(image.shape)})
+  for (const ImageShape shape :
+       {has_full_size ? image.shape : ImageShape{}, has_full_size ? flattened : ImageShape{},
+        delivery.shrunk(flattened), delivery.delivered(image.shape)})
     most = std::max(most, pixel::Surface{nullptr, shape}.size());
   return std::max(WaveMemory::padded(most), encoder_bytes(image).surface);
 }
 
 std::size_t surface_bytes(const DeviceImage& image) {
-  return std::max({image.is_fused ? 0 : WaveMemory::padded(pixel::Surface{nullptr, image.shape}.size()),
-                   decoder_bytes(image).surface, encoder_bytes(image).surface, staged_bytes(image)});
+  return std::max(
+      {image.is_fused ? 0 : WaveMemory::padded(pixel::Surface{nullptr, image.shape}.size()),
+       decoder_bytes(image).surface, encoder_bytes(image).surface, staged_bytes(image)});
 }
 
 template <class Test>
@@ -41,10 +44,13 @@ Images those_that(Images images, const Test& test) {
   return images;
 }
 
-/// Where the channels share a gain, a stage gives the tone, and a table only looks for transparency.
+/// Where the channels share a gain, a stage gives the tone, and a table only looks for
+/// transparency.
 const ToneTable& table_for(const DeviceImage& image) {
   static const ToneTable unchanged({}, 8);
-  return shares_gain(image.brightener->adjustment(), image.shape.channels) ? unchanged : image.brightener->table(8);
+  return shares_gain(image.brightener->adjustment(), image.shape.channels)
+             ? unchanged
+             : image.brightener->table(8);
 }
 
 /// Returns where the outcomes and the histograms are.
@@ -74,7 +80,8 @@ std::vector<Histogram> count_surfaces(const Images& images, WaveMemory& memory) 
       memory.lane().fetch(run_on_surfaces(images, kernels::measuring, memory).histograms,
                           images.size() * pixel::histogram_counters);
   for (std::size_t k = 0; k < images.size(); ++k) {
-    const std::span<std::uint64_t> own = histograms.emplace_back(8, images[k]->shape.channels).counts();
+    const std::span<std::uint64_t> own =
+        histograms.emplace_back(8, images[k]->shape.channels).counts();
     std::copy_n(&counts[k * pixel::histogram_counters], own.size(), own.begin());
   }
   return histograms;
@@ -92,7 +99,8 @@ void apply_tables(const Images& images, WaveMemory& memory) {
 }
 
 pixel::View view_of(const pixel::Surface& surface) {
-  return {surface.samples, std::size_t{surface.chunks_in_row()} * pixel::chunk_bytes, surface.shape, 8};
+  return {surface.samples, std::size_t{surface.chunks_in_row()} * pixel::chunk_bytes, surface.shape,
+          8};
 }
 
 /// One launch of a stage, for each step whose two views have their memory.
@@ -107,7 +115,8 @@ std::vector<kernels::ToneEffect> launch(const std::vector<Step*>& steps, WaveMem
     pixel::Task& task = tasks.emplace_back(step->task);
     task.effect = effects + first_tiles.size();
     for (unsigned k = 0; k < pixel::Task::most_tables; ++k) {
-      if (step->table_bytes[k] > 0) task.tables[k] = memory.send_table(task.tables[k], step->table_bytes[k]);
+      if (step->table_bytes[k] > 0)
+        task.tables[k] = memory.send_table(task.tables[k], step->table_bytes[k]);
     }
     first_tiles.push_back(wave.tiles);
     wave.tiles += pixel::stage_table[wave.stage].on_gpu.count(task.out.shape);
@@ -121,7 +130,8 @@ std::vector<kernels::ToneEffect> launch(const std::vector<Step*>& steps, WaveMem
 /// Takes each surface through the stages of its own edit, with one launch for each stage.
 void apply_edits(const Images& images, Edit (*edit_of)(const DeviceImage&), WaveMemory& memory) {
   std::vector<std::vector<Step>> plans;
-  for (const DeviceImage* image : images) plans.push_back(plan_steps(edit_of(*image), image->surface.shape, 8));
+  for (const DeviceImage* image : images)
+    plans.push_back(plan_steps(edit_of(*image), image->surface.shape, 8));
   for (unsigned stage = 0; stage < pixel::stage_table.size(); ++stage) {
     std::vector<Step*> steps;
     Images takers;
@@ -172,25 +182,34 @@ std::vector<Pixels> take_miniatures(const Images& images, WaveMemory& memory) {
 void survey(const Images& images, WaveMemory& memory, ThreadPool& pool) {
   std::vector<Histogram> histograms = count_surfaces(images, memory);
   std::vector<Pixels> miniatures = take_miniatures(images, memory);
-  pool.for_ranges(images.size(), images.empty() || images[0]->needs_stages ? 1 : 16, [&](std::size_t from, std::size_t count) {
-    for (std::size_t k = from; k < from + count; ++k) {
-      try {
-        images[k]->brightener->learn({std::move(histograms[k]), std::move(miniatures[k])}, pool);
-      } catch (const Error& error) {
-        images[k]->why_declined = error.what();
-      }
-    }
-  });
+  pool.for_ranges(images.size(), images.empty() || images[0]->needs_stages ? 1 : 16,
+                  [&](std::size_t from, std::size_t count) {
+                    for (std::size_t k = from; k < from + count; ++k) {
+                      try {
+                        images[k]->brightener->learn(
+                            {std::move(histograms[k]), std::move(miniatures[k])}, pool);
+                      } catch (const Error& error) {
+                        images[k]->why_declined = error.what();
+                      }
+                    }
+                  });
 }
 
 void adjust(const Images& images, WaveMemory& memory) {
-  apply_tables(those_that(images, [](const DeviceImage& image) {
-    const Adjustment& adjustment = image.brightener->adjustment();
-    return image.must_be_opaque || (has_stops(adjustment) ? !shares_gain(adjustment, image.shape.channels)
-                                                          : adjustment != Adjustment{});
-  }), memory);
-  apply_edits(images, [](const DeviceImage& image) { return image.brightener->edit(image.shape, 8); }, memory);
-  const Images unknown = those_that(images, [](const DeviceImage& image) { return image.brightener->awaits_result(); });
+  apply_tables(those_that(images,
+                          [](const DeviceImage& image) {
+                            const Adjustment& adjustment = image.brightener->adjustment();
+                            return image.must_be_opaque ||
+                                   (has_stops(adjustment)
+                                        ? !shares_gain(adjustment, image.shape.channels)
+                                        : adjustment != Adjustment{});
+                          }),
+               memory);
+  apply_edits(
+      images, [](const DeviceImage& image) { return image.brightener->edit(image.shape, 8); },
+      memory);
+  const Images unknown = those_that(
+      images, [](const DeviceImage& image) { return image.brightener->awaits_result(); });
   const std::vector<Histogram> results = count_surfaces(unknown, memory);
   for (std::size_t k = 0; k < unknown.size(); ++k)
     unknown[k]->brightener->learn_result(results[k], unknown[k]->effect.clipped);
@@ -262,19 +281,28 @@ void run_wave(std::span<DeviceImage* const> images, gpu::CodecLane& lane, Thread
   if (first.is_fused) return first.decoder->codec.run(images, kernels::fused_pass, memory);
 
   for (DeviceImage* image : images) {
-    image->surface.samples = memory.scratch<std::uint8_t>(surface_bytes(*image) - ByteStream::padding);
-    if (image->needs_stages) image->spare = memory.scratch<std::uint8_t>(staged_bytes(*image) - ByteStream::padding);
+    image->surface.samples =
+        memory.scratch<std::uint8_t>(surface_bytes(*image) - ByteStream::padding);
+    if (image->needs_stages)
+      image->spare = memory.scratch<std::uint8_t>(staged_bytes(*image) - ByteStream::padding);
   }
   memory.keep_scratch();
   first.decoder->codec.run(images, kernels::decoder_pass, memory);
   Images sound(images.begin(), images.end());
   if (!drop_declined(sound)) return;
   for (DeviceImage* image : sound) image->is_decoded = true;
-  survey(those_that(sound, [](const DeviceImage& image) { return image.brightener->awaits_survey(); }), memory, pool);
+  survey(
+      those_that(sound, [](const DeviceImage& image) { return image.brightener->awaits_survey(); }),
+      memory, pool);
   if (!drop_declined(sound)) return;
-  adjust(those_that(sound, [](const DeviceImage& image) { return image.encoder || image.brightener->awaits_result(); }), memory);
+  adjust(those_that(sound,
+                    [](const DeviceImage& image) {
+                      return image.encoder || image.brightener->awaits_result();
+                    }),
+         memory);
   if (!first.encoder || !drop_declined(sound)) return;
-  apply_edits(sound, [](const DeviceImage& image) { return Edit{.delivery = image.delivery}; }, memory);
+  apply_edits(
+      sound, [](const DeviceImage& image) { return Edit{.delivery = image.delivery}; }, memory);
   memory.clear();
   first.encoder->codec.run(sound, kernels::encoder_pass, memory);
 }

@@ -16,10 +16,10 @@ namespace cudakit {
 struct ImageInfo {
   ImageShape shape{};
   unsigned depth = 8;
-  bool animated = false;   ///< It has several frames or pages.
-  bool lacks_end = false;  ///< Only decoding it shows whether it is whole.
-  bool is_lossy = false;   ///< This file is, though its format need not be.
-  bool has_mask = false;   ///< It has transparency that decode() does not give.
+  bool animated = false;     ///< It has several frames or pages.
+  bool lacks_end = false;    ///< Only decoding it shows whether it is whole.
+  bool is_lossy = false;     ///< This file is, though its format need not be.
+  bool has_mask = false;     ///< It has transparency that decode() does not give.
   bool has_palette = false;  ///< Of a format that cannot keep its form with one.
   /// The largest page or tile, which may be larger than `shape`.
   ImageShape largest_part{};
@@ -44,15 +44,16 @@ class ImageFile {
   /// How many times `decoded_bytes()` brighten() holds at once.
   [[nodiscard]] virtual double working_copies(const ImageJob& /*job*/) const { return 2; }
   [[nodiscard]] virtual Metadata metadata() const = 0;
-  /// To the same format, keeping all else. The result may refer to the file's bytes. Its metadata is
-  /// still to be edited, if the job strips any or reshapes the image.
+  /// To the same format, keeping all else. The result may refer to the file's bytes. Its metadata
+  /// is still to be edited, if the job strips any or reshapes the image.
   [[nodiscard]] virtual Rope brighten(const ImageJob& job) const = 0;
   /// Whether brighten() can do all that the job asks. Otherwise a conversion to this format does.
   [[nodiscard]] virtual bool can_keep_form(const ImageJob& /*job*/) const { return true; }
   [[nodiscard]] virtual Picture decode(const ImageJob& job) const = 0;
 
   using Visitor = std::function<void(Pixels)>;
-  /// Visits all the pixels that count for the image's brightness: each frame or page as it is stored.
+  /// Visits all the pixels that count for the image's brightness: each frame or page as it is
+  /// stored.
   virtual void for_each_picture(const ImageJob& job, const Visitor& visit) const {
     visit(decode(job).pixels);
   }
@@ -101,8 +102,8 @@ struct ImageFormat {
   const DeviceCodec* device_codec = nullptr;
   /// The result may refer to the file's bytes. Null for a format that is only read.
   Rope (*edit_metadata)(Bytes file, const MetadataEdit& edit, const ImageJob& job) = nullptr;
-  /// Where the file that starts a stream ends; nothing until enough has come. `scanned` starts at 0,
-  /// and keeps the place between calls. Null for a format that does not come as frames.
+  /// Where the file that starts a stream ends; nothing until enough has come. `scanned` starts at
+  /// 0, and keeps the place between calls. Null for a format that does not come as frames.
   std::optional<std::size_t> (*find_end)(Bytes stream, std::size_t& scanned) = nullptr;
 };
 

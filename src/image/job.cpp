@@ -6,7 +6,8 @@ bool ImageJob::brighten(Pixels& pixels) const {
   const bool is_whole = brightener.awaits_survey();
   if (is_whole) brightener.learn(survey(pixels), pool);
   const Effect effect = brightener.apply(pixels, worker(), role);
-  if (is_whole && brightener.awaits_result()) brightener.learn_result(count(pixels), effect.clipped);
+  if (is_whole && brightener.awaits_result())
+    brightener.learn_result(count(pixels), effect.clipped);
   count_result(pixels.shape, effect);
   return effect.changed || encoding.compression == Compression::small;
 }

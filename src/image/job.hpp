@@ -57,22 +57,26 @@ struct ImageJob {
   /// The data after an image, unless the job strips it.
   [[nodiscard]] Bytes kept_trailer(Bytes trailer) const {
     if (encoding.strip == Strip::nothing) return trailer;
-    const bool is_blank = text_of(trailer).find_first_not_of("\0 \t\r\n", 0, 5) == std::string_view::npos;
-    if (encoding.strip == Strip::gps && !is_blank) drop("the data after the image", may_hold_location);
+    const bool is_blank =
+        text_of(trailer).find_first_not_of("\0 \t\r\n", 0, 5) == std::string_view::npos;
+    if (encoding.strip == Strip::gps && !is_blank)
+      drop("the data after the image", may_hold_location);
     return {};
   }
 
   /// For a palette image whose result has more colours than a palette holds.
   void leave_palette() const {
-    constexpr std::string_view cause = "a palette cannot hold the result of shadows, denoising or resizing";
+    constexpr std::string_view cause =
+        "a palette cannot hold the result of shadows, denoising or resizing";
     if (is_in_place) fail("{}; use @out_dir, which writes it in true colour", cause);
     warn(fmt::format("{}, so it is written in true colour", cause));
   }
 
   /// The same job for a further image in the file, which is neither measured nor counted.
   [[nodiscard]] ImageJob aside(Report& its_report) const {
-    return {name, encoding, brightener, backend, pool, log, its_report, must_lose_nothing,
-            has_cores_to_spare, nullptr, false, is_in_place, Role::further};
+    return {name,         encoding,          brightener,         backend, pool,  log,
+            its_report,   must_lose_nothing, has_cores_to_spare, nullptr, false, is_in_place,
+            Role::further};
   }
 
   [[nodiscard]] Worker worker() const { return {backend, pool, report, brightener.verifies()}; }
@@ -80,7 +84,8 @@ struct ImageJob {
     return count_samples({pixels.row(0), pixels.shape, pixels.depth}, worker());
   }
   [[nodiscard]] ImageSurvey survey(const Pixels& pixels) const {
-    return {count(pixels), brightener.needs_miniature() ? miniature_of(pixels, worker()) : Pixels{}};
+    return {count(pixels),
+            brightener.needs_miniature() ? miniature_of(pixels, worker()) : Pixels{}};
   }
 
   /// If the tone is still to be chosen, these must be the whole image. Returns whether they must be

@@ -35,7 +35,8 @@ Rope with_metadata_edited(Rope output, const ImageFile& file, const ImageFormat&
   const ImageShape shape = file.info().shape;
   MetadataEdit edit{job.encoding.strip};
   // Each page of a TIFF has a size of its own, and has been given it.
-  if (delivery.reshapes(shape) && !(&target == &tiff_format && &file.format == &tiff_format && file.can_keep_form(job)))
+  if (delivery.reshapes(shape) &&
+      !(&target == &tiff_format && &file.format == &tiff_format && file.can_keep_form(job)))
     edit = {job.encoding.strip, delivery.delivered(shape), delivery.orientation};
   if (!edit.hides_location() && !edit.new_shape) return output;
   const Stage stage("edit metadata", job.report.timing_ms.write);
@@ -92,7 +93,8 @@ std::string find_device_mismatch(const ImageFile& file, const ImageFormat& targe
     return target.parse(rope.flatten(storage))->decode(check).pixels;
   };
   const Pixels found = decoded(output);
-  const bool is_direct = !target.is_lossy && is_table(job.brightener.adjustment(), found.shape.channels) &&
+  const bool is_direct = !target.is_lossy &&
+                         is_table(job.brightener.adjustment(), found.shape.channels) &&
                          !job.encoding.background && !job.turns_upright();
   const Pixels given = is_direct ? file.decode(check).pixels
                                  : decoded(&target == &file.format ? file.brighten(check)
@@ -100,7 +102,8 @@ std::string find_device_mismatch(const ImageFile& file, const ImageFormat& targe
   if (!of_cpu.mismatch.empty()) return of_cpu.mismatch;
   if (found.shape != given.shape) return "the output has another shape";
   return find_mismatch({given.row(0), found.row(0), given.shape}, given.depth,
-                       is_direct ? job.brightener.adjustment() : Adjustment{}, job.brightener.curve());
+                       is_direct ? job.brightener.adjustment() : Adjustment{},
+                       job.brightener.curve());
 } catch (const Error& error) {
   return error.what();
 }
@@ -112,8 +115,10 @@ std::uint64_t working_bytes(const ImageFile& file, const ImageFormat* target, co
       (target != nullptr && target != &file.format) || job.encoding.codec == Codec::stb;
   const double copies =
       file.working_copies(job) + (converts ? 2 : 0) + (job.brightener.verifies() ? 1 : 0) +
-      (is_local(job.brightener.adjustment()) || job.brightener.needs_miniature() || job.turns_upright() ||
-       job.encoding.background ? 1 : 0);
+      (is_local(job.brightener.adjustment()) || job.brightener.needs_miniature() ||
+               job.turns_upright() || job.encoding.background
+           ? 1
+           : 0);
   return static_cast<std::uint64_t>(std::min(copies * file.info().decoded_bytes(), 1e18)) +
          file.bytes.size();
 }
@@ -125,12 +130,14 @@ Rope brighten_on_cpu(const ImageFile& file, const ImageFormat* target, const Ima
   const bool converts = target != &file.format || job.encoding.codec == Codec::stb;
   Brightener& brightener = job.brightener;
   job.report.image.reset();  // Of an attempt that the GPU then declined.
-  if (brightener.only_measures() || (!converts && !file.measures_as_it_brightens())) file.measure(job);
+  if (brightener.only_measures() || (!converts && !file.measures_as_it_brightens()))
+    file.measure(job);
   Rope output;
   if (brightener.only_measures()) {
     report_forecast(file, job);
   } else {
-    output = converts || !file.can_keep_form(job) ? convert(file, *target, job) : file.brighten(job);
+    output =
+        converts || !file.can_keep_form(job) ? convert(file, *target, job) : file.brighten(job);
     output = with_metadata_edited(std::move(output), file, *target, job);
     if (brightener.awaits_result()) file.measure(job);  // The GPU had only surveyed it.
   }
@@ -160,12 +167,15 @@ DeviceImage offer_to_device(const ImageFile& file, const ImageFormat* target,
 
   const ImageShape shape = file.info().shape;
   const Delivery delivery = job.brightener.only_measures() ? Delivery{} : file.delivery(job);
-  const bool needs_stages = job.brightener.may_need_stages(shape.channels) || delivery.changes(shape);
-  if (needs_stages && file.info().depth > 8) return {.why_declined = "its 16 bits need more than a table"};
+  const bool needs_stages =
+      job.brightener.may_need_stages(shape.channels) || delivery.changes(shape);
+  if (needs_stages && file.info().depth > 8)
+    return {.why_declined = "its 16 bits need more than a table"};
   if (!converts && !file.can_keep_form(job)) return {.why_declined = "it must be written anew"};
 
   const bool rewrites = !converts && !job.brightener.only_measures();
-  DeviceImage image = file.offer(job, rewrites ? std::optional(delivery.delivered(shape)) : std::nullopt);
+  DeviceImage image =
+      file.offer(job, rewrites ? std::optional(delivery.delivered(shape)) : std::nullopt);
   if (image.is_declined()) return image;
   image.brightener = &job.brightener;
   image.shape = shape;
@@ -192,8 +202,7 @@ DeviceImage decode_for_device(const ImageFile& file, const ImageFormat& target,
   auto encoder =
       picture.pixels.depth == 8 ? target.device_codec->encoder_for(shape, job.encoding) : nullptr;
   if (!encoder) return {.why_declined = "it is very large"};
-  return {
-      .encoder = std::move(encoder), .picture = std::move(picture), .shape = shape};
+  return {.encoder = std::move(encoder), .picture = std::move(picture), .shape = shape};
 } catch (const Error& error) {
   return {.why_declined = error.what()};
 } catch (const std::bad_alloc&) {

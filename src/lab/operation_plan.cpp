@@ -96,8 +96,13 @@ gpu::Problem OperationPlan::problem_of(const Size& size) const {
   if (operation_.family == Family::stage) {
     const ImageShape shape{size.width, size.height, rgb};
     const unsigned stage = pixel::stage_called(operation_.command);
-    return {.family = Family::stage, .dtype = dtype_, .elements = size.n * rgb, .shape = shape, .stage = stage,
-            .result = stage == pixel::stage_called("resize") ? halving(shape).shrunk(shape) : shape};
+    return {
+        .family = Family::stage,
+        .dtype = dtype_,
+        .elements = size.n * rgb,
+        .shape = shape,
+        .stage = stage,
+        .result = stage == pixel::stage_called("resize") ? halving(shape).shrunk(shape) : shape};
   }
   return {operation_.family,
           dtype_,
@@ -136,7 +141,8 @@ std::vector<Row> OperationPlan::rows(const std::optional<gpu::Properties>& devic
   if (const std::uint64_t n = default_array_bytes(device) / size_of(dtype_); sizes.empty()) {
     // A stage is bound by its arithmetic and not by memory, and its reference is slow.
     sizes.push_back(operation_.family == Family::stage ? Size::of_image(4000, 3000)
-                    : is_for_images(operation_.family) ? square_of_about(n / rgb) : Size{n});
+                    : is_for_images(operation_.family) ? square_of_about(n / rgb)
+                                                       : Size{n});
   }
   std::vector<Row> rows;
   for (const Size& size : sizes) {

@@ -125,10 +125,14 @@ Json image_json(const ImageResult& image) {
 }
 
 Json measurement_json(const Measurement& found) {
-  return {{"brightness", found.brightness}, {"p1", found.p1},
-          {"median", found.median},         {"p99", found.p99},
-          {"black", found.black},           {"white", found.white},
-          {"mean", found.mean},             {"std", found.std}};
+  return {{"brightness", found.brightness},
+          {"p1", found.p1},
+          {"median", found.median},
+          {"p99", found.p99},
+          {"black", found.black},
+          {"white", found.white},
+          {"mean", found.mean},
+          {"std", found.std}};
 }
 
 Json file_json(const FileReport& file) {
@@ -139,13 +143,10 @@ Json file_json(const FileReport& file) {
   put(json, file.status == FileStatus::failed ? "error" : "reason", file.message);
   if (file.width > 0) json.update({{"width", file.width}, {"height", file.height}});
   const Adjustment& adjustment = file.tone.adjustment;
-  json["adjustment"] = {{"exposure", adjustment.exposure},
-                        {"lift", adjustment.lift},
-                        {"gamma", adjustment.gamma},
-                        {"factor", adjustment.factor},
-                        {"offset", adjustment.offset},
-{"shadows", adjustment.shadows},
-{"denoise", adjustment.denoise}};
+  json["adjustment"] = {{"exposure", adjustment.exposure}, {"lift", adjustment.lift},
+                        {"gamma", adjustment.gamma},       {"factor", adjustment.factor},
+                        {"offset", adjustment.offset},     {"shadows", adjustment.shadows},
+                        {"denoise", adjustment.denoise}};
   if (file.tone.before) json["before"] = measurement_json(*file.tone.before);
   if (file.tone.after) json["after"] = measurement_json(*file.tone.after);
   if (!file.warnings.empty()) json["warnings"] = file.warnings;

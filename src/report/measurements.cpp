@@ -21,8 +21,10 @@ void add_cells(std::vector<std::string>& cells, const Measurement& found, bool f
 }
 
 /// A terminal has them beside the lift. Scripts count the columns, so there they come last.
-void add_local(std::vector<std::string>& cells, const std::string& shadows, const std::string& denoise, bool for_terminal) {
-  cells.insert(cells.end() - (for_terminal ? std::ssize(measurement_titles) : 0), {shadows, denoise});
+void add_local(std::vector<std::string>& cells, const std::string& shadows,
+               const std::string& denoise, bool for_terminal) {
+  cells.insert(cells.end() - (for_terminal ? std::ssize(measurement_titles) : 0),
+               {shadows, denoise});
 }
 
 }  // namespace
@@ -53,7 +55,8 @@ Lines describe_measurements(const Report& report, bool with_adjustment, bool for
       add_cells(cells, tone.after.value_or(Measurement{}), for_terminal);
       const auto [shadows, denoise] = std::pair(tone.adjustment.shadows, tone.adjustment.denoise);
       add_local(cells, for_terminal ? fmt::format("{:+.2f}", shadows) : fmt::format("{}", shadows),
-                for_terminal ? fmt::format("{:.1f}", denoise) : fmt::format("{}", denoise), for_terminal);
+                for_terminal ? fmt::format("{:.1f}", denoise) : fmt::format("{}", denoise),
+                for_terminal);
     }
     for_terminal ? table.add(cells) : lines.push_back(tab_separated(std::move(cells)));
   }

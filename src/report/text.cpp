@@ -36,15 +36,17 @@ std::string format_ms(double ms) {
 std::string describe_device(const DeviceReport& device) {
   if (device.kind == DeviceKind::gpu)
     return fmt::format("gpu:{}, {} ({})", device.index.value_or(0), device.name, device.reason);
-  return fmt::format("cpu, {}, {} ({})", device.name, counted(device.threads, "thread"), device.reason);
+  return fmt::format("cpu, {}, {} ({})", device.name, counted(device.threads, "thread"),
+                     device.reason);
 }
 
 std::string describe_launch(const LaunchReport& launch) {
   const bool flat = !is_two_dimensional(launch);
-  return fmt::format("kernel {}, grid {}, block {}{}, {}{}", launch.kernel, format_extent(launch.grid, !flat),
-           format_extent(launch.block, !flat), launch.block_is_saved ? " (saved by a sweep)" : "",
-           counted(launch.idle_threads, "idle thread"),
-           launch.count == 1 ? "" : fmt::format("; {} launches in all", launch.count));
+  return fmt::format("kernel {}, grid {}, block {}{}, {}{}", launch.kernel,
+                     format_extent(launch.grid, !flat), format_extent(launch.block, !flat),
+                     launch.block_is_saved ? " (saved by a sweep)" : "",
+                     counted(launch.idle_threads, "idle thread"),
+                     launch.count == 1 ? "" : fmt::format("; {} launches in all", launch.count));
 }
 
 void add_launch(Lines& lines, const LaunchReport& launch, bool hypothetical) {
@@ -141,11 +143,11 @@ void add_vectors(Lines& lines, std::span<const VectorResult> vectors) {
 
 std::string describe_pixels(const ImageResult& image, double ms) {
   const double megapixels = static_cast<double>(image.pixels) / 1e6;
-  return fmt::format("{:.2f} MP at {:.1f} MP/s, {} in, {} out; {:.2f}% of the samples clipped", megapixels,
-           megapixels / ms * 1000,
-           format_bytes(static_cast<double>(image.bytes_in)),
-           format_bytes(static_cast<double>(image.bytes_out)),
-           100.0 * static_cast<double>(image.clipped) / static_cast<double>(image.samples));
+  return fmt::format(
+      "{:.2f} MP at {:.1f} MP/s, {} in, {} out; {:.2f}% of the samples clipped", megapixels,
+      megapixels / ms * 1000, format_bytes(static_cast<double>(image.bytes_in)),
+      format_bytes(static_cast<double>(image.bytes_out)),
+      100.0 * static_cast<double>(image.clipped) / static_cast<double>(image.samples));
 }
 
 void add_images(Lines& lines, const Report& report, const ImageResult& image) {
@@ -165,7 +167,8 @@ void add_images(Lines& lines, const Report& report, const ImageResult& image) {
     for (const double value : values) texts.push_back(fmt::format("{:.3f}", value));
     return join(texts, ", ");
   };
-  add_line(lines, "channels", "mean {}; std {}; in 8-bit steps", listed(image.mean), listed(image.std));
+  add_line(lines, "channels", "mean {}; std {}; in 8-bit steps", listed(image.mean),
+           listed(image.std));
 }
 
 /// One line for each run of elements that one thread takes.
@@ -215,7 +218,8 @@ Lines describe_one_file(const Report& report) {
   Lines lines;
   std::string launch;
   if (report.launch)
-    launch = "; " + describe_launch(*report.launch) + (report.launch->advice.empty() ? "" : "; " + report.launch->advice);
+    launch = "; " + describe_launch(*report.launch) +
+             (report.launch->advice.empty() ? "" : "; " + report.launch->advice);
   add_line(lines, "device", "{}{}", describe_device(*report.device), launch);
   add_line(lines, "pixels", "{}", describe_pixels(*report.image, report.timing_ms.total));
   add_line(lines, "time ms", "{}", describe_times(report));

@@ -30,7 +30,9 @@ def test_every_kind_of_png_is_measured_and_brought_to_its_target(colour, depth, 
     file = report(f"brighten-image in --out-dir out --target 140 --verify {device}")["files"][0]
     assert_measured(file["before"], shown, shown_depth)
     after = pngs.adjusted(shown, shown_depth, **file["adjustment"])
-    assert file["after"]["brightness"] == pytest.approx(measured(after, shown_depth)["brightness"], abs=0.02)
+    assert file["after"]["brightness"] == pytest.approx(
+        measured(after, shown_depth)["brightness"], abs=0.02
+    )
     assert (abs(file["after"]["brightness"] - 140) > 1) == ("warnings" in file)
     assert shown_depth < 8 or "warnings" not in file
     assert all(256 * stops % 1 == 0 for stops in file["adjustment"].values())
@@ -147,7 +149,9 @@ def test_match_goes_by_the_backdrop_when_both_have_one(device):
 def test_a_backdrop_that_is_asked_for_must_be_there():
     save("shop/a.png", product_shot(190, 20))
     save("shop/b.png", pngs.noise(1, 90, 120).astype("u1"))
-    plain, busy = report("brighten-image shop --target 240 --meter backdrop --out-dir out", code=1)["files"]
+    plain, busy = report("brighten-image shop --target 240 --meter backdrop --out-dir out", code=1)[
+        "files"
+    ]
     assert load(plain["output"])[0, 0].tolist() == [240] * 3
     assert "--meter mean" in busy["error"]
 

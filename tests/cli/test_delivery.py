@@ -21,7 +21,9 @@ def lanczos(image, size):
     return np.asarray(image.resize(size, Image.LANCZOS))
 
 
-@pytest.mark.parametrize("most, size", [(100, (100, 67)), (299, (299, 199)), (7, (7, 5)), (1, (1, 1))])
+@pytest.mark.parametrize(
+    "most, size", [(100, (100, 67)), (299, (299, 199)), (7, (7, 5)), (1, (1, 1))]
+)
 def test_shrinking_is_lanczos(most, size, device):
     save("a.png", scene(1, 1, (300, 200)))
     cudakit(f"brighten-image a.png -o b.png {ONLY} --max-size {most} --verify {device}")
@@ -31,14 +33,18 @@ def test_shrinking_is_lanczos(most, size, device):
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".webp", ".tif"])
 def test_what_is_small_enough_keeps_its_bytes(suffix, device):
     save(f"a{suffix}", scene(1))
-    cudakit(f"brighten-image a{suffix} -o b{suffix} {ONLY} --max-size 64 --background white {device}")
+    cudakit(
+        f"brighten-image a{suffix} -o b{suffix} {ONLY} --max-size 64 --background white {device}"
+    )
     assert Path(f"a{suffix}").read_bytes() == Path(f"b{suffix}").read_bytes()
 
 
 @pytest.mark.parametrize("colour, depth", pngs.KINDS)
 def test_every_kind_of_png_shrinks(colour, depth, device):
     stored = pngs.noise(depth, 40, 60, pngs.CHANNELS[colour], depth)
-    palette = [(b"PLTE", pngs.noise(1, 1, 2**depth).astype("u1").tobytes())] if colour == 3 else []
+    palette = (
+        [(b"PLTE", pngs.noise(1, 1, 2**depth).astype("u1").tobytes())] if colour == 3 else []
+    )
     Path("a.png").write_bytes(pngs.build(stored, depth, colour, True, before=palette))
     cudakit(f"brighten-image a.png -o b.png {ONLY} --max-size 30 --verify {device}")
     shrunk = pngs.decode(Path("b.png").read_bytes())
@@ -81,7 +87,10 @@ def test_the_result_is_upright_and_says_its_size(suffix, target, device):
 def test_the_plain_formats_shrink(suffix):
     save(f"a{suffix}", pictures.scene())
     cudakit(f"brighten-image a{suffix} --in-place {ONLY} --max-size 48 --yes")
-    assert pictures.distance(load(f"a{suffix}"), lanczos(Image.fromarray(pictures.scene()), (48, 32))) < 0.5
+    assert (
+        pictures.distance(load(f"a{suffix}"), lanczos(Image.fromarray(pictures.scene()), (48, 32)))
+        < 0.5
+    )
 
 
 def test_each_page_and_each_frame_shrinks():

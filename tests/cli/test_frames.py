@@ -51,7 +51,9 @@ def test_frames_come_out_as_files_would(kind, options, device):
 
 def test_frames_can_be_converted():
     frames = film("PPM", 5)
-    stream = cudakit("brighten-image - -o - --factor 1 --out-format png", stdin=b"".join(frames)).raw
+    stream = cudakit(
+        "brighten-image - -o - --factor 1 --out-format png", stdin=b"".join(frames)
+    ).raw
     assert pixels_of(split(stream, b"\x89PNG\r\n\x1a\n")) == pixels_of(frames)
 
 
@@ -70,7 +72,9 @@ def read_exactly(pipe, size):
 def test_a_frame_does_not_wait_for_the_end(kind, options, lag):
     frame = film(kind, 1)[0]
     line = command(f"brighten-image - -o - -q {options}")
-    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+    with subprocess.Popen(
+        line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as process:
         try:
             process.stdin.write(frame * lag)
             for _ in range(3):
@@ -97,7 +101,9 @@ def test_a_bad_frame_ends_the_stream_by_number(kind, options, before, flaw, devi
         "wrong start": b"??" + frame[2:] + frame * 9,
         "cut": half + frame * 9,
     }[flaw]
-    outcome = cudakit(f"brighten-image - -o - {options} {device}", stdin=frame * before + rest, code=1)
+    outcome = cudakit(
+        f"brighten-image - -o - {options} {device}", stdin=frame * before + rest, code=1
+    )
     assert f"frame {before + 1}:" in outcome.log
     assert outcome.raw == frame * before
 

@@ -88,10 +88,22 @@ def test_a_quantisation_step_of_zero_is_taken_as_one():
     assert Image.open(io.BytesIO(result)).quantization[0][63] == 1
 
 
-def test_the_loss_is_mentioned_once():
-    for name in ["a.jpg", "b.JPEG"]:
-        picture().save(name)
-    assert cudakit("brighten-image . --out-dir out").log.count("loses a little quality") == 1
+def test_one_file_logs_three_lines_and_no_warning():
+    picture().save("a.jpg")
+    lines = cudakit("brighten-image a.jpg -o b.jpg").log.splitlines()
+    assert [line[:8].strip() for line in lines] == ["device", "pixels", "time ms"]
+    assert "1 done" in cudakit("brighten-image a.jpg -o b.jpg -v").log
+
+
+@pytest.mark.parametrize("options", ["", "--lift 1", "--max-size 900"])
+def test_the_bytes_are_the_same_on_any_number_of_threads(options):
+    noise = np.random.default_rng(1).integers(0, 200, (150, 200, 3), np.uint8)
+    Image.fromarray(noise).resize((1501, 1003)).save("a.jpg")
+    results = set()
+    for threads in 1, 2, 16:
+        cudakit(f"brighten-image a.jpg -o b.jpg --device cpu --threads {threads} {options}")
+        results.add(Path("b.jpg").read_bytes())
+    assert len(results) == 1
 
 
 def test_a_motion_photos_video_stays_at_the_end():

@@ -30,7 +30,9 @@ def test_a_pixels_channels_share_one_lift(depth, stops, device):
     samples = pngs.noise(1, 100, 100, 3, depth)
     Path("a.png").write_bytes(pngs.build(samples, depth))
     cudakit(f"brighten-image a.png -o b.png --verify {as_options(stops)} {device}")
-    errors = pngs.decode(Path("b.png").read_bytes()) - pngs.adjusted(samples, depth, **stops).astype(int)
+    errors = pngs.decode(Path("b.png").read_bytes()) - pngs.adjusted(
+        samples, depth, **stops
+    ).astype(int)
     assert np.abs(errors).max() <= 1 and abs(errors.mean()) < 0.02
 
 

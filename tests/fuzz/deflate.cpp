@@ -1,4 +1,5 @@
-// The GPU's inflater and deflater, on one CPU thread, against zlib and libdeflate.
+// The cores' deflater, and the GPU's inflater and deflater on one CPU thread, against zlib and
+// libdeflate.
 #include <libdeflate.h>
 #include <zlib.h>
 
@@ -9,6 +10,7 @@
 #include "base/byte_order.hpp"
 #include "codec/deflate/deflater.hpp"
 #include "codec/deflate/inflater.hpp"
+#include "cpu/deflater.hpp"
 
 namespace cudakit {
 namespace {
@@ -63,6 +65,25 @@ void check_inflate(ByteVector raw) {
                                      found.size(), nullptr) == LIBDEFLATE_SUCCESS);
 }
 
+void require_round_trip(Bytes data, Bytes blocks, std::uint32_t adler) {
+  const std::string stream = "\x78\x01" + std::string(text_of(blocks)) + big_endian(adler, 4);
+  ByteVector found(data.size());
+  uLongf size = found.size();
+  require(uncompress(found.data(), &size, bytes_of(stream).data(), stream.size()) == Z_OK);
+  require(size == data.size() && std::ranges::equal(found, data));
+}
+
+void check_band(Bytes data) {
+  constexpr std::size_t margin = cpu::FilteredBand::margin;
+  ByteVector padded(data.size() + 2 * margin);
+  std::ranges::copy(data, &padded[margin]);
+  ByteVector out(cpu::deflate_bound(data.size()));
+  out.resize(cpu::deflate_band(
+      {Bytes(padded).subspan(margin, data.size()), 1U + data[0] % 8, 2U + data.back(), true},
+      out.data()));
+  require_round_trip(data, out, libdeflate_adler32(1, data.data(), data.size()));
+}
+
 void check_deflate(Bytes data) {
   static deflate::Deflater deflater;
   static deflate::Cells cells;
@@ -72,13 +93,8 @@ void check_deflate(Bytes data) {
                              2U + data.back(), true};
   const auto result =
       deflater.run(SerialTeam<deflate::Deflater::threads>(), piece, cells, out.data());
-  const std::string stream = "\x78\x01" +
-                             std::string(reinterpret_cast<const char*>(out.data()), result.size) +
-                             big_endian(result.adler, 4);
-  ByteVector found(data.size());
-  uLongf size = found.size();
-  require(uncompress(found.data(), &size, bytes_of(stream).data(), stream.size()) == Z_OK);
-  require(size == data.size() && std::ranges::equal(found, data));
+  require_round_trip(data, {reinterpret_cast<const std::uint8_t*>(out.data()), result.size},
+                     result.adler);
 }
 
 }  // namespace
@@ -88,5 +104,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (size == 0 || size > cudakit::deflate::piece_size) return 0;
   cudakit::check_inflate({data, data + size});
   cudakit::check_deflate({data, size});
+  cudakit::check_band({data, size});
   return 0;
 }

@@ -14,12 +14,15 @@ inline Buffer transcode_small(Bytes file, const ImageFormat* target) {
   static Log log(nullptr);
   const std::string name;
   // The size picks the job, so that the pixel stages and the editing of metadata get their share.
-  const std::array<ImageEncoding, 4> encodings{{{.max_pixels = 1 << 16},
-                                                {.max_pixels = 1 << 16, .strip = Strip::gps},
-                                                {.max_pixels = 1 << 16, .strip = Strip::all},
-                                                {.max_pixels = 1 << 16, .max_size = 9, .background = Rgb{1, 2, 3}}}};
+  const std::array<ImageEncoding, 4> encodings{
+      {{.max_pixels = 1 << 16},
+       {.max_pixels = 1 << 16, .strip = Strip::gps},
+       {.max_pixels = 1 << 16, .strip = Strip::all},
+       {.max_pixels = 1 << 16, .max_size = 9, .background = Rgb{1, 2, 3}}}};
   const ImageEncoding& encoding = encodings[file.size() % 4];
-  Brightener brightener(file.size() % 3 == 0 ? Adjustment{.shadows = 2, .denoise = 5} : Adjustment{.exposure = 0.25}, false);
+  Brightener brightener(
+      file.size() % 3 == 0 ? Adjustment{.shadows = 2, .denoise = 5} : Adjustment{.exposure = 0.25},
+      false);
   Report report;
   const auto image = parse_image(file, encoding.max_pixels);
   Buffer storage;

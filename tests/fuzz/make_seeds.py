@@ -48,6 +48,16 @@ EXIF = Image.Exif()
 EXIF.update({0x0112: 6, 0x8769: {0x927C: b"a maker's note"}, 0x8825: {1: "N"}})
 FRAMES = {"save_all": True, "append_images": [PIXELS.rotate(90)]}
 PROPERTIES = [box(b"ispe", bytes(12)), box(b"av1C", bytes(4)), box(b"imir", b"\1")]
+
+
+def noisy_jpeg(subsampling):
+    """Its scan is long enough for the cores' own codec."""
+    file = io.BytesIO()
+    noise = np.random.default_rng(1).integers(0, 256, (35, 50, 3), np.uint8)
+    Image.fromarray(noise).save(file, "JPEG", quality=85, subsampling=subsampling)
+    return file.getvalue()
+
+
 SIMPLE_IMAGES = [
     *[image(kind, mode) for kind in ["BMP", "TGA", "PPM"] for mode in ["L", "RGB"]],
     *[image("TIFF", mode, compression="tiff_lzw") for mode in ["L", "P", "RGBA"]],
@@ -64,6 +74,7 @@ SEEDS = {
     "jpeg_stages": [image("JPEG", "L")]
     + [image("JPEG", mode, progressive=True) for mode in ["L", "RGB"]]
     + [image("JPEG", "RGB", subsampling=s, optimize=s == 1) for s in range(3)],
+    "jpeg_bands": [noisy_jpeg(subsampling) for subsampling in range(3)],
     "simple_images": SIMPLE_IMAGES,
     "deflate": [zlib.compress(PIXELS.tobytes() * 3, level) for level in [0, 1, 9]],
     "npy": [npy((), "f8"), npy((3, 4), ">i2"), npy((2, 3, 4), "?"), npy((40, 3), "f2")],

@@ -11,7 +11,8 @@ TEST(PixelStages, EveryBlockGivesTheCpusPixels) {
   const unsigned count = small_inputs() ? 25 : 120;
   const std::uint32_t expected = check_stages(cpu, count, 150);
   for (const Block block : {Block{256}, Block{33}, Block{32, 32}}) {
-    EXPECT_EQ(check_stages(*gpu::open_gpu(device().index, {.block = block}), count, 150), expected) << block.x;
+    EXPECT_EQ(check_stages(*gpu::open_gpu(device().index, {.block = block}), count, 150), expected)
+        << block.x;
   }
 }
 

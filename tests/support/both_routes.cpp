@@ -10,7 +10,8 @@ namespace cudakit::test {
 namespace {
 
 std::vector<double> numbers_of(const ToneReport& tone) {
-  std::vector<double> numbers{tone.adjustment.exposure, tone.adjustment.lift, tone.adjustment.shadows, tone.adjustment.denoise};
+  std::vector<double> numbers{tone.adjustment.exposure, tone.adjustment.lift,
+                              tone.adjustment.shadows, tone.adjustment.denoise};
   for (const std::optional<Measurement>& each : {tone.before, tone.after}) {
     if (each)
       numbers.insert(numbers.end(), {each->brightness, each->p1, each->median, each->p99,

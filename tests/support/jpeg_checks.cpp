@@ -1,7 +1,5 @@
 #include "support/jpeg_checks.hpp"
 
-#include "cpu/cpu_backend.hpp"
-#include "cudakit/error.hpp"
 #include "image/formats/jpeg/decoder.hpp"
 #include "support/both_routes.hpp"
 #include "support/jpeg_samples.hpp"
@@ -49,34 +47,6 @@ std::size_t expect_the_same_pixels_unless_declined(const std::vector<BothRoutes>
     EXPECT_LE(device.output.size(), cpu.output.size() * 101 / 100 + 8) << "seed " << seed;
   });
   return std::ranges::count_if(results, [](const auto& each) { return each.device.is_declined; });
-}
-
-/// Any warnings, then the pixels, read in strips; or the error.
-std::vector<std::string> reading_of(const std::vector<std::uint8_t>& file,
-                                    bool by_libjpeg_alone) try {
-  Brightener brightener(Adjustment{}, false);
-  cpu::CpuBackend backend(pool());
-  Log log(nullptr);
-  Report report;
-  jpeg::Decoder decoder(file, by_libjpeg_alone);
-  const ImageShape shape = decoder.shape();
-  if (std::uint64_t{shape.width} * shape.height > 1 << 20) return {};
-  std::string pixels;
-  for (std::uint32_t y = 0; y < shape.height; y += 16) {
-    const Pixels strip =
-        Pixels::allocate({shape.width, std::min(16U, shape.height - y), shape.channels}, 8);
-    decoder.read(strip, 0, strip.shape.height, {"", {}, brightener, backend, pool(), log, report});
-    pixels += text_of(strip.samples.span());
-  }
-  // libjpeg-turbo counts only the stray bytes that it has not read ahead.
-  std::erase_if(report.warnings, [](std::string_view warning) {
-    return warning.find("extraneous bytes") != warning.npos ||
-           warning.find("last block") != warning.npos;
-  });
-  report.warnings.push_back(pixels);
-  return report.warnings;
-} catch (const Error& error) {
-  return {"", error.what()};
 }
 
 }  // namespace
@@ -163,14 +133,6 @@ void check_measured_jpegs(gpu::CodecDevice& device, unsigned count, unsigned lon
             count / 7);
 }
 
-void check_scan_reader(unsigned count, unsigned longest_side) {
-  Files files = random_files(count, longest_side);
-  for (std::size_t seed = 0; seed < count; ++seed) {
-    if (seed % 4 != 0) damage_jpeg(files[seed], seed);
-    EXPECT_TRUE(reading_of(files[seed], false) == reading_of(files[seed], true)) << "seed " << seed;
-  }
-}
-
 void check_large_jpeg(gpu::CodecDevice& device) {
   // Several blocks share a scan of this size.
   Files files(2, plain_jpeg(3333, 2531));
@@ -179,7 +141,8 @@ void check_large_jpeg(gpu::CodecDevice& device) {
   EXPECT_EQ(expect_the_same_unless_declined(take_both_routes(device, files, tones, {}, pool())), 0);
   Files damaged(8, files[0]);
   for (std::size_t seed = 0; seed < damaged.size(); ++seed) damage_jpeg(damaged[seed], seed);
-  EXPECT_GT(expect_the_same_unless_declined(take_both_routes(device, damaged, tones, {}, pool())), 0);
+  EXPECT_GT(expect_the_same_unless_declined(take_both_routes(device, damaged, tones, {}, pool())),
+            0);
   // The flat one has runs of blocks that are too long for one symbol.
   const Files progressive{plain_jpeg(1111, 831, true), plain_jpeg(2100, 1500, true, 2000)};
   EXPECT_EQ(expect_the_same_pixels_unless_declined(

@@ -1,5 +1,5 @@
 // What the JPEG codec must do, whether a GPU runs it or the serial stand-in. The judge is the CPU's
-// route, which is libjpeg-turbo.
+// route, which beside_libjpeg.hpp holds to libjpeg-turbo.
 #pragma once
 
 #include "gpu/codec_device.hpp"
@@ -28,9 +28,6 @@ void check_damaged_jpegs(gpu::CodecDevice& device, unsigned count, unsigned long
 
 /// Measured between two passes, they get the CPU's tones and bytes.
 void check_measured_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
-
-/// With our Huffman decoder in it, libjpeg-turbo gives the same pixels, warnings and errors.
-void check_scan_reader(unsigned count, unsigned longest_side);
 
 /// One that is large enough for the CPU to code in bands, and large progressive ones.
 void check_large_jpeg(gpu::CodecDevice& device);

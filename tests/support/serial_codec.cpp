@@ -39,7 +39,8 @@ void run_tiles(const pixel::TileWave& wave) {
     if (image + 1 < wave.images && wave.first_tiles[image + 1] == number) ++image;
     std::memset(memory.get(), 0xcd, sizeof *memory);
     const pixel::Task& task = wave.tasks[image];
-    Stage::run(SerialBlock{}, *memory, task, tiling.tile(task.out.shape, number - wave.first_tiles[image]));
+    Stage::run(SerialBlock{}, *memory, task,
+               tiling.tile(task.out.shape, number - wave.first_tiles[image]));
   }
 }
 
@@ -76,7 +77,8 @@ class SerialLane final : public gpu::CodecLane {
     if (--codec_.waves_before_failing < 0) throw Error(ErrorKind::gpu, "the stand-in GPU failed");
     run_if_named<jpeg::Wave>(codec, wave, jpeg::Stages{});
     run_if_named<pixel::Wave>(codec, wave, pixel::SurfaceStages{});
-    if (codec == pixel::TileWave::codec) run_tiles(*static_cast<const pixel::TileWave*>(wave), pixel::Stages{});
+    if (codec == pixel::TileWave::codec)
+      run_tiles(*static_cast<const pixel::TileWave*>(wave), pixel::Stages{});
     run_if_named<png::Wave>(codec, wave, png::Stages{});
   }
 

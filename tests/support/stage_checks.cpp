@@ -27,10 +27,13 @@ Pixels random_pixels(Chance& chance, unsigned longest_side) {
   const unsigned grain = 1 + pixels.max_sample() / (1 + below(chance, 30));
   for (std::size_t k = 0; k < pixels.count() * shape.channels; ++k) {
     const std::size_t pixel = k / shape.channels;
-    const std::size_t place = pixel % shape.width / patch * 7 + pixel / shape.width / patch * 13 + k % shape.channels;
-    const auto level = static_cast<unsigned>(place * place % 5 * (place % 3) * pixels.max_sample() / 8);
+    const std::size_t place =
+        pixel % shape.width / patch * 7 + pixel / shape.width / patch * 13 + k % shape.channels;
+    const auto level =
+        static_cast<unsigned>(place * place % 5 * (place % 3) * pixels.max_sample() / 8);
     const bool is_plain = is_alpha(k, shape.channels) && place % 2 == 0;
-    pixels.set_sample(k, std::min(level + (is_plain ? 0 : below(chance, grain)), pixels.max_sample()));
+    pixels.set_sample(k,
+                      std::min(level + (is_plain ? 0 : below(chance, grain)), pixels.max_sample()));
   }
   return pixels;
 }
@@ -55,15 +58,20 @@ std::uint32_t check_stages(Backend& backend, unsigned count, unsigned longest_si
     const Worker worker{backend, pool, report, true};
     Brightener brightener(random_adjustment(chance), true);
     if (brightener.awaits_survey())
-      brightener.learn({count_samples({pixels.row(0), pixels.shape, pixels.depth}, worker), miniature_of(pixels, worker)}, pool);
+      brightener.learn({count_samples({pixels.row(0), pixels.shape, pixels.depth}, worker),
+                        miniature_of(pixels, worker)},
+                       pool);
     const Effect effect = brightener.apply(pixels, worker);
-    const std::array<std::optional<Rgb>, 4> backgrounds{{{}, {}, Rgb{255, 255, 255}, Rgb{9, 120, 200}}};
-    const Delivery delivery{backgrounds[below(chance, 4)], below(chance, longest_side), 1 + below(chance, 8)};
+    const std::array<std::optional<Rgb>, 4> backgrounds{
+        {{}, {}, Rgb{255, 255, 255}, Rgb{9, 120, 200}}};
+    const Delivery delivery{backgrounds[below(chance, 4)], below(chance, longest_side),
+                            1 + below(chance, 8)};
     const ImageShape expected = delivery.delivered(pixels.shape);
     apply_edit({.delivery = delivery}, pixels, worker);
     EXPECT_EQ(pixels.shape, expected) << "seed " << seed;
     EXPECT_EQ(report.verified, true) << "seed " << seed << ": " << report.mismatch;
-    checksum = crc32(checksum + effect.clipped + (effect.changed ? 1 : 0), pixels.row(0), static_cast<uInt>(pixels.samples.size()));
+    checksum = crc32(checksum + effect.clipped + (effect.changed ? 1 : 0), pixels.row(0),
+                     static_cast<uInt>(pixels.samples.size()));
   }
   return static_cast<std::uint32_t>(checksum);
 }
@@ -71,20 +79,26 @@ std::uint32_t check_stages(Backend& backend, unsigned count, unsigned longest_si
 void check_stages_between_codecs(gpu::CodecDevice& codec, unsigned count, unsigned longest_side) {
   ThreadPool pool(2);
   Chance chance(1);
-  std::vector<ToneRule> rules{Aim{.method = Aim::Method::automatic}, Aim{.brightness = 180, .choosing = {.denoise = measured_noise}}};
+  std::vector<ToneRule> rules{Aim{.method = Aim::Method::automatic},
+                              Aim{.brightness = 180, .choosing = {.denoise = measured_noise}}};
   while (rules.size() < 11) rules.emplace_back(random_adjustment(chance));
   const std::array<ImageEncoding, 3> encodings{
-      {{}, {.max_size = longest_side / 3}, {.max_size = longest_side / 2, .strip = Strip::gps, .background = Rgb{1, 2, 3}}}};
+      {{},
+       {.max_size = longest_side / 3},
+       {.max_size = longest_side / 2, .strip = Strip::gps, .background = Rgb{1, 2, 3}}}};
   unsigned seed = 0;
   unsigned taken = 0;
   for (const ImageEncoding& encoding : encodings) {
     for (const ImageFormat* target : {&png_format, &jpeg_format}) {
       std::vector<std::vector<std::uint8_t>> files;
       for (unsigned k = 0; k < count / 6; ++k, ++seed)
-        files.push_back(k % 2 == 0 ? random_sample(seed, longest_side).file() : random_jpeg(seed, longest_side, k % 8 == 1));
-      for (const auto& [cpu, device] : take_both_routes(codec, files, rules, encoding, pool, true, target)) {
+        files.push_back(k % 2 == 0 ? random_sample(seed, longest_side).file()
+                                   : random_jpeg(seed, longest_side, k % 8 == 1));
+      for (const auto& [cpu, device] :
+           take_both_routes(codec, files, rules, encoding, pool, true, target)) {
         taken += device.is_declined ? 0 : 1;
-        EXPECT_TRUE(device.is_declined || has_the_same_pixels(device, cpu)) << "before seed " << seed << ": " << device.refusal;
+        EXPECT_TRUE(device.is_declined || has_the_same_pixels(device, cpu))
+            << "before seed " << seed << ": " << device.refusal;
       }
     }
   }

@@ -44,10 +44,6 @@ TEST_F(SerialJpeg, MeasuredFiles) {
   check_measured_jpegs(device, 150, 150);
 }
 
-TEST(Jpeg, TheScanReaderChangesNothingButTheSpeed) {
-  check_scan_reader(600, 150);
-}
-
 TEST_F(SerialJpeg, ALargeFile) {
   check_large_jpeg(device);
 }

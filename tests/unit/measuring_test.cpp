@@ -91,29 +91,35 @@ TEST(Api, LightsShadowsInMemoryAsItForecastThem) {
   for (std::size_t k = 0; k < pixels.size(); ++k)
     pixels[k] = static_cast<std::uint16_t>((k / 3 % 40 < 20 ? 4000 : 56000) + k * 7919 % 1500);
   const auto tone_of = [&](const Correction& correction) {
-    return measure(pixels, {40, 30, 3}, correction).image.value_or(ImageResult{}).tone.value_or(ToneReport{});
+    return measure(pixels, {40, 30, 3}, correction)
+        .image.value_or(ImageResult{})
+        .tone.value_or(ToneReport{});
   };
   const ToneReport tone = tone_of(Automatic{{.denoise = 3}});
   EXPECT_GT(tone.adjustment.shadows, 1);
-  EXPECT_EQ(brighten(pixels, pixels, {40, 30, 3}, tone.adjustment, {.verify = true}).verified, true);
-  EXPECT_EQ(tone_of({}).before.value_or(Measurement{}).mean, tone.after.value_or(Measurement{}).mean);
+  EXPECT_EQ(brighten(pixels, pixels, {40, 30, 3}, tone.adjustment, {.verify = true}).verified,
+            true);
+  EXPECT_EQ(tone_of({}).before.value_or(Measurement{}).mean,
+            tone.after.value_or(Measurement{}).mean);
 }
 
 TEST(Api, TakesBuffersToASinkOnASessionsThreads) {
   const std::string grey = "P5 2 1 255\n\x10\x20";
   std::map<std::string, std::string> results;
-  ImageFiles files{.sink = [&](const ImageBuffer& result) {
-    results[result.name] = text_of(result.bytes);
-  }};
+  ImageFiles files{
+      .sink = [&](const ImageBuffer& result) { results[result.name] = text_of(result.bytes); }};
   files.buffers = {{"grey", bytes_of(grey)}, {"cut", bytes_of(grey).first(12)}};
   Session session;
   for (const char* expected : {"\x20\x40", "\x30\x60"}) {
-    const Report report = brighten(files, {.factor = expected[0] / 16.0}, {.threads = 2, .session = &session});
+    const Report report =
+        brighten(files, {.factor = expected[0] / 16.0}, {.threads = 2, .session = &session});
     EXPECT_EQ(results, (decltype(results){{"grey", grey.substr(0, 11) + expected}}));
     EXPECT_EQ(report.files.at(1).status, FileStatus::failed);
     EXPECT_TRUE(report.files.at(1).message.starts_with("cut: "));
   }
-  const auto running = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
+  const auto running = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  };
   const auto with_two = running();
   files.buffers.resize(9, files.buffers[0]);
   brighten(files, {}, {.threads = 9, .session = &session});

@@ -36,7 +36,8 @@ Pixels written(std::string_view text, int room) {
 }
 
 Pixels thumbnail_of(const Pixels& image, std::size_t pairs) {
-  return resized(reduced(image.copy(), pairs), fitted(size_of(image), largest_frame(size_of(image), pairs)));
+  return resized(reduced(image.copy(), pairs),
+                 fitted(size_of(image), largest_frame(size_of(image), pairs)));
 }
 
 bool same(const Pixels& a, const Pixels& b) {

@@ -15,7 +15,9 @@ class CodeBuilder {
     // Some decoders refuse a code of fewer than two symbols.
     const unsigned padded = team.sum([&](unsigned symbol) {
       return symbol < Symbols && counts[symbol] > 0 ? 1U : 0U;
-    }) < 2 ? 2 : 0;
+    }) < 2
+                                ? 2
+                                : 0;
     const auto count_of = [&](unsigned symbol) {
       return greater(counts[symbol], symbol < padded ? 1 : 0);
     };

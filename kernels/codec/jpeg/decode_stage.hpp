@@ -45,10 +45,13 @@ class SequentialDecoder {
         : words(reinterpret_cast<const std::uint32_t*>(task.bits)),
           ends(task.interval_ends),
           last_interval(task.intervals(task.old_interval) - 1),
-          stretch_bits(greater(8 * ends[last_interval] / (task.parts * threads) + 1, shortest_stretch)),
+          stretch_bits(
+              greater(8 * ends[last_interval] / (task.parts * threads) + 1, shortest_stretch)),
           table_period(task.table_period) {}
 
-    [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned most_passes() const { return 8 + most_serial_bits / stretch_bits; }
+    [[nodiscard]] CUDAKIT_HOST_DEVICE unsigned most_passes() const {
+      return 8 + most_serial_bits / stretch_bits;
+    }
   };
 
   /// Hears what a stretch holds. This one only counts the blocks that end in it.
@@ -105,25 +108,32 @@ class SequentialDecoder {
   template <class Team, class Chains, class Counts>
   CUDAKIT_HOST_DEVICE unsigned synchronise(const Team& team, const Stretches& scan, unsigned first,
                                            Chains& chains, Counts& blocks, unsigned& passes) {
-    return sync_.run(team, chains, passes, scan.most_passes(), [&](unsigned thread, huffman::Chain& chain) {
-      Counter counter;
-      const unsigned exit = read(scan, first + thread, chain, counter);
-      blocks[thread] = counter.block;
-      return exit;
-    });
+    return sync_.run(team, chains, passes, scan.most_passes(),
+                     [&](unsigned thread, huffman::Chain& chain) {
+                       Counter counter;
+                       const unsigned exit = read(scan, first + thread, chain, counter);
+                       blocks[thread] = counter.block;
+                       return exit;
+                     });
   }
 
   /// False if the stretch is not what the header promises.
   CUDAKIT_HOST_DEVICE bool write(const ImageTask& task, const Stretches& scan, unsigned stretch,
-                                 huffman::Chain chain, unsigned first_block, ImageOutcome& outcome) const {
-    Writer writer{first_block, task.blocks, task.block_numbers, task.block_count(),
-                  task.old_interval * task.slots, outcome.stray_bytes};
+                                 huffman::Chain chain, unsigned first_block,
+                                 ImageOutcome& outcome) const {
+    Writer writer{first_block,
+                  task.blocks,
+                  task.block_numbers,
+                  task.block_count(),
+                  task.old_interval * task.slots,
+                  outcome.stray_bytes};
     read(scan, stretch, chain, writer);
     return writer.sound;
   }
 
   template <class Team>
-  CUDAKIT_HOST_DEVICE static void give_verdict(const Team& team, ImageOutcome& outcome, Verdict verdict) {
+  CUDAKIT_HOST_DEVICE static void give_verdict(const Team& team, ImageOutcome& outcome,
+                                               Verdict verdict) {
     team.alone([&] { atomic_max(outcome.verdict, static_cast<unsigned>(verdict)); });
   }
 
@@ -197,7 +207,9 @@ class SequentialDecoder {
 class DecodeStage : public SequentialDecoder {
  public:
   static constexpr const char* name = "decode";
-  static unsigned teams(const Wave& wave) { return wave.is_progressive ? 0 : wave.images * wave.most_parts; }
+  static unsigned teams(const Wave& wave) {
+    return wave.is_progressive ? 0 : wave.images * wave.most_parts;
+  }
 
   template <class Team>
   CUDAKIT_HOST_DEVICE void run(const Team& team, const Wave& wave, unsigned number) {
@@ -236,7 +248,8 @@ class DecodeStage : public SequentialDecoder {
 
  private:
   template <class Team>
-  CUDAKIT_HOST_DEVICE static void clear_share(const Team& team, const ImageTask& task, unsigned part) {
+  CUDAKIT_HOST_DEVICE static void clear_share(const Team& team, const ImageTask& task,
+                                              unsigned part) {
     const unsigned share = (task.block_count() + task.parts - 1) / task.parts;
     const unsigned first = lesser(part * share, task.block_count());
     const unsigned count = lesser(share, task.block_count() - first);
@@ -274,12 +287,14 @@ class JoinStage : public SequentialDecoder {
         sync_.exit_of(thread) = stretches[thread].exit;
       });
       const unsigned last = has_ended ? 0 : synchronise(team, scan, first, chains, blocks, passes);
-      if (last == Sync::gave_up) return give_verdict(team, wave.outcomes[image], Verdict::slow_to_decode);
+      if (last == Sync::gave_up)
+        return give_verdict(team, wave.outcomes[image], Verdict::slow_to_decode);
       entry = sync_.exit_of(threads - 1);
       const unsigned own_blocks = team.scan(blocks);
       has_ended |= team.any([&](unsigned thread) {
         const bool counts = !has_ended && thread <= last;
-        stretches[thread] = {chains[thread], 0, counts ? blocks_before + blocks[thread] : Stretch::past_end};
+        stretches[thread] = {chains[thread], 0,
+                             counts ? blocks_before + blocks[thread] : Stretch::past_end};
         return counts && chains[thread].ends;
       });
       blocks_before += own_blocks;
@@ -290,7 +305,9 @@ class JoinStage : public SequentialDecoder {
 class WritePartStage : public SequentialDecoder {
  public:
   static constexpr const char* name = "decode-part";
-  static unsigned teams(const Wave& wave) { return wave.most_parts > 1 ? wave.images * wave.most_parts : 0; }
+  static unsigned teams(const Wave& wave) {
+    return wave.most_parts > 1 ? wave.images * wave.most_parts : 0;
+  }
 
   template <class Team>
   CUDAKIT_HOST_DEVICE void run(const Team& team, const Wave& wave, unsigned number) {
@@ -305,7 +322,8 @@ class WritePartStage : public SequentialDecoder {
     const bool is_irregular = team.any([&](unsigned thread) {
       const unsigned place = part * threads + thread;
       const Stretch own = task.stretches[place];
-      return own.blocks != Stretch::past_end && !write(task, scan, place, own.chain, own.blocks, outcome);
+      return own.blocks != Stretch::past_end &&
+             !write(task, scan, place, own.chain, own.blocks, outcome);
     });
     if (is_irregular) give_verdict(team, outcome, Verdict::irregular);
   }
@@ -318,7 +336,8 @@ class SumDcStage : public SequentialDecoder {
 
   template <class Team>
   CUDAKIT_HOST_DEVICE static void run(const Team& team, const Wave& wave, unsigned image) {
-    if (wave.tasks[image].parts > 1 && wave.outcomes[image].verdict == 0) sum_dc_differences(team, wave.tasks[image]);
+    if (wave.tasks[image].parts > 1 && wave.outcomes[image].verdict == 0)
+      sum_dc_differences(team, wave.tasks[image]);
   }
 };
 

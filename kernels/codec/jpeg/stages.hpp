@@ -13,10 +13,11 @@
 namespace cudakit::jpeg {
 
 using Stages =
-    kernels::StageList<UnstuffStage, DecodeStage, JoinStage, WritePartStage, SumDcStage, ProgressiveDecodeStage, InverseStage, ColourStage,
-                       ForwardStage<true>, ForwardStage<false>, EndingsStage,
-                       CountStage<SequentialCoding>, CountStage<ProgressiveCoding>, CodesStage,
-                       MeasureStage<SequentialCoding>, MeasureStage<ProgressiveCoding>, PlaceStage,
-                       WriteStage<SequentialCoding>, WriteStage<ProgressiveCoding>, StuffStage>;
+    kernels::StageList<UnstuffStage, DecodeStage, JoinStage, WritePartStage, SumDcStage,
+                       ProgressiveDecodeStage, InverseStage, ColourStage, ForwardStage<true>,
+                       ForwardStage<false>, EndingsStage, CountStage<SequentialCoding>,
+                       CountStage<ProgressiveCoding>, CodesStage, MeasureStage<SequentialCoding>,
+                       MeasureStage<ProgressiveCoding>, PlaceStage, WriteStage<SequentialCoding>,
+                       WriteStage<ProgressiveCoding>, StuffStage>;
 
 }  // namespace cudakit::jpeg

@@ -1,4 +1,5 @@
-// gzip and zlib, by ISA-L: libdeflate cannot take a stream in parts, and zlib inflates at half the speed.
+// gzip and zlib, by ISA-L: libdeflate cannot take a stream in parts, and zlib inflates at half the
+// speed.
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 
@@ -71,7 +72,8 @@ class ZlibInflater final : public Coder {
   }
 
   bool advance(Bytes& in, std::span<std::uint8_t>& out, bool /*is_last*/) override {
-    if (step(isal().isal_inflate, state_, in, out) != ISAL_DECOMP_OK) throw std::invalid_argument("it cannot be decoded");
+    if (step(isal().isal_inflate, state_, in, out) != ISAL_DECOMP_OK)
+      throw std::invalid_argument("it cannot be decoded");
     if (state_.block_state != ISAL_BLOCK_FINISH) return false;
     if (state_.read_in_length >= 8) throw std::invalid_argument("something else follows it");
     return true;

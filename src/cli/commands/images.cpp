@@ -36,18 +36,22 @@ void complete_correction(Request& request) {
   Correction& correction = request.correction ? *request.correction : none;
   auto* target = std::get_if<Target>(&correction);
   auto* match = std::get_if<Match>(&correction);
-  if (request.meter && target == nullptr && match == nullptr) fail_usage("--meter needs --match or --target");
+  if (request.meter && target == nullptr && match == nullptr)
+    fail_usage("--meter needs --match or --target");
   if (target != nullptr) target->meter = request.meter.value_or(Meter::mean);
   if (match != nullptr) match->meter = request.meter;
-  std::visit([&]<class Kind>(Kind& kind) {
-    if constexpr (std::is_same_v<Kind, Adjustment>) {
-      if (!request.choosing_option.empty())
-        fail_usage("{} needs --auto, --target, --match or --deflicker", request.choosing_option);
-      kind.denoise = request.choosing.denoise.value_or(0);
-    } else {
-      kind.choosing = request.choosing;
-    }
-  }, correction);
+  std::visit(
+      [&]<class Kind>(Kind& kind) {
+        if constexpr (std::is_same_v<Kind, Adjustment>) {
+          if (!request.choosing_option.empty())
+            fail_usage("{} needs --auto, --target, --match or --deflicker",
+                       request.choosing_option);
+          kind.denoise = request.choosing.denoise.value_or(0);
+        } else {
+          kind.choosing = request.choosing;
+        }
+      },
+      correction);
 }
 
 /// On a terminal, asks before originals are lost to what looks like a slip.

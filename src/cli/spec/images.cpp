@@ -36,13 +36,19 @@ GroupSpec adjustment_group() {
           amount("--exposure", "EV", "Scale the light by 2^EV", &Adjustment::exposure),
           amount("--lift", "EV", "The same, but keep the hue, and let nothing clip",
                  &Adjustment::lift),
-          amount("--shadows", "EV", "Lift by up to EV where the surroundings are dark", &Adjustment::shadows),
+          amount("--shadows", "EV", "Lift by up to EV where the surroundings are dark",
+                 &Adjustment::shadows),
           amount("--gamma", "G", "Apply a gamma; above 1 opens the shadows", &Adjustment::gamma),
           amount("--factor", "F", "Multiply each colour sample by F: 1.2, 120% or 6/5",
                  &Adjustment::factor, parse_real_factor),
           amount("--offset", "N", "Add N, in 8-bit steps", &Adjustment::offset),
-          {"--denoise", "S|auto", "Smooth noise of about S 8-bit steps, and keep edges",
-           [](Request& r, Text v) { r.choosing.denoise = v == "auto" ? measured_noise : parse_amount(v); }, {"auto"}},
+          {"--denoise",
+           "S|auto",
+           "Smooth noise of about S 8-bit steps, and keep edges",
+           [](Request& r, Text v) {
+             r.choosing.denoise = v == "auto" ? measured_noise : parse_amount(v);
+           },
+           {"auto"}},
       }};
 }
 
@@ -72,7 +78,8 @@ GroupSpec choosing_group() {
                  r.choosing_option = "--bias";
                }},
               choice("--meter", "WHAT", "For --target and --match: mean, or a plain backdrop",
-                     {"mean", "backdrop"}, [](Request& r, std::size_t k) { r.meter = static_cast<Meter>(k); }),
+                     {"mean", "backdrop"},
+                     [](Request& r, std::size_t k) { r.meter = static_cast<Meter>(k); }),
           }};
 }
 
@@ -81,20 +88,28 @@ Rgb parse_colour(std::string_view text) {
   if (digits == "white" || digits == "black") digits.assign(6, digits == "white" ? 'f' : '0');
   if (digits.size() != 6 || digits.find_first_not_of("0123456789abcdef") != std::string::npos)
     expected("white, black, or a colour such as '#f0e8d8'");
-  const auto part = [&](std::size_t at) { return static_cast<std::uint8_t>(std::stoi(digits.substr(at, 2), nullptr, 16)); };
+  const auto part = [&](std::size_t at) {
+    return static_cast<std::uint8_t>(std::stoi(digits.substr(at, 2), nullptr, 16));
+  };
   return {part(0), part(2), part(4)};
 }
 
 GroupSpec delivery_group() {
-  return {"Delivery",
-          {
-              {"--max-size", "N", "Shrink so that no side is over N pixels; turn upright",
-               [](Request& r, Text v) { r.images.encoding.max_size = parse_between(v, 1, INT32_MAX); }},
-              choice("--strip", "WHAT", "Remove gps (the location) or all metadata", {"gps", "all"},
-                     [](Request& r, std::size_t k) { r.images.encoding.strip = k == 0 ? Strip::gps : Strip::all; }),
-              {"--background", "COLOUR", "Flatten transparency onto white, black or #rrggbb",
-               [](Request& r, Text v) { r.images.encoding.background = parse_colour(v); }, {"white", "black"}},
-          }};
+  return {
+      "Delivery",
+      {
+          {"--max-size", "N", "Shrink so that no side is over N pixels; turn upright",
+           [](Request& r, Text v) { r.images.encoding.max_size = parse_between(v, 1, INT32_MAX); }},
+          choice("--strip", "WHAT", "Remove gps (the location) or all metadata", {"gps", "all"},
+                 [](Request& r, std::size_t k) {
+                   r.images.encoding.strip = k == 0 ? Strip::gps : Strip::all;
+                 }),
+          {"--background",
+           "COLOUR",
+           "Flatten transparency onto white, black or #rrggbb",
+           [](Request& r, Text v) { r.images.encoding.background = parse_colour(v); },
+           {"white", "black"}},
+      }};
 }
 
 GroupSpec output_group() {
@@ -196,8 +211,13 @@ GroupSpec encoding_group() {
 }
 
 std::vector<GroupSpec> image_groups() {
-  return {adjustment_group(), choosing_group(), delivery_group(), output_group(),
-          batch_group(),      encoding_group(), launch_group(Family::brighten),
+  return {adjustment_group(),
+          choosing_group(),
+          delivery_group(),
+          output_group(),
+          batch_group(),
+          encoding_group(),
+          launch_group(Family::brighten),
           log_group()};
 }
 

@@ -161,7 +161,8 @@ CommandSpec sweep_command() {
           run_sweep,
           "Find the best block size, for a built-in kernel or your own",
           "OPERATION | KERNEL.cu...  [OPTIONS]",
-          "The operations: " + join(operation_names(), ", ") + ".\nKERNEL.cu needs no harness. With --run, its arguments go after --.",
+          "The operations: " + join(operation_names(), ", ") +
+              ".\nKERNEL.cu needs no harness. With --run, its arguments go after --.",
           {axes_group(), results, file_group(), call_group(), running, log_group()},
           {"sweep add", "sweep matmul.cu --run", "sweep reduce --kernels all --plot reduce.svg",
            "sweep brighten-image --blocks 16x16,32x8,32x32", "sweep saxpy.cu --arg a=2"},

@@ -190,7 +190,8 @@ void Batch::read(OpenFile& file) const {
     in_the_name_of(item, [&] { format_of(start); });
   }
   file.contents = source.read_all(file.storage);
-  if (file.contents.size() < size) fail("{}: it was cut short while it was being read", item.name());
+  if (file.contents.size() < size)
+    fail("{}: it was cut short while it was being read", item.name());
   if (file.contents.size() != item.size) item.histogram.reset();  // It is of another version.
 }
 
@@ -211,8 +212,8 @@ bool Batch::is_to_be_skipped(OpenFile& file) {
   using Earlier = Resumption::Earlier;
   Item& item = file.item;
   const ImageFiles& request = context_.request;
-  const bool is_asked_for =
-      item.is_named && (!request.output.empty() || context_.sink || context_.brightener.only_measures());
+  const bool is_asked_for = item.is_named && (!request.output.empty() || context_.sink ||
+                                              context_.brightener.only_measures());
   if (!is_asked_for && sheet::is_sheet(file.contents)) {
     item.settle(FileStatus::skipped, sheet::why_skipped);
     return true;
@@ -317,7 +318,8 @@ void Batch::publish(OpenFile& open_file, const Rope& output) {
   }
   if (!context_.brightener.only_measures()) {
     const Stage stage("write", part.timing_ms.write);
-    context_.sink ? context_.sink(item, output) : write_output(context_.request, item, input, output, *resumption_);
+    context_.sink ? context_.sink(item, output)
+                  : write_output(context_.request, item, input, output, *resumption_);
   }
   if (const Brightener* own = open_file.own_tone.get()) {
     item.file.tone = own->tone();

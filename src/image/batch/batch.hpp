@@ -38,7 +38,7 @@ struct OpenFile {
   Item& item;
   Resumption::Claim claim{};
   std::unique_ptr<Brightener> own_tone{};  ///< Null if it has the batch's.
-  Buffer storage{};  ///< Empty for an item in memory.
+  Buffer storage{};                        ///< Empty for an item in memory.
   Bytes contents{};
   std::unique_ptr<ImageFile> image{};
   Report part{};

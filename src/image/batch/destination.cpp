@@ -13,11 +13,13 @@ void check_destination(const ImageFiles& request) {
   const int destinations = (request.output.empty() ? 0 : 1) + (request.out_dir.empty() ? 0 : 1) +
                            (request.in_place ? 1 : 0);
   if (request.sink) {
-    if (destinations > 0 || !request.suffix.empty() || !request.journal.empty() || !request.backup.empty() || request.skip_existing)
+    if (destinations > 0 || !request.suffix.empty() || !request.journal.empty() ||
+        !request.backup.empty() || request.skip_existing)
       fail_usage("a @sink takes every result, so no option can name a file to write or to keep");
     return;
   }
-  if (!request.buffers.empty()) fail_usage("@buffers have no place on the disk, so they need a @sink");
+  if (!request.buffers.empty())
+    fail_usage("@buffers have no place on the disk, so they need a @sink");
   if (destinations > 1 || (destinations == 0 && request.suffix.empty())) {
     fail_usage(
         "brighten-image needs {}one of @output FILE, @out_dir DIR and @in_place{}; every bare name "

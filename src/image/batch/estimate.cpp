@@ -30,7 +30,8 @@ Saving saving_on(const Item& item, const ImageFormat* target, const ImageEncodin
 }  // namespace
 
 Forecast forecast_gpu(const std::vector<Item>& items, const ImageFormat* target,
-                      const ImageEncoding& encoding, unsigned threads, const Brightener& brightener) {
+                      const ImageEncoding& encoding, unsigned threads,
+                      const Brightener& brightener) {
   constexpr std::size_t most_samples = 61;
   std::vector<const Item*> files;
   for (const Item& item : items) {
@@ -40,10 +41,11 @@ Forecast forecast_gpu(const std::vector<Item>& items, const ImageFormat* target,
   std::ranges::sort(files, {}, [](const Item* item) { return std::pair(item->size, item); });
   const std::size_t samples = std::min(files.size(), most_samples);
   double seconds = 0;
-  // What a core takes for a pixel: about the same for a shared gain, for denoising and for shrinking.
+  // What a core takes for a pixel: about the same for a shared gain, for denoising and for
+  // shrinking.
   const bool may_denoise = brightener.adjustment().denoise != 0 || brightener.needs_miniature();
-  const double stage_seconds =
-      5e-9 * ((brightener.may_need_stages(3) ? 1 : 0) + (may_denoise ? 0.5 : 0) + (encoding.max_size != 0 ? 1 : 0));
+  const double stage_seconds = 5e-9 * ((brightener.may_need_stages(3) ? 1 : 0) +
+                                       (may_denoise ? 0.5 : 0) + (encoding.max_size != 0 ? 1 : 0));
   double longest = 0;
   double memory = 0;
   for (std::size_t k = 0; k < samples; ++k) {
@@ -51,7 +53,8 @@ Forecast forecast_gpu(const std::vector<Item>& items, const ImageFormat* target,
                                     encoding, items.size() == 1);
     const double share = brightener.only_measures() ? saving.decoding_share : 1;
     const double in_stages = saving.decoding_share > 0 ? saving.pixels * stage_seconds : 0;
-    seconds += (share * saving.seconds + in_stages) * static_cast<double>(files.size()) / static_cast<double>(samples);
+    seconds += (share * saving.seconds + in_stages) * static_cast<double>(files.size()) /
+               static_cast<double>(samples);
     longest = std::max(longest, saving.serial_seconds);
     // Each lane needs room for an image.
     const double at_once = std::min(static_cast<double>(files.size()),

@@ -14,6 +14,7 @@ struct Forecast {
 /// From the files' sizes and a few of their headers. It uses no clock, so that one command on an
 /// idle GPU always chooses the same device, and so writes the same bytes.
 Forecast forecast_gpu(const std::vector<Item>& items, const ImageFormat* target,
-                      const ImageEncoding& encoding, unsigned threads, const Brightener& brightener);
+                      const ImageEncoding& encoding, unsigned threads,
+                      const Brightener& brightener);
 
 }  // namespace cudakit::batch

@@ -65,7 +65,7 @@ void check(const ImageFiles& request) {
 Flicker::Flicker(std::vector<Item>& all, const ImageFiles& request, unsigned window,
                  ThreadPool& pool, Log& log)
     : blank_(window),
- is_final_(request.in_place || !request.journal.empty() || request.skip_existing),
+      is_final_(request.in_place || !request.journal.empty() || request.skip_existing),
       places_(all.size()) {
   check(request);
   pool.for_each(all.size(), [&](std::size_t k) {
@@ -85,7 +85,8 @@ Flicker::Flicker(std::vector<Item>& all, const ImageFiles& request, unsigned win
   for (Item& item : all) {
     if (!item.pending) continue;
     if (item.is_stream)
-      fail_usage("{}: @deflicker takes frames from files, or from stdin (-) with @output -", item.name());
+      fail_usage("{}: @deflicker takes frames from files, or from stdin (-) with @output -",
+                 item.name());
     if (item.in_memory) {
       in_memory.push_back(&item);
       continue;
@@ -144,13 +145,15 @@ void Flicker::set_aims(const std::vector<Item>& surveyed, std::vector<Item>& wan
   for (std::size_t place = 0; place < frames_.size(); ++place) {
     const Item* item = seen[place];
     if (item != nullptr && item->file.status == FileStatus::failed) unreadable.push_back(place);
-    films.try_emplace(films_[place].first, blank_).first->second.add(item != nullptr ? item->original_light : std::nullopt);
+    films.try_emplace(films_[place].first, blank_)
+        .first->second.add(item != nullptr ? item->original_light : std::nullopt);
   }
   for (Item& item : wanted) {
     const std::size_t place = places_[item.number];
     if (!item.pending || seen[place]->file.status == FileStatus::failed) continue;
     const Span film = films_[place];
-    const Span window = around(place, std::min({blank_.reach() - Film::cut_margin, place - film.first, film.last - place}));
+    const Span window = around(place, std::min({blank_.reach() - Film::cut_margin,
+                                                place - film.first, film.last - place}));
     const auto gap = std::ranges::lower_bound(unreadable, window.first);
     if (is_final_ && gap != unreadable.end() && *gap <= window.last) {
       item.lacks_frame = frames_[*gap].file.input;

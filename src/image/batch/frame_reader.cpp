@@ -31,7 +31,8 @@ const ImageFormat* any_format_of(Bytes start) try {
 }  // namespace
 
 FrameReader::FrameReader(std::size_t most_pieces, std::size_t most_bytes)
-    : most_pieces_(most_pieces), most_bytes_(most_bytes),
+    : most_pieces_(most_pieces),
+      most_bytes_(most_bytes),
       thread_([this](const std::stop_token& stop) { read_all(stop); }) {}
 
 std::vector<Piece> FrameReader::take() {
@@ -92,7 +93,8 @@ Piece::Kind FrameReader::read_odd_piece() {
   // After one image come either its trailer, or a second frame whose start is cut or damaged.
   if (first_bytes_.starts_with(text_of(unread()))) return Piece::Kind::frame;
   for (std::size_t searched = 0;;) {
-    if (text_of(unread()).find(first_bytes_, searched) != std::string_view::npos) return Piece::Kind::frame;
+    if (text_of(unread()).find(first_bytes_, searched) != std::string_view::npos)
+      return Piece::Kind::frame;
     searched = unread().size() - std::min(unread().size(), first_bytes_.size());
     if (!read_more()) return Piece::Kind::trailer;
   }

@@ -54,7 +54,8 @@ class FrameReader {
   std::size_t filled_ = 0;
   bool is_at_end_ = false;
   std::uint64_t frames_ = 0;
-  std::string first_bytes_;  ///< Of the first frame. The later ones most likely start with them too.
+  std::string
+      first_bytes_;  ///< Of the first frame. The later ones most likely start with them too.
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -66,11 +66,13 @@ std::string describe(const Rule& rule) {
            unless(0, "denoise", fixed->denoise);
   }
   const Aim& aim = std::get<Aim>(rule.tone);
-  const std::string method = rule.deflicker_frames > 0 ? fmt::format("deflicker={}", rule.deflicker_frames)
-                             : aim.method == Aim::Method::automatic ? "auto"
-                                                                    : fmt::format("target={}", aim.brightness);
+  const std::string method =
+      rule.deflicker_frames > 0              ? fmt::format("deflicker={}", rule.deflicker_frames)
+      : aim.method == Aim::Method::automatic ? "auto"
+                                             : fmt::format("target={}", aim.brightness);
   return method + unless(Choosing{}.max_stops, "max-stops", aim.choosing.max_stops) +
-         unless(0, "bias", aim.choosing.bias) + unless(Aim{.method = aim.method}.denoise(), "denoise", aim.denoise());
+         unless(0, "bias", aim.choosing.bias) +
+         unless(Aim{.method = aim.method}.denoise(), "denoise", aim.denoise());
 }
 
 std::string describe(const FrameLight& light) {
@@ -92,10 +94,9 @@ std::string line_of(const Record& record, std::string_view label = "") {
   const auto spelt = [](const Fingerprint& print) {
     return fmt::format("{} {:08x} {:08x}", print.size, print.crc32, print.adler32);
   };
-  const std::string text = fmt::format(
-      "{}{} {} {}{}", label, spelt(record.before), spelt(record.after),
-      record.light ? describe(*record.light) : "",
-      escape_path(record.path));
+  const std::string text =
+      fmt::format("{}{} {} {}{}", label, spelt(record.before), spelt(record.after),
+                  record.light ? describe(*record.light) : "", escape_path(record.path));
   return checksum_of(text) + text + '\n';
 }
 
@@ -168,10 +169,12 @@ Job::Job(const ImageFiles& request, const Rule& rule)
   if (const Strip strip = request.encoding.strip; strip != Strip::nothing)
     encoding += strip == Strip::gps ? " strip=gps" : " strip=all";
   if (const std::optional<Rgb>& colour = request.encoding.background)
-    encoding += fmt::format(" background={:02x}{:02x}{:02x}", (*colour)[0], (*colour)[1], (*colour)[2]);
+    encoding +=
+        fmt::format(" background={:02x}{:02x}{:02x}", (*colour)[0], (*colour)[1], (*colour)[2]);
   // Versions 1 and 2 knew no backdrop, and their batches of a Match must still resume.
   if (const Aim* aim = std::get_if<Aim>(&rule.tone); aim != nullptr && aim->backdrop)
-    encoding += fmt::format(" backdrop={}{}", *aim->backdrop, aim->needs_backdrop ? " meter=backdrop" : "");
+    encoding +=
+        fmt::format(" backdrop={}{}", *aim->backdrop, aim->needs_backdrop ? " meter=backdrop" : "");
 }
 
 JournalLock& JournalLock::operator=(JournalLock&& other) noexcept {

@@ -266,7 +266,8 @@ Plan make_plan(const ImageFiles& request, ThreadPool& pool, Purpose purpose,
                has_folders ? "a folder" : counted(found.files.size(), "file"));
   }
   // A sink has no outputs that could collide.
-  Plan plan = Planner(request, target, request.sink ? Purpose::measure : purpose).plan(std::move(found), reference, pool);
+  Plan plan = Planner(request, target, request.sink ? Purpose::measure : purpose)
+                  .plan(std::move(found), reference, pool);
   if (writes) plan.target = target;
   for (const ImageBuffer& buffer : request.buffers)
     plan.items.push_back(item_in_memory(buffer.name, buffer.bytes, plan.items.size()));

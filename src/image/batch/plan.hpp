@@ -25,9 +25,9 @@ struct Item {
   bool may_replace = true;     ///< False for an output among the inputs, where originals lie.
   timespec modified{};         ///< Of the input, as the next two are.
   std::uint64_t inode = 0;
-  mode_t permissions = 0666;  ///< For what is made from it.
-  std::string backup{};       ///< Where its original goes.
-  std::size_t number = 0;     ///< Among the items of all shards.
+  mode_t permissions = 0666;         ///< For what is made from it.
+  std::string backup{};              ///< Where its original goes.
+  std::size_t number = 0;            ///< Among the items of all shards.
   std::optional<Bytes> in_memory{};  ///< In the place of a file.
   std::string label{};               ///< For messages, in the place of its path.
   // Of a frame that is deflickered.
@@ -41,7 +41,9 @@ struct Item {
     if (!label.empty()) return label;
     return file.input == "-" ? std::string_view("stdin") : file.input;
   }
-  [[nodiscard]] ImageSource source() const { return in_memory ? ImageSource(*in_memory) : ImageSource(file.input); }
+  [[nodiscard]] ImageSource source() const {
+    return in_memory ? ImageSource(*in_memory) : ImageSource(file.input);
+  }
 
   void settle(FileStatus status, std::string message) {
     file.status = status;
@@ -51,7 +53,11 @@ struct Item {
 };
 
 inline Item item_in_memory(std::string name, Bytes bytes, std::size_t number) {
-  return {.file = {std::move(name)}, .size = bytes.size(), .is_named = true, .number = number, .in_memory = bytes};
+  return {.file = {std::move(name)},
+          .size = bytes.size(),
+          .is_named = true,
+          .number = number,
+          .in_memory = bytes};
 }
 
 /// Whether the outputs replace the only copies, and the user has not agreed to lose anything.

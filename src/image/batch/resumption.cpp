@@ -30,8 +30,8 @@ auto change_time(const struct stat& status) {
 
 }  // namespace
 
-Resumption::Resumption(const ImageFiles& request, const Rule& rule, const Plan& plan,
-                       bool dry_run, Log& log)
+Resumption::Resumption(const ImageFiles& request, const Rule& rule, const Plan& plan, bool dry_run,
+                       Log& log)
     : request_(request), log_(log) {
   const Job job(request, rule);
   if (!request.journal.empty()) {
@@ -163,8 +163,7 @@ void Resumption::note_seen(const Item& item, const Fingerprint& contents) {
 
 void Resumption::record(const Item& item, Bytes input, const Rope& output) {
   if (journals_.empty()) return;
-  const Record made{item.real_output, Fingerprint(input), Fingerprint(output),
-                    item.original_light};
+  const Record made{item.real_output, Fingerprint(input), Fingerprint(output), item.original_light};
   if (request_.in_place) note_seen(item, made.after);
   for (Journal* journal : journals_) {
     journal->add(made);

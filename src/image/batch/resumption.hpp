@@ -17,8 +17,7 @@ namespace cudakit::batch {
 class Resumption {
  public:
   /// Fails if an in-place batch would have no journal, or one that is damaged.
-  Resumption(const ImageFiles& request, const Rule& rule, const Plan& plan,
-             bool dry_run, Log& log);
+  Resumption(const ImageFiles& request, const Rule& rule, const Plan& plan, bool dry_run, Log& log);
 
   /// While it lasts, no other process that shares a journal works on the file.
   using Claim = std::array<JournalLock, 2>;

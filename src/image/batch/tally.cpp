@@ -11,13 +11,14 @@ namespace {
 std::string describe_choice(const ToneReport& tone) {
   if (!tone.before || !tone.after) return "";
   const Adjustment& chosen = tone.adjustment;
-  return fmt::format(": brightness {:.1f} to {:.1f}, by exposure {}, lift {}, shadows {} and denoise {}",
-                     tone.before->brightness, tone.after->brightness, chosen.exposure, chosen.lift,
-                     chosen.shadows, chosen.denoise);
+  return fmt::format(
+      ": brightness {:.1f} to {:.1f}, by exposure {}, lift {}, shadows {} and denoise {}",
+      tone.before->brightness, tone.after->brightness, chosen.exposure, chosen.lift, chosen.shadows,
+      chosen.denoise);
 }
 
-/// Pools the files' own figures, in their order, so that no thread's timing shows in the last digit.
-/// Among colour images, a grey one counts for all three channels.
+/// Pools the files' own figures, in their order, so that no thread's timing shows in the last
+/// digit. Among colour images, a grey one counts for all three channels.
 void add_channel_statistics(const std::vector<Item>& items, ImageResult& totals) {
   std::array<double, 3> means{};
   std::array<double, 3> squares{};  // Of the distances from the mean.
@@ -30,7 +31,8 @@ void add_channel_statistics(const std::vector<Item>& items, ImageResult& totals)
     channels = std::max(channels, own->mean.size());
     for (std::size_t c = 0; c < means.size(); ++c) {
       const double distance = own->mean[c % own->mean.size()] - means[c];
-      squares[c] += more * (std::pow(own->std[c % own->std.size()], 2) + distance * distance * pixels / (pixels + more));
+      squares[c] += more * (std::pow(own->std[c % own->std.size()], 2) +
+                            distance * distance * pixels / (pixels + more));
       means[c] += distance * (more / (pixels + more));
     }
     pixels += more;

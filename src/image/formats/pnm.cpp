@@ -71,20 +71,23 @@ Layout read_layout(Bytes file) {
 
 std::optional<std::size_t> find_end(Bytes stream, std::size_t& /*scanned*/) try {
   const Layout layout = read_pnm_header(stream);
-  return layout.header.size() + static_cast<std::size_t>(std::min(layout.info.decoded_bytes(), 1e18));
+  return layout.header.size() +
+         static_cast<std::size_t>(std::min(layout.info.decoded_bytes(), 1e18));
 } catch (const Error&) {
   // The header may be still to come. If not, the frame fails when its turn comes.
   return stream.size() < recognition_bytes * 16 ? std::nullopt : std::optional(stream.size());
 }
 
 std::string header_of(ImageShape shape, unsigned depth) {
-  return fmt::format("P{}\n{} {}\n{}\n", shape.channels == 1 ? 5 : 6, shape.width, shape.height, (1U << depth) - 1);
+  return fmt::format("P{}\n{} {}\n{}\n", shape.channels == 1 ? 5 : 6, shape.width, shape.height,
+                     (1U << depth) - 1);
 }
 
 Rope edit_metadata(Bytes file, const MetadataEdit& edit, const ImageJob& job) {
   const Layout layout = read_layout(file);
   Rope rope;
-  edit.strip == Strip::all ? rope.append(header_of(layout.info.shape, layout.info.depth)) : rope.refer(layout.header);
+  edit.strip == Strip::all ? rope.append(header_of(layout.info.shape, layout.info.depth))
+                           : rope.refer(layout.header);
   rope.refer(layout.samples);
   rope.refer(job.kept_trailer(layout.rest));
   return rope;
@@ -123,7 +126,8 @@ class File final : public ImageFile {
     if (pixels.shape == layout_.info.shape && pixels.depth == layout_.info.depth) {
       rope.refer(layout_.header);
     } else {
-      if (has_comments() && job.encoding.strip != Strip::all) job.drop("its comments", "its header is written anew");
+      if (has_comments() && job.encoding.strip != Strip::all)
+        job.drop("its comments", "its header is written anew");
       rope.append(header_of(pixels.shape, pixels.depth));
     }
     append_samples(rope, std::move(pixels));
@@ -176,8 +180,8 @@ const ImageFormat pnm_format{.name = "PNM",
                              .recognises = is_pnm,
                              .parse = parse_as<File>,
                              .encode = encode,
-.edit_metadata = edit_metadata,
-.find_end = find_end};
+                             .edit_metadata = edit_metadata,
+                             .find_end = find_end};
 
 const ImageFormat pgm_format = [] {
   ImageFormat format = pnm_format;

@@ -18,7 +18,7 @@ struct RawSamples {
   ImageShape shape{};
   unsigned pixel_bytes = 0;  ///< In the runs. A second or fourth byte is not a colour.
   std::vector<Run> runs{};
-  Bytes trailer{};  ///< After the end that the header gives.
+  Bytes trailer{};           ///< After the end that the header gives.
   bool has_palette = false;  ///< Then the runs are its entries.
 
   /// Fails if the file is shorter.
@@ -43,22 +43,25 @@ class RawFile final : public ImageFile {
 
   static constexpr ImageFormat describe(std::string_view name, std::string_view extension,
                                         bool (*recognises)(Bytes)) {
-    return {.name = name,
-            .extensions = {extension},
-            .holds_alpha = true,
-            .recognises = recognises,
-            .parse = parse_as<RawFile>,
-            .encode = [](Picture picture, const ImageJob& job) {
-              return stb_encode(Format, std::move(picture), job);
-            },
-            .edit_metadata = [](Bytes file, const MetadataEdit& /*edit*/, const ImageJob& job) {
+    return {
+        .name = name,
+        .extensions = {extension},
+        .holds_alpha = true,
+        .recognises = recognises,
+        .parse = parse_as<RawFile>,
+        .encode = [](Picture picture,
+                     const ImageJob& job) { return stb_encode(Format, std::move(picture), job); },
+        .edit_metadata =
+            [](Bytes file, const MetadataEdit& /*edit*/, const ImageJob& job) {
               const Bytes trailer = Locate(file).trailer;
-              return as_it_is(file.first(file.size() - trailer.size() + job.kept_trailer(trailer).size()));
+              return as_it_is(
+                  file.first(file.size() - trailer.size() + job.kept_trailer(trailer).size()));
             }};
   }
 
   [[nodiscard]] ImageInfo info() const override {
-    return {.shape = samples_.shape, .has_palette = samples_.has_palette, .trailer = samples_.trailer};
+    return {
+        .shape = samples_.shape, .has_palette = samples_.has_palette, .trailer = samples_.trailer};
   }
   [[nodiscard]] Metadata metadata() const override { return ReadMetadata(bytes); }
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {

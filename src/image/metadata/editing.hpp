@@ -13,7 +13,8 @@ namespace cudakit {
 
 struct MetadataEdit {
   Strip strip = Strip::nothing;
-  std::optional<ImageShape> new_shape{};  ///< If the pixels were shrunk or turned. They are upright.
+  std::optional<ImageShape>
+      new_shape{};  ///< If the pixels were shrunk or turned. They are upright.
   unsigned old_orientation = 1;
   bool drops_attachments = false;  ///< A gain map or a video that XMP may speak of is gone.
 

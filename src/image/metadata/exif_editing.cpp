@@ -62,7 +62,8 @@ class ExifEditor {
     const std::size_t first = tiff_.first_directory();
     // Another program may make more of a damaged block than this can.
     if (edit_.hides_location() && (first < header_size || !tiff_.holds(first, 2))) clear(block_);
-    for (std::size_t directory = first; is_new(directory); directory = tiff_.directory_after(directory))
+    for (std::size_t directory = first; is_new(directory);
+         directory = tiff_.directory_after(directory))
       edit_directory(directory, directory != first, 0);
   }
 
@@ -78,7 +79,8 @@ class ExifEditor {
   MetadataBlock take(std::size_t at, std::size_t size) {
     const MetadataBlock part = at < header_size ? MetadataBlock() : part_in(block_, at, size);
     taken_ += part.size();
-    if (taken_ > 16 * block_.size()) fail("its EXIF is damaged: its values lie on top of each other");
+    if (taken_ > 16 * block_.size())
+      fail("its EXIF is damaged: its values lie on top of each other");
     return part;
   }
 
@@ -131,7 +133,8 @@ class ExifEditor {
   void edit_directory(std::size_t directory, bool is_of_thumbnail, unsigned depth) {
     const auto start = tiff_.find(directory, TIFFTAG_JPEGIFOFFSET);
     const auto length = tiff_.find(directory, TIFFTAG_JPEGIFBYTECOUNT);
-    if (start && length && edit_.hides_location()) clear_jpeg_metadata(take(start->value, length->value));
+    if (start && length && edit_.hides_location())
+      clear_jpeg_metadata(take(start->value, length->value));
     const auto across = tiff_.find(directory, TIFFTAG_XRESOLUTION);
     const auto down = tiff_.find(directory, TIFFTAG_YRESOLUTION);
     if (across && down && swaps_sides(edit_.old_orientation)) {
@@ -164,7 +167,8 @@ class ExifEditor {
 
 bool is_outdated_tag(unsigned tag, const MetadataEdit& edit) {
   const bool is_geotiff = is_one_of(tag, {33550, 33922, 34264, 34735, 34736, 34737, 50844});
-  const bool is_private = is_one_of(tag, {TIFFTAG_GPSIFD, EXIFTAG_MAKERNOTE, TIFFTAG_DNGPRIVATEDATA});
+  const bool is_private =
+      is_one_of(tag, {TIFFTAG_GPSIFD, EXIFTAG_MAKERNOTE, TIFFTAG_DNGPRIVATEDATA});
   const bool names_pixels = is_one_of(tag, {EXIFTAG_SUBJECTAREA, EXIFTAG_SUBJECTLOCATION});
   return (edit.hides_location() && (is_private || is_geotiff)) ||
          (edit.new_shape && (names_pixels || is_geotiff));
@@ -182,8 +186,10 @@ void edit_tag_value(unsigned tag, MetadataBlock value, const MetadataEdit& edit)
 
 std::optional<unsigned> new_number_for(unsigned tag, const MetadataEdit& edit) {
   if (!edit.new_shape) return std::nullopt;
-  if (is_one_of(tag, {TIFFTAG_IMAGEWIDTH, EXIFTAG_PIXELXDIMENSION, 0x1001})) return edit.new_shape->width;
-  if (is_one_of(tag, {TIFFTAG_IMAGELENGTH, EXIFTAG_PIXELYDIMENSION, 0x1002})) return edit.new_shape->height;
+  if (is_one_of(tag, {TIFFTAG_IMAGEWIDTH, EXIFTAG_PIXELXDIMENSION, 0x1001}))
+    return edit.new_shape->width;
+  if (is_one_of(tag, {TIFFTAG_IMAGELENGTH, EXIFTAG_PIXELYDIMENSION, 0x1002}))
+    return edit.new_shape->height;
   return tag == TIFFTAG_ORIENTATION ? std::optional(upright) : std::nullopt;
 }
 
@@ -219,7 +225,8 @@ void clear_jpeg_metadata(MetadataBlock jpeg) {
   constexpr std::uint8_t start_of_scan = 0xda;
   constexpr std::uint8_t adobe = 0xee;  // It says how the colours are coded.
   const Bytes bytes = bytes_in(jpeg);
-  for (std::size_t at = 2; at + 4 <= bytes.size() && bytes[at] == 0xff && bytes[at + 1] != start_of_scan;) {
+  for (std::size_t at = 2;
+       at + 4 <= bytes.size() && bytes[at] == 0xff && bytes[at + 1] != start_of_scan;) {
     const std::uint8_t marker = bytes[at + 1];
     const std::size_t length = std::max(read_big(bytes, at + 2, 2), 2U);
     if (marker > 0xe0 && marker != adobe) clear(part_in(jpeg, at + 4, length - 2));

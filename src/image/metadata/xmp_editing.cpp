@@ -10,7 +10,8 @@ namespace {
 using Words = std::initializer_list<std::string_view>;
 
 bool contains_any(std::string_view text, Words parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != text.npos; });
+  return std::ranges::any_of(parts,
+                             [&](std::string_view part) { return text.find(part) != text.npos; });
 }
 
 std::string local_name_of(std::string_view name) {
@@ -82,7 +83,13 @@ class XmpEditor {
       const std::size_t end = end_of_element(at, name);
       // The element may declare its own namespace, so its first tag stays as it is.
       const std::string_view opening = text_.substr(at, end_of_tag(at) - at);
-      replace(at, end, number ? std::string(opening).append(std::to_string(*number)).append("</").append(name).append(">") : "");
+      replace(at, end,
+              number ? std::string(opening)
+                           .append(std::to_string(*number))
+                           .append("</")
+                           .append(name)
+                           .append(">")
+                     : "");
       return end;
     }
     const std::size_t end = end_of_tag(at);
@@ -117,19 +124,25 @@ bool is_outdated_property(std::string_view name, const MetadataEdit& edit) {
   const std::string whole = lower_case(name);
   const std::string local = local_name_of(name);
   const auto is_any = [&](Words names) { return std::ranges::count(names, local) > 0; };
-  const bool is_place =
-      contains_any(whole, {"gps", "location", "latitude", "longitude", "altitude", "country", "geotag"}) ||
-      whole.starts_with("geo:") || is_any({"city", "state", "provincestate", "worldregion", "address"});
+  const bool is_place = contains_any(whole, {"gps", "location", "latitude", "longitude", "altitude",
+                                             "country", "geotag"}) ||
+                        whole.starts_with("geo:") ||
+                        is_any({"city", "state", "provincestate", "worldregion", "address"});
   // These hold a whole file, which may have a location of its own.
-  const bool is_file = is_any({"thumbnails", "hasextendedxmp", "makernote"}) || whole == "gimage:data";
-  const bool is_attachment = contains_any(whole, {"container:directory", "motionphoto", "microvideo"});
+  const bool is_file =
+      is_any({"thumbnails", "hasextendedxmp", "makernote"}) || whole == "gimage:data";
+  const bool is_attachment =
+      contains_any(whole, {"container:directory", "motionphoto", "microvideo"});
   const bool places_faces = is_any({"regions", "regioninfo"});
-  return (edit.hides_location() && (is_place || is_file)) || (edit.drops_attachments && is_attachment) ||
-         (edit.new_shape && whole.starts_with("hdrgm:")) || (edit.old_orientation != 1 && places_faces);
+  return (edit.hides_location() && (is_place || is_file)) ||
+         (edit.drops_attachments && is_attachment) ||
+         (edit.new_shape && whole.starts_with("hdrgm:")) ||
+         (edit.old_orientation != 1 && places_faces);
 }
 
 std::optional<unsigned> new_number_for(std::string_view name, const MetadataEdit& edit) {
-  if (!edit.new_shape || !(name.starts_with("tiff:") || name.starts_with("exif:"))) return std::nullopt;
+  if (!edit.new_shape || !(name.starts_with("tiff:") || name.starts_with("exif:")))
+    return std::nullopt;
   const std::string local = local_name_of(name);
   if (local == "imagewidth" || local == "pixelxdimension") return edit.new_shape->width;
   if (local == "imagelength" || local == "pixelydimension") return edit.new_shape->height;
@@ -138,7 +151,8 @@ std::optional<unsigned> new_number_for(std::string_view name, const MetadataEdit
 
 void edit_xmp(MetadataBlock xmp, const MetadataEdit& edit) {
   // A packet in UTF-16 has zeros from its start, and no name in it would be found.
-  const bool is_wide = std::ranges::count(xmp.first(std::min<std::size_t>(xmp.size(), 8)), '\0') > 0;
+  const bool is_wide =
+      std::ranges::count(xmp.first(std::min<std::size_t>(xmp.size(), 8)), '\0') > 0;
   if (is_wide && edit.hides_location()) std::ranges::fill(xmp, ' ');
   XmpEditor(xmp, edit).run();
 }

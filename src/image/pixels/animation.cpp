@@ -47,7 +47,8 @@ void AnimationCanvas::draw(const Pixels& stored, const Placement& placement,
       for (unsigned c = 0; c < colours; ++c) {
         const std::uint64_t mixed = over * stored.at(x, y, c) + under * onto.sample(at + c);
         onto.set_sample(at + c, under == 0 ? stored.at(x, y, c)
-                                           : static_cast<unsigned>((mixed + (over + under) / 2) / (over + under)));
+                                           : static_cast<unsigned>((mixed + (over + under) / 2) /
+                                                                   (over + under)));
       }
       if (has_alpha(channels))
         onto.set_sample(at + colours, static_cast<unsigned>((over + under + max / 2) / max));

@@ -1,5 +1,5 @@
-// An animation stores only the part of each frame that changes. This puts whole frames together, for
-// the stages that read a pixel's neighbours.
+// An animation stores only the part of each frame that changes. This puts whole frames together,
+// for the stages that read a pixel's neighbours.
 #pragma once
 
 #include "image/pixels/pixels.hpp"

@@ -112,7 +112,8 @@ const ToneTable& Brightener::table(unsigned depth) {
 
 const LightTables& Brightener::light(unsigned depth) {
   const std::scoped_lock lock(mutex_);
-  return lights_.try_emplace(depth, curve_ ? *curve_ : TransferCurve::srgb(), depth, adjustment().gamma)
+  return lights_
+      .try_emplace(depth, curve_ ? *curve_ : TransferCurve::srgb(), depth, adjustment().gamma)
       .first->second;
 }
 

@@ -36,11 +36,15 @@ class Brightener {
   [[nodiscard]] Purpose purpose() const { return purpose_; }
   [[nodiscard]] bool verifies() const { return verify_; }
   [[nodiscard]] bool only_measures() const { return purpose_ == Purpose::measure; }
-  [[nodiscard]] bool measures() const { return only_measures() || aim() != nullptr || needs_miniature(); }
+  [[nodiscard]] bool measures() const {
+    return only_measures() || aim() != nullptr || needs_miniature();
+  }
   /// Otherwise a histogram is all of the survey that it needs.
   [[nodiscard]] bool needs_miniature() const;
   /// Whether its tone depends on the curve.
-  [[nodiscard]] bool needs_light() const { return aim() != nullptr ? aim()->method != Aim::Method::none : has_stops(adjustment()); }
+  [[nodiscard]] bool needs_light() const {
+    return aim() != nullptr ? aim()->method != Aim::Method::none : has_stops(adjustment());
+  }
   [[nodiscard]] const TransferCurve* curve() const { return curve_.get(); }
   [[nodiscard]] bool awaits_survey() const { return measures() && !tone_.before; }
   /// What a table gives follows from the histogram. The result of a stage must be measured.

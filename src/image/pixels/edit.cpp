@@ -38,7 +38,8 @@ ImageShape Delivery::shrunk(ImageShape shape) const {
   const std::uint64_t longer = std::max(shape.width, shape.height);
   if (max_size == 0 || longer <= max_size) return shape;
   for (std::uint32_t* side : {&shape.width, &shape.height})
-    *side = std::max(1U, static_cast<unsigned>((std::uint64_t{*side} * max_size + longer / 2) / longer));
+    *side = std::max(
+        1U, static_cast<unsigned>((std::uint64_t{*side} * max_size + longer / 2) / longer));
   return shape;
 }
 

@@ -28,16 +28,17 @@ std::shared_ptr<const Pieces> tabulate_signal(const TransferCurve& curve, double
   return std::make_shared<const Pieces>(std::move(pieces));
 }
 
-/// Sums each row over `radius` cells either way, and transposes. Twice over, that is a box filter.
-Grid<Moments> summed_across(const Grid<Moments>& grid, std::size_t radius) {
+/// Sums each column over `radius` cells either way, and transposes. Twice over, that is a box
+/// filter.
+Grid<Moments> summed_down(const Grid<Moments>& grid, std::size_t radius) {
   Grid<Moments> sums{grid.height, grid.width};
+  std::vector<Moments> row;
   for (std::size_t y = 0; y < grid.height; ++y) {
-    for (std::size_t x = 0; x < grid.width; ++x) {
-      Moments sum;
-      for (std::size_t k = x - std::min(x, radius); k < std::min(x + radius + 1, grid.width); ++k)
-        sum.add(grid.at(k, y));
-      sums.at(y, x) = sum;
+    row.assign(grid.width, {});
+    for (std::size_t k = y - std::min(y, radius); k < std::min(y + radius + 1, grid.height); ++k) {
+      for (std::size_t x = 0; x < grid.width; ++x) row[x].add(grid.at(x, k));
     }
+    for (std::size_t x = 0; x < grid.width; ++x) sums.at(y, x) = row[x];
   }
   return sums;
 }
@@ -59,7 +60,7 @@ LightTables::LightTables(const TransferCurve& its_curve, unsigned depth, double 
 
 Grid<Moments> box_sums(const Grid<Moments>& grid) {
   const std::size_t radius = divide_up(std::max(grid.width, grid.height), 32);
-  return summed_across(summed_across(grid, radius), radius);
+  return summed_down(summed_down(grid, radius), radius);
 }
 
 float gain_of(double stops) {
@@ -69,15 +70,20 @@ float gain_of(double stops) {
 // The guided filter (He, Sun and Tang, 2010), with the image as its own guide. In each window the
 // surroundings are slope * guide + level. A window whose variance is far below `edge_variance` is
 // flat, with a slope of 0, so its texture is lifted as one and keeps its contrast. A window on a
-// strong edge has a slope near 1. The variances are squared, unlike in the paper, or that slope would
-// fall short by enough to leave a halo. Each cell takes the mean of the windows that it lies in.
+// strong edge has a slope near 1. The variances are squared, unlike in the paper, or that slope
+// would fall short by enough to leave a halo. Each cell takes the mean of the windows that it lies
+// in.
 Surroundings fit_surroundings(const Pixels& miniature, const LightTables& light, double exposure) {
   constexpr float edge_variance = 0.012F;
   const float gain = gain_of(exposure);
   auto grid = blocks_of<Moments>(miniature);
+  std::vector<Moments> of_largest;
+  for (const float each : light.lights) {
+    const float exposed = std::min(each * gain, 1.0F);
+    of_largest.push_back({1, std::sqrt(exposed), exposed});
+  }
   gather(miniature, grid, [&](Moments& cell, std::array<unsigned, 3> colour) {
-    const float largest = std::min(light.lights[std::ranges::max(colour)] * gain, 1.0F);
-    cell.add({1, std::sqrt(largest), largest});
+    cell.add(of_largest[std::max({colour[0], colour[1], colour[2]})]);
   });
   grid = box_sums(grid);
   for (Moments& window : grid.cells) {

@@ -44,15 +44,22 @@ struct Grid {
 /// Calls add(cell, colour) for each pixel that is not transparent, with the cell that it lies in.
 template <class Cell, class Add>
 void gather(const Pixels& image, Grid<Cell>& grid, const Add& add) {
-  const auto [width, height, channels] = image.shape;
-  std::vector<std::size_t> columns(width);
-  for (std::size_t x = 0; x < width; ++x) columns[x] = x * grid.width / width;
-  for (std::size_t y = 0; y < height; ++y) {
-    Cell* row = &grid.at(0, y * grid.height / height);
-    for (std::size_t x = 0; x < width; ++x) {
-      if (!image.is_hidden(x, y)) add(row[columns[x]], image.colour(x, y));
+  const ImageShape shape = image.shape;
+  std::vector<std::size_t> ends(grid.width);
+  for (std::size_t k = 0; k < grid.width; ++k)
+    ends[k] = divide_up((k + 1) * shape.width, grid.width);
+  image.with_colours([&](const auto& colours) {
+    for (std::size_t y = 0; y < shape.height; ++y) {
+      Cell* const row = &grid.at(0, y * grid.height / shape.height);
+      for (std::size_t k = 0, x = 0; k < ends.size(); ++k) {
+        Cell cell = row[k];  // A copy stays in registers.
+        for (const std::size_t end = ends[k]; x < end; ++x) {
+          if (!colours.is_hidden(x, y)) add(cell, colours.colour(x, y));
+        }
+        row[k] = cell;
+      }
     }
-  }
+  });
 }
 
 /// A cell for each 4x4 pixels of a miniature: 64 along an image's longer side.

@@ -61,6 +61,22 @@ struct Pixels {
     const unsigned step = shape.channels >= 3 ? 1 : 0;
     return {at(x, y, 0), at(x, y, step), at(x, y, 2 * step)};
   }
+  /// Calls work(image), where that has is_hidden() and colour(). For 8-bit RGB they are far
+  /// quicker.
+  template <class Work>
+  void with_colours(const Work& work) const {
+    struct PlainRgb {
+      const std::uint8_t* samples;
+      std::size_t width;
+
+      static bool is_hidden(std::size_t /*x*/, std::size_t /*y*/) { return false; }
+      [[nodiscard]] std::array<unsigned, 3> colour(std::size_t x, std::size_t y) const {
+        const std::uint8_t* const pixel = samples + 3 * (y * width + x);
+        return {pixel[0], pixel[1], pixel[2]};
+      }
+    };
+    depth <= 8 && shape.channels == 3 ? work(PlainRgb{samples.data(), shape.width}) : work(*this);
+  }
   void set_sample(std::size_t index, unsigned value) const {
     if (depth > 8) {
       samples.as<std::uint16_t>()[index] = static_cast<std::uint16_t>(value);

@@ -15,7 +15,8 @@ namespace cudakit {
 std::string find_mismatch(const ToneJob& job, unsigned depth, const Adjustment& adjustment,
                           const TransferCurve* curve = nullptr);
 
-/// What a sample should be before it is rounded. Float arithmetic may land anywhere between the two.
+/// What a sample should be before it is rounded. Float arithmetic may land anywhere between the
+/// two.
 struct Expected {
   double least;
   double most;

@@ -22,7 +22,8 @@ void Canvas::fill(Box box, Colour colour, int corner_radius) {
       std::copy_n(solid, 3 * visible.width, at(visible.left, y));
       continue;
     }
-    paint({box.left, y, box.width, 1}, colour, [&](int x, int /*y*/) { return down <= 0 ? 1 : rounded(x, down); });
+    paint({box.left, y, box.width, 1}, colour,
+          [&](int x, int /*y*/) { return down <= 0 ? 1 : rounded(x, down); });
     if (down <= 0) solid = at(visible.left, y);
   }
 }

@@ -16,8 +16,9 @@ struct Series {
   double thickness;
 };
 
-constexpr std::array<Series, 2> both_series{{{"Before", &FramePoint::before, {0xa8, 0xac, 0xb4}, 1.6},
-                                             {"After", &FramePoint::after, {0x1f, 0x6f, 0xe0}, 2.8}}};
+constexpr std::array<Series, 2> both_series{
+    {{"Before", &FramePoint::before, {0xa8, 0xac, 0xb4}, 1.6},
+     {"After", &FramePoint::after, {0x1f, 0x6f, 0xe0}, 2.8}}};
 constexpr Colour grid_colour{0xe6, 0xe7, 0xea};
 
 /// 1, 2 or 5 times a power of ten, so that the range has at most `most` of them.
@@ -50,19 +51,24 @@ void draw_line(Canvas& canvas, Box box, const std::vector<Point>& points, const 
     for (int y = top; y < bottom; ++y) {
       for (int x = left; x < right; ++x) {
         const Point to{x - from.x, y - from.y};
-        const double share = std::clamp((to.x * along.x + to.y * along.y) / (along.x * along.x + along.y * along.y), 0.0, 1.0);
+        const double share = std::clamp(
+            (to.x * along.x + to.y * along.y) / (along.x * along.x + along.y * along.y), 0.0, 1.0);
         float& own = cover[static_cast<std::size_t>(y) * box.width + x];
-        own = std::max(own, static_cast<float>(reach - std::hypot(to.x - share * along.x, to.y - share * along.y)));
+        own = std::max(own, static_cast<float>(reach - std::hypot(to.x - share * along.x,
+                                                                  to.y - share * along.y)));
       }
     }
   }
-  canvas.paint(box, series.colour, [&](int x, int y) { return cover[static_cast<std::size_t>(y) * box.width + x]; });
+  canvas.paint(box, series.colour,
+               [&](int x, int y) { return cover[static_cast<std::size_t>(y) * box.width + x]; });
 }
 
 }  // namespace
 
-void draw_chart(Canvas& canvas, Box box, std::span<const FramePoint> film, const Font& label, int em) {
-  const Box plot{box.left + 5 * em / 2, box.top + 2 * em, box.width - 7 * em / 2, box.height - 7 * em / 2};
+void draw_chart(Canvas& canvas, Box box, std::span<const FramePoint> film, const Font& label,
+                int em) {
+  const Box plot{box.left + 5 * em / 2, box.top + 2 * em, box.width - 7 * em / 2,
+                 box.height - 7 * em / 2};
   double least = 255;
   double most = 0;
   for (const FramePoint& point : film) {
@@ -74,7 +80,9 @@ void draw_chart(Canvas& canvas, Box box, std::span<const FramePoint> film, const
   const int ticks = std::max(static_cast<int>(std::ceil(most / step)) - lowest_tick, 1);
   const auto frames = static_cast<double>(film.size());
   const auto x_of = [&](double frame) { return (frame - 1) / (frames - 1) * plot.width; };
-  const auto y_of = [&](double brightness) { return (1 - (brightness / step - lowest_tick) / ticks) * plot.height; };
+  const auto y_of = [&](double brightness) {
+    return (1 - (brightness / step - lowest_tick) / ticks) * plot.height;
+  };
 
   for (int tick = lowest_tick; tick <= lowest_tick + ticks; ++tick) {
     const int y = plot.top + static_cast<int>(std::lround(y_of(tick * step)));
@@ -94,7 +102,8 @@ void draw_chart(Canvas& canvas, Box box, std::span<const FramePoint> film, const
   for (const Series& series : both_series) {
     std::vector<Point> points;
     for (const FramePoint& point : film)
-      points.push_back({em + x_of(static_cast<double>(points.size() + 1)), em + y_of(point.*series.value)});
+      points.push_back(
+          {em + x_of(static_cast<double>(points.size() + 1)), em + y_of(point.*series.value)});
     draw_line(canvas, plot.grown(em), points, series);
     canvas.fill({key, box.top + em / 3, 3 * em / 2, 3}, series.colour);
     label.write(canvas, series.name, key + 2 * em, box.top + 3 * em / 4, box.width);

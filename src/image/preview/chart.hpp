@@ -15,6 +15,7 @@ struct FramePoint {
 };
 
 /// Of at least two frames. The labels lie inside the box, in text of the size `em`.
-void draw_chart(Canvas& canvas, Box box, std::span<const FramePoint> film, const Font& label, int em);
+void draw_chart(Canvas& canvas, Box box, std::span<const FramePoint> film, const Font& label,
+                int em);
 
 }  // namespace cudakit::sheet

@@ -53,9 +53,10 @@ View view_of(Pixels thumbnail, const Histogram& histogram) {
   return view;
 }
 
-/// The adjustment is chosen from the whole image, as a real run chooses it, but it is applied only to
-/// small copies.
-Pair pair_of(const batch::Item& item, const ImageFile& file, const ImageJob& job, std::size_t pairs) {
+/// The adjustment is chosen from the whole image, as a real run chooses it, but it is applied only
+/// to small copies.
+Pair pair_of(const batch::Item& item, const ImageFile& file, const ImageJob& job,
+             std::size_t pairs) {
   Brightener& brightener = job.brightener;
   Pixels pixels = file.decode(job).pixels;
   if (brightener.awaits_survey()) {
@@ -71,17 +72,20 @@ Pair pair_of(const batch::Item& item, const ImageFile& file, const ImageJob& job
     brightener.learn_result(after, brightener.forecast().clipped);
   }
   Pixels small = reduced(std::move(pixels), pairs);
-  apply_edit({.delivery = {.orientation = orientation_in(bytes_of(file.metadata().exif))}}, small, job.worker());
+  apply_edit({.delivery = {.orientation = orientation_in(bytes_of(file.metadata().exif))}}, small,
+             job.worker());
   Pixels brighter = small.copy();
   brightener.apply(brighter, job.worker(), Role::thumbnail);
-  return {std::string(item.name()), describe(brightener.adjustment()), view_of(std::move(small), before),
-          view_of(std::move(brighter), after)};
+  return {std::string(item.name()), describe(brightener.adjustment()),
+          view_of(std::move(small), before), view_of(std::move(brighter), after)};
 }
 
 }  // namespace
 
 Collection::Collection(std::string path, batch::Plan& plan, Shard shard, const batch::Flicker* film)
-    : path_(std::move(path)), format_(path_ == "-" ? &png_format : format_named_by(path_)), film_(film) {
+    : path_(std::move(path)),
+      format_(path_ == "-" ? &png_format : format_named_by(path_)),
+      film_(film) {
   if (format_ != &png_format && format_ != &jpeg_format)
     fail_usage("@preview {}: the sheet is a .png or a .jpg", path_);
   if (const auto identity = path_ == "-" ? std::nullopt : identify_file(path_)) {
@@ -103,7 +107,8 @@ Collection::Collection(std::string path, batch::Plan& plan, Shard shard, const b
   for (std::size_t k = 0; k < count; ++k)
     picked_.insert(plan.items[k * (images_ - 1) / std::max<std::size_t>(count - 1, 1)].number);
   if (film == nullptr)
-    std::erase_if(plan.items, [&](const batch::Item& item) { return !picked_.contains(item.number); });
+    std::erase_if(plan.items,
+                  [&](const batch::Item& item) { return !picked_.contains(item.number); });
   for (const batch::Item& item : plan.items) permissions_ &= item.permissions;
   plan.target = format_;  // It needs as much memory as a conversion.
 }
@@ -134,7 +139,8 @@ void Collection::write(const Correction& correction, Backend& backend, ThreadPoo
   Report unused;
   OutputFile file(path_, {permissions_});
   file.write(format_->encode(
-      {draw_sheet(title_of(correction), count + ". Brightness is from 0 to 255.", pairs, film), mark()},
+      {draw_sheet(title_of(correction), count + ". Brightness is from 0 to 255.", pairs, film),
+       mark()},
       {path_, {}, unchanged, backend, pool, silent, unused}));
   file.commit();
   log.write(LogLevel::info, "preview  {}, in {}", count, path_);

@@ -12,8 +12,8 @@ namespace cudakit::sheet {
 
 class Collection {
  public:
-  /// Leaves only the images of the sheet in the plan, unless they are frames of a film. Fails if `path` could not be written, or is a
-  /// file other than a sheet.
+  /// Leaves only the images of the sheet in the plan, unless they are frames of a film. Fails if
+  /// `path` could not be written, or is a file other than a sheet.
   Collection(std::string path, batch::Plan& plan, Shard shard, const batch::Flicker* film);
 
   /// From any thread. It measures the image.
@@ -28,7 +28,7 @@ class Collection {
   const batch::Flicker* film_;
   std::set<std::size_t> picked_;  ///< The items' numbers.
   std::mutex mutex_;
-  std::map<std::size_t, Pair> pairs_;  ///< By the item's number.
+  std::map<std::size_t, Pair> pairs_;         ///< By the item's number.
   std::map<std::size_t, FramePoint> points_;  ///< By the place in the film.
 };
 

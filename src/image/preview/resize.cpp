@@ -14,7 +14,8 @@ Pixels shrunk(const Pixels& image, Size size) {
   ThreadPool alone(1);
   cpu::CpuBackend backend(alone);
   Report unused;
-  const ImageShape shape{static_cast<unsigned>(size.width), static_cast<unsigned>(size.height), image.shape.channels};
+  const ImageShape shape{static_cast<unsigned>(size.width), static_cast<unsigned>(size.height),
+                         image.shape.channels};
   return edited_copy({.resized = shape}, image, {backend, alone, unused});
 }
 
@@ -22,7 +23,8 @@ Pixels shrunk(const Pixels& image, Size size) {
 Pixels enlarged(const Pixels& image, Size size) {
   const auto across = static_cast<unsigned>(divide_up(size.width, image.shape.width));
   const auto down = static_cast<unsigned>(divide_up(size.height, image.shape.height));
-  Pixels larger = Pixels::allocate({image.shape.width * across, image.shape.height * down, image.shape.channels}, image.depth);
+  Pixels larger = Pixels::allocate(
+      {image.shape.width * across, image.shape.height * down, image.shape.channels}, image.depth);
   const std::size_t bytes = image.pixel_bytes();
   for (std::size_t y = 0; y < larger.shape.height; ++y) {
     for (std::size_t x = 0; x < larger.shape.width; ++x)
@@ -31,11 +33,12 @@ Pixels enlarged(const Pixels& image, Size size) {
   return larger;
 }
 
-/// The mean of each square of pixels, in an image of 8 bits with no alpha. Less than a square at the
-/// far edges is left out.
+/// The mean of each square of pixels, in an image of 8 bits with no alpha. Less than a square at
+/// the far edges is left out.
 template <unsigned Channels>
 Pixels averaged(const Pixels& image, unsigned side) {
-  Pixels smaller = Pixels::allocate({image.shape.width / side, image.shape.height / side, Channels}, 8);
+  Pixels smaller =
+      Pixels::allocate({image.shape.width / side, image.shape.height / side, Channels}, 8);
   const std::size_t length = image.row_bytes();
   const float share = 1.0F / static_cast<float>(side * side);
   std::vector<std::uint16_t> columns(length);
@@ -43,7 +46,8 @@ Pixels averaged(const Pixels& image, unsigned side) {
     std::ranges::fill(columns, 0);
     for (unsigned k = 0; k < side; ++k) {
       const std::uint8_t* row = image.row(y * side + k);
-      std::transform(row, row + length, columns.begin(), columns.begin(), std::plus<std::uint16_t>());
+      std::transform(row, row + length, columns.begin(), columns.begin(),
+                     std::plus<std::uint16_t>());
     }
     const std::uint16_t* column = columns.data();
     for (std::uint8_t *to = smaller.row(y), *end = smaller.row(y + 1); to != end; to += Channels) {
@@ -52,7 +56,8 @@ Pixels averaged(const Pixels& image, unsigned side) {
         for (unsigned& sum : sums) sum += *column++;
       }
       for (unsigned c = 0; c < Channels; ++c)
-        to[c] = static_cast<std::uint8_t>(pixel::to_sample(static_cast<float>(sums[c]) * share, 255));
+        to[c] =
+            static_cast<std::uint8_t>(pixel::to_sample(static_cast<float>(sums[c]) * share, 255));
     }
   }
   return smaller;
@@ -66,9 +71,11 @@ Pixels as_rgb(Pixels image) {
   for (std::size_t y = 0; y < rgb.shape.height; ++y) {
     for (std::size_t x = 0; x < rgb.shape.width; ++x) {
       const double behind = (x / square + y / square) % 2 == 0 ? 0xf4 : 0xdc;
-      const double opacity = has_alpha(image.shape.channels) ? image.at(x, y, image.shape.channels - 1) / max : 1;
+      const double opacity =
+          has_alpha(image.shape.channels) ? image.at(x, y, image.shape.channels - 1) / max : 1;
       for (unsigned c = 0; c < 3; ++c)
-        rgb.row(y)[3 * x + c] = static_cast<std::uint8_t>(std::lround(std::lerp(behind, image.colour(x, y)[c] * 255 / max, opacity)));
+        rgb.row(y)[3 * x + c] = static_cast<std::uint8_t>(
+            std::lround(std::lerp(behind, image.colour(x, y)[c] * 255 / max, opacity)));
     }
   }
   return rgb;
@@ -90,7 +97,8 @@ Pixels reduced(Pixels image, std::size_t pairs) {
   const Size wanted = fitted(shape, largest_frame(shape, pairs));
   const int side = std::min(shape.width / wanted.width, shape.height / wanted.height);
   if (wanted.width >= shape.width && wanted.height >= shape.height) return image;
-  if (image.depth != 8 || has_alpha(image.shape.channels) || side > longest_side) return shrunk(image, wanted);
+  if (image.depth != 8 || has_alpha(image.shape.channels) || side > longest_side)
+    return shrunk(image, wanted);
   if (side < 2) return image;
   return image.shape.channels == 1 ? averaged<1>(image, side) : averaged<3>(image, side);
 }

@@ -126,14 +126,16 @@ std::vector<Card> cards_for(std::span<const Pair> pairs, const Style& style, int
 
 }  // namespace
 
-Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<const Pair> pairs, std::span<const FramePoint> film) {
+Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<const Pair> pairs,
+                  std::span<const FramePoint> film) {
   // One pair is likely to be shown at half its size, in a document.
   const Style style{pairs.size() == 1 ? 24 : 19};
   const int subtitle_top = margin + (title.empty() ? 0 : style.title_height);
   const int heading_end = subtitle_top + (subtitle.empty() ? 0 : style.line_height);
   const int chart_top = heading_end + (heading_end > margin ? style.em : 0);
   const int chart_height = film.size() > 1 ? 24 * style.em : 0;
-  const auto cards = cards_for(pairs, style, chart_top + (chart_height > 0 ? chart_height + card_gap : 0));
+  const auto cards =
+      cards_for(pairs, style, chart_top + (chart_height > 0 ? chart_height + card_gap : 0));
 
   Size size;
   for (const Card& card : cards) {

@@ -28,6 +28,7 @@ constexpr std::size_t most_pairs = 12;
 
 /// 8-bit RGB, of 1 to `most_pairs` pairs. An empty title or subtitle takes no room. A film of
 /// several frames gets a chart above them.
-Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<const Pair> pairs, std::span<const FramePoint> film = {});
+Pixels draw_sheet(std::string_view title, std::string_view subtitle, std::span<const Pair> pairs,
+                  std::span<const FramePoint> film = {});
 
 }  // namespace cudakit::sheet

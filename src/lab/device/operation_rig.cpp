@@ -233,7 +233,8 @@ class HistogramRig final : public OperationRig {
   gpu::DeviceBuffer counts_{found_.counts().size_bytes()};
 };
 
-/// The first result that is right by the scalar reference is kept, and the later ones must equal it.
+/// The first result that is right by the scalar reference is kept, and the later ones must equal
+/// it.
 class StageRig final : public OperationRig {
  public:
   using OperationRig::OperationRig;
@@ -245,7 +246,9 @@ class StageRig final : public OperationRig {
     cpu::CpuBackend backend(pool_);
     Report unused;
     const Worker worker{backend, pool_, unused};
-    shadows_.learn({count_samples({in_.row(0), in_.shape, in_.depth}, worker), miniature_of(in_, worker)}, pool_);
+    shadows_.learn(
+        {count_samples({in_.row(0), in_.shape, in_.depth}, worker), miniature_of(in_, worker)},
+        pool_);
     return shadows_.edit(in_.shape, in_.depth);
   }
 
@@ -265,7 +268,9 @@ class StageRig final : public OperationRig {
   std::string find_fault(const gpu::Launch& /*launch*/) override {
     bench_.download(found_.samples.span(), on_device_.task.out.samples);
     if (right_.size() > 0)
-      return text_of(right_.span()) == text_of(found_.samples.span()) ? "" : "its pixels are not those of the other blocks";
+      return text_of(right_.span()) == text_of(found_.samples.span())
+                 ? ""
+                 : "its pixels are not those of the other blocks";
     std::string fault = stage_.check(edit_, in_, found_);
     if (fault.empty()) right_ = Buffer::copy_of(found_.samples.span());
     return fault;

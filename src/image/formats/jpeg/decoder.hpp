@@ -14,7 +14,9 @@ class Decoder : public Handle<jpeg_decompress_struct> {
   [[nodiscard]] ImageShape shape() const {
     return {state.image_width, state.image_height, static_cast<unsigned>(state.num_components)};
   }
-  [[nodiscard]] std::span<const jpeg_component_info> components() const { return {state.comp_info, shape().channels}; }
+  [[nodiscard]] std::span<const jpeg_component_info> components() const {
+    return {state.comp_info, shape().channels};
+  }
   /// The first scan's.
   [[nodiscard]] unsigned restart_interval() const { return restart_interval_; }
 
@@ -25,8 +27,8 @@ class Decoder : public Handle<jpeg_decompress_struct> {
 
   /// False once it is clear that only libjpeg can read the image.
   bool can_read_bands();
-  /// In place of read(), on the job's threads. If it returns false, the bands count for nothing, and
-  /// read() must start from the top.
+  /// In place of read(), on the job's threads. If it returns false, the bands count for nothing,
+  /// and read() must start from the top.
   bool read_bands(const ImageJob& job, const std::function<void(Band&)>& visit);
 
  private:

@@ -126,7 +126,8 @@ void copy_old_steps(const jpeg_decompress_struct& state, Input& input) {
 /// segments as a file of their own.
 std::size_t read_next_header(jpeg_decompress_struct& state, const Structure& file, Bytes rest) {
   const auto segment_at = [](Bytes bytes, std::size_t at) {
-    Progression::require(at + 4 <= bytes.size() && at + 2 + read_big(bytes, at + 2, 2) <= bytes.size());
+    Progression::require(at + 4 <= bytes.size() &&
+                         at + 2 + read_big(bytes, at + 2, 2) <= bytes.size());
     return bytes.subspan(at, 2 + read_big(bytes, at + 2, 2));
   };
   if (text_of(rest) == end_of_image) return rest.size();
@@ -154,8 +155,7 @@ const char* why_not_on_gpu(const Structure& file, const Decoder& decoder) {
   const jpeg_decompress_struct& state = decoder.state;
   const bool is_progressive = state.progressive_mode != 0;
   if (state.arith_code != 0) return "it has arithmetic coding";
-  if (!has_usual_colours(state.jpeg_color_space))
-    return "it is coded as RGB";
+  if (!has_usual_colours(state.jpeg_color_space)) return "it is coded as RGB";
   if (!is_progressive && (file.scans > 1 || state.comps_in_scan < state.num_components))
     return "its components are in separate scans";
   if (!has_usual_sampling(decoder.components())) return "it has an unusual subsampling";
@@ -166,7 +166,8 @@ const char* why_not_on_gpu(const Structure& file, const Decoder& decoder) {
   bool regular = !file.lacks_end && decoder.messages.warnings.empty() &&
                  state.src->next_input_byte == file.image.data() + file.first_scan_at;
   if (!is_progressive)
-    regular &= state.Ss == 0 && state.Se == DCTSIZE2 - 1 && state.Ah == 0 && state.Al == 0 && has_all_components(state);
+    regular &= state.Ss == 0 && state.Se == DCTSIZE2 - 1 && state.Ah == 0 && state.Al == 0 &&
+               has_all_components(state);
   return regular ? nullptr : "its structure is irregular";
 }
 

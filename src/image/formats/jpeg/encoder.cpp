@@ -111,9 +111,11 @@ Rope encode(const Pixels& pixels, Decoder* source, const ImageJob& job) {
     return without_start_marker(encoder.finish());
   }
   ScanWriter writer(encoder, size);
-  const unsigned band = band_size(writer.frame(), job.threads()) * UnitRows(writer.frame()).rows_in_each;
+  const unsigned band =
+      band_size(writer.frame(), job.threads()) * UnitRows(writer.frame()).rows_in_each;
   job.pool.for_ranges(height, band, [&](std::size_t y, std::size_t count) {
-    writer.write(pixels.row(y), static_cast<unsigned>(y), static_cast<unsigned>(count), {writer.frame(), 1});
+    writer.write(pixels.row(y), static_cast<unsigned>(y), static_cast<unsigned>(count),
+                 {writer.frame(), 1});
   });
   return writer.finish();
 }

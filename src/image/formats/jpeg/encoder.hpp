@@ -16,7 +16,9 @@ class Encoder : public Handle<jpeg_compress_struct> {
   [[nodiscard]] std::span<const jpeg_component_info> components() const {
     return {state.comp_info, static_cast<std::size_t>(state.num_components)};
   }
-  [[nodiscard]] Frame frame() const { return describe_frame({state.image_width, state.image_height}, components()); }
+  [[nodiscard]] Frame frame() const {
+    return describe_frame({state.image_width, state.image_height}, components());
+  }
   /// In units. A large image gets one even if its source had none.
   [[nodiscard]] unsigned restart_interval() const { return state.restart_interval; }
   /// Whether it is to be one scan, with the standard's Huffman tables.

@@ -79,7 +79,8 @@ class File final : public ImageFile {
     return {Decoder(structure_.image).read_all(job)};
   }
   [[nodiscard]] ImageSurvey survey(const ImageJob& job) const override {
-    if (!job.may_work_in_strips() || job.brightener.needs_miniature()) return ImageFile::survey(job);
+    if (!job.may_work_in_strips() || job.brightener.needs_miniature())
+      return ImageFile::survey(job);
     Decoder decoder(structure_.image);
     return {count_in_strips(decoder, job)};
   }
@@ -101,12 +102,15 @@ class File final : public ImageFile {
     Decoder decoder(structure_.image);
     const std::size_t size = structure_.image.size();
     const Brightener& brightener = job.brightener;
-    const bool is_table = !brightener.only_measures() && !brightener.may_need_stages(structure_.shape.channels);
+    const bool is_table =
+        !brightener.only_measures() && !brightener.may_need_stages(structure_.shape.channels);
     if (suits_strips(job) && is_table && !job.tones_on_gpu && !brightener.verifies()) {
-      if (std::optional<Recoded> coded = recode_in_bands(decoder, size, job)) return std::move(*coded);
+      if (std::optional<Recoded> coded = recode_in_bands(decoder, size, job))
+        return std::move(*coded);
     }
-    return job.may_work_in_strips() && suits_strips(job) ? recode_in_strips(decoder, size, job)
-                                                         : recode_whole(decoder, delivery(job), job);
+    return job.may_work_in_strips() && suits_strips(job)
+               ? recode_in_strips(decoder, size, job)
+               : recode_whole(decoder, delivery(job), job);
   }
 
   Structure structure_;
@@ -130,5 +134,5 @@ const cudakit::ImageFormat cudakit::jpeg_format{.name = "JPEG",
                                                 .parse = parse_as<jpeg::File>,
                                                 .encode = jpeg::encode_picture,
                                                 .device_codec = &jpeg::device_codec,
-.edit_metadata = jpeg::edit_metadata,
-.find_end = jpeg::find_end};
+                                                .edit_metadata = jpeg::edit_metadata,
+                                                .find_end = jpeg::find_end};

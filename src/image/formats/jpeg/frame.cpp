@@ -59,7 +59,8 @@ unsigned band_size(const Frame& frame, unsigned threads) {
   const unsigned all = UnitRows(frame).count;
   if (threads == 1) return all;
   // Two for each thread even out the bands that have more detail.
-  return static_cast<unsigned>(std::max(divide_up(all, 2 * threads), divide_up(least_blocks, frame.units_across * frame.slots)));
+  return static_cast<unsigned>(std::max(divide_up(all, 2 * threads),
+                                        divide_up(least_blocks, frame.units_across * frame.slots)));
 }
 
 }  // namespace cudakit::jpeg

@@ -36,7 +36,9 @@ struct UnitRows {
         height(frame.components[0].height) {}
 
   [[nodiscard]] unsigned top_of(unsigned unit_row) const { return unit_row * rows_in_each; }
-  [[nodiscard]] unsigned rows_in(unsigned unit_row) const { return std::min(rows_in_each, height - top_of(unit_row)); }
+  [[nodiscard]] unsigned rows_in(unsigned unit_row) const {
+    return std::min(rows_in_each, height - top_of(unit_row));
+  }
 };
 
 /// The rows of units in each of the bands that so many threads share.

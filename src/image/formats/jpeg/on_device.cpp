@@ -96,7 +96,8 @@ class GpuDecoder final : public DeviceDecoder {
   void report_flaws(const ImageJob& job) const override {
     report_stray_bytes(to_the_end_, stray_bytes_, job);
   }
-  [[nodiscard]] Rope rewrite(Rope coded, ImageShape /*shape*/, bool has_changed, const ImageJob& job) const override {
+  [[nodiscard]] Rope rewrite(Rope coded, ImageShape /*shape*/, bool has_changed,
+                             const ImageJob& job) const override {
     if (!has_changed && !is_asked_to_recode(job.encoding)) return as_it_is(file_);
     return jpeg::rewrite(structure_, std::move(coded), job);
   }
@@ -120,7 +121,9 @@ class GpuDecoder final : public DeviceDecoder {
   Scratch scratch{frame};
 
  private:
-  [[nodiscard]] std::size_t stretches() const { return input_.parts > 1 ? input_.parts * part_stretches : 0; }
+  [[nodiscard]] std::size_t stretches() const {
+    return input_.parts > 1 ? input_.parts * part_stretches : 0;
+  }
 
   Bytes file_;
   const Structure& structure_;
@@ -134,9 +137,7 @@ class GpuDecoder final : public DeviceDecoder {
 class GpuEncoder final : public DeviceEncoder {
  public:
   GpuEncoder(ImageShape shape, Decoder* source, const ImageEncoding& encoding)
-      : DeviceEncoder(device_codec),
-        encoder_(shape, source, encoding),
-        frame_(encoder_.frame()) {
+      : DeviceEncoder(device_codec), encoder_(shape, source, encoding), frame_(encoder_.frame()) {
     scratch_.items = std::max<std::size_t>(scratch_.items, output_.items);
     scratch_.intervals = output_.new_intervals;
   }
@@ -276,8 +277,8 @@ Saving estimate(const ImageSource& file, bool /*is_only_file*/) {
   if (!is_frame_header(segment[1])) return {};
   const double pixels = 1.0 * read_big(segment, 5, 2) * read_big(segment, 7, 2);
   if (segment[1] > progressive_frame) return {.pixels = pixels};
-  const double seconds = pixels * seconds_per_pixel +
-                         static_cast<double>(file.size()) * seconds_per_file_byte;
+  const double seconds =
+      pixels * seconds_per_pixel + static_cast<double>(file.size()) * seconds_per_file_byte;
   const double device_bytes = 5 * pixels;
   // A progressive image takes the GPU as long as it takes a core. Only many at once gain.
   if (segment[1] == progressive_frame)
@@ -302,7 +303,8 @@ const DeviceCodec device_codec{
     .wave_overhead = wave_overhead,
     .run = run_images};
 
-DeviceImage offer(Bytes file, const Structure& structure, const ImageJob& job, std::optional<ImageShape> rewritten) {
+DeviceImage offer(Bytes file, const Structure& structure, const ImageJob& job,
+                  std::optional<ImageShape> rewritten) {
   Decoder headers(structure.image);
   if (const char* reason = why_not_on_gpu(structure, headers)) return {.why_declined = reason};
   auto decoder = std::make_unique<GpuDecoder>(file, structure, headers);

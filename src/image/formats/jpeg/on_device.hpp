@@ -8,6 +8,7 @@ namespace cudakit::jpeg {
 
 extern const DeviceCodec device_codec;
 
-DeviceImage offer(Bytes file, const Structure& structure, const ImageJob& job, std::optional<ImageShape> rewritten);
+DeviceImage offer(Bytes file, const Structure& structure, const ImageJob& job,
+                  std::optional<ImageShape> rewritten);
 
 }  // namespace cudakit::jpeg

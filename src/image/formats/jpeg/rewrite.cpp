@@ -50,7 +50,8 @@ Rope coded_part_of(const Structure& file) {
 
 /// The segment as the edit leaves it; empty if it goes. Adds to `unknown` what goes only because
 /// cudakit cannot tell whether it holds a location.
-std::string edited(const Segment& segment, const MetadataEdit& edit, std::set<std::string>& unknown) {
+std::string edited(const Segment& segment, const MetadataEdit& edit,
+                   std::set<std::string>& unknown) {
   std::string whole(text_of(segment.whole));
   if (describes_colours(segment)) return whole;
   if (edit.strip == Strip::all || (edit.new_shape && segment.is(app2, gain_map_label))) return "";
@@ -63,7 +64,8 @@ std::string edited(const Segment& segment, const MetadataEdit& edit, std::set<st
     edit_resources(data.subspan(resources_label.size()), edit);
   } else if (edit.hides_location() && segment.whole[1] != comment && !segment.is(app2, mpf_label) &&
              !segment.is(app2, gain_map_label)) {
-    unknown.insert(segment.is(app1, "http://ns.adobe.com/") ? "the extended XMP" : name_of(segment));
+    unknown.insert(segment.is(app1, "http://ns.adobe.com/") ? "the extended XMP"
+                                                            : name_of(segment));
     return "";
   }
   return whole;
@@ -76,7 +78,8 @@ Rope rewrite(const Structure& file, Rope coded, const ImageJob& job) {
   if (file.stray_bytes > most_stray_bytes && !strips_all)
     job.drop("the data between its segments", "no viewer shows it");
   std::string exif = file.exif();
-  const bool keeps_trailer = !strips_all && !job.delivery(orientation_in(bytes_of(exif))).reshapes(file.shape);
+  const bool keeps_trailer =
+      !strips_all && !job.delivery(orientation_in(bytes_of(exif))).reshapes(file.shape);
   exif = with_thumbnail_brightened(std::move(exif), largest_exif, job);
   std::string head(start_of_image);
   std::size_t index_at = 0;
@@ -95,9 +98,10 @@ Rope rewrite(const Structure& file, Rope coded, const ImageJob& job) {
     return joined(head, std::move(coded), {});
   }
   if (job.encoding.strip == Strip::nothing) report_broken_pointers(file, job);
-  Rope trailer = move_trailer(file, head, index_at, coded.size(), {[&](const Structure& image, bool is_picture) {
-    return is_picture ? std::optional(brighten_picture(image, job)) : std::nullopt;
-  }});
+  Rope trailer = move_trailer(
+      file, head, index_at, coded.size(), {[&](const Structure& image, bool is_picture) {
+        return is_picture ? std::optional(brighten_picture(image, job)) : std::nullopt;
+      }});
   return joined(head, std::move(coded), std::move(trailer));
 }
 
@@ -121,7 +125,8 @@ Rope edit_metadata(Bytes bytes, const MetadataEdit& given, const ImageJob& job) 
   const auto edit_image = [&](const Structure& image, bool /*is_picture*/) {
     return std::optional(edit_metadata(image.image, {edit.strip}, job));
   };
-  Rope trailer = keeps_images ? move_trailer(file, head, index_at, coded.size(), {edit_image, false}) : Rope();
+  Rope trailer =
+      keeps_images ? move_trailer(file, head, index_at, coded.size(), {edit_image, false}) : Rope();
   return joined(head, std::move(coded), std::move(trailer));
 }
 

@@ -20,7 +20,8 @@ using Marks = std::vector<ScanCursor>;
 void join_stretch(const cpu::JpegScan& scan, const Marks& guessed, std::size_t end, Marks& marks) {
   ScanCursor cursor = marks.back();
   auto next = guessed.begin();
-  for (; cursor.position < end && cursor.unit < scan.frame.units; cpu::skim_units(scan, cursor, 1, end)) {
+  for (; cursor.position < end && cursor.unit < scan.frame.units;
+       cpu::skim_units(scan, cursor, 1, end)) {
     while (next->position < cursor.position) ++next;  // The last lies at or past the end.
     if (next->position != cursor.position) continue;
     for (ScanCursor mark : std::span(next, guessed.end())) {
@@ -53,8 +54,10 @@ Marks find_marks(const cpu::JpegScan& scan, ThreadPool& pool, unsigned threads) 
 
 ScanCursor cursor_at(const cpu::JpegScan& scan, const Marks& marks, unsigned unit) {
   const unsigned interval = unit / scan.interval;
-  ScanCursor cursor{interval == 0 ? 0 : 8 * scan.interval_ends[interval - 1], interval * scan.interval};
-  if (!marks.empty()) cursor = *std::prev(std::ranges::upper_bound(marks, unit, {}, &ScanCursor::unit));
+  ScanCursor cursor{interval == 0 ? 0 : 8 * scan.interval_ends[interval - 1],
+                    interval * scan.interval};
+  if (!marks.empty())
+    cursor = *std::prev(std::ranges::upper_bound(marks, unit, {}, &ScanCursor::unit));
   const std::size_t end = 8 * scan.interval_ends[interval];
   if (cursor.position < end) cpu::skim_units(scan, cursor, unit - cursor.unit, end);
   if (cursor.position >= end) throw IrregularScan();
@@ -72,7 +75,8 @@ const cpu::JpegPlanes& Band::decode(unsigned unit_row) {
 }
 
 void Band::read(unsigned y, unsigned count, std::uint8_t* pixels) {
-  const std::size_t row_bytes = std::size_t{scan_.frame.components[0].width} * scan_.frame.component_count;
+  const std::size_t row_bytes =
+      std::size_t{scan_.frame.components[0].width} * scan_.frame.component_count;
   while (count > 0) {
     const unsigned part = std::min(count, rows.rows_in_each - y % rows.rows_in_each);
     cpu::planes_to_pixels(decode(y / rows.rows_in_each), y, part, pixels);
@@ -127,14 +131,17 @@ bool ScanReader::unstuff(Bytes scan) {
   return ends.size() == frame().intervals(scan_.interval);
 }
 
-std::size_t ScanReader::for_each_band(ThreadPool& pool, unsigned threads, const std::function<void(Band&)>& visit) const {
+std::size_t ScanReader::for_each_band(ThreadPool& pool, unsigned threads,
+                                      const std::function<void(Band&)>& visit) const {
   const unsigned all = UnitRows(frame()).count;
   const unsigned size = band_size(frame(), threads);
-  const Marks marks = size < all && scan_.interval_ends.size() == 1 ? find_marks(scan_, pool, threads) : Marks();
+  const Marks marks =
+      size < all && scan_.interval_ends.size() == 1 ? find_marks(scan_, pool, threads) : Marks();
   std::size_t stray_bytes = 0;
   pool.for_ranges(all, size, [&](std::size_t first, std::size_t count) {
     const unsigned first_read = Band::first_row_read(frame(), static_cast<unsigned>(first));
-    Band band(scan_, static_cast<unsigned>(first), static_cast<unsigned>(first + count), cursor_at(scan_, marks, first_read * frame().units_across));
+    Band band(scan_, static_cast<unsigned>(first), static_cast<unsigned>(first + count),
+              cursor_at(scan_, marks, first_read * frame().units_across));
     visit(band);
     if (band.end == all) stray_bytes = band.stray_bytes();
   });

@@ -17,7 +17,12 @@ class Band {
  public:
   /// The cursor is at the start of first_row_read().
   Band(const cpu::JpegScan& scan, unsigned first_row, unsigned end_row, cpu::ScanCursor cursor)
-      : first(first_row), end(end_row), rows(scan.frame), scan_(scan), cursor_(cursor), planes_(scan.frame, 1 + 2 * reach(scan.frame)) {}
+      : first(first_row),
+        end(end_row),
+        rows(scan.frame),
+        scan_(scan),
+        cursor_(cursor),
+        planes_(scan.frame, 1 + 2 * reach(scan.frame)) {}
 
   static unsigned first_row_read(const Frame& frame, unsigned first_row) {
     return first_row - std::min(first_row, reach(frame));
@@ -28,7 +33,9 @@ class Band {
   /// The same for rows of pixels.
   void read(unsigned y, unsigned count, std::uint8_t* pixels);
   /// After the image's last block, once that is read.
-  [[nodiscard]] std::size_t stray_bytes() const { return scan_.interval_ends.back() - divide_up(cursor_.position, 8); }
+  [[nodiscard]] std::size_t stray_bytes() const {
+    return scan_.interval_ends.back() - divide_up(cursor_.position, 8);
+  }
 
   const unsigned first;
   const unsigned end;
@@ -56,7 +63,8 @@ class ScanReader {
   [[nodiscard]] const Frame& frame() const { return scan_.frame; }
   [[nodiscard]] Band whole() const { return {scan_, 0, UnitRows(frame()).count, {}}; }
   /// `visit` must decode every row of its band. Returns the stray bytes after the last block.
-  std::size_t for_each_band(ThreadPool& pool, unsigned threads, const std::function<void(Band&)>& visit) const;
+  std::size_t for_each_band(ThreadPool& pool, unsigned threads,
+                            const std::function<void(Band&)>& visit) const;
 
  private:
   bool unstuff(Bytes scan);

@@ -7,7 +7,8 @@ namespace {
 
 const cpu::SymbolCodes& standard_codes(const jpeg_compress_struct& state, bool is_chroma) {
   const auto build = [&](int table) {
-    return cpu::SymbolCodes(spec_of(*state.dc_huff_tbl_ptrs[table]), spec_of(*state.ac_huff_tbl_ptrs[table]));
+    return cpu::SymbolCodes(spec_of(*state.dc_huff_tbl_ptrs[table]),
+                            spec_of(*state.ac_huff_tbl_ptrs[table]));
   };
   static const std::array codes{build(0), build(1)};
   return codes[is_chroma ? 1 : 0];
@@ -21,12 +22,14 @@ bool has_ff_byte(std::uint64_t word) {
 }  // namespace
 
 bool ScanWriter::can_replace(const Encoder& encoder) {
-  return cpu::has_jpeg_codec() && encoder.has_standard_scan() && has_usual_colours(encoder.state.jpeg_color_space) &&
+  return cpu::has_jpeg_codec() && encoder.has_standard_scan() &&
+         has_usual_colours(encoder.state.jpeg_color_space) &&
          has_usual_sampling(encoder.components());
 }
 
 ScanWriter::ScanWriter(Encoder& encoder, std::size_t size)
-    : part_size_(std::min<std::size_t>(size, 2 << 20)), file_(without_start_marker(encoder.header())) {
+    : part_size_(std::min<std::size_t>(size, 2 << 20)),
+      file_(without_start_marker(encoder.header())) {
   coding_.frame = encoder.frame();
   coding_.interval = in_units(frame(), encoder.restart_interval());
   for (unsigned c = 0; c < frame().component_count; ++c) {
@@ -48,11 +51,13 @@ void ScanWriter::write(const cpu::JpegPlanes& planes, unsigned unit_row) {
     lock.unlock();
     join(*row);
     lock.lock();
-    row = ++joined_ < waiting_.size() ? std::exchange(waiting_[joined_], std::nullopt) : std::nullopt;
+    row =
+        ++joined_ < waiting_.size() ? std::exchange(waiting_[joined_], std::nullopt) : std::nullopt;
   }
 }
 
-void ScanWriter::write(const std::uint8_t* pixels, unsigned y, unsigned count, const cpu::JpegPlanes& planes) {
+void ScanWriter::write(const std::uint8_t* pixels, unsigned y, unsigned count,
+                       const cpu::JpegPlanes& planes) {
   const UnitRows rows(frame());
   const std::size_t row_bytes = std::size_t{frame().components[0].width} * frame().component_count;
   for (unsigned unit_row = y / rows.rows_in_each; rows.top_of(unit_row) < y + count; ++unit_row) {

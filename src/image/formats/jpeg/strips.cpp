@@ -21,7 +21,8 @@ std::size_t expected_size(std::size_t old_size) {
 /// Leaves to libjpeg only what the cores' own codec cannot write.
 class StripEncoder {
  public:
-  StripEncoder(Decoder& source, std::size_t size, const ImageJob& job) : encoder_(source.shape(), &source, job.encoding) {
+  StripEncoder(Decoder& source, std::size_t size, const ImageJob& job)
+      : encoder_(source.shape(), &source, job.encoding) {
     if (ScanWriter::can_replace(encoder_)) {
       planes_.emplace(writer_.emplace(encoder_, size).frame(), 1);
     } else {
@@ -51,7 +52,8 @@ Histogram count_in_strips(Decoder& decoder, const ImageJob& job) {
   for (std::uint32_t y = 0; y < shape.height; y += strip_rows) {
     const std::uint32_t count = std::min(strip_rows, shape.height - y);
     timed("decode", ms.read, [&] { decoder.read(strip, 0, count, job); });
-    timed("kernel", ms.kernel, [&] { counter.add(strip.row(0), std::size_t{count} * shape.width); });
+    timed("kernel", ms.kernel,
+          [&] { counter.add(strip.row(0), std::size_t{count} * shape.width); });
   }
   job.report.kernel_bytes += area_of(shape) * shape.channels;
   return counter.finish();
@@ -78,10 +80,13 @@ Recoded recode_in_strips(Decoder& decoder, std::size_t old_size, const ImageJob&
   return timed("encode", ms.write, [&] { return encoder->finish(); });
 }
 
-std::optional<Recoded> recode_in_bands(Decoder& decoder, std::size_t old_size, const ImageJob& job) {
+std::optional<Recoded> recode_in_bands(Decoder& decoder, std::size_t old_size,
+                                       const ImageJob& job) {
   const Stopwatch watch;
   const ImageShape shape = decoder.shape();
-  if (shape.channels != 3 || job.brightener.adjustment() == Adjustment{} || !decoder.can_read_bands()) return std::nullopt;
+  if (shape.channels != 3 || job.brightener.adjustment() == Adjustment{} ||
+      !decoder.can_read_bands())
+    return std::nullopt;
   Encoder encoder(shape, &decoder, job.encoding);
   if (!ScanWriter::can_replace(encoder)) return std::nullopt;
   ScanWriter writer(encoder, expected_size(old_size));
@@ -96,7 +101,8 @@ std::optional<Recoded> recode_in_bands(Decoder& decoder, std::size_t old_size, c
     for (unsigned row = band.first; row < band.end; ++row) {
       const cpu::JpegPlanes* planes = timed("decode", ms.read, [&] { return &band.decode(row); });
       own.add(timed("kernel", ms.kernel, [&] {
-        return cpu::tone_planes(*planes, tone, band.rows.top_of(row), band.rows.rows_in(row), toned);
+        return cpu::tone_planes(*planes, tone, band.rows.top_of(row), band.rows.rows_in(row),
+                                toned);
       }));
       timed("encode", ms.write, [&] { writer.write(toned, row); });
     }

@@ -65,7 +65,8 @@ void brighten_strip(std::string& exif, std::size_t directory, const ImageJob& jo
       start <= tiff.link_of(directory) || !tiff.holds(start, size))
     fail("it is neither a JPEG nor plain RGB");
   const std::size_t width = std::max<std::size_t>(number(width_tag), 1);
-  const ImageShape shape{static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(size / 3 / width), 3};
+  const ImageShape shape{static_cast<std::uint32_t>(width),
+                         static_cast<std::uint32_t>(size / 3 / width), 3};
   if (shape.height == 0) fail("it has no rows");
   Pixels pixels{shape, 8, Buffer::copy_of(bytes_of(exif).subspan(start, 3 * area_of(shape)))};
   follow_image(pixels, upright, job);
@@ -126,8 +127,8 @@ std::string with_thumbnail_brightened(std::string exif, std::size_t room, const 
     // Offsets in a maker's note cannot be corrected, so nothing else may move.
     const std::size_t new_end = old_end == exif.size() ? start->value : exif.size();
     if (start->value_size < 4 || length->value_size < 4) room = std::min<std::size_t>(room, 0xffff);
-    const std::string brighter =
-        brighten_within(old, std::max(old.size(), room - std::min(room, new_end)), orientation, job);
+    const std::string brighter = brighten_within(
+        old, std::max(old.size(), room - std::min(room, new_end)), orientation, job);
 
     const std::size_t at = brighter.size() <= old.size() ? start->value : new_end;
     std::fill_n(&exif[start->value], old.size(), '\0');
@@ -137,7 +138,8 @@ std::string with_thumbnail_brightened(std::string exif, std::size_t room, const 
     exif.replace(at, brighter.size(), brighter);
   } catch (const Error& error) {
     if (orientation != upright) unlink_thumbnail(exif);
-    job.warn(fmt::format("its EXIF thumbnail is {}: {}", orientation != upright ? "dropped" : "left as it was", error.what()));
+    job.warn(fmt::format("its EXIF thumbnail is {}: {}",
+                         orientation != upright ? "dropped" : "left as it was", error.what()));
   }
   return exif;
 }

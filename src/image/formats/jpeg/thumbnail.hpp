@@ -5,8 +5,8 @@
 
 namespace cudakit::jpeg {
 
-/// The thumbnail gets the job's tone, and is turned with the image. All else stays where it is, and the result grows to at most
-/// `room` bytes. `exif` may start with JPEG's name for it.
+/// The thumbnail gets the job's tone, and is turned with the image. All else stays where it is, and
+/// the result grows to at most `room` bytes. `exif` may start with JPEG's name for it.
 std::string with_thumbnail_brightened(std::string exif, std::size_t room, const ImageJob& job);
 
 /// For a JPEG thumbnail that can neither move nor grow: a brighter one, padded to the same size.

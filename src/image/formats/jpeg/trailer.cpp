@@ -116,11 +116,14 @@ std::size_t end_of_indexed_images(const Structure& file) {
 
 std::string name_trailer(const Structure& file) {
   std::vector<std::string> names;
-  for (const auto& [sign, name] : {std::pair{"hdrgm:"sv, "gain map"}, {"iso:ts:21496"sv, "gain map"},
-                                   {"MotionPhoto"sv, "video"}, {"MicroVideo"sv, "video"}}) {
+  for (const auto& [sign, name] : {std::pair{"hdrgm:"sv, "gain map"},
+                                   {"iso:ts:21496"sv, "gain map"},
+                                   {"MotionPhoto"sv, "video"},
+                                   {"MicroVideo"sv, "video"}}) {
     if (mentions(file, sign) && std::ranges::count(names, name) == 0) names.emplace_back(name);
   }
-  if (!names.empty()) return fmt::format("its {}, and all else after the image", join(names, " and "));
+  if (!names.empty())
+    return fmt::format("its {}, and all else after the image", join(names, " and "));
   return has_sound_index(file) ? "the gain maps or previews that its MPF index lists"
                                : "the data after the image";
 }
@@ -134,7 +137,8 @@ bool has_other_data(const Structure& file) {
   std::size_t parsed = 0;
   for (const Entry& entry : read_index(file).value_or(std::vector<Entry>())) {
     if (entry.start < file.image.size() + parsed) continue;
-    const std::optional<Structure> image = image_at(file.trailer.subspan(entry.start - file.image.size()));
+    const std::optional<Structure> image =
+        image_at(file.trailer.subspan(entry.start - file.image.size()));
     if (!image) return true;
     other -= count_unless_padding(image->image);
     parsed = entry.start - file.image.size() + image->image.size();
@@ -146,7 +150,8 @@ void report_broken_pointers(const Structure& file, const ImageJob& job) {
   const std::string_view trailer = text_of(file.trailer);
   if (find_index(file) != nullptr) {
     if (!trailer.empty() && !read_index(file))
-      job.drop("the way to the images that follow it", "they are copied, but their MPF index is damaged");
+      job.drop("the way to the images that follow it",
+               "they are copied, but their MPF index is damaged");
     return;
   }
   if (trailer.size() >= 12 && trailer.substr(trailer.size() - 12).starts_with("AXS"))
@@ -186,7 +191,8 @@ Rope move_trailer(const Structure& file, std::string& head, std::size_t index_at
     if (start < parsed) continue;
     const std::optional<Structure> image = image_at(file.trailer.subspan(start));
     parsed = start + (image ? image->image.size() : entry.size);
-    std::optional<Rope> anew = image ? changes.redo(*image, is_picture(entry, *image, file)) : std::nullopt;
+    std::optional<Rope> anew =
+        image ? changes.redo(*image, is_picture(entry, *image, file)) : std::nullopt;
     if (anew || !changes.keeps_other_data) set(entry.at + 4, anew ? anew->size() : 0);
     if (!anew) continue;
     trailer.append(std::move(*anew));

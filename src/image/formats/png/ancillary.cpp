@@ -86,7 +86,8 @@ std::optional<ColourSpace> find_colour_space(const Document& document, bool has_
 
 /// Whether the image would look different without it.
 bool affects_look(std::string_view type) {
-  constexpr std::array types{"tRNS", "iCCP", "sRGB", "gAMA", "cHRM", "cICP", "mDCV", "cLLI", "sBIT"};
+  constexpr std::array types{"tRNS", "iCCP", "sRGB", "gAMA", "cHRM",
+                             "cICP", "mDCV", "cLLI", "sBIT"};
   return is_essential(type) || std::ranges::count(types, type) > 0;
 }
 
@@ -95,7 +96,8 @@ std::optional<std::string> read_xmp(std::string_view rest) {
   constexpr std::size_t largest_packet = 64 << 20;
   // Whether it is compressed, and how; then a language and a keyword in it, each with a NUL.
   const std::size_t language_end = rest.find('\0', 2);
-  const std::size_t keyword_end = language_end == rest.npos ? rest.npos : rest.find('\0', language_end + 1);
+  const std::size_t keyword_end =
+      language_end == rest.npos ? rest.npos : rest.find('\0', language_end + 1);
   if (keyword_end == rest.npos) return std::nullopt;
   const std::string_view packet = rest.substr(keyword_end + 1);
   return rest[0] == 0 ? std::string(packet) : inflate_up_to(bytes_of(packet), largest_packet);
@@ -108,12 +110,16 @@ bool append_text(Rope& rope, const Chunk& chunk, const MetadataEdit& edit) {
   const std::string keyword(data.substr(0, data.find('\0')));
   if (keyword == "XML:com.adobe.xmp") {
     const bool is_sound = chunk.type() == "iTXt" && keyword.size() < data.size();
-    std::optional<std::string> packet = is_sound ? read_xmp(data.substr(keyword.size() + 1)) : std::nullopt;
+    std::optional<std::string> packet =
+        is_sound ? read_xmp(data.substr(keyword.size() + 1)) : std::nullopt;
     if (!packet) return false;
     const std::string before = *packet;
     edit_xmp(*packet, edit);
-    *packet == before ? rope.refer(chunk.whole) : append_chunk(rope, "iTXt", keyword + std::string(5, '\0') + *packet);
-  } else if (const std::string name = lower_case(keyword); name.starts_with("raw profile type") && !name.ends_with("icc") && !name.ends_with("icm")) {
+    *packet == before ? rope.refer(chunk.whole)
+                      : append_chunk(rope, "iTXt", keyword + std::string(5, '\0') + *packet);
+  } else if (const std::string name = lower_case(keyword); name.starts_with("raw profile type") &&
+                                                           !name.ends_with("icc") &&
+                                                           !name.ends_with("icm")) {
     return false;
   } else if (const std::optional<unsigned> number = new_number_for(keyword, edit)) {
     append_chunk(rope, "tEXt", keyword + '\0' + std::to_string(*number));
@@ -148,7 +154,8 @@ Rope edit_metadata(Bytes file, const MetadataEdit& edit, const ImageJob& job) {
     }
   }
   if (!unknown.empty())
-    job.drop(name_chunks(unknown), edit.hides_location() ? may_hold_location : "a copy of the old EXIF is there");
+    job.drop(name_chunks(unknown),
+             edit.hides_location() ? may_hold_location : "a copy of the old EXIF is there");
   const Bytes last = chunks.back().whole;
   rope.refer(job.kept_trailer({last.data() + last.size(), file.data() + file.size()}));
   return rope;

@@ -132,16 +132,18 @@ std::string header_of(const Layout& layout) {
 bool is_outdated(std::string_view type, const Document& document, const Changes& changes) {
   constexpr std::array of_samples{"PLTE", "tRNS", "bKGD", "hIST", "sBIT"};
   const Layout& old = document.layout();
-  const bool is_alike = !changes.layout || (!document.has_palette && changes.layout->depth == old.depth &&
-                                            changes.layout->shape.channels == old.shape.channels);
+  const bool is_alike =
+      !changes.layout || (!document.has_palette && changes.layout->depth == old.depth &&
+                          changes.layout->shape.channels == old.shape.channels);
   return (!is_alike && std::ranges::count(of_samples, type) > 0) ||
          (changes.drops_transparency && type == "tRNS") || is_unknown_and_unsafe_to_copy(type);
 }
 
 /// The frame keeps its number and its delay, fills the canvas, and replaces what was there.
 std::string control_of_whole_frame(Bytes old, ImageShape shape) {
-  return std::string(text_of(old.first(4))) + big_endian(shape.width, 4) + big_endian(shape.height, 4) +
-         big_endian(0, 8).append(text_of(old.subspan(20, 4))) + big_endian(0, 2);
+  return std::string(text_of(old.first(4))) + big_endian(shape.width, 4) +
+         big_endian(shape.height, 4) + big_endian(0, 8).append(text_of(old.subspan(20, 4))) +
+         big_endian(0, 2);
 }
 
 void report_losses(const Document& document, const Changes& changes, const ImageJob& job) {
@@ -253,8 +255,9 @@ Rope rewrite(const Document& document, Changes changes, const ImageJob& job) {
     } else if (changes.layout && chunk.type() == "fcTL" && chunk.data().size() == 26) {
       append_chunk(rope, "fcTL", control_of_whole_frame(chunk.data(), changes.layout->shape));
     } else if (chunk.type() == "eXIf") {
-      append_chunk(rope, "eXIf",
-                   jpeg::with_thumbnail_brightened(std::string(text_of(chunk.data())), INT32_MAX, job));
+      append_chunk(
+          rope, "eXIf",
+          jpeg::with_thumbnail_brightened(std::string(text_of(chunk.data())), INT32_MAX, job));
     } else if (!is_outdated(chunk.type(), document, changes)) {
       rope.refer(chunk.whole);
     }

@@ -18,8 +18,8 @@ bool is_paletted(const Chunk& header);
 /// The image, or one frame of an animation.
 struct Frame {
   Layout layout{};
-  std::vector<std::size_t> chunks{};  ///< Its IDAT or fdAT chunks, as indices.
-  Rope stream{};                      ///< The zlib stream in them.
+  std::vector<std::size_t> chunks{};     ///< Its IDAT or fdAT chunks, as indices.
+  Rope stream{};                         ///< The zlib stream in them.
   std::optional<Placement> placement{};  ///< Nothing for an image that is no part of an animation.
 };
 

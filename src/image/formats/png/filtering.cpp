@@ -65,7 +65,8 @@ void unfilter_pass(const std::uint8_t* in, std::size_t first, std::size_t count,
                    const Layout& layout, const Buffer& packed) {
   const std::vector<std::uint8_t> zeros(first == 0 ? pass.row_bytes + cpu::unfilter_overread : 0);
   std::uint8_t* out = packed.data() + pass.packed_start + first * pass.row_bytes;
-  for (std::size_t y = first; y < first + count; ++y, in += pass.row_bytes + 1, out += pass.row_bytes) {
+  for (std::size_t y = first; y < first + count;
+       ++y, in += pass.row_bytes + 1, out += pass.row_bytes) {
     if (*in >= filter_count) fail("the PNG is corrupt: row {} has the unknown filter {}", y, *in);
     cpu::unfilter_row(static_cast<Filter>(*in),
                       {in + 1, y == 0 ? zeros.data() : out - pass.row_bytes, pass.row_bytes,
@@ -85,15 +86,18 @@ struct RowBand {
   std::size_t first;
   std::size_t count;
 
-  [[nodiscard]] DeflatedPiece compress(const Buffer& packed, const Layout& layout, bool is_last) const {
+  [[nodiscard]] DeflatedPiece compress(const Buffer& packed, const Layout& layout,
+                                       bool is_last) const {
     constexpr std::size_t margin = cpu::FilteredBand::margin;
     const std::size_t size = count * (pass->row_bytes + 1);
     const Buffer scratch(size + 2 * margin + cpu::deflate_bound(size));
-    const Bytes rows = PassFilter(packed, layout, *pass).apply(usual_strategy(layout), first, count, scratch.data() + margin);
+    const Bytes rows = PassFilter(packed, layout, *pass)
+                           .apply(usual_strategy(layout), first, count, scratch.data() + margin);
     std::uint8_t* const out = scratch.data() + size + 2 * margin;
     std::fill_n(scratch.data(), margin, 0);
     std::fill_n(out - margin, margin, 0);
-    const cpu::FilteredBand band{rows, static_cast<unsigned>(layout.pixel_bytes()), static_cast<unsigned>(pass->row_bytes + 1), is_last};
+    const cpu::FilteredBand band{rows, static_cast<unsigned>(layout.pixel_bytes()),
+                                 static_cast<unsigned>(pass->row_bytes + 1), is_last};
     return {Buffer::copy_of({out, cpu::deflate_band(band, out)}), rows};
   }
 };
@@ -109,7 +113,8 @@ Buffer unfilter(Buffer filtered, const Layout& layout) {
 
 void unfilter_rows(Bytes filtered, std::size_t first, const Layout& layout, const Buffer& packed) {
   const Pass pass = layout.passes()[0];
-  unfilter_pass(filtered.data(), first, filtered.size() / (pass.row_bytes + 1), pass, layout, packed);
+  unfilter_pass(filtered.data(), first, filtered.size() / (pass.row_bytes + 1), pass, layout,
+                packed);
 }
 
 Rope compress_rows(const Buffer& packed, const Layout& layout, ThreadPool& pool) {
@@ -117,12 +122,15 @@ Rope compress_rows(const Buffer& packed, const Layout& layout, ThreadPool& pool)
   const std::vector<Pass> passes = layout.passes();
   std::vector<RowBand> bands;
   for (const Pass& pass : passes) {
-    const std::size_t rows = divide_up(pass.height, divide_up(pass.height * pass.row_bytes, cached_bytes));
+    const std::size_t rows =
+        divide_up(pass.height, divide_up(pass.height * pass.row_bytes, cached_bytes));
     for (std::size_t first = 0; first < pass.height; first += rows)
       bands.push_back({&pass, first, std::min(rows, pass.height - first)});
   }
   std::vector<DeflatedPiece> pieces(bands.size());
-  pool.for_each(bands.size(), [&](std::size_t k) { pieces[k] = bands[k].compress(packed, layout, k + 1 == bands.size()); });
+  pool.for_each(bands.size(), [&](std::size_t k) {
+    pieces[k] = bands[k].compress(packed, layout, k + 1 == bands.size());
+  });
   return join_pieces(std::move(pieces));
 }
 
@@ -130,13 +138,14 @@ Buffer filter(const Buffer& packed, const Layout& layout, Compression effort, Th
   Buffer filtered(layout.filtered_size());
   for (const Pass& pass : layout.passes()) {
     const PassFilter rows(packed, layout, pass);
-    pool.for_ranges(
-        pass.height, divide_up(band_bytes, pass.row_bytes),
-        [&](std::size_t first, std::size_t count) {
-          std::uint8_t* out = filtered.data() + pass.filtered_start + first * (pass.row_bytes + 1);
-          rows.apply(effort == Compression::small ? rows.by_trial(first, count, out) : usual_strategy(layout), first,
-                     count, out);
-        });
+    pool.for_ranges(pass.height, divide_up(band_bytes, pass.row_bytes),
+                    [&](std::size_t first, std::size_t count) {
+                      std::uint8_t* out =
+                          filtered.data() + pass.filtered_start + first * (pass.row_bytes + 1);
+                      rows.apply(effort == Compression::small ? rows.by_trial(first, count, out)
+                                                              : usual_strategy(layout),
+                                 first, count, out);
+                    });
   }
   return filtered;
 }

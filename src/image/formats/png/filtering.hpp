@@ -10,8 +10,8 @@ namespace cudakit::png {
 /// Works in place. `filtered` must be cpu::unfilter_overread bytes longer than the layout's size.
 Buffer unfilter(Buffer filtered, const Layout& layout);
 
-/// Unfilters the rows from `first` on, of an image that is not interlaced, into their place in `packed`.
-/// Both are followed by cpu::unfilter_overread more bytes.
+/// Unfilters the rows from `first` on, of an image that is not interlaced, into their place in
+/// `packed`. Both are followed by cpu::unfilter_overread more bytes.
 void unfilter_rows(Bytes filtered, std::size_t first, const Layout& layout, const Buffer& packed);
 
 Buffer filter(const Buffer& packed, const Layout& layout, Compression effort, ThreadPool& pool);

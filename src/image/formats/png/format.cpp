@@ -66,7 +66,8 @@ std::optional<Changes> brighten_palette(const Document& document, const Delivery
                           [](std::uint64_t count) { return count > 0; }))
     job.warn(beyond_palette_warning);
   if (!changed) return std::nullopt;
-  return Changes{.type = "PLTE", .data = std::string(text_of(palette.samples.span())),
+  return Changes{.type = "PLTE",
+                 .data = std::string(text_of(palette.samples.span())),
                  .drops_transparency = flattens};
 }
 
@@ -102,7 +103,8 @@ std::optional<std::size_t> find_end(Bytes stream, std::size_t& scanned) {
   for (scanned = std::max(scanned, signature.size()); scanned + framing <= stream.size();) {
     const std::string_view type = text_of(stream.subspan(scanned + 4, 4));
     const std::size_t length = read_big(stream, scanned, 4);
-    if (type == "IEND" || !is_chunk_header(type, length)) return scanned + framing + (type == "IEND" ? length : 0);
+    if (type == "IEND" || !is_chunk_header(type, length))
+      return scanned + framing + (type == "IEND" ? length : 0);
     scanned += framing + length;
   }
   return std::nullopt;
@@ -136,25 +138,31 @@ class File final : public ImageFile {
   void for_each_view(const ImageJob& job, const Visitor& visit) const override {
     if (!info().animated) return for_each_picture(job, visit);
     const std::vector<Frame>& frames = document_.frames;
-    AnimationCanvas canvas(canvas_shape(), std::max(info().depth, 8U), frames.size(), job.encoding.max_pixels);
+    AnimationCanvas canvas(canvas_shape(), std::max(info().depth, 8U), frames.size(),
+                           job.encoding.max_pixels);
     auto frame = frames.begin();
     for_each_picture(job, [&](Pixels stored) {
       if (stored.depth < 8) stored = stored.with_8_bits();
       // An image before the animation is for viewers that play none, and leaves no trace in it.
-      visit(canvas.show(stored, frame++->placement.value_or(Placement{.disposal = Placement::Disposal::restore})));
+      visit(canvas.show(stored, frame++->placement.value_or(
+                                    Placement{.disposal = Placement::Disposal::restore})));
     });
   }
   [[nodiscard]] bool measures_as_it_brightens() const override {
-    return !info().animated && !document_.has_palette && !ColourKey::of(document_) && info().depth >= 8;
+    return !info().animated && !document_.has_palette && !ColourKey::of(document_) &&
+           info().depth >= 8;
   }
   /// A grey image on a coloured background needs another profile.
   [[nodiscard]] bool can_keep_form(const ImageJob& job) const override {
     const ImageShape shape = shown_shape(document_);
-    return shape.channels >= 3 || job.delivery(upright).flattened(shape).channels < 3 || !document_.find("iCCP");
+    return shape.channels >= 3 || job.delivery(upright).flattened(shape).channels < 3 ||
+           !document_.find("iCCP");
   }
   [[nodiscard]] double working_copies(const ImageJob& job) const override {
     const bool may_expand = job.brightener.measures() || !keeps_storage(job);
-    return may_expand ? (info().animated ? 4.0 : 2.0) * canvas_shape().channels / info().shape.channels : 2;
+    return may_expand
+               ? (info().animated ? 4.0 : 2.0) * canvas_shape().channels / info().shape.channels
+               : 2;
   }
   [[nodiscard]] DeviceImage offer(const ImageJob& job,
                                   std::optional<ImageShape> rewritten) const override {
@@ -181,13 +189,16 @@ class File final : public ImageFile {
   [[nodiscard]] ImageShape canvas_shape() const {
     ImageShape shape = shown_shape(document_);
     const std::vector<Frame>& frames = document_.frames;
-    const auto first = std::ranges::find_if(frames, [](const Frame& frame) { return frame.placement.has_value(); });
+    const auto first = std::ranges::find_if(
+        frames, [](const Frame& frame) { return frame.placement.has_value(); });
     if (!info().animated || has_alpha(shape.channels) || first == frames.end()) return shape;
     const bool has_gaps = area_of(first->layout.shape) < area_of(shape) ||
                           first->placement->disposal == Placement::Disposal::restore ||
-                          std::any_of(first, frames.end(), [](const Frame& frame) {
-                            return frame.placement->disposal == Placement::Disposal::clear;
-                          });
+                          std::any_of(
+                              first, frames.end(),
+                              [](const Frame& frame) {
+                                return frame.placement->disposal == Placement::Disposal::clear;
+                              });
     shape.channels += has_gaps ? 1 : 0;
     return shape;
   }
@@ -197,7 +208,8 @@ class File final : public ImageFile {
     const Delivery wanted = delivery(job);
     const Adjustment& adjustment = job.brightener.adjustment();
     const ImageShape shape = canvas_shape();
-    if (document_.has_palette && !info().animated) return !wanted.reshapes(shape) && !is_local(adjustment);
+    if (document_.has_palette && !info().animated)
+      return !wanted.reshapes(shape) && !is_local(adjustment);
     if (wanted.changes(shape)) return false;
     if (ColourKey::of(document_)) return is_table(adjustment, shape.channels);
     return measures_as_it_brightens() || !is_local(adjustment);
@@ -235,5 +247,5 @@ const cudakit::ImageFormat cudakit::png_format{.name = "PNG",
                                                .parse = parse_as<png::File>,
                                                .encode = png::encode_picture,
                                                .device_codec = &png::device_codec,
-.edit_metadata = png::edit_metadata,
-.find_end = png::find_end};
+                                               .edit_metadata = png::edit_metadata,
+                                               .find_end = png::find_end};

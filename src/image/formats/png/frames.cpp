@@ -47,9 +47,11 @@ std::optional<Pixels> decode_overlapped(const Frame& frame) try {
     inflater.fill(std::span(part.bytes).first(part.size));
     return rows > 0;
   };
-  run_pipeline(parts.size(), {inflate, [](std::size_t) {}, [&](std::size_t lane) {
-    unfilter_rows(Bytes(parts[lane].bytes).first(parts[lane].size), parts[lane].first_row, layout, packed);
-  }});
+  run_pipeline(parts.size(), {inflate, [](std::size_t) {},
+                              [&](std::size_t lane) {
+                                unfilter_rows(Bytes(parts[lane].bytes).first(parts[lane].size),
+                                              parts[lane].first_row, layout, packed);
+                              }});
   inflater.finish();
   packed.resize(layout.packed_size());
   return unpack(std::move(packed), layout);
@@ -65,7 +67,8 @@ Pixels decode_frame(const Frame& frame) {
 
 Pixels decode_frame(const Frame& frame, const ImageJob& job) {
   constexpr std::size_t least_overlapped = 1 << 20;
-  if (job.threads() > 1 && !frame.layout.interlaced && frame.layout.filtered_size() >= least_overlapped) {
+  if (job.threads() > 1 && !frame.layout.interlaced &&
+      frame.layout.filtered_size() >= least_overlapped) {
     if (std::optional<Pixels> pixels = decode_overlapped(frame)) return std::move(*pixels);
   }
   return decode(frame.layout, [&](auto rows) {
@@ -91,7 +94,8 @@ Rope encode_frame(Pixels pixels, const Layout& layout, const ImageJob& job) {
   // Below this, the header of a block with codes of its own outweighs the time.
   constexpr std::size_t least_banded = 16 << 10;
   constexpr std::size_t longest_row = 1 << 26;
-  if (effort == Compression::fast && packed.size() >= least_banded && layout.shape.width * layout.pixel_bytes() < longest_row)
+  if (effort == Compression::fast && packed.size() >= least_banded &&
+      layout.shape.width * layout.pixel_bytes() < longest_row)
     return compress_rows(packed, layout, job.pool);
   const Buffer filtered = filter(packed, layout, effort, job.pool);
   packed = {};

@@ -40,7 +40,8 @@ class GpuDecoder final : public DeviceDecoder {
     for (const std::string& warning : document_.warnings) job.warn(warning);
   }
 
-  [[nodiscard]] Rope rewrite(Rope coded, ImageShape shape, bool has_changed, const ImageJob& job) const override {
+  [[nodiscard]] Rope rewrite(Rope coded, ImageShape shape, bool has_changed,
+                             const ImageJob& job) const override {
     if (!has_changed) return as_it_is(file_);
     Changes changes;
     changes.streams.push_back(std::move(coded));
@@ -170,7 +171,8 @@ const DeviceCodec device_codec{.suits_one_file = false,
                                .wave_overhead = wave_overhead,
                                .run = run_images};
 
-DeviceImage offer(Bytes file, const Document& document, const ImageJob& job, std::optional<ImageShape> rewritten) {
+DeviceImage offer(Bytes file, const Document& document, const ImageJob& job,
+                  std::optional<ImageShape> rewritten) {
   const Frame& frame = document.frames[0];
   const Work work{frame.layout.shape,  frame.layout.depth, Entry::stream,
                   frame.stream.size(), &job.brightener,    &frame.stream};

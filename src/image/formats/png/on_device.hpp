@@ -8,6 +8,7 @@ namespace cudakit::png {
 
 extern const DeviceCodec device_codec;
 
-DeviceImage offer(Bytes file, const Document& document, const ImageJob& job, std::optional<ImageShape> rewritten);
+DeviceImage offer(Bytes file, const Document& document, const ImageJob& job,
+                  std::optional<ImageShape> rewritten);
 
 }  // namespace cudakit::png

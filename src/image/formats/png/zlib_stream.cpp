@@ -87,7 +87,8 @@ bool inflate_with_surplus(const Rope& stream, std::span<std::uint8_t> out) {
   return true;
 }
 
-StreamInflater::StreamInflater(const Rope& stream) : coder_(zlib_decoder()), parts_(stream.parts()) {
+StreamInflater::StreamInflater(const Rope& stream)
+    : coder_(zlib_decoder()), parts_(stream.parts()) {
   constexpr std::uint8_t largest_window = 0x78;  // ISA-L takes any.
   if (parts_.empty() || parts_[0][0] > largest_window) require_success(LIBDEFLATE_BAD_DATA);
 }
@@ -116,7 +117,8 @@ void StreamInflater::finish() {
   std::uint8_t surplus = 0;
   std::span<std::uint8_t> out(&surplus, 1);
   for (bool has_ended = false; !has_ended && !out.empty();) has_ended = advance(out);
-  if (out.empty() || !part_.empty() || !parts_.empty()) require_success(LIBDEFLATE_INSUFFICIENT_SPACE);
+  if (out.empty() || !part_.empty() || !parts_.empty())
+    require_success(LIBDEFLATE_INSUFFICIENT_SPACE);
 }
 
 std::optional<std::string> inflate_up_to(Bytes stream, std::size_t limit) {
@@ -130,7 +132,9 @@ std::optional<std::string> inflate_up_to(Bytes stream, std::size_t limit) {
 }
 
 DeflatedPiece::DeflatedPiece(Buffer its_blocks, Bytes contents)
-    : blocks(std::move(its_blocks)), adler(libdeflate_adler32(1, contents.data(), contents.size())), size(contents.size()) {}
+    : blocks(std::move(its_blocks)),
+      adler(libdeflate_adler32(1, contents.data(), contents.size())),
+      size(contents.size()) {}
 
 Rope join_pieces(std::vector<DeflatedPiece> pieces) {
   Rope stream;

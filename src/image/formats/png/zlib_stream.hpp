@@ -21,7 +21,8 @@ void inflate_exactly(const Rope& stream, std::span<std::uint8_t> out);
 /// whether it did, or had bytes after its end.
 bool inflate_with_surplus(const Rope& stream, std::span<std::uint8_t> out);
 
-/// Gives a stream in parts. It fails, with no cause to show, unless the stream is exactly as it should be.
+/// Gives a stream in parts. It fails, with no cause to show, unless the stream is exactly as it
+/// should be.
 class StreamInflater {
  public:
   explicit StreamInflater(const Rope& stream);

@@ -120,7 +120,8 @@ Pixels palette_of(const Page& page) {
 Field palette_field(const Pixels& entries, const Page& page) {
   Palette palette(page);
   for (std::size_t k = 0; k < 3 * entries.count(); ++k)
-    palette.entries[k % 3 * entries.count() + k / 3] = std::uint64_t{entries.sample(k)} * palette.scale;
+    palette.entries[k % 3 * entries.count() + k / 3] =
+        std::uint64_t{entries.sample(k)} * palette.scale;
   return Field::of_numbers(TIFFTAG_COLORMAP, TIFF_SHORT, palette.entries,
                            page.directory->find(TIFFTAG_COLORMAP)->dialect);
 }

@@ -157,15 +157,18 @@ Rope redraw_pages(const Document& document, const ImageJob& job,
   for (const Page& old : document.pages) {
     MetadataEdit edit;
     Pixels pixels = draw(old, edit);
-    Directory& directory = chain.emplace_back(Directory{.fields = old.directory->fields, .has_next = true});
+    Directory& directory =
+        chain.emplace_back(Directory{.fields = old.directory->fields, .has_next = true});
     std::erase_if(directory.fields, [&](const Field& field) {
-      const bool would_mislead = field.tag == photoshop_layers_tag || is_outdated_tag(field.tag, edit) ||
+      const bool would_mislead = field.tag == photoshop_layers_tag ||
+                                 is_outdated_tag(field.tag, edit) ||
                                  !owner_of_hidden_offsets(field.tag).empty();
       if (would_mislead) dropped.push_back(field.tag);
       return would_mislead || (describes_storage(field.tag) && field.tag != TIFFTAG_PAGENUMBER);
     });
     edit_fields(directory, edit);
-    if (old.other_channels() > 0) job.drop(counted(old.other_channels(), "extra channel"), "its pages are written anew");
+    if (old.other_channels() > 0)
+      job.drop(counted(old.other_channels(), "extra channel"), "its pages are written anew");
     const Page page = plan_page(pixels, directory);
     std::vector<Bytes> strips;
     for (Buffer& strip : encode_segments(std::move(pixels), page, dialect, job).data)
@@ -176,9 +179,11 @@ Rope redraw_pages(const Document& document, const ImageJob& job,
   chain.back().has_next = false;
   std::vector<std::string> lost;
   if (!dropped.empty()) lost.push_back(name_tags(dropped));
-  if (!document.reduced_copies.empty()) lost.push_back(counted(document.reduced_copies.size(), "reduced image"));
+  if (!document.reduced_copies.empty())
+    lost.push_back(counted(document.reduced_copies.size(), "reduced image"));
   if (document.stray_bytes > 0) lost.emplace_back("the data that no tag refers to");
-  if (!lost.empty() && job.encoding.strip != Strip::all) job.drop(join(lost, ", "), "its pages are written anew");
+  if (!lost.empty() && job.encoding.strip != Strip::all)
+    job.drop(join(lost, ", "), "its pages are written anew");
   Rope file = write_tree(chain, dialect);
   file.keep(std::move(data));
   return file;

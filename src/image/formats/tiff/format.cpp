@@ -103,7 +103,8 @@ class File final : public ImageFile {
     }
   }
   [[nodiscard]] bool measures_as_it_brightens() const override {
-    return !info_.animated && !no_data_value(document_.pages[0]) && !document_.pages[0].has_palette();
+    return !info_.animated && !no_data_value(document_.pages[0]) &&
+           !document_.pages[0].has_palette();
   }
 
   /// A grey image on a coloured background needs another profile.
@@ -166,8 +167,9 @@ class File final : public ImageFile {
     Pixels shown = stores_picture(page) ? Pixels{} : picture_of(stored, page);
     Pixels& picture = stores_picture(page) ? stored : shown;
     // A reduced copy gets the adjustment, but is neither measured nor counted.
-    const bool is_changed = counts ? job.brighten(picture)
-                                   : job.brightener.apply(picture, job.worker(), Role::thumbnail).changed;
+    const bool is_changed =
+        counts ? job.brighten(picture)
+               : job.brightener.apply(picture, job.worker(), Role::thumbnail).changed;
     if (!is_changed && !(page.is_lossy() && job.encoding.quality)) return;
 
     const Stage stage("encode", ms.write);
@@ -187,9 +189,11 @@ class File final : public ImageFile {
       if (page.has_palette()) job.leave_palette();
       if (no_data_value(page)) fail("its samples with no data would be mixed with the others");
       const Delivery wanted = job.delivery(orientation_of(page));
-      if (wanted.reshapes(picture_shape(page))) edit.new_shape = wanted.delivered(picture_shape(page));
+      if (wanted.reshapes(picture_shape(page)))
+        edit.new_shape = wanted.delivered(picture_shape(page));
       edit.old_orientation = wanted.orientation;
-      Pixels pixels = timed("decode", job.report.timing_ms.read, [&] { return decode_picture(page, job); });
+      Pixels pixels =
+          timed("decode", job.report.timing_ms.read, [&] { return decode_picture(page, job); });
       job.brighten(pixels);
       job.deliver(pixels, wanted);
       return pixels;
@@ -213,4 +217,4 @@ const cudakit::ImageFormat cudakit::tiff_format{.name = "TIFF",
                                                 .recognises = tiff::is_tiff,
                                                 .parse = parse_as<tiff::File>,
                                                 .encode = tiff::encode_picture,
-.edit_metadata = tiff::edit_metadata};
+                                                .edit_metadata = tiff::edit_metadata};

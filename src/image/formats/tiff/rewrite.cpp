@@ -38,9 +38,15 @@ void patch_thumbnails(const std::vector<Directory>& directories, Bytes file, Pat
 
 /// Whether the image would look different without it.
 bool affects_look(unsigned tag) {
-  constexpr std::array<unsigned, 9> tags{TIFFTAG_ICCPROFILE, TIFFTAG_TRANSFERFUNCTION, TIFFTAG_WHITEPOINT,
-                            TIFFTAG_PRIMARYCHROMATICITIES, TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION,
-                            TIFFTAG_RESOLUTIONUNIT, TIFFTAG_INKSET, no_data_tag};
+  constexpr std::array<unsigned, 9> tags{TIFFTAG_ICCPROFILE,
+                                         TIFFTAG_TRANSFERFUNCTION,
+                                         TIFFTAG_WHITEPOINT,
+                                         TIFFTAG_PRIMARYCHROMATICITIES,
+                                         TIFFTAG_XRESOLUTION,
+                                         TIFFTAG_YRESOLUTION,
+                                         TIFFTAG_RESOLUTIONUNIT,
+                                         TIFFTAG_INKSET,
+                                         no_data_tag};
   return describes_storage(tag) || std::ranges::count(tags, tag) > 0;
 }
 
@@ -150,7 +156,7 @@ class Rebuilder {
 Rope rewrite(const Document& document, Changes changes, const ImageJob& job) {
   Patches thumbnails;
   patch_thumbnails(document.tree.chain, document.file, thumbnails,
- [&](Bytes old) { return jpeg::brightened_to_same_size(old, job); });
+                   [&](Bytes old) { return jpeg::brightened_to_same_size(old, job); });
   if (!document.has_overlaps && std::ranges::all_of(changes, fits_where_it_was))
     return overwrite(document, changes, std::move(thumbnails), job);
   report_losses(document, changes, job);
@@ -159,15 +165,18 @@ Rope rewrite(const Document& document, Changes changes, const ImageJob& job) {
 
 bool edit_fields(Directory& directory, const MetadataEdit& edit) {
   bool changed = std::erase_if(directory.fields, [&](const Field& field) {
-    return is_outdated_tag(field.tag, edit) || (edit.strip == Strip::all && !affects_look(field.tag));
-  }) > 0;
+                   return is_outdated_tag(field.tag, edit) ||
+                          (edit.strip == Strip::all && !affects_look(field.tag));
+                 }) > 0;
   for (Field& field : directory.fields) {
     if (field.tag == TIFFTAG_SUBIFD) continue;
     for (Directory& child : field.children) changed |= edit_fields(child, edit);
-    if (swaps_sides(edit.old_orientation) && (field.tag == TIFFTAG_XRESOLUTION || field.tag == TIFFTAG_YRESOLUTION))
+    if (swaps_sides(edit.old_orientation) &&
+        (field.tag == TIFFTAG_XRESOLUTION || field.tag == TIFFTAG_YRESOLUTION))
       field.tag = TIFFTAG_XRESOLUTION + TIFFTAG_YRESOLUTION - field.tag;
     if (const std::optional<unsigned> number = new_number_for(field.tag, edit)) {
-      field = Field::of_numbers(field.tag, *number <= UINT16_MAX ? TIFF_SHORT : TIFF_LONG, {*number}, field.dialect);
+      field = Field::of_numbers(field.tag, *number <= UINT16_MAX ? TIFF_SHORT : TIFF_LONG,
+                                {*number}, field.dialect);
     } else if (holds_block(field.tag)) {
       std::string value(text_of(field.value));
       edit_tag_value(field.tag, value, edit);
@@ -181,7 +190,8 @@ bool edit_fields(Directory& directory, const MetadataEdit& edit) {
 Rope edit_metadata(Bytes file, const MetadataEdit& edit, const ImageJob& job) {
   const Document document(file);
   bool changed = document.stray_bytes > 0 || !document.tree.damaged_tags.empty();
-  if (changed && edit.strip == Strip::gps) job.drop("the data that no sound tag refers to", may_hold_location);
+  if (changed && edit.strip == Strip::gps)
+    job.drop("the data that no sound tag refers to", may_hold_location);
   Patches thumbnails;
   patch_thumbnails(document.tree.chain, file, thumbnails, [&](Bytes old) {
     std::string thumbnail(text_of(old));

@@ -66,7 +66,8 @@ Frame read_animation_frame(Bytes data, ImageShape canvas) {
       2 * read_little(data, 0, 3) + frame.shape.width > canvas.width ||
       2 * read_little(data, 3, 3) + frame.shape.height > canvas.height)
     fail("the WebP is damaged: a frame does not fit its place on the canvas");
-  frame.placement = {2 * read_little(data, 0, 3), 2 * read_little(data, 3, 3), (data[15] & no_blending) == 0,
+  frame.placement = {2 * read_little(data, 0, 3), 2 * read_little(data, 3, 3),
+                     (data[15] & no_blending) == 0,
                      (data[15] & 1) != 0 ? Placement::Disposal::clear : Placement::Disposal::keep};
   return frame;
 }
@@ -187,7 +188,8 @@ Rope Container::with_whole_frames(ImageShape shape, const std::vector<Bytes>& im
                                   std::string_view exif) const {
   const bool is_extended = chunks[0].type == "VP8X";
   const unsigned old_flags = is_extended ? chunks[0].data[0] : 0;
-  const unsigned flags = (old_flags & ~unsigned{ALPHA_FLAG}) | (has_alpha(shape.channels) ? ALPHA_FLAG : 0);
+  const unsigned flags =
+      (old_flags & ~unsigned{ALPHA_FLAG}) | (has_alpha(shape.channels) ? ALPHA_FLAG : 0);
   Rope body;
   body.append("WEBP");
   if (is_extended || coded_chunks(images[0]).size() > 1)
@@ -196,7 +198,8 @@ Rope Container::with_whole_frames(ImageShape shape, const std::vector<Bytes>& im
   for (const Chunk& chunk : chunks) {
     if (chunk.type == "ANMF") {
       Rope frame;
-      frame.append(std::string(6, '\0') + spell_size(shape).append(text_of(chunk.data.subspan(12, 3))) + no_blending);
+      frame.append(std::string(6, '\0') +
+                   spell_size(shape).append(text_of(chunk.data.subspan(12, 3))) + no_blending);
       for (const Chunk& coded : coded_chunks(*image++)) frame.refer(coded.whole);
       body.append(make_chunk("ANMF", std::move(frame)));
     } else if (holds_colours(chunk)) {
@@ -212,7 +215,8 @@ Rope Container::with_whole_frames(ImageShape shape, const std::vector<Bytes>& im
   return file;
 }
 
-Rope Container::with_metadata(const std::function<bool(std::string_view, std::string&)>& edit) const {
+Rope Container::with_metadata(
+    const std::function<bool(std::string_view, std::string&)>& edit) const {
   constexpr std::array of_image{"VP8 ", "VP8L", "ALPH", "ANIM", "ANMF", "ICCP"};
   const bool is_extended = chunks[0].type == "VP8X";
   std::string header(text_of(chunks[0].data.first(is_extended ? chunks[0].data.size() : 0)));

@@ -38,8 +38,10 @@ struct Container {
   /// header, and must outlive the result.
   [[nodiscard]] Rope with_whole_frames(ImageShape shape, const std::vector<Bytes>& images,
                                        std::string_view exif) const;
-  /// The file, with each chunk but the image's as `edit` leaves its data; it returns false to drop one.
-  [[nodiscard]] Rope with_metadata(const std::function<bool(std::string_view type, std::string& data)>& edit) const;
+  /// The file, with each chunk but the image's as `edit` leaves its data; it returns false to drop
+  /// one.
+  [[nodiscard]] Rope with_metadata(
+      const std::function<bool(std::string_view type, std::string& data)>& edit) const;
 
   std::vector<Chunk> chunks;
   std::vector<Frame> frames;

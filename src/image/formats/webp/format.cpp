@@ -93,7 +93,8 @@ class File final : public ImageFile {
   }
 
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
-    if (delivery(job).changes(container_.canvas) || (info().animated && is_local(job.brightener.adjustment())))
+    if (delivery(job).changes(container_.canvas) ||
+        (info().animated && is_local(job.brightener.adjustment())))
       return redraw(job);
     std::vector<Rope> colours(container_.frames.size());
     std::ranges::transform(container_.frames, colours.begin(),
@@ -114,12 +115,14 @@ class File final : public ImageFile {
   void for_each_view(const ImageJob& job, const Visitor& visit) const override {
     if (!info().animated) return for_each_picture(job, visit);
     AnimationCanvas canvas(container_.canvas, 8, container_.frames.size(), job.encoding.max_pixels);
-    for (const Frame& frame : container_.frames) visit(canvas.show(decode_frame(frame), frame.placement));
+    for (const Frame& frame : container_.frames)
+      visit(canvas.show(decode_frame(frame), frame.placement));
   }
 
  private:
   [[nodiscard]] std::string new_exif(const ImageJob& job) const {
-    return jpeg::with_thumbnail_brightened(std::string(text_of(container_.find("EXIF"))), INT32_MAX, job);
+    return jpeg::with_thumbnail_brightened(std::string(text_of(container_.find("EXIF"))), INT32_MAX,
+                                           job);
   }
 
   [[nodiscard]] Rope redraw(const ImageJob& job) const {
@@ -133,7 +136,8 @@ class File final : public ImageFile {
       const Coding coding{quality_for(container_.frames[images.size()], job)};
       images.push_back(storage.keep(encode_pixels(pixels, coding, job)));
     });
-    Rope file = container_.with_whole_frames(wanted.delivered(container_.canvas), images, new_exif(job));
+    Rope file =
+        container_.with_whole_frames(wanted.delivered(container_.canvas), images, new_exif(job));
     file.keep(std::move(storage));
     return file;
   }
@@ -168,4 +172,4 @@ const cudakit::ImageFormat cudakit::webp_format{.name = "WebP",
                                                 .recognises = webp::is_webp,
                                                 .parse = parse_as<webp::File>,
                                                 .encode = webp::encode_picture,
-.edit_metadata = webp::edit_metadata};
+                                                .edit_metadata = webp::edit_metadata};

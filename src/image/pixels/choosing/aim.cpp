@@ -122,7 +122,8 @@ Approach approach(const ImageSurvey& survey, const LightTables& light, double br
     // The gain by sharing changes slowly with the lift, so a few turns settle both.
     constexpr int most_turns = 64;
     for (int turn = 0; turn < most_turns; ++turn) {
-      found.lift = nearest_step(most - room, [&](int steps) { return excess(room, steps) + sharing; });
+      found.lift =
+          nearest_step(most - room, [&](int steps) { return excess(room, steps) + sharing; });
       if (found.lift == 0 || survey.histogram.colours() == 1) break;
       const double now = gain_by_sharing(survey.miniature, light, room, found.lift);
       if (std::abs(std::exchange(sharing, now) - now) < 0.1) break;
@@ -135,8 +136,8 @@ Approach approach(const ImageSurvey& survey, const LightTables& light, double br
 Choice choice_of(const Approach& found, std::string_view what, double target, double most_stops) {
   Choice choice{{.exposure = found.exposure / steps_per_stop, .lift = found.lift / steps_per_stop}};
   if (std::abs(found.reached - target) <= 1) return choice;
-  choice.miss = fmt::format("{} {} {:.1f}, and the target is {:.1f}: {:g} stops come no nearer", what,
-                            choice.adjustment == Adjustment{} ? "stays at" : "only reaches",
+  choice.miss = fmt::format("{} {} {:.1f}, and the target is {:.1f}: {:g} stops come no nearer",
+                            what, choice.adjustment == Adjustment{} ? "stays at" : "only reaches",
                             found.reached, target, most_stops);
   return choice;
 }
@@ -165,7 +166,8 @@ Choice meter_backdrop(const Backdrop& backdrop, const ImageSurvey& survey, doubl
   for (unsigned c = 0; c < 3; ++c)
     one_pixel.histogram.counts()[c * one_pixel.histogram.levels() + backdrop.colour[c]] = 1;
   const double to_white = -std::log2(light.lights[std::ranges::max(backdrop.colour)]);
-  if (backdrop.brightness < target) max_stops = std::min(max_stops, to_white + most_stops_past_white);
+  if (backdrop.brightness < target)
+    max_stops = std::min(max_stops, to_white + most_stops_past_white);
   const int most = whole_steps(max_stops);
   return choice_of(approach(one_pixel, light, target, most, most), "its backdrop", target,
                    std::round(100 * max_stops) / 100);

@@ -9,7 +9,7 @@ namespace cudakit {
 /// What is measured of an image.
 struct ImageSurvey {
   Histogram histogram{};
-  Pixels miniature{};         ///< Empty where the histogram is enough.
+  Pixels miniature{};        ///< Empty where the histogram is enough.
   bool is_one_scene = true;  ///< The pages of a TIFF are not, and the miniature is the first's.
 };
 

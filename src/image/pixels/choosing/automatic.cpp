@@ -2,10 +2,10 @@
 // quarter, each by a pixel's surroundings, and by that of its brightest spot.
 //
 // It is *dark* if its mean is low, and *backlit* if the dark third is low beside a bright quarter.
-// A dark picture first takes the exposure that its highlights have room for. Then it takes the least
-// further stops that bring its mean far enough: as `lift` if it is dark all over, and as `shadows` if
-// it has bright parts. Last, more `shadows` bring the dark third far enough. The aims lie well past
-// the thresholds, so a result needs nothing more.
+// A dark picture first takes the exposure that its highlights have room for. Then it takes the
+// least further stops that bring its mean far enough: as `lift` if it is dark all over, and as
+// `shadows` if it has bright parts. Last, more `shadows` bring the dark third far enough. The aims
+// lie well past the thresholds, so a result needs nothing more.
 #include "image/pixels/choosing/automatic.hpp"
 
 #include <cmath>
@@ -53,12 +53,16 @@ class Sketch {
       Block block{around.cells[cell].first / around.cells[cell].count, static_cast<unsigned>(cell)};
       for (unsigned c = 0; c < 3; ++c) {
         const unsigned below = sums[c] / pixels;
-        block.lights[c] = std::lerp(light.lights[below], light.lights[divide_up(sums[c], pixels)],
-                                    static_cast<float>(sums[c] % pixels) / static_cast<float>(pixels));
+        block.lights[c] =
+            std::lerp(light.lights[below], light.lights[divide_up(sums[c], pixels)],
+                      static_cast<float>(sums[c] % pixels) / static_cast<float>(pixels));
       }
       blocks_.push_back(block);
     }
-    std::ranges::sort(blocks_, {}, [](const Block& block) { return std::pair(block.surroundings, block.cell); });
+    // A positive float's bits are in its order, and one key compares with no branch.
+    std::ranges::sort(blocks_, {}, [](const Block& block) {
+      return std::uint64_t{reinterpret_bits<unsigned>(block.surroundings)} << 32 | block.cell;
+    });
     std::vector<std::pair<float, std::size_t>> own_lumas;
     for (const Block& block : blocks_) {
       const Moments& own = lumas.cells[block.cell];
@@ -83,13 +87,20 @@ class Sketch {
     const float exposure = gain_of(adjustment.exposure);
     const float lift = gain_of(adjustment.lift);
     const float eighth = gain_of(adjustment.shadows / 8) - 1;
+    const bool is_plain = adjustment.lift == 0 && adjustment.shadows == 0;
     const auto sum_of = [&](std::size_t first, std::size_t end) {
       std::array<float, 3> sums{};
+      const pixel::SignalTable signal{light_.pieces->data()};
       for (const Block& block : std::span(blocks_).subspan(first, end - first)) {
         const float gain =
-            exposure * pixel::eased_gain(lift * pixel::shadow_gain(block.shadow_weight, eighth),
-                                         exposure * std::ranges::max(block.lights));
-        for (unsigned c = 0; c < 3; ++c) sums[c] += light_.signal(block.lights[c] * gain);
+            is_plain
+                ? exposure
+                : exposure *
+                      pixel::eased_gain(
+                          lift * pixel::shadow_gain(block.shadow_weight, eighth),
+                          exposure * std::max({block.lights[0], block.lights[1], block.lights[2]}));
+        for (unsigned c = 0; c < 3; ++c)
+          sums[c] += signal(pixel::SignalTable::in_range(block.lights[c] * gain));
       }
       return 255 * luma_of(sums);
     };
@@ -100,9 +111,12 @@ class Sketch {
     const double dark = sum_of(0, third);
     const double darker_half = dark + sum_of(third, half);
     const double bright = sum_of(rest, all);
-    const auto each = [](double sum, std::size_t count) { return sum / static_cast<double>(count); };
+    const auto each = [](double sum, std::size_t count) {
+      return sum / static_cast<double>(count);
+    };
     return {rest < half ? bright : each(darker_half + sum_of(half, rest) + bright, all),
-            each(dark, third), each(darker_half, half), each(bright, all - rest), sum_of(spot_, spot_ + 1)};
+            each(dark, third), each(darker_half, half), each(bright, all - rest),
+            sum_of(spot_, spot_ + 1)};
   }
 
  private:
@@ -129,16 +143,23 @@ double least_stops(double most, const IsEnough& is_enough) {
 /// Whether much of it is exactly one dark value, with white or sharp marks on that: it was drawn.
 bool is_dark_screenshot(const ImageSurvey& survey, double white) {
   const Histogram& histogram = survey.histogram;
-  const auto at = [&](unsigned value) { return value > histogram.max_sample() ? 0 : histogram.samples_at(value); };
+  const auto at = [&](unsigned value) {
+    return value > histogram.max_sample() ? 0 : histogram.samples_at(value);
+  };
   bool has_flat_ground = false;
   for (unsigned value = 0; value < histogram.max_sample() / 2; ++value)
-    has_flat_ground |= 10 * at(value) > histogram.samples() && at(value) > 8 * std::max(at(value - 1), at(value + 1));
+    has_flat_ground |= 10 * at(value) > histogram.samples() &&
+                       at(value) > 8 * std::max(at(value - 1), at(value + 1));
   if (!has_flat_ground || white > 0.001) return has_flat_ground;
   const Pixels& miniature = survey.miniature;
   std::size_t sharp = 0;
   for (std::size_t y = 0; y < miniature.shape.height; y += 2) {
     for (std::size_t x = 0; x < miniature.shape.width; x += 2)
-      sharp += 3 * std::abs(luma_of(miniature.colour(x, y)) - luma_of(miniature.colour(x + 1, y + 1))) > miniature.max_sample() ? 1 : 0;
+      sharp +=
+          3 * std::abs(luma_of(miniature.colour(x, y)) - luma_of(miniature.colour(x + 1, y + 1))) >
+                  miniature.max_sample()
+              ? 1
+              : 0;
   }
   return 64 * sharp > miniature.count() / 4;
 }
@@ -153,24 +174,26 @@ bool is_night(const Sketch& sketch, double room) {
 /// Whether bright points are scattered all over a dark ground.
 bool is_starry(const Pixels& miniature) {
   struct Lumas {
-    double count = 0;
-    double sum = 0;
-    double peak = 0;
+    unsigned count = 0;
+    unsigned sum = 0;
+    unsigned peak = 0;
   };
   auto blocks = blocks_of<Lumas>(miniature);
   gather(miniature, blocks, [](Lumas& block, auto colour) {
-    const double luma = luma_of(colour);
-    block = {block.count + 1, block.sum + luma, std::max(block.peak, luma)};
+    const unsigned thousandths = 299 * colour[0] + 587 * colour[1] + 114 * colour[2];
+    block = {block.count + 1, block.sum + thousandths, std::max(block.peak, thousandths)};
   });
   const auto with_stars = std::ranges::count_if(blocks.cells, [&](const Lumas& block) {
-    return 3 * block.peak > miniature.max_sample() && block.peak * block.count > 4 * block.sum;
+    return 3 * block.peak > 1000 * miniature.max_sample() &&
+           block.peak * block.count / 4 > block.sum;
   });
   return with_stars > std::max<std::ptrdiff_t>(12, std::ssize(blocks.cells) / 150);
 }
 
 }  // namespace
 
-Adjustment choose_automatically(const ImageSurvey& survey, double max_stops, const LightTables& light) {
+Adjustment choose_automatically(const ImageSurvey& survey, double max_stops,
+                                const LightTables& light) {
   constexpr double turned_white = 0.006;
   constexpr double most_chosen_shadows = 5;
   Sketch sketch(survey.miniature, light);
@@ -181,20 +204,30 @@ Adjustment choose_automatically(const ImageSurvey& survey, double max_stops, con
   const double allowance = ramp(before.spot, 110, 150, 0, 32);
   const bool is_dark = measured.brightness < dark_mean - allowance * before.low_key();
   if (!is_dark && before.dark >= before.least_dark()) return {};
-  const double room = measured.white > turned_white ? 0 : headroom(survey.histogram, light.curve, turned_white - measured.white);
-  if (before.bright == 0 || is_night(sketch, room) || (before.bright < 40 && is_starry(survey.miniature)) || (room < 1.5 && is_dark_screenshot(survey, measured.white)))
+  const double room = measured.white > turned_white
+                          ? 0
+                          : headroom(survey.histogram, light.curve, turned_white - measured.white);
+  if (before.bright == 0 || is_night(sketch, room) ||
+      (before.bright < 40 && is_starry(survey.miniature)) ||
+      (room < 1.5 && is_dark_screenshot(survey, measured.white)))
     return {};
 
   const double highlights = std::max(before.bright, 0.8 * before.spot);
   const double mean_aim = is_dark ? ramp(highlights, 80, 140, 115, 90) : 0;
-  const auto is_light = [&](const Figures& after) { return after.mean >= mean_aim - allowance * after.low_key(); };
+  const auto is_light = [&](const Figures& after) {
+    return after.mean >= mean_aim - allowance * after.low_key();
+  };
   Adjustment chosen;
   chosen.exposure = least_stops(std::min(room, max_stops), [&](double stops) {
     return is_light(sketch.after({.exposure = stops}));
   });
-  sketch.weigh_shadows(fit_surroundings(survey.miniature, light, chosen.exposure), chosen.exposure);
 
+  bool has_weights = false;
   const auto add_stops = [&](double evenness, const auto& is_enough) {
+    if (is_enough(sketch.after(chosen))) return;
+    if (evenness < 1 && !std::exchange(has_weights, true))
+      sketch.weigh_shadows(fit_surroundings(survey.miniature, light, chosen.exposure),
+                           chosen.exposure);
     const auto with_more = [&](double stops) {
       Adjustment more = chosen;
       more.lift += evenness * stops;
@@ -203,8 +236,8 @@ Adjustment choose_automatically(const ImageSurvey& survey, double max_stops, con
     };
     const double most = std::min(max_stops - chosen.exposure - chosen.lift - chosen.shadows,
                                  (most_chosen_shadows - chosen.shadows) / (1 - evenness));
-    if (!is_enough(sketch.after(chosen)))
-      chosen = with_more(least_stops(most, [&](double stops) { return is_enough(sketch.after(with_more(stops))); }));
+    chosen = with_more(
+        least_stops(most, [&](double stops) { return is_enough(sketch.after(with_more(stops))); }));
   };
   add_stops(std::round(ramp(highlights, 70, 130, 16, 0)) / 16, is_light);
   // The further the dark third fell short, the further it goes past the threshold.
@@ -212,7 +245,8 @@ Adjustment choose_automatically(const ImageSurvey& survey, double max_stops, con
   add_stops(0, [&](const Figures& after) { return after.dark >= margin * after.least_dark(); });
 
   // Exposure alone clips each channel by itself, which turns an orange lamp yellow.
-  const bool clips = chosen.exposure > headroom(survey.histogram, light.curve, 0) || measured.white > 0;
+  const bool clips =
+      chosen.exposure > headroom(survey.histogram, light.curve, 0) || measured.white > 0;
   if (clips && chosen.exposure > 0 && chosen.lift + chosen.shadows == 0) {
     chosen.lift = 1 / steps_per_stop;
     chosen.exposure -= chosen.lift;

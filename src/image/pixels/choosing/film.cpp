@@ -34,7 +34,8 @@ Comparison compare_frames(const FrameLight& before, const FrameLight& after) {
     spreads.push_back(std::abs(change - usual));
     // A cell that is partly white follows the light by less, and a dark one by a little more.
     const double most = 1.25 * usual;
-    oddities.push_back(std::abs(change - std::clamp(change, std::min(0.0, most), std::max(0.0, most))));
+    oddities.push_back(
+        std::abs(change - std::clamp(change, std::min(0.0, most), std::max(0.0, most))));
   }
   const double tolerance = std::max(0.02, 4 * percentile_of(spreads, 0.5));
   Comparison comparison{.unlikeness = percentile_of(oddities, 0.65)};
@@ -57,18 +58,21 @@ Comparison compare_frames(const FrameLight& before, const FrameLight& after) {
 std::optional<FrameLight> light_of_frame(const ImageSurvey& survey) {
   if (survey.histogram.samples() == 0) return std::nullopt;
   const Pixels& miniature = survey.miniature;
-  Grid<Patch> grid{std::min(12U, miniature.shape.width / 2), std::min(8U, miniature.shape.height / 2)};
+  Grid<Patch> grid{std::min(12U, miniature.shape.width / 2),
+                   std::min(8U, miniature.shape.height / 2)};
   gather(miniature, grid, [](Patch& patch, auto colour) { patch.add(colour); });
   FrameLight light{survey.histogram.summary().brightness};
   for (const Patch& patch : grid.cells) {
     const double mean = luma_of(patch.sums) / std::max(patch.pixels, 1U);
-    light.cells.push_back(static_cast<std::uint16_t>(std::lround(cell_steps * mean * 255 / miniature.max_sample())));
+    light.cells.push_back(
+        static_cast<std::uint16_t>(std::lround(cell_steps * mean * 255 / miniature.max_sample())));
   }
   return light;
 }
 
 void Film::add(std::optional<FrameLight> light) {
-  const Comparison change = light && last_light_ ? compare_frames(*last_light_, *light) : Comparison{};
+  const Comparison change =
+      light && last_light_ ? compare_frames(*last_light_, *light) : Comparison{};
   if (light) last_light_ = light;
   frames_.push_back({std::move(light), change.by_objects, change.unlikeness});
 }
@@ -108,7 +112,8 @@ bool Film::starts_shot(std::size_t frame) {
     if (k != frame && follows_directly(k)) around.push_back(at(k).unlikeness);
   }
   const double usual = around.empty() ? 0 : percentile_of(around, 0.4);
-  return known.emplace(at(frame).unlikeness > std::max(least_unlikeness, 3 * usual) || is_lasting_jump(frame));
+  return known.emplace(at(frame).unlikeness > std::max(least_unlikeness, 3 * usual) ||
+                       is_lasting_jump(frame));
 }
 
 double Film::aim_of(std::size_t frame) {

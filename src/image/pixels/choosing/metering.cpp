@@ -15,13 +15,15 @@ struct Roughness {
 };
 
 /// A cell's four pixels, as (a - b - c + d): that is 0 on any even slope, and on a level edge.
-void add_cell(const Pixels& miniature, std::size_t x, std::size_t y, Roughness& part) {
+template <class Image>
+void add_cell(const Image& miniature, unsigned white, std::size_t x, std::size_t y,
+              Roughness& part) {
   std::array<int, 3> twist{};
   for (unsigned corner = 0; corner < 4; ++corner) {
     if (miniature.is_hidden(x + corner % 2, y + corner / 2)) return;
     const std::array<unsigned, 3> colour = miniature.colour(x + corner % 2, y + corner / 2);
     // Clipping hides noise.
-    if (std::ranges::max(colour) == miniature.max_sample()) return;
+    if (std::max({colour[0], colour[1], colour[2]}) == white) return;
     for (unsigned c = 0; c < 3; ++c)
       twist[c] += (corner % 3 == 0 ? 1 : -1) * static_cast<int>(colour[c]);
   }
@@ -80,10 +82,12 @@ double measure_noise(const Pixels& miniature) {
   constexpr double least_seen = 2;
   const auto [width, height, channels] = miniature.shape;
   Grid<Roughness> parts{divide_up(width, part_side), divide_up(height, part_side)};
-  for (std::size_t y = 0; y < height; y += 2) {
-    for (std::size_t x = 0; x < width; x += 2)
-      add_cell(miniature, x, y, parts.at(x / part_side, y / part_side));
-  }
+  miniature.with_colours([&](const auto& colours) {
+    for (std::size_t y = 0; y < miniature.shape.height; y += 2) {
+      for (std::size_t x = 0; x < miniature.shape.width; x += 2)
+        add_cell(colours, miniature.max_sample(), x, y, parts.at(x / part_side, y / part_side));
+    }
+  });
   std::erase_if(parts.cells, [](const Roughness& part) { return part.cells < least_cells; });
   if (parts.cells.empty()) return 0;
   const auto deviation = [&](unsigned Roughness::* sum) {

@@ -8,7 +8,8 @@ namespace cudakit {
 /// Of at least one value; `share` is under 1.
 template <class T>
 T percentile_of(std::vector<T> values, double share) {
-  const auto place = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+  const auto place =
+      values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
   std::ranges::nth_element(values, place);
   return *place;
 }

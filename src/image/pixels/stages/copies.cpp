@@ -39,7 +39,8 @@ bool Turn::plan(const Edit& edit, Step& step) {
 
 std::string Turn::check(const Edit& edit, const Pixels& in, const Pixels& out) {
   const Pixels turned = turned_upright(in, edit.delivery.orientation);
-  return find_unexpected(out, [&](std::size_t x, std::size_t y) { return the_same_as(turned, x, y); });
+  return find_unexpected(out,
+                         [&](std::size_t x, std::size_t y) { return the_same_as(turned, x, y); });
 }
 
 bool Miniature::plan(const Edit& edit, Step& step) {
@@ -52,7 +53,9 @@ bool Miniature::plan(const Edit& edit, Step& step) {
 std::string Miniature::check(const Edit& /*edit*/, const Pixels& in, const Pixels& out) {
   const auto source = [](std::size_t k, std::size_t size, std::size_t length, std::size_t offset) {
     const std::size_t first = (k / 2 * 256 + offset % 256) * length / (size / 2 * 256);
-    return k % 2 == 0 ? first : first + 2 < length ? first + 2 : std::max<std::size_t>(first, 2) - 2;
+    return k % 2 == 0           ? first
+           : first + 2 < length ? first + 2
+                                : std::max<std::size_t>(first, 2) - 2;
   };
   return find_unexpected(out, [&](std::size_t x, std::size_t y) {
     const unsigned offsets = scatter(static_cast<unsigned>(y / 2 * out.shape.width + x / 2 + 1));

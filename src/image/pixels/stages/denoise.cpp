@@ -62,7 +62,8 @@ std::string Denoise::check(const Edit& edit, const Pixels& in, const Pixels& out
     for (; rows_done < std::min<std::size_t>(y + 3, in.shape.height); ++rows_done) {
       for (std::size_t k = 0; k < in.shape.width; ++k) {
         if (!in.is_hidden(k, rows_done))
-          recent.at(k, rows_done % 5) = filtered(in, k, rows_done, 1, first_reach * noise, original);
+          recent.at(k, rows_done % 5) =
+              filtered(in, k, rows_done, 1, first_reach * noise, original);
       }
     }
     auto pixel = the_same_as(in, x, y);

@@ -109,7 +109,8 @@ std::string Resize::check(const Edit& /*edit*/, const Pixels& in, const Pixels& 
   std::vector<Window> windows;
   for (std::size_t x = 0; x < out.shape.width; ++x)
     windows.emplace_back(x, in.shape.width, out.shape.width);
-  const double terms = 1.0 * in.shape.width / out.shape.width + 1.0 * in.shape.height / out.shape.height;
+  const double terms =
+      1.0 * in.shape.width / out.shape.width + 1.0 * in.shape.height / out.shape.height;
   const double error = in.max_sample() * (1e-6 + 2e-7 * terms);
   std::vector<Sums> columns;
   return find_unexpected(out, [&](std::size_t x, std::size_t y) {

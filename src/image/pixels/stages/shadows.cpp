@@ -39,14 +39,15 @@ bool Shadows::plan(const Edit& edit, Step& step) {
   if (!shares_gain(adjustment, in.shape.channels)) return false;
   const double max = in.max_sample();
   const float exposure_gain = gain_of(adjustment.exposure);
-  Settings settings{exposure_gain,
-                    gain_of(adjustment.lift),
-                    gain_of(adjustment.shadows / 8) - 1,
-                    static_cast<float>(edit.light->curve.lights(in.depth).limits.back() / exposure_gain),
-                    held_for_float(max * adjustment.factor),
-                    held_for_float(adjustment.offset * max / 255),
-                    0,
-                    0};
+  Settings settings{
+      exposure_gain,
+      gain_of(adjustment.lift),
+      gain_of(adjustment.shadows / 8) - 1,
+      static_cast<float>(edit.light->curve.lights(in.depth).limits.back() / exposure_gain),
+      held_for_float(max * adjustment.factor),
+      held_for_float(adjustment.offset * max / 255),
+      0,
+      0};
   step.refer(light_table, edit.light->lights);
   step.refer(signal_table, *edit.light->pieces);
   if (adjustment.shadows != 0) {
@@ -74,7 +75,8 @@ std::string Shadows::check(const Edit& edit, const Pixels& in, const Pixels& out
   const auto sample_of = [&](double light, double margin) {
     double signal = curve.signal(std::min(light * margin, 1.0));
     if (adjustment.gamma != 1) signal = std::pow(signal, 1 / adjustment.gamma);
-    return signal * (1 + (margin - 1) / 100) * max * adjustment.factor + adjustment.offset * max / 255;
+    return signal * (1 + (margin - 1) / 100) * max * adjustment.factor +
+           adjustment.offset * max / 255;
   };
   return find_unexpected(out, [&](std::size_t x, std::size_t y) {
     const unsigned top_sample = std::ranges::max(in.colour(x, y));
