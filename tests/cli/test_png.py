@@ -73,7 +73,7 @@ def test_an_image_compressed_in_pieces(effort, content):
         pieces = [
             data for kind, data in pngs.chunks_of(Path("b.png").read_bytes()) if kind == b"IDAT"
         ]
-        assert (len(pieces) > 1) == (threads == "4")
+        assert (len(pieces) > 1) == (threads == "4" or effort == "fast")
         assert len(zlib.decompress(b"".join(pieces))) == 700 * 3004
 
 

@@ -108,7 +108,7 @@ def test_compressions_on_several_threads(how):
 def test_jpeg_keeps_its_quality_unless_one_is_given(how):
     Image.fromarray(scene()).save("plain.tif")
     tool(f"tiffcp -c {how} plain.tif a.tif")
-    assert "loses a little" in cudakit("brighten-image a.tif -o b.tif").log
+    cudakit("brighten-image a.tif -o b.tif")
     brightened("a.tif", "c.tif", "--quality 30")
     a, b, c = (Image.open(io.BytesIO(Path(f"{name}.tif").read_bytes())) for name in "abc")
     assert b.tag_v2[347][:70] == a.tag_v2[347][:70] != c.tag_v2[347][:70]

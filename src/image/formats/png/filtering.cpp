@@ -98,7 +98,7 @@ struct RowBand {
     std::fill_n(out - margin, margin, 0);
     const cpu::FilteredBand band{rows, static_cast<unsigned>(layout.pixel_bytes()),
                                  static_cast<unsigned>(pass->row_bytes + 1), is_last};
-    return {Buffer::copy_of({out, cpu::deflate_band(band, out)}), rows};
+    return {{out, cpu::deflate_band(band, out)}, rows};
   }
 };
 

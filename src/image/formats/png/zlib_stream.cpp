@@ -131,20 +131,23 @@ std::optional<std::string> inflate_up_to(Bytes stream, std::size_t limit) {
   return std::string(text_of(out.span().first(size)));
 }
 
-DeflatedPiece::DeflatedPiece(Buffer its_blocks, Bytes contents)
-    : blocks(std::move(its_blocks)),
+DeflatedPiece::DeflatedPiece(Bytes blocks, Bytes contents)
+    : framed(zlib_header.size() + blocks.size() + adler_bytes),
       adler(libdeflate_adler32(1, contents.data(), contents.size())),
-      size(contents.size()) {}
+      size(contents.size()) {
+  std::ranges::copy(blocks, std::ranges::copy(zlib_header, framed.data()).out);
+}
 
 Rope join_pieces(std::vector<DeflatedPiece> pieces) {
-  Rope stream;
-  stream.refer(bytes_of(zlib_header));
   std::uint32_t adler = 1;
+  for (const DeflatedPiece& piece : pieces) adler = join_adler32(adler, piece.adler, piece.size);
+  std::ranges::copy(big_endian(adler, adler_bytes), pieces.back().framed.span().last(adler_bytes).begin());
+  Rope stream;
   for (DeflatedPiece& piece : pieces) {
-    adler = join_adler32(adler, piece.adler, piece.size);
-    stream.append(std::move(piece.blocks));
+    const Bytes framed = stream.keep(std::move(piece.framed));
+    stream.refer(framed.first(framed.size() - (&piece == &pieces.back() ? 0 : adler_bytes))
+                     .subspan(&piece == &pieces.front() ? 0 : zlib_header.size()));
   }
-  stream.append(big_endian(adler, adler_bytes));
   return stream;
 }
 
@@ -157,10 +160,8 @@ Rope compress(Bytes data, Compression effort, bool in_pieces, ThreadPool& pool) 
   std::vector<DeflatedPiece> pieces(count);
   pool.for_each(count, [&](std::size_t k) {
     std::size_t end = 0;
-    Buffer piece = deflate_whole(part(k), effort, end);
-    piece.resize(k + 1 < count ? leave_open(piece.span(), end) : end);
-    // Many pieces are held at once, so each gives its spare room back.
-    pieces[k] = {count > 1 ? Buffer::copy_of(piece.span()) : std::move(piece), part(k)};
+    const Buffer piece = deflate_whole(part(k), effort, end);
+    pieces[k] = {piece.span().first(k + 1 < count ? leave_open(piece.span(), end) : end), part(k)};
   });
   return join_pieces(std::move(pieces));
 }

@@ -44,12 +44,12 @@ std::optional<std::string> inflate_up_to(Bytes stream, std::size_t limit);
 
 /// Deflate blocks that end on a byte.
 struct DeflatedPiece {
-  Buffer blocks;
+  Buffer framed;  ///< With room for a stream's header before the blocks, and its checksum after.
   std::uint32_t adler = 1;
   std::size_t size = 0;  ///< Before compression.
 
   DeflatedPiece() = default;
-  DeflatedPiece(Buffer its_blocks, Bytes contents);
+  DeflatedPiece(Bytes blocks, Bytes contents);
 };
 
 /// The last piece, and no other, has the final block.

@@ -150,8 +150,6 @@ Pixels decode_segments(const Page& page, Bytes file, ThreadPool& pool) {
 }
 
 Segments encode_segments(Pixels stored, const Page& page, Dialect dialect, const ImageJob& job) {
-  if (page.is_lossy())
-    job.log.warn("a TIFF's JPEG data is encoded again, which loses a little each time");
   if (page.is_lossy() && page.stored.channels > page.colours())
     job.warn("its alpha or extra channel is in JPEG too, and so changes a little");
   Segments segments;

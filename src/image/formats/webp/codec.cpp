@@ -81,7 +81,6 @@ Buffer encode_pixels(const Pixels& pixels, Coding coding, const ImageJob& job) {
         "{}x{} is too large for WebP, which holds at most {} pixels a side; write a .png or a .tif",
         width, height, WEBP_MAX_DIMENSION);
   }
-  if (coding.quality) job.log.warn("lossy WebP is encoded again, which loses a little each time");
   const WebPConfig config = configuration(coding, job);
   WebPMemoryWriter output;
   WebPMemoryWriterInit(&output);
