@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(cudakit VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Vector arithmetic and image brightening, on the GPU or the CPU")
 
@@ -9,6 +9,7 @@ cmake_dependent_option(CUDAKIT_TESTS "Build the tests and the benchmarks" ON CUD
 option(CUDAKIT_HOST_SIMD "Of the SIMD levels, compile only the portable one and this machine's" OFF)
 option(CUDAKIT_WERROR "Treat compiler warnings as errors" OFF)
 option(CUDAKIT_FUZZ "Build the libFuzzer targets; see scripts/fuzz" OFF)
+set(CUDAKIT_BUNDLE "" CACHE PATH "For a wheel that needs nothing of the system: its libraries. See scripts/package")
 set(CUDAKIT_GPUS 90 CACHE STRING "Compute capabilities that get machine code, as in 80;90")
 set(CUDAKIT_SANITIZE "" CACHE STRING "For -fsanitize=; see CMakePresets.json")
 
@@ -29,10 +30,14 @@ include(cmake/CompilerFlags.cmake)
 include(cmake/Version.cmake)
 
 add_subdirectory(src)
-include(cmake/OnDemand.cmake)
 include(cmake/Font.cmake)
 if(CUDAKIT_TOOL)
   include(cmake/Agent.cmake)
+  include(cmake/Manual.cmake)
+endif()
+if(SKBUILD)
+  add_subdirectory(python)
+elseif(CUDAKIT_TOOL)
   include(cmake/Install.cmake)
 endif()
 if(CUDAKIT_TESTS)

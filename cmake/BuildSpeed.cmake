@@ -13,7 +13,7 @@ endfunction()
 function(compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "/(src|tests)/.*\\.cpp$")
-  list(FILTER sources EXCLUDE REGEX "/src/cpu/")
+  list(FILTER sources EXCLUDE REGEX "/src/cpu/|/stb\\.cpp$")
   foreach(source ${sources})
     file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
     cmake_path(GET path PARENT_PATH folder)
@@ -83,6 +83,9 @@ if(CUDAKIT_HOST_SIMD AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_property(SOURCE ${simd_sources} TARGET_DIRECTORY cudakit_objects
     APPEND PROPERTY COMPILE_DEFINITIONS CUDAKIT_SIMD_TARGETS=${level})
 endif()
+# stb is not ours to warn of or to sanitize, and only --codec stb waits for it.
+set_source_files_properties(src/image/formats/stb.cpp TARGET_DIRECTORY cudakit_objects
+  PROPERTIES COMPILE_OPTIONS "-O1;-w;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 # A tile is a whole number of vectors wide, so narrower loops for what is left would only add code.
 set_property(SOURCE src/cpu/pixel_stages.cpp TARGET_DIRECTORY cudakit_objects
   APPEND PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)

@@ -1,4 +1,20 @@
 # CPack reads this once for each kind of package.
-if(CPACK_GENERATOR STREQUAL DEB)
-  list(TRANSFORM CPACK_INSTALL_CMAKE_PROJECTS REPLACE "^ALL$" main)
+if(NOT CPACK_GENERATOR STREQUAL DEB)
+  return()
 endif()
+list(TRANSFORM CPACK_INSTALL_CMAKE_PROJECTS REPLACE "^ALL$" main)
+
+set(packages "")
+foreach(library ${CPACK_CUDAKIT_LOADED_LIBRARIES})
+  execute_process(COMMAND dpkg-query --search ${library} OUTPUT_VARIABLE owner COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "^[^:]+" package ${owner})
+  list(APPEND packages ${package})
+endforeach()
+# Some systems have libheif's decoders as packages of their own, and do not install them with it.
+foreach(plugin libheif-plugin-libde265 libheif-plugin-dav1d)
+  execute_process(COMMAND apt-cache show ${plugin} OUTPUT_VARIABLE description ERROR_QUIET)
+  if(packages MATCHES libheif AND description MATCHES "^Package: ")
+    list(APPEND packages ${plugin})
+  endif()
+endforeach()
+list(JOIN packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)

@@ -31,5 +31,11 @@ if(CUDAKIT_WITH_CUDA)
   list(JOIN machine_code ", " architectures)
 endif()
 
-set(CUDAKIT_VERSION_DEFINITIONS CUDAKIT_VERSION="${PROJECT_VERSION}" CUDAKIT_COMMIT="${commit}"
+list(JOIN FORMATS ", " formats)
+if(LEFT_OUT_FORMATS)
+  list(JOIN LEFT_OUT_FORMATS ", " left_out)
+  string(APPEND formats "\\nLeft out: ${left_out}")
+endif()
+
+set(CUDAKIT_VERSION_DEFINITIONS CUDAKIT_FORMATS="${formats}" CUDAKIT_VERSION="${PROJECT_VERSION}" CUDAKIT_COMMIT="${commit}"
   CUDAKIT_ARCHITECTURES="${architectures}")

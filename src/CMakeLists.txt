@@ -1,6 +1,7 @@
 # Everything below the command line, for the binary, the shared library and the tests to link.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   api/*.cpp array/*.cpp base/*.cpp core/*.cpp cpu/*.cpp image/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX ${LEFT_OUT_SOURCES})
 # The kernel table and the launch arithmetic need no CUDA, so a dry run works in any build.
 list(APPEND core_sources gpu/geometry.cpp gpu/ladder.cpp gpu/occupancy.cpp gpu/winners.cpp)
 if(CUDAKIT_WITH_CUDA)
@@ -15,12 +16,12 @@ else()
 endif()
 add_library(cudakit_objects OBJECT ${core_sources} ${gpu_sources})
 set_target_properties(cudakit_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(cudakit_objects SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR}
-  ${TIFF_INCLUDE_DIR} ${HEIF_INCLUDE_DIR} ${LCMS_INCLUDE_DIR})
-target_link_libraries(cudakit_objects PRIVATE cudakit_flags FastFloat::fast_float)
+target_link_libraries(cudakit_objects PRIVATE cudakit_flags)
 
 add_library(cudakit_core STATIC $<TARGET_OBJECTS:cudakit_objects>)
-target_link_libraries(cudakit_core PUBLIC cudakit_flags ${STATIC_CODECS} ${CMAKE_DL_LIBS})
+set(is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
+target_link_libraries(cudakit_core PUBLIC cudakit_flags ${CMAKE_DL_LIBS}
+  INTERFACE "$<IF:${is_program},${STATIC_CODECS},${SHARED_CODECS}>")
 
 # What callers link. It has the CUDA runtime inside, so they need no toolkit.
 add_library(cudakit SHARED $<TARGET_OBJECTS:cudakit_objects>)
@@ -41,10 +42,11 @@ endif()
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp lab/*.cpp report/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/(main|without_cuda|(lab/device|cli/generate)/[a-z_]*)\\.cpp$")
 add_library(cudakit_cli STATIC ${cli_sources} ${rig_sources})
+set_target_properties(cudakit_cli PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_source_files_properties(cli/version.cpp PROPERTIES COMPILE_DEFINITIONS "${CUDAKIT_VERSION_DEFINITIONS}")
 target_link_libraries(cudakit_cli
   PUBLIC cudakit_core
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
+  PRIVATE CLI11::CLI11 spdlog::spdlog${header_only_spdlog})
 
 add_executable(cudakit_main cli/main.cpp)
 set_target_properties(cudakit_main PROPERTIES OUTPUT_NAME cudakit)

@@ -4,9 +4,11 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "cudakit/error.hpp"
@@ -119,5 +121,20 @@ Report measure(const ImageFiles& files, const Correction& correction = {},
 /// Writes only `path`: a sheet of up to 12 of the files, evenly spaced, before and after.
 Report preview(const ImageFiles& files, const Correction& correction, const std::string& path,
                const Options& options = {});
+
+/// The pixels as the file stores them: not turned, and with its palette or colour key expanded.
+struct DecodedImage {
+  ImageShape shape{};
+  unsigned depth = 8;  ///< 8 or 16.
+  std::shared_ptr<std::uint8_t> samples{};
+};
+
+/// A file's name, or its bytes.
+using ImageInput = std::variant<std::string, ImageBuffer>;
+
+/// Gives an image for each input, in the GPU's memory if `Options::device` names one, and otherwise
+/// in the host's. The first input that is no sound image fails the call.
+Report decode(const std::vector<ImageInput>& inputs, std::vector<DecodedImage>& images,
+              const Options& options = {}, std::uint64_t max_pixels = ImageEncoding().max_pixels);
 
 }  // namespace cudakit

@@ -44,6 +44,7 @@ struct LaunchReport {
   bool block_is_saved = false;  ///< It came from `Options::winners_file`.
   std::string advice{};         ///< Empty unless the launch is wasteful.
   std::vector<Assignment> assignments{};
+  std::string arithmetic{};  ///< How the grid follows from a vector's length, in words.
 };
 
 struct KernelTime {
@@ -155,6 +156,8 @@ struct Report {
   std::vector<std::string> warnings{};
   /// Of several columns, or the arrays of a file of tensors. With just one, `vector` has it too.
   std::vector<VectorResult> vectors{};
+  /// What a GPU would have launched, for a vector job with launch options that ran on the CPU.
+  std::optional<LaunchReport> planned_launch{};
 };
 
 }  // namespace cudakit

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -116,7 +117,13 @@ struct TextOptions {
 /// What `add` and `scale` do with the integer and bool arrays of a file of tensors.
 enum class Integers { keep, compute };
 
-/// Either `paths` or `generated`.
+/// In C order, in the host's memory or a GPU's.
+struct ShapedElements {
+  Elements elements;
+  std::vector<std::uint64_t> shape{};
+};
+
+/// Either `paths`, `generated` or `in_memory`.
 struct VectorInput {
   std::vector<std::string> paths{};
   std::optional<Generated> generated{};
@@ -129,6 +136,7 @@ struct VectorInput {
   /// Unset: computed in a .npz, or if `tensors` names them in full. In a .safetensors file they are
   /// kept where the arithmetic would not change them, and refused otherwise.
   std::optional<Integers> integers{};
+  std::optional<ShapedElements> in_memory{};  ///< For statistics(). It is read through the host.
 };
 
 struct VectorOutput {
@@ -138,6 +146,8 @@ struct VectorOutput {
   std::optional<DType> dtype{};          ///< Set: the result is worked out as a `WeightedSum` is.
   /// The most that a new file allows. The umask narrows them, and so do the inputs' own.
   unsigned permissions = 0666;
+  /// In a `preview` of a vector: the text to show before the element with that index.
+  std::function<std::string(std::uint64_t index)> label{};
 };
 
 /// Each element is worked out from left to right in f64, or exactly if all is integer, and is

@@ -1,5 +1,5 @@
-// What lets a rung say `c[i] = a[i] + b[i]` for every type. The + only notes its two numbers. The
-// assignment knows the index and the settings, so it does the sum, and saturates or reports an
+// What lets a rung say `c[i] = apply<Op>(a[i], b[i])` for every type. apply() only notes its two numbers. The
+// assignment knows the index and the settings, so it does the arithmetic, and saturates or reports an
 // integer that overflows. For floats, the compiler leaves two loads, an add and a store.
 #pragma once
 
@@ -34,11 +34,6 @@ struct Expression {
 template <ElementOp Op, class T>
 __device__ Expression<Op, T> apply(Number<T> a, Number<T> b) {
   return {a.value, b.value};
-}
-
-template <class T>
-__device__ auto operator+(Number<T> a, Number<T> b) {
-  return apply<ElementOp::add>(a, b);
 }
 
 /// The second operand: an array, or a scalar that is the same at every index.

@@ -7,24 +7,23 @@ namespace cudakit::kernels {
 namespace {
 
 // Rung 1: one thread an element. The grid is rounded up to whole blocks, so the last threads must
-// check that they have an element at all. Number and Results look after integers that overflow.
-template <class T>
-__global__ void simple_add(const Number<T>* a, const Number<T>* b, Results<T> c, std::size_t n) {
-  const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+// check that they have an element at all.
+__global__ void simple_add(const float* a, const float* b, float* c, size_t n) {
+  size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) c[i] = a[i] + b[i];
 }
 
-template <class T>
 void launch_simple_add(const Configuration& at, Input left, Input right,
-                       ElementwiseSettings settings, Output out, Count n) {
-  const auto* a = static_cast<const Number<T>*>(left);
-  const auto* b = static_cast<const Number<T>*>(right);
-  const Results<T> c{static_cast<T*>(out), settings};
+                       ElementwiseSettings /*settings*/, Output out, Count n) {
+  const auto* a = static_cast<const float*>(left);
+  const auto* b = static_cast<const float*>(right);
+  auto* c = static_cast<float*>(out);
   const auto [grid, block, shared_bytes, stream] = at;
   simple_add<<<grid, block, shared_bytes, stream>>>(a, b, c, n);
 }
 
-// The same for any other operation: apply<Op> is its + or *, and b may be a scalar.
+// The same for any other type or operation. apply<Op> is its + or *, and b may be a scalar. Number
+// and Results look after integers that overflow.
 template <ElementOp Op, class T>
 __global__ void simple(const Number<T>* a, Second<Op, T> b, Results<T> c, std::size_t n) {
   const std::size_t i = thread_in_grid();
@@ -67,8 +66,8 @@ ElementwiseKernel rung_named(std::string_view name) {
   if (name == "strided") return launcher(strided<Op, T>);
   if (name == "grid-stride") return launcher(grid_stride<Op, T>);
   if (name != "simple") return {};
-  if constexpr (Op == ElementOp::add) {
-    return {entry(simple_add<T>), launch_simple_add<T>};
+  if constexpr (Op == ElementOp::add && std::is_same_v<T, float>) {
+    return {entry(simple_add), launch_simple_add};
   } else {
     return launcher(simple<Op, T>);
   }

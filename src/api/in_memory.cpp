@@ -46,7 +46,7 @@ class Placement {
     if (!operand(array.data).on_device)
       return Buffer::copy_of({static_cast<const std::uint8_t*>(array.data), size});
     Buffer copy(size);
-    gpu::copy_from_device(array.data, copy.span());
+    gpu::copy_memory(array.data, copy.span());
     return copy;
   }
 
@@ -132,7 +132,7 @@ Report statistics(Elements a, const Statistics& request, const Options& options)
   Run run(operation_of(Family::reduce), placement.options());
   return run.perform([&] {
     check_request(request, run.rung());
-    if (!request.axes.empty()) fail_usage("@axis is for files: an array in memory has no shape");
+    if (!request.axes.empty()) fail_usage("@axis needs a shape; give the array as VectorInput::in_memory");
     require_values(a.size, request, "the array");
     run.report().vector = {a.size, name_of(a.dtype), {a.size}};
     placement.choose_device(run, a.size * size_of(a.dtype));

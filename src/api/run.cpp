@@ -173,19 +173,23 @@ void Run::use_cpu(std::string reason) {
 }
 
 void Run::plan(const gpu::Problem& problem, const gpu::Rung* off_the_ladder) {
-  if (options_.device.kind == DeviceKind::cpu) return;
+  const bool is_imagined = !options_.dry_run && !gpu_ && !is_for_images(problem.family) && !launch_options(options_).empty();
+  const bool is_on_cpu = options_.device.kind == DeviceKind::cpu;
+  // A grid that no GPU could take does not stop a job that was sent to the CPU.
+  if (is_on_cpu && (!is_imagined || options_.grid)) return;
   const Options options = gpu::options_for(problem.family, options_);
   const gpu::Rung& rung =
       off_the_ladder != nullptr ? *off_the_ladder : gpu::choose_rung(problem.family, options);
   gpu::Geometry geometry = gpu::plan_launch(rung, problem, options, 0);
-  if (!options_.dry_run) return;
+  if (!options_.dry_run && (!is_imagined || report_.planned_launch)) return;
   LaunchReport launch = gpu::describe_launch(rung, geometry);
   if (gpu_ && off_the_ladder == nullptr) geometry = gpu_->plan(problem, launch);
   launch.advice = gpu::advise(launch);
-  if (problem.elements <= most_listed_elements) {
+  launch.arithmetic = gpu::explain_grid(rung, problem, options, geometry);
+  if (options_.dry_run && problem.elements <= most_listed_elements) {
     launch.assignments = gpu::list_assignments(rung, problem, geometry);
   }
-  report_.launch = std::move(launch);
+  (options_.dry_run ? report_.launch : report_.planned_launch) = std::move(launch);
 }
 
 }  // namespace cudakit

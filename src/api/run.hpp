@@ -42,7 +42,8 @@ class Run {
   void choose_device(const Preference& preference);
   /// Reports the CPU as the device.
   void use_cpu(std::string reason);
-  /// Refuses a grid that is too small, GPU or not. In a dry run it also records the launch.
+  /// Refuses a grid that is too small, GPU or not. It records the launch of a dry run, or the one
+  /// that a job on the CPU would have had.
   void plan(const gpu::Problem& problem, const gpu::Rung* off_the_ladder = nullptr);
 
   [[nodiscard]] const Operation& operation() const { return operation_; }

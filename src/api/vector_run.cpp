@@ -51,6 +51,8 @@ void VectorRun::plan(Work work) {
   run_.plan(problem, work.rung);
   if (auto& launch = run_.report().launch; launch && options.dry_run && n > 0)
     launch->count *= divide_up(n, problem.elements);
+  if (auto& launch = run_.report().planned_launch; launch && n > 0 && !outline_.open_ended)
+    launch->count = std::max(launch->count, divide_up(n, problem.elements));
 }
 
 std::uint64_t VectorRun::stream(ChunkSteps steps) {

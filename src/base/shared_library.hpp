@@ -9,8 +9,9 @@ namespace cudakit {
 /// Stays loaded until the process ends.
 class SharedLibrary {
  public:
-  /// If it is missing, the error says that `purpose` needs the Debian `package`.
-  SharedLibrary(const char* file_name, std::string_view purpose, std::string_view package);
+  /// Loads the first that it can of `file_names`, which have colons between them. If there is none,
+  /// the error says that `purpose` needs the Debian `package`.
+  SharedLibrary(std::string_view file_names, std::string_view purpose, std::string_view package);
 
   template <class Function>
   Function* find(const char* name) const {
@@ -22,7 +23,7 @@ class SharedLibrary {
   [[noreturn]] void fail_to_load() const;
 
   std::string advice_;
-  void* handle_;
+  void* handle_ = nullptr;
 };
 
 }  // namespace cudakit

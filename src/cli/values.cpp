@@ -88,9 +88,9 @@ std::optional<Block> parse_block(std::string_view text) {
 Device parse_device(std::string_view text) {
   if (text == "auto") return {DeviceKind::automatic};
   if (text == "cpu") return {DeviceKind::cpu};
-  if (text == "gpu") return {DeviceKind::gpu};
-  const auto index =
-      text.starts_with("gpu:") ? whole_number<std::uint16_t>(text.substr(4)) : std::nullopt;
+  if (text == "gpu" || text == "cuda") return {DeviceKind::gpu};
+  const auto index = text.starts_with("gpu:") || text.starts_with("cuda:")
+      ? whole_number<std::uint16_t>(text.substr(text.find(':') + 1)) : std::nullopt;
   if (!index) expected("auto, cpu, gpu or gpu:N");
   return {DeviceKind::gpu, *index};
 }

@@ -9,7 +9,7 @@ const char* version_number() {
 
 std::string describe_version() {
   return "cudakit " CUDAKIT_VERSION " (commit " CUDAKIT_COMMIT ")\nGPU code: " CUDAKIT_ARCHITECTURES
-         "\n";
+         "\nFormats: " CUDAKIT_FORMATS "\n";
 }
 
 }  // namespace cudakit::cli

@@ -98,6 +98,18 @@ class CudaLane final : public CodecLane {
     ring_.download(stream_, parts);
   }
 
+  std::vector<std::shared_ptr<std::uint8_t>> keep(std::span<const PitchedRows> images) override {
+    std::vector<std::shared_ptr<std::uint8_t>> copies;
+    for (const auto& [first, pitch, row_bytes, count] : images) {
+      copies.push_back(allocate_on_device(device_.index, row_bytes * count));
+      check(cudaMemcpy2DAsync(copies.back().get(), row_bytes, first, pitch, row_bytes, count, cudaMemcpyDefault, stream_.get()),
+            "copy an image");
+    }
+    done_.record(stream_);
+    done_.wait();
+    return copies;
+  }
+
  private:
   void run_stages(std::string_view codec, std::span<const kernels::StageKernel> stages,
                   const void* wave, Report& report) override {

@@ -18,6 +18,14 @@ struct Download {
   std::span<std::uint8_t> to;
 };
 
+/// Rows of bytes, in the lane's memory or the host's.
+struct PitchedRows {
+  const std::uint8_t* first;
+  std::size_t pitch;
+  std::size_t row_bytes;
+  std::size_t count;
+};
+
 /// A stream with its own memory, which takes one wave after another. Several lanes work at once, so
 /// that their copies and kernels overlap.
 class CodecLane {
@@ -32,6 +40,8 @@ class CodecLane {
   virtual void upload(std::uint8_t* to, const Rope& from, ThreadPool& pool) = 0;
   /// Threads may call this at once.
   virtual void download(std::span<const Download> parts) = 0;
+  /// Copies each, without its padding, to device memory that outlives the lane.
+  virtual std::vector<std::shared_ptr<std::uint8_t>> keep(std::span<const PitchedRows> images) = 0;
 
   /// Runs the stages of the wave's codec, and waits for them. Adds their times to the report.
   template <class Wave>

@@ -109,4 +109,7 @@ void record_geometry(const Geometry& geometry, LaunchReport& launch);
 /// One line on what is wasteful about a launch; empty if nothing is.
 std::string advise(const LaunchReport& launch);
 
+/// For LaunchReport::arithmetic. Empty for an image.
+std::string explain_grid(const Rung& rung, const Problem& problem, const Options& options, const Geometry& geometry);
+
 }  // namespace cudakit::gpu

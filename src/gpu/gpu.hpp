@@ -56,7 +56,12 @@ Properties find_gpu(int index);
 std::optional<int> device_holding(const void* address);
 /// Waits for all that the process has given that GPU to do.
 void wait_for_device(int index);
-void copy_from_device(const void* from, std::span<std::uint8_t> into);
+/// Either side may be a GPU's memory. The copy is whole when this returns.
+void copy_memory(const void* from, std::span<std::uint8_t> into);
+/// Freeing it waits for all that GPU's work, so it may still be in use on any stream.
+std::shared_ptr<std::uint8_t> allocate_on_device(int index, std::size_t size);
+/// Until the handle goes, this thread may select any GPU. Then it has the one that it had before.
+std::shared_ptr<void> keep_current_device();
 
 class Gpu : public Backend {
  public:

@@ -102,6 +102,7 @@ Launch::Launch(const Properties& device, const Problem& problem, const Options& 
   geometry_ = plan_launch(rung_, problem, shape,
                           load_kernel(device, address, geometry_.dynamic_shared_bytes, report_));
   record_geometry(geometry_, report_);
+  report_.arithmetic = explain_grid(rung_, problem, shape, geometry_);
 
   if (rung_.inexact_sum) {
     const DType dtype = second_pass_type(problem.dtype);

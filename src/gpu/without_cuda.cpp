@@ -29,8 +29,16 @@ void wait_for_device(int /*index*/) {
   throw Error(ErrorKind::gpu, not_built);
 }
 
-void copy_from_device(const void* /*from*/, std::span<std::uint8_t> /*into*/) {
+void copy_memory(const void* /*from*/, std::span<std::uint8_t> /*into*/) {
   throw Error(ErrorKind::gpu, not_built);
+}
+
+std::shared_ptr<std::uint8_t> allocate_on_device(int /*index*/, std::size_t /*size*/) {
+  throw Error(ErrorKind::gpu, not_built);
+}
+
+std::shared_ptr<void> keep_current_device() {
+  return nullptr;
 }
 
 std::unique_ptr<Gpu> open_gpu(int /*index*/, const Options& /*options*/,

@@ -56,16 +56,17 @@ void add_launch(Lines& lines, const LaunchReport& launch, bool hypothetical) {
              launch.shared_bytes.value_or(0), launch.registers.value_or(0), 100 * *launch.occupancy,
              launch.occupancy_limit.empty() ? "" : ", limited by " + launch.occupancy_limit);
   }
+  if (!launch.arithmetic.empty()) add_line(lines, "grid", "{}", launch.arithmetic);
   if (!launch.advice.empty()) add_line(lines, "advice", "{}", launch.advice);
 }
 
 std::string describe_times(const Report& report) {
   const Timing& ms = report.timing_ms;
   std::vector<std::string> stages;
-  for (const auto& [name, time] : {std::pair{"start-up", ms.startup},
+  for (const auto& [name, time] : {std::pair<const char*, double>{"start-up", ms.startup},
                                    {"read", ms.read},
                                    {"upload", ms.upload},
-                                   {"kernel", ms.kernel},
+                                   {report.planned_launch ? "compute on the CPU" : "kernel", ms.kernel},
                                    {"download", ms.download},
                                    {"verify", ms.verify},
                                    {"write", ms.write},
@@ -196,7 +197,8 @@ void add_assignments(Lines& lines, const LaunchReport& launch) {
 std::optional<double> bandwidth_gbs(const Report& report) {
   double ms = report.timing_ms.kernel;  // The codec's kernels are not counted in the bytes.
   for (const KernelTime& kernel : report.timing_ms.kernels) ms -= kernel.ms;
-  if (ms <= 0 || report.kernel_bytes == 0) return std::nullopt;
+  // The CPU's speed would be taken for that of the planned launch.
+  if (ms <= 0 || report.kernel_bytes == 0 || report.planned_launch) return std::nullopt;
   return static_cast<double>(report.kernel_bytes) / ms / 1e6;
 }
 
@@ -206,6 +208,7 @@ Lines describe_run(const Report& report) {
   add_vectors(lines, results_in(report));
   if (report.image) add_images(lines, report, *report.image);
   if (report.launch) add_launch(lines, *report.launch, false);
+  if (report.planned_launch) add_launch(lines, *report.planned_launch, true);
   if (report.stream) add_stream(lines, *report.stream, report.kernel_bytes);
   add_times(lines, report);
   add_verdict(lines, report);

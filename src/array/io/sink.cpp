@@ -46,6 +46,7 @@ FileSink::FileSink(const VectorOutput& output, Outline outline)
     : outline_(std::move(outline)),
       format_(format_of(output)),
       preview_(output.preview && format_ == VectorFormat::text),
+      label_(output.label),
       file_(output.path, output.permissions),
       header_is_due_(format_ == VectorFormat::npy) {
   if (extension_of(without_compression(output.path)) == ".csv") separator_ = ',';
@@ -87,13 +88,18 @@ void FileSink::write_preview(std::uint64_t n) {
   const Buffer first = Buffer::copy_of(bytes_of(first_values_));  // A string need not be aligned.
   const Buffer last = Buffer::copy_of(bytes_of(last_values_));
   std::string text;
-  if (n <= longest_unabridged) {
-    append_as_text(text, first.data(), dtype, 0, n, columns_of(outline_));
-  } else {
-    append_as_text(text, first.data(), dtype, 0, preview_ends);
+  const auto append_lines = [&](const std::uint8_t* values, std::uint64_t index, std::size_t count) {
+    for (std::size_t k = 0; k < count; ++k)
+      text += (label_ ? label_(index + k) : "") + format_element(values + k * size_of(dtype), dtype) + '\n';
+  };
+  if (n > longest_unabridged) {
+    append_lines(first.data(), 0, preview_ends);
     text += fmt::format("... {} more\n", n - 2 * preview_ends);
-    append_as_text(text, last.span().last(preview_ends * size_of(dtype)).data(), dtype, 0,
-                   preview_ends);
+    append_lines(last.span().last(preview_ends * size_of(dtype)).data(), n - preview_ends, preview_ends);
+  } else if (label_) {
+    append_lines(first.data(), 0, n);
+  } else {
+    append_as_text(text, first.data(), dtype, 0, n, columns_of(outline_));
   }
   file_.write(bytes_of(text));
 }

@@ -52,6 +52,7 @@ class FileSink final : public Sink {
   Outline outline_;
   VectorFormat format_;
   bool preview_;
+  decltype(VectorOutput::label) label_;
   char separator_ = ' ';
   PackedOutput file_;
   bool header_is_due_;

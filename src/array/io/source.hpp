@@ -82,6 +82,7 @@ using Sources = std::vector<std::unique_ptr<Source>>;
 /// Reads the header. The elements come in the order of the file, which may be Fortran's.
 std::unique_ptr<Source> open_npy(InputFile file);
 std::unique_ptr<Source> open_raw(InputFile file, DType dtype);
+std::unique_ptr<Source> open_memory(const ShapedElements& array);
 /// Little-endian elements, and nothing else.
 std::unique_ptr<Source> open_binary(InputFile file, Outline outline);
 

@@ -31,6 +31,9 @@ std::string extension_of(std::string_view path);
 /// "1.50 GiB".
 std::string format_bytes(double bytes);
 
+/// "1,000,000".
+std::string with_commas(std::uint64_t number);
+
 /// "1 file", "2 files".
 std::string counted(std::uint64_t count, std::string_view noun);
 

@@ -18,8 +18,6 @@
 namespace cudakit::cli {
 namespace {
 
-constexpr Adjustment default_adjustment{.factor = 1.2};
-
 void add_listed_files(Request& request) {
   if (request.files_from == "-" && std::ranges::count(request.inputs, "-") > 0) {
     fail_usage("--files-from -: stdin cannot hold both names and an image");
@@ -27,31 +25,6 @@ void add_listed_files(Request& request) {
   std::vector<std::string> names = read_file_list(request.files_from, request.nul_separated);
   names.insert(names.end(), request.inputs.begin(), request.inputs.end());
   request.inputs = std::move(names);
-}
-
-/// Adds to the correction the options that go with it, which may have come before it.
-void complete_correction(Request& request) {
-  if (!request.correction && request.choosing.denoise) request.correction = Adjustment{};
-  Correction none;
-  Correction& correction = request.correction ? *request.correction : none;
-  auto* target = std::get_if<Target>(&correction);
-  auto* match = std::get_if<Match>(&correction);
-  if (request.meter && target == nullptr && match == nullptr)
-    fail_usage("--meter needs --match or --target");
-  if (target != nullptr) target->meter = request.meter.value_or(Meter::mean);
-  if (match != nullptr) match->meter = request.meter;
-  std::visit(
-      [&]<class Kind>(Kind& kind) {
-        if constexpr (std::is_same_v<Kind, Adjustment>) {
-          if (!request.choosing_option.empty())
-            fail_usage("{} needs --auto, --target, --match or --deflicker",
-                       request.choosing_option);
-          kind.denoise = request.choosing.denoise.value_or(0);
-        } else {
-          kind.choosing = request.choosing;
-        }
-      },
-      correction);
 }
 
 /// On a terminal, asks before originals are lost to what looks like a slip.
@@ -103,6 +76,30 @@ int look_only(Request& request, Logger& logger) {
 }
 
 }  // namespace
+
+void complete_correction(Request& request) {
+  if (!request.correction && request.choosing.denoise) request.correction = Adjustment{};
+  Correction none;
+  Correction& correction = request.correction ? *request.correction : none;
+  auto* target = std::get_if<Target>(&correction);
+  auto* match = std::get_if<Match>(&correction);
+  if (request.meter && target == nullptr && match == nullptr)
+    fail_usage("--meter needs --match or --target");
+  if (target != nullptr) target->meter = request.meter.value_or(Meter::mean);
+  if (match != nullptr) match->meter = request.meter;
+  std::visit(
+      [&]<class Kind>(Kind& kind) {
+        if constexpr (std::is_same_v<Kind, Adjustment>) {
+          if (!request.choosing_option.empty())
+            fail_usage("{} needs --auto, --target, --match or --deflicker",
+                       request.choosing_option);
+          kind.denoise = request.choosing.denoise.value_or(0);
+        } else {
+          kind.choosing = request.choosing;
+        }
+      },
+      correction);
+}
 
 int run_brighten(Request& request, Logger& logger) {
   if (request.inputs.empty() && request.files_from.empty()) {

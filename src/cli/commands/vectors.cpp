@@ -12,6 +12,7 @@
 #include "base/text/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/environment.hpp"
+#include "cli/first_steps.hpp"
 #include "cli/outcome.hpp"
 #include "cli/progress.hpp"
 #include "ops/commands.hpp"
@@ -104,7 +105,8 @@ void prepare(Request& request, Logger& logger, const VectorOutput& output) {
 }  // namespace
 
 int run_elementwise(Request& request, Logger& logger) {
-  const VectorOutput output = output_of(request);
+  VectorOutput output = output_of(request);
+  if (request.generate && isatty(STDOUT_FILENO) != 0) output.label = label_with_inputs(request);
   prepare(request, logger, output);
   const auto forms = forms_of(request.command);
   const Operation& form = request.scalar ? forms.back() : forms.front();
@@ -112,7 +114,11 @@ int run_elementwise(Request& request, Logger& logger) {
     fail_usage("{} needs --{} {}", form.command, form.scalar.name, form.scalar.symbol);
   const Formula formula{form.op, request.scalar.value_or(Scalar{}), request.weighted,
                         request.out_dtype};
-  return present(request, elementwise(formula, request.vectors, output, request.options), logger);
+  const Report report = elementwise(formula, request.vectors, output, request.options);
+  const int code = present(request, report, logger);
+  if (const std::string next = suggest_next(request, report); code == 0 && !report.dry_run && !next.empty())
+    logger.write(LogLevel::info, "try      " + next);
+  return code;
 }
 
 int run_reduce(Request& request, Logger& logger) {

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/errors.hpp"
-#include "image/formats/tiff/directory.hpp"
 #include "image/metadata/editing.hpp"
 #include "image/metadata/metadata.hpp"
 #include "image/metadata/orientation.hpp"
@@ -12,6 +11,32 @@
 
 namespace cudakit {
 namespace {
+
+namespace tags {
+constexpr unsigned image_width = 256;
+constexpr unsigned image_length = 257;
+constexpr unsigned orientation = 274;
+constexpr unsigned x_resolution = 282;
+constexpr unsigned y_resolution = 283;
+constexpr unsigned sub_directories = 330;
+constexpr unsigned jpeg_offset = 513;
+constexpr unsigned jpeg_length = 514;
+constexpr unsigned xmp = 700;
+constexpr unsigned iptc = 33723;
+constexpr unsigned photoshop = 34377;
+constexpr unsigned exif_directory = 34665;
+constexpr unsigned gps_directory = 34853;
+constexpr unsigned subject_area = 37396;
+constexpr unsigned maker_note = 37500;
+constexpr unsigned pixel_x_dimension = 40962;
+constexpr unsigned pixel_y_dimension = 40963;
+constexpr unsigned interoperability_directory = 40965;
+constexpr unsigned subject_location = 41492;
+constexpr unsigned dng_private_data = 50740;
+}  // namespace tags
+
+constexpr unsigned short_type = 3;
+constexpr unsigned long_type = 4;
 
 Bytes bytes_in(MetadataBlock block) {
   return bytes_of({block.data(), block.size()});
@@ -91,7 +116,7 @@ class ExifEditor {
 
   MetadataBlock value_of(std::size_t entry) {
     const auto type = static_cast<unsigned>(tiff_.read(entry + 2, 2));
-    const std::size_t size = tiff::size_of_type(type) * tiff_.read(entry + 4, 4);
+    const std::size_t size = size_of_tiff_type(type) * tiff_.read(entry + 4, 4);
     return take(size <= 4 ? entry + 8 : tiff_.read(entry + 8, 4), size);
   }
 
@@ -111,32 +136,32 @@ class ExifEditor {
     const auto tag = static_cast<unsigned>(tiff_.read(entry, 2));
     const std::size_t target = tiff_.read(entry + 8, 4);
     if (is_outdated_tag(tag, edit_)) {
-      if (tag == TIFFTAG_GPSIFD) clear_directory(target);
+      if (tag == tags::gps_directory) clear_directory(target);
       clear(value_of(entry));
       return false;
     }
     constexpr unsigned deepest = 4;
-    if (is_one_of(tag, {TIFFTAG_EXIFIFD, TIFFTAG_INTEROPERABILITYIFD, TIFFTAG_SUBIFD}) &&
+    if (is_one_of(tag, {tags::exif_directory, tags::interoperability_directory, tags::sub_directories}) &&
         depth < deepest && is_new(target))
-      edit_directory(target, is_of_thumbnail || tag == TIFFTAG_SUBIFD, depth + 1);
+      edit_directory(target, is_of_thumbnail || tag == tags::sub_directories, depth + 1);
     const MetadataBlock value = value_of(entry);
     edit_tag_value(tag, value, edit_);
     const std::optional<unsigned> number = new_number_for(tag, edit_);
-    if (!number || (is_of_thumbnail && tag != TIFFTAG_ORIENTATION)) return true;
+    if (!number || (is_of_thumbnail && tag != tags::orientation)) return true;
     const bool is_short = value.size() == 2 && *number <= UINT16_MAX;
-    write(entry + 2, 2, is_short ? TIFF_SHORT : TIFF_LONG);
+    write(entry + 2, 2, is_short ? short_type : long_type);
     write(entry + 4, 4, 1);
     write(entry + 8, is_short ? 2 : 4, *number);
     return true;
   }
 
   void edit_directory(std::size_t directory, bool is_of_thumbnail, unsigned depth) {
-    const auto start = tiff_.find(directory, TIFFTAG_JPEGIFOFFSET);
-    const auto length = tiff_.find(directory, TIFFTAG_JPEGIFBYTECOUNT);
+    const auto start = tiff_.find(directory, tags::jpeg_offset);
+    const auto length = tiff_.find(directory, tags::jpeg_length);
     if (start && length && edit_.hides_location())
       clear_jpeg_metadata(take(start->value, length->value));
-    const auto across = tiff_.find(directory, TIFFTAG_XRESOLUTION);
-    const auto down = tiff_.find(directory, TIFFTAG_YRESOLUTION);
+    const auto across = tiff_.find(directory, tags::x_resolution);
+    const auto down = tiff_.find(directory, tags::y_resolution);
     if (across && down && swaps_sides(edit_.old_orientation)) {
       write(across->value_at, 4, down->value);
       write(down->value_at, 4, across->value);
@@ -168,29 +193,29 @@ class ExifEditor {
 bool is_outdated_tag(unsigned tag, const MetadataEdit& edit) {
   const bool is_geotiff = is_one_of(tag, {33550, 33922, 34264, 34735, 34736, 34737, 50844});
   const bool is_private =
-      is_one_of(tag, {TIFFTAG_GPSIFD, EXIFTAG_MAKERNOTE, TIFFTAG_DNGPRIVATEDATA});
-  const bool names_pixels = is_one_of(tag, {EXIFTAG_SUBJECTAREA, EXIFTAG_SUBJECTLOCATION});
+      is_one_of(tag, {tags::gps_directory, tags::maker_note, tags::dng_private_data});
+  const bool names_pixels = is_one_of(tag, {tags::subject_area, tags::subject_location});
   return (edit.hides_location() && (is_private || is_geotiff)) ||
          (edit.new_shape && (names_pixels || is_geotiff));
 }
 
 bool holds_block(unsigned tag) {
-  return is_one_of(tag, {TIFFTAG_XMLPACKET, TIFFTAG_PHOTOSHOP, TIFFTAG_RICHTIFFIPTC});
+  return is_one_of(tag, {tags::xmp, tags::photoshop, tags::iptc});
 }
 
 void edit_tag_value(unsigned tag, MetadataBlock value, const MetadataEdit& edit) {
-  if (tag == TIFFTAG_XMLPACKET) edit_xmp(value, edit);
-  if (tag == TIFFTAG_PHOTOSHOP) edit_resources(value, edit);
-  if (tag == TIFFTAG_RICHTIFFIPTC && edit.hides_location()) remove_places_from_iptc(value);
+  if (tag == tags::xmp) edit_xmp(value, edit);
+  if (tag == tags::photoshop) edit_resources(value, edit);
+  if (tag == tags::iptc && edit.hides_location()) remove_places_from_iptc(value);
 }
 
 std::optional<unsigned> new_number_for(unsigned tag, const MetadataEdit& edit) {
   if (!edit.new_shape) return std::nullopt;
-  if (is_one_of(tag, {TIFFTAG_IMAGEWIDTH, EXIFTAG_PIXELXDIMENSION, 0x1001}))
+  if (is_one_of(tag, {tags::image_width, tags::pixel_x_dimension, 0x1001}))
     return edit.new_shape->width;
-  if (is_one_of(tag, {TIFFTAG_IMAGELENGTH, EXIFTAG_PIXELYDIMENSION, 0x1002}))
+  if (is_one_of(tag, {tags::image_length, tags::pixel_y_dimension, 0x1002}))
     return edit.new_shape->height;
-  return tag == TIFFTAG_ORIENTATION ? std::optional(upright) : std::nullopt;
+  return tag == tags::orientation ? std::optional(upright) : std::nullopt;
 }
 
 void edit_exif(MetadataBlock exif, const MetadataEdit& edit) {

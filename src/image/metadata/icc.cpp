@@ -14,7 +14,7 @@ namespace cudakit::icc {
 namespace {
 
 struct Lcms {
-  SharedLibrary library{"liblcms2.so.2", "its colour profile", "liblcms2-2"};
+  SharedLibrary library{CUDAKIT_LCMS2_LIBRARY, "its colour profile", "liblcms2-2"};
   CUDAKIT_IMPORT(cmsBuildParametricToneCurve);
   CUDAKIT_IMPORT(cmsBuildTabulatedToneCurve16);
   CUDAKIT_IMPORT(cmsEvalToneCurveFloat);

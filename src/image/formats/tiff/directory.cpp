@@ -21,14 +21,6 @@ std::string Dialect::spell(std::uint64_t number, std::size_t size) const {
   return bytes;
 }
 
-std::size_t size_of_type(unsigned type) {
-  constexpr unsigned utf8_type = 129;  // Of EXIF 3.0.
-  constexpr std::array<std::size_t, 19> sizes{0, 1, 1, 2, 4, 8, 1, 1, 2, 4,
-                                              8, 4, 8, 4, 0, 0, 8, 8, 8};
-  if (type == utf8_type) return 1;
-  return type < sizes.size() ? sizes[type] : 0;
-}
-
 Field Field::of_bytes(unsigned tag, unsigned type, std::string bytes, Dialect dialect) {
   const auto storage = std::make_shared<const std::string>(std::move(bytes));
   return {tag, type, dialect, bytes_of(*storage), storage};
@@ -37,13 +29,13 @@ Field Field::of_bytes(unsigned tag, unsigned type, std::string bytes, Dialect di
 Field Field::of_numbers(unsigned tag, unsigned type, const std::vector<std::uint64_t>& numbers,
                         Dialect dialect) {
   std::string bytes;
-  for (const std::uint64_t number : numbers) bytes += dialect.spell(number, size_of_type(type));
+  for (const std::uint64_t number : numbers) bytes += dialect.spell(number, size_of_tiff_type(type));
   return of_bytes(tag, type, std::move(bytes), dialect);
 }
 
 std::uint64_t Field::number(std::size_t index) const {
   if (index >= count()) fail("the TIFF is damaged: its tag {} has too few values", tag);
-  const std::size_t size = size_of_type(type);
+  const std::size_t size = size_of_tiff_type(type);
   return dialect.read(value.subspan(index * size, size));
 }
 

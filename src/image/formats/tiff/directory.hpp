@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/buffer.hpp"
+#include "image/metadata/tiff_block.hpp"
 
 namespace cudakit::tiff {
 
@@ -28,9 +29,6 @@ struct Dialect {
   [[nodiscard]] std::uint64_t read(Bytes number) const;
   [[nodiscard]] std::string spell(std::uint64_t number, std::size_t size) const;
 };
-
-/// Of one value of that type; 0 for an unknown type.
-std::size_t size_of_type(unsigned type);
 
 struct Field;
 
@@ -69,7 +67,7 @@ struct Field {
   static Field of_numbers(unsigned tag, unsigned type, const std::vector<std::uint64_t>& numbers,
                           Dialect dialect);
 
-  [[nodiscard]] std::size_t count() const { return value.size() / size_of_type(type); }
+  [[nodiscard]] std::size_t count() const { return value.size() / size_of_tiff_type(type); }
   /// The value at `index`, as an unsigned integer. Fails if there is none.
   [[nodiscard]] std::uint64_t number(std::size_t index) const;
 };

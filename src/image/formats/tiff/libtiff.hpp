@@ -35,7 +35,7 @@ class Handle {
 
  private:
   struct Library {
-    SharedLibrary library{"libtiff.so.6", "TIFF", "libtiff6"};
+    SharedLibrary library{CUDAKIT_TIFF_LIBRARY, "TIFF", "libtiff6"};
     CUDAKIT_IMPORT(TIFFOpenOptionsAlloc);
     CUDAKIT_IMPORT(TIFFOpenOptionsFree);
     CUDAKIT_IMPORT(TIFFOpenOptionsSetErrorHandlerExtR);

@@ -109,9 +109,9 @@ class Reader {
 
   void read_value(Field& field, Bytes entry) {
     const std::uint64_t count = dialect_.read(entry.subspan(4, dialect_.offset_size()));
-    if (size_of_type(field.type) == 0 || count > file_.size())
+    if (size_of_tiff_type(field.type) == 0 || count > file_.size())
       fail("the TIFF is damaged: its tag {} has no valid type or count", field.tag);
-    const std::size_t size = count * size_of_type(field.type);
+    const std::size_t size = count * size_of_tiff_type(field.type);
     const Bytes place = entry.last(dialect_.offset_size());
     if (size <= place.size()) {
       field.value = place.first(size);

@@ -1,0 +1,25 @@
+# What pip builds. The command is installed as it is, so that no Python starts before it.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS arrays.cpp keywords.cpp module.cpp)
+target_link_libraries(_native PRIVATE cudakit_cli)
+# The process may have another CUDA runtime, fmt or C++ runtime, which must not meet these.
+target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+
+# The libraries go to lib/cudakit under the environment's prefix. The paths are for an environment,
+# for pip's --target, and for the wheel as it is unpacked, which auditwheel looks at.
+set(in_wheel cudakit-${PROJECT_VERSION}.data/data/lib/cudakit)
+set_target_properties(cudakit_main PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/cudakit;$ORIGIN/../../${in_wheel}")
+set_target_properties(_native PROPERTIES
+  INSTALL_RPATH "$ORIGIN/../../../../lib/cudakit;$ORIGIN/../lib/cudakit;$ORIGIN/../${in_wheel}")
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME wheel)
+install(TARGETS _native DESTINATION cudakit)
+install(TARGETS cudakit_main DESTINATION ${SKBUILD_SCRIPTS_DIR})
+install_manual(${SKBUILD_DATA_DIR}/share)
+if(CUDAKIT_BUNDLE)
+  install(DIRECTORY ${CUDAKIT_BUNDLE}/lib/ DESTINATION ${SKBUILD_DATA_DIR}/lib/cudakit
+    USE_SOURCE_PERMISSIONS FILES_MATCHING PATTERN "*.so.*")
+  install(DIRECTORY ${CUDAKIT_BUNDLE}/licenses DESTINATION ${SKBUILD_DATA_DIR}/share/doc/cudakit)
+endif()
