@@ -18,7 +18,9 @@ from shapes import originals
 COUNT = 512
 
 
-def compare(title: str, ours: Callable[[], Any], peer: str, theirs: Callable[[], Any], rounds: int) -> None:
+def compare(
+    title: str, ours: Callable[[], Any], peer: str, theirs: Callable[[], Any], rounds: int
+) -> None:
     """In turns, after one call of each that is not timed."""
     torch = importlib.import_module("torch")
     times: list[list[float]] = [[], []]
@@ -43,14 +45,24 @@ def run() -> None:
         return
     cudakit, torch, cv2 = map(importlib.import_module, ["cudakit", "torch", "cv2"])
     tensor = torch.rand(2**28, device="cuda")
-    compare("sum of 1 GiB", lambda: cudakit.reduce(tensor), "torch.sum", lambda: tensor.sum().item(), 51)
+    compare(
+        "sum of 1 GiB", lambda: cudakit.reduce(tensor), "torch.sum", lambda: tensor.sum().item(), 51
+    )
 
     def by_opencv(file: bytes) -> Any:
-        return torch.from_numpy(cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR)).cuda()
+        return torch.from_numpy(
+            cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR)
+        ).cuda()
 
     pngs = contents_of(samples("photos"))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        compare(f"{COUNT} PNGs", lambda: cudakit.decode(pngs), "OpenCV", lambda: list(pool.map(by_opencv, pngs)), 2)
+        compare(
+            f"{COUNT} PNGs",
+            lambda: cudakit.decode(pngs),
+            "OpenCV",
+            lambda: list(pool.map(by_opencv, pngs)),
+            2,
+        )
 
     if importlib.util.find_spec("torchvision") is None:
         print("torchvision was not found, so JPEG is left out")
@@ -59,4 +71,10 @@ def run() -> None:
     with originals("3 MP") as paths:
         jpegs = contents_of(paths)
     tensors = [torch.frombuffer(bytearray(file), dtype=torch.uint8) for file in jpegs]
-    compare(f"{COUNT} JPEGs", lambda: cudakit.decode(jpegs), "torchvision", lambda: decode_jpeg(tensors, device="cuda"), 2)
+    compare(
+        f"{COUNT} JPEGs",
+        lambda: cudakit.decode(jpegs),
+        "torchvision",
+        lambda: decode_jpeg(tensors, device="cuda"),
+        2,
+    )

@@ -22,7 +22,8 @@ nb::dlpack::dtype dlpack_type(DType dtype) {
 [[noreturn]] void refuse_object(nb::handle object, std::string_view name) {
   const nb::str type = nb::inst_name(object);
   if (!nb::hasattr(object, "__dlpack__"))
-    fail_usage("{} is a {}, and not an array with __dlpack__, as NumPy, PyTorch and CuPy have", name, type.c_str());
+    fail_usage("{} is a {}, and not an array with __dlpack__, as NumPy, PyTorch and CuPy have",
+               name, type.c_str());
   try {
     object.attr("__dlpack__")();
   } catch (const nb::python_error& error) {
@@ -44,22 +45,32 @@ bool is_in_c_order(const nb::ndarray<nb::ro>& array) {
 
 Array Array::of(nb::handle object, std::string_view name, bool is_written) {
   const auto array = std::make_shared<nb::ndarray<nb::ro>>();
-  if (!nb::hasattr(object, "__dlpack__") || !nb::try_cast(object, *array, false)) refuse_object(object, name);
+  if (!nb::hasattr(object, "__dlpack__") || !nb::try_cast(object, *array, false))
+    refuse_object(object, name);
   if (nb::ndarray<> writable; is_written && !nb::try_cast(object, writable, false))
     fail_usage("{} is read-only", name);
-  const auto* type = std::ranges::find(type_facts, array->dtype(), [](const TypeFacts& each) { return dlpack_type(each.dtype); });
+  const auto* type = std::ranges::find(
+      type_facts, array->dtype(), [](const TypeFacts& each) { return dlpack_type(each.dtype); });
   if (type == std::end(type_facts)) {
     fail_usage("{} has the type {}; cudakit takes integers, and floats of 16 to 64 bits", name,
                nb::str(nb::getattr(object, "dtype", nb::none())).c_str());
   }
   if (!is_in_c_order(*array))
-    fail_usage("{} is not contiguous in C order; copy it with ascontiguousarray() or .contiguous()", name);
+    fail_usage("{} is not contiguous in C order; copy it with ascontiguousarray() or .contiguous()",
+               name);
   auto* data = static_cast<std::uint8_t*>(const_cast<void*>(array->data()));
-  if (reinterpret_cast<std::uintptr_t>(data) % type->size != 0) fail_usage("{} is not aligned to its elements; copy it", name);
+  if (reinterpret_cast<std::uintptr_t>(data) % type->size != 0)
+    fail_usage("{} is not aligned to its elements; copy it", name);
   const int device = array->device_type();
-  if (device != nb::device::cpu::value && device != nb::device::cuda::value && device != nb::device::cuda_host::value)
-    fail_usage("{} is on a device of DLPack's kind {}; cudakit takes the host's memory, and a CUDA GPU's own", name, device);
-  return {{array, data}, type->dtype, Shape(array->shape_ptr(), array->shape_ptr() + array->ndim()),
+  if (device != nb::device::cpu::value && device != nb::device::cuda::value &&
+      device != nb::device::cuda_host::value)
+    fail_usage(
+        "{} is on a device of DLPack's kind {}; cudakit takes the host's memory, and a CUDA GPU's "
+        "own",
+        name, device);
+  return {{array, data},
+          type->dtype,
+          Shape(array->shape_ptr(), array->shape_ptr() + array->ndim()),
           device == nb::device::cuda::value ? std::optional(array->device_id()) : std::nullopt};
 }
 
@@ -92,10 +103,12 @@ Array Array::copy_to(std::optional<int> other_gpu) const {
 }
 
 nb::object Array::exported() const {
-  const nb::capsule owner(new Array(*this), [](void* copy) noexcept { delete static_cast<Array*>(copy); });
+  const nb::capsule owner(new Array(*this),
+                          [](void* copy) noexcept { delete static_cast<Array*>(copy); });
   const std::vector<std::size_t> sizes(shape.begin(), shape.end());
-  return nb::ndarray<nb::array_api>(data.get(), sizes.size(), sizes.data(), owner, nullptr, dlpack_type(dtype),
-                                    gpu ? nb::device::cuda::value : nb::device::cpu::value, gpu.value_or(0))
+  return nb::ndarray<nb::array_api>(
+             data.get(), sizes.size(), sizes.data(), owner, nullptr, dlpack_type(dtype),
+             gpu ? nb::device::cuda::value : nb::device::cpu::value, gpu.value_or(0))
       .cast();
 }
 

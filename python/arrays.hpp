@@ -21,7 +21,8 @@ struct Array {
   Shape shape;
   std::optional<int> gpu;
 
-  /// Shares the object's memory. Fails, in the argument's `name`, on what cudakit cannot take as it lies.
+  /// Shares the object's memory. Fails, in the argument's `name`, on what cudakit cannot take as it
+  /// lies.
   static Array of(nb::handle object, std::string_view name, bool is_written = false);
   static Array allocate(DType dtype, Shape shape, std::optional<int> gpu);
 

@@ -7,9 +7,10 @@
 
 namespace cudakit::python {
 
-/// Takes the options of `command` that `accepted` names, each by its keyword or by the first word of
-/// its group's title. True gives a flag, and False or None leaves an option out.
-cli::Request read_keywords(std::string_view command, std::initializer_list<std::string_view> accepted,
+/// Takes the options of `command` that `accepted` names, each by its keyword or by the first word
+/// of its group's title. True gives a flag, and False or None leaves an option out.
+cli::Request read_keywords(std::string_view command,
+                           std::initializer_list<std::string_view> accepted,
                            const nanobind::dict& keywords);
 
 /// Runs `work`, whose errors name options as the command line does.

@@ -1,6 +1,7 @@
-// What lets a rung say `c[i] = apply<Op>(a[i], b[i])` for every type. apply() only notes its two numbers. The
-// assignment knows the index and the settings, so it does the arithmetic, and saturates or reports an
-// integer that overflows. For floats, the compiler leaves two loads, an add and a store.
+// What lets a rung say `c[i] = apply<Op>(a[i], b[i])` for every type. apply() only notes its two
+// numbers. The assignment knows the index and the settings, so it does the arithmetic, and
+// saturates or reports an integer that overflows. For floats, the compiler leaves two loads, an add
+// and a store.
 #pragma once
 
 #include "launchers.cuh"

@@ -128,7 +128,9 @@ def _as_number(number: Any) -> str:
     """NumPy prints a narrow float more shortly than its value as a double."""
     if isinstance(number, str) or not hasattr(number, "__float__"):
         return str(number)
-    return repr(int(number) if hasattr(number, "denominator") and number.denominator == 1 else float(number))
+    return repr(
+        int(number) if hasattr(number, "denominator") and number.denominator == 1 else float(number)
+    )
 
 
 def _like(model: Any, native: _native.Array) -> Any:
@@ -139,7 +141,11 @@ def _like(model: Any, native: _native.Array) -> Any:
         library = sys.modules["numpy"]
     if library is not None and library.__name__ == "numpy":
         return array.__array__()
-    return library.from_dlpack(array) if library is not None and hasattr(library, "from_dlpack") else array
+    return (
+        library.from_dlpack(array)
+        if library is not None and hasattr(library, "from_dlpack")
+        else array
+    )
 
 
 def _warn(message: str) -> None:

@@ -109,16 +109,24 @@ Report measure(const ImageFiles& files, const Correction& correction, const Opti
   return run.perform([&] { FileJob(run, files, correction, Purpose::measure).run(); });
 }
 
-Report decode(const std::vector<ImageInput>& inputs, std::vector<DecodedImage>& images, const Options& options,
-              std::uint64_t max_pixels) {
+Report decode(const std::vector<ImageInput>& inputs, std::vector<DecodedImage>& images,
+              const Options& options, std::uint64_t max_pixels) {
   Run run(operation_of(Family::brighten), options);
   return run.perform([&] {
-    if (!launch_options(options).empty()) fail_usage("decoding takes no {}", launch_options(options)[0]);
+    if (!launch_options(options).empty())
+      fail_usage("decoding takes no {}", launch_options(options)[0]);
     run.choose_device({false, "the pixels are wanted in the host's memory"});
     if (options.dry_run) return;
     Brightener unchanged(Adjustment{}, false);
     const auto device = run.gpu() != nullptr ? run.open_codec_device() : nullptr;
-    images = decode_images(inputs, device.get(), {"", {.max_pixels = max_pixels}, unchanged, run.cpu(), run.pool(), run.log(), run.report()});
+    images = decode_images(inputs, device.get(),
+                           {"",
+                            {.max_pixels = max_pixels},
+                            unchanged,
+                            run.cpu(),
+                            run.pool(),
+                            run.log(),
+                            run.report()});
   });
 }
 

@@ -132,7 +132,8 @@ Report statistics(Elements a, const Statistics& request, const Options& options)
   Run run(operation_of(Family::reduce), placement.options());
   return run.perform([&] {
     check_request(request, run.rung());
-    if (!request.axes.empty()) fail_usage("@axis needs a shape; give the array as VectorInput::in_memory");
+    if (!request.axes.empty())
+      fail_usage("@axis needs a shape; give the array as VectorInput::in_memory");
     require_values(a.size, request, "the array");
     run.report().vector = {a.size, name_of(a.dtype), {a.size}};
     placement.choose_device(run, a.size * size_of(a.dtype));

@@ -10,7 +10,8 @@ namespace cudakit {
 SharedLibrary::SharedLibrary(std::string_view file_names, std::string_view purpose,
                              std::string_view package) {
   const std::vector<std::string_view> names = split(file_names, ':');
-  advice_ = fmt::format("{} needs {}; install it (on Debian, the package {})", purpose, names[0], package);
+  advice_ = fmt::format("{} needs {}; install it (on Debian, the package {})", purpose, names[0],
+                        package);
   for (const std::string_view name : names) {
     handle_ = dlopen(std::string(name).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ != nullptr) return;

@@ -90,7 +90,8 @@ Device parse_device(std::string_view text) {
   if (text == "cpu") return {DeviceKind::cpu};
   if (text == "gpu" || text == "cuda") return {DeviceKind::gpu};
   const auto index = text.starts_with("gpu:") || text.starts_with("cuda:")
-      ? whole_number<std::uint16_t>(text.substr(text.find(':') + 1)) : std::nullopt;
+                         ? whole_number<std::uint16_t>(text.substr(text.find(':') + 1))
+                         : std::nullopt;
   if (!index) expected("auto, cpu, gpu or gpu:N");
   return {DeviceKind::gpu, *index};
 }

@@ -2,9 +2,9 @@
 // that they replace. This one probes three candidates: the pixel before, the row above, and the
 // last string with the same hash. It takes a match only if that is likely to save bits.
 //
-// Probes must earn their keep: each byte saved is credit for one more. While there is credit, as all
-// through a screenshot, every place is probed. With none, as in a photo, vectors pick the few places
-// that are worth a probe.
+// Probes must earn their keep: each byte saved is credit for one more. While there is credit, as
+// all through a screenshot, every place is probed. With none, as in a photo, vectors pick the few
+// places that are worth a probe.
 #include "cpu/deflater.hpp"
 
 #include <bit>
@@ -84,9 +84,9 @@ HWY_INLINE unsigned common_length(const std::uint8_t* a, const std::uint8_t* b, 
 
 constexpr unsigned scanned_places = 56;
 
-/// To the first of the next `scanned_places` that is worth a probe, or past them. That is where eight
-/// bytes repeat the pixel before, or where a hash of four has one value in 128. Such places are the
-/// same in each copy of a texture, so the copies find each other.
+/// To the first of the next `scanned_places` that is worth a probe, or past them. That is where
+/// eight bytes repeat the pixel before, or where a hash of four has one value in 128. Such places
+/// are the same in each copy of a texture, so the copies find each other.
 HWY_INLINE unsigned distance_to_probe(const std::uint8_t* bytes, unsigned pixel_bytes) {
   const hn::CappedTag<std::uint8_t, 64> tag;
   const auto bits_of = [&](auto mask) HWY_ATTR {
@@ -199,7 +199,8 @@ class Parser {
   unsigned search(unsigned position, unsigned end) {
     while (position < end) {
       position = probe(position) ? anchor_ : position + 1;
-      for (unsigned passed = scanned_places; passed == scanned_places && credit_ == 0 && position < end; position += passed)
+      for (unsigned passed = scanned_places;
+           passed == scanned_places && credit_ == 0 && position < end; position += passed)
         passed = distance_to_probe(bytes_ + position, pixel_bytes_);
     }
     return position;

@@ -102,7 +102,8 @@ class CudaLane final : public CodecLane {
     std::vector<std::shared_ptr<std::uint8_t>> copies;
     for (const auto& [first, pitch, row_bytes, count] : images) {
       copies.push_back(allocate_on_device(device_.index, row_bytes * count));
-      check(cudaMemcpy2DAsync(copies.back().get(), row_bytes, first, pitch, row_bytes, count, cudaMemcpyDefault, stream_.get()),
+      check(cudaMemcpy2DAsync(copies.back().get(), row_bytes, first, pitch, row_bytes, count,
+                              cudaMemcpyDefault, stream_.get()),
             "copy an image");
     }
     done_.record(stream_);

@@ -11,8 +11,8 @@ namespace cudakit::gpu {
 
 namespace {
 
-/// The runtime would start the driver to answer a question, which takes far longer than most jobs on
-/// the CPU. But a process that has GPU memory has loaded and started the driver itself.
+/// The runtime would start the driver to answer a question, which takes far longer than most jobs
+/// on the CPU. But a process that has GPU memory has loaded and started the driver itself.
 template <class Function>
 Function* from_loaded_driver(const char* name) {
   const std::unique_ptr<void, int (*)(void*)> driver(
@@ -55,7 +55,8 @@ std::shared_ptr<void> keep_current_device() {
   const auto get = from_loaded_driver<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
   CUcontext context = nullptr;
   if (get == nullptr || get(&context) != CUDA_SUCCESS || context == nullptr) return nullptr;
-  return std::shared_ptr<CUctx_st>(context, from_loaded_driver<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent"));
+  return std::shared_ptr<CUctx_st>(
+      context, from_loaded_driver<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent"));
 }
 
 }  // namespace cudakit::gpu

@@ -189,20 +189,30 @@ void record_geometry(const Geometry& geometry, LaunchReport& launch) {
   launch.advice = advise(launch);
 }
 
-std::string explain_grid(const Rung& rung, const Problem& problem, const Options& options, const Geometry& geometry) {
+std::string explain_grid(const Rung& rung, const Problem& problem, const Options& options,
+                         const Geometry& geometry) {
   if (is_for_images(problem.family) || problem.elements == 0) return "";
-  const std::string elements = with_commas(problem.elements) + (problem.elements == 1 ? " element" : " elements");
+  const std::string elements =
+      with_commas(problem.elements) + (problem.elements == 1 ? " element" : " elements");
   const std::uint64_t block = geometry.block_threads();
-  const std::string blocks = with_commas(geometry.blocks()) + (geometry.blocks() == 1 ? " block" : " blocks");
-  const std::uint64_t each = rung.coverage == Coverage::runs ? tuning::strided_run : elements_per_access(rung, problem) * rung.loads_per_turn;
+  const std::string blocks =
+      with_commas(geometry.blocks()) + (geometry.blocks() == 1 ? " block" : " blocks");
+  const std::uint64_t each = rung.coverage == Coverage::runs
+                                 ? tuning::strided_run
+                                 : elements_per_access(rung, problem) * rung.loads_per_turn;
   if (!options.grid && geometry.blocks() == divide_up(problem.elements, each * block)) {
-    return fmt::format("{}, {} a thread, {} a block, so {}{}", elements, each, counted(block, "thread"), blocks,
+    return fmt::format("{}, {} a thread, {} a block, so {}{}", elements, each,
+                       counted(block, "thread"), blocks,
                        problem.elements % (each * block) != 0 ? " (rounded up)" : "");
   }
-  const bool fills_gpu = rung.coverage == Coverage::gpu_sized || rung.coverage == Coverage::resident;
-  const std::uint64_t most = divide_up(problem.elements, geometry.launches * geometry.blocks() * block);
-  return fmt::format("{} of {}{}, so {} are about {} a thread", blocks, counted(block, "thread"),
-                     options.grid ? phrase(", as @grid asks") : (fills_gpu ? ", to fill the GPU" : ""), elements, with_commas(most));
+  const bool fills_gpu =
+      rung.coverage == Coverage::gpu_sized || rung.coverage == Coverage::resident;
+  const std::uint64_t most =
+      divide_up(problem.elements, geometry.launches * geometry.blocks() * block);
+  return fmt::format(
+      "{} of {}{}, so {} are about {} a thread", blocks, counted(block, "thread"),
+      options.grid ? phrase(", as @grid asks") : (fills_gpu ? ", to fill the GPU" : ""), elements,
+      with_commas(most));
 }
 
 std::string advise(const LaunchReport& launch) {

@@ -110,6 +110,7 @@ void record_geometry(const Geometry& geometry, LaunchReport& launch);
 std::string advise(const LaunchReport& launch);
 
 /// For LaunchReport::arithmetic. Empty for an image.
-std::string explain_grid(const Rung& rung, const Problem& problem, const Options& options, const Geometry& geometry);
+std::string explain_grid(const Rung& rung, const Problem& problem, const Options& options,
+                         const Geometry& geometry);
 
 }  // namespace cudakit::gpu

@@ -31,10 +31,12 @@ class Decoding {
       InputImage& input = inputs_[k];
       const auto* buffer = std::get_if<ImageBuffer>(&inputs[k]);
       input.name = buffer != nullptr ? buffer->name : std::get<std::string>(inputs[k]);
-      const Bytes bytes = buffer != nullptr ? buffer->bytes : ImageSource(input.name).read_all(input.storage);
+      const Bytes bytes =
+          buffer != nullptr ? buffer->bytes : ImageSource(input.name).read_all(input.storage);
       in_the_name_of(input, [&](const ImageJob& job) {
         input.file = parse_image(bytes, job.encoding.max_pixels);
-        if (input.file->info().animated) fail("it has several frames or pages, and an array holds one");
+        if (input.file->info().animated)
+          fail("it has several frames or pages, and an array holds one");
         if (offers) offer(input, job);
       });
     });
@@ -50,14 +52,17 @@ class Decoding {
     std::vector<Report> reports(count);
     auto next = waves.begin();
     run_pipeline(static_cast<unsigned>(std::clamp<std::size_t>(waves.size(), 1, count)),
-                 {[&](std::size_t lane) { return (taken[lane] = next == waves.end() ? nullptr : &*next++) != nullptr; },
+                 {[&](std::size_t lane) {
+                    return (taken[lane] = next == waves.end() ? nullptr : &*next++) != nullptr;
+                  },
                   [&](std::size_t lane) { decode_wave(*taken[lane], *lanes[lane], reports[lane]); },
                   nullptr});
     for (const Report& report : reports) add_part(job_.report, report);
     std::mutex mutex;
     decode_the_rest([&](Pixels pixels) {
       const std::scoped_lock lock(mutex);
-      const gpu::PitchedRows rows{pixels.row(0), pixels.row_bytes(), pixels.row_bytes(), pixels.shape.height};
+      const gpu::PitchedRows rows{pixels.row(0), pixels.row_bytes(), pixels.row_bytes(),
+                                  pixels.shape.height};
       return lanes[0]->keep({&rows, 1})[0];
     });
   }
@@ -67,7 +72,8 @@ class Decoding {
       InputImage& input = inputs_[k];
       if (input.result.samples) return;
       in_the_name_of(input, [&](const ImageJob& job) {
-        Pixels pixels = timed("decode", job.report.timing_ms.read, [&] { return input.file->decode(job).pixels; });
+        Pixels pixels = timed("decode", job.report.timing_ms.read,
+                              [&] { return input.file->decode(job).pixels; });
         input.result = {pixels.shape, pixels.depth};
         input.result.samples = keep(std::move(pixels));
       });
@@ -86,9 +92,10 @@ class Decoding {
   }
 
  private:
-  void in_the_name_of(InputImage& input, const std::function<void(const ImageJob&)>& work) const try {
-    work({input.name, job_.encoding, job_.brightener, job_.backend, job_.pool, job_.log, input.report, false,
-          inputs_.size() < std::size_t{2} * job_.pool.threads()});
+  void in_the_name_of(InputImage& input, const std::function<void(const ImageJob&)>& work) const
+      try {
+    work({input.name, job_.encoding, job_.brightener, job_.backend, job_.pool, job_.log,
+          input.report, false, inputs_.size() < std::size_t{2} * job_.pool.threads()});
   } catch (const Error& error) {
     throw Error(error.kind(), input.name + ": " + error.what(), nullptr, error.option());
   }
@@ -108,11 +115,13 @@ class Decoding {
     std::size_t all_bytes = 0;
     for (InputImage& input : inputs_) {
       const DeviceImage& image = input.on_device;
-      if (!image.decoder || wave_overhead(image, lane) + device_bytes(image) > lane.capacity()) continue;
+      if (!image.decoder || wave_overhead(image, lane) + device_bytes(image) > lane.capacity())
+        continue;
       kinds[wave_kind(image)].push_back(&input);
       all_bytes += device_bytes(image);
     }
-    const std::size_t most = std::min({lane.capacity(), tuning::wave_device_bytes, all_bytes / lanes + (64 << 20)});
+    const std::size_t most =
+        std::min({lane.capacity(), tuning::wave_device_bytes, all_bytes / lanes + (64 << 20)});
     std::vector<Group> waves;
     for (const auto& [kind, group] : kinds) {
       std::size_t bytes = most;
@@ -135,12 +144,15 @@ class Decoding {
     std::erase_if(wave, [](const InputImage* input) { return input->on_device.is_declined(); });
     std::vector<gpu::PitchedRows> surfaces;
     for (InputImage* input : wave) {
-      in_the_name_of(*input, [&](const ImageJob& job) { input->on_device.decoder->report_flaws(job); });
+      in_the_name_of(*input,
+                     [&](const ImageJob& job) { input->on_device.decoder->report_flaws(job); });
       const pixel::Surface& surface = input->on_device.surface;
-      surfaces.push_back({surface.samples, surface.size() / surface.shape.height, surface.row_bytes(), surface.shape.height});
+      surfaces.push_back({surface.samples, surface.size() / surface.shape.height,
+                          surface.row_bytes(), surface.shape.height});
     }
     const std::vector<std::shared_ptr<std::uint8_t>> kept = lane.keep(surfaces);
-    for (std::size_t k = 0; k < wave.size(); ++k) wave[k]->result = {wave[k]->on_device.shape, 8, kept[k]};
+    for (std::size_t k = 0; k < wave.size(); ++k)
+      wave[k]->result = {wave[k]->on_device.shape, 8, kept[k]};
   }
 
   const ImageJob& job_;
@@ -149,7 +161,8 @@ class Decoding {
 
 }  // namespace
 
-std::vector<DecodedImage> decode_images(const std::vector<ImageInput>& inputs, gpu::CodecDevice* device, const ImageJob& job) {
+std::vector<DecodedImage> decode_images(const std::vector<ImageInput>& inputs,
+                                        gpu::CodecDevice* device, const ImageJob& job) {
   Decoding decoding(job, inputs.size());
   decoding.open(inputs, device != nullptr);
   if (device != nullptr) {

@@ -63,14 +63,15 @@ void add_launch(Lines& lines, const LaunchReport& launch, bool hypothetical) {
 std::string describe_times(const Report& report) {
   const Timing& ms = report.timing_ms;
   std::vector<std::string> stages;
-  for (const auto& [name, time] : {std::pair<const char*, double>{"start-up", ms.startup},
-                                   {"read", ms.read},
-                                   {"upload", ms.upload},
-                                   {report.planned_launch ? "compute on the CPU" : "kernel", ms.kernel},
-                                   {"download", ms.download},
-                                   {"verify", ms.verify},
-                                   {"write", ms.write},
-                                   {"total", ms.total}}) {
+  for (const auto& [name, time] :
+       {std::pair<const char*, double>{"start-up", ms.startup},
+        {"read", ms.read},
+        {"upload", ms.upload},
+        {report.planned_launch ? "compute on the CPU" : "kernel", ms.kernel},
+        {"download", ms.download},
+        {"verify", ms.verify},
+        {"write", ms.write},
+        {"total", ms.total}}) {
     if (time > 0) stages.push_back(fmt::format("{} {}", name, format_ms(time)));
   }
   const bool overlap =

@@ -47,7 +47,9 @@ def test_gpu_decoding_gives_them_too(library):
         np.testing.assert_array_equal(fetch(module.from_dlpack(found)), pixels_of(path))
     refused(lambda: cudakit.decode([paths[0], paths[0].read_bytes()[:900]]), "image 1")
     image = np.array(picture())
-    assert (fetch(cudakit.brighten(to_gpu(image), auto=True)) == cudakit.brighten(image, auto=True)).all()
+    assert (
+        fetch(cudakit.brighten(to_gpu(image), auto=True)) == cudakit.brighten(image, auto=True)
+    ).all()
 
 
 def test_a_bad_file_is_named():

@@ -71,11 +71,13 @@ class SerialLane final : public gpu::CodecLane {
       std::copy_n(static_cast<const std::uint8_t*>(from), to.size(), to.begin());
   }
 
-  std::vector<std::shared_ptr<std::uint8_t>> keep(std::span<const gpu::PitchedRows> images) override {
+  std::vector<std::shared_ptr<std::uint8_t>> keep(
+      std::span<const gpu::PitchedRows> images) override {
     std::vector<std::shared_ptr<std::uint8_t>> copies;
     for (const auto& [first, pitch, row_bytes, count] : images) {
       const auto copy = std::make_shared<Buffer>(row_bytes * count);
-      for (std::size_t y = 0; y < count; ++y) std::copy_n(first + y * pitch, row_bytes, copy->data() + y * row_bytes);
+      for (std::size_t y = 0; y < count; ++y)
+        std::copy_n(first + y * pitch, row_bytes, copy->data() + y * row_bytes);
       copies.emplace_back(copy, copy->data());
     }
     return copies;

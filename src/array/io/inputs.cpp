@@ -106,9 +106,11 @@ void Inputs::check(const Operation& operation, const VectorInput& input, std::si
   if (input.generated && !input.paths.empty()) {
     fail_usage("{}: give files or @n, not both", command);
   }
-  if (input.in_memory && (input.generated || !input.paths.empty() || operation.family != Family::reduce))
+  if (input.in_memory &&
+      (input.generated || !input.paths.empty() || operation.family != Family::reduce))
     fail_usage("{}: an array with a shape is for statistics, and is their only input", command);
-  if (!input.generated && !input.in_memory && (input.paths.size() < least || input.paths.size() > most)) {
+  if (!input.generated && !input.in_memory &&
+      (input.paths.size() < least || input.paths.size() > most)) {
     const auto forms = forms_of(command);
     std::string files = forms[0].operands == 2 ? "two files or more" : "one file";
     if (forms.size() > 1) files += fmt::format(", one file and --{},", forms[1].scalar.name);

@@ -37,7 +37,8 @@ class MemorySource final : public Source {
 std::unique_ptr<Source> open_memory(const ShapedElements& array) {
   auto source = std::make_unique<MemorySource>(array);
   if (!is_addressable(array.shape) || source->outline().size() != array.elements.size)
-    fail("the array has {} elements, and its shape is {}", array.elements.size, format_shape(source->outline()));
+    fail("the array has {} elements, and its shape is {}", array.elements.size,
+         format_shape(source->outline()));
   if (const auto holder = gpu::device_holding(array.elements.data)) gpu::wait_for_device(*holder);
   return source;
 }

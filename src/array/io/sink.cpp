@@ -88,14 +88,17 @@ void FileSink::write_preview(std::uint64_t n) {
   const Buffer first = Buffer::copy_of(bytes_of(first_values_));  // A string need not be aligned.
   const Buffer last = Buffer::copy_of(bytes_of(last_values_));
   std::string text;
-  const auto append_lines = [&](const std::uint8_t* values, std::uint64_t index, std::size_t count) {
+  const auto append_lines = [&](const std::uint8_t* values, std::uint64_t index,
+                                std::size_t count) {
     for (std::size_t k = 0; k < count; ++k)
-      text += (label_ ? label_(index + k) : "") + format_element(values + k * size_of(dtype), dtype) + '\n';
+      text += (label_ ? label_(index + k) : "") +
+              format_element(values + k * size_of(dtype), dtype) + '\n';
   };
   if (n > longest_unabridged) {
     append_lines(first.data(), 0, preview_ends);
     text += fmt::format("... {} more\n", n - 2 * preview_ends);
-    append_lines(last.span().last(preview_ends * size_of(dtype)).data(), n - preview_ends, preview_ends);
+    append_lines(last.span().last(preview_ends * size_of(dtype)).data(), n - preview_ends,
+                 preview_ends);
   } else if (label_) {
     append_lines(first.data(), 0, n);
   } else {

@@ -14,7 +14,8 @@ namespace cudakit {
 
 struct Libzip {
   // Debian long called version 5 of the interface 4.
-  SharedLibrary library{CUDAKIT_ZIP_LIBRARY ":libzip.so.5:libzip.so.4", ".npz", "libzip4 or libzip5"};
+  SharedLibrary library{CUDAKIT_ZIP_LIBRARY ":libzip.so.5:libzip.so.4", ".npz",
+                        "libzip4 or libzip5"};
   CUDAKIT_IMPORT(zip_open_from_source);
   CUDAKIT_IMPORT(zip_close);
   CUDAKIT_IMPORT(zip_discard);

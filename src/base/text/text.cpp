@@ -82,7 +82,8 @@ std::string format_bytes(double bytes) {
 }
 
 std::string with_commas(std::uint64_t number) {
-  return number < 1000 ? std::to_string(number) : fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
+  return number < 1000 ? std::to_string(number)
+                       : fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

@@ -116,7 +116,8 @@ int run_elementwise(Request& request, Logger& logger) {
                         request.out_dtype};
   const Report report = elementwise(formula, request.vectors, output, request.options);
   const int code = present(request, report, logger);
-  if (const std::string next = suggest_next(request, report); code == 0 && !report.dry_run && !next.empty())
+  if (const std::string next = suggest_next(request, report);
+      code == 0 && !report.dry_run && !next.empty())
     logger.write(LogLevel::info, "try      " + next);
   return code;
 }

@@ -6,7 +6,8 @@ namespace cudakit::cli {
 namespace {
 
 std::string kernel_help(Family family) {
-  std::string help = "The kernel to launch (default: the fastest, " + gpu::rung_names(family).back() + ")";
+  std::string help =
+      "The kernel to launch (default: the fastest, " + gpu::rung_names(family).back() + ")";
   for (const gpu::Rung& rung : gpu::ladder(family)) {
     help += "\n  " + std::string(rung.name) + ": " + std::string(rung.summary);
   }

@@ -141,7 +141,8 @@ class ExifEditor {
       return false;
     }
     constexpr unsigned deepest = 4;
-    if (is_one_of(tag, {tags::exif_directory, tags::interoperability_directory, tags::sub_directories}) &&
+    if (is_one_of(
+            tag, {tags::exif_directory, tags::interoperability_directory, tags::sub_directories}) &&
         depth < deepest && is_new(target))
       edit_directory(target, is_of_thumbnail || tag == tags::sub_directories, depth + 1);
     const MetadataBlock value = value_of(entry);

@@ -12,7 +12,8 @@ namespace cudakit {
 /// Of one value of a field of that type; 0 for an unknown type.
 inline std::size_t size_of_tiff_type(std::size_t type) {
   constexpr unsigned utf8_type = 129;  // Of EXIF 3.0.
-  constexpr std::array<std::size_t, 19> sizes{0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8};
+  constexpr std::array<std::size_t, 19> sizes{0, 1, 1, 2, 4, 8, 1, 1, 2, 4,
+                                              8, 4, 8, 4, 0, 0, 8, 8, 8};
   if (type == utf8_type) return 1;
   return type < sizes.size() ? sizes[type] : 0;
 }

@@ -141,7 +141,8 @@ DeflatedPiece::DeflatedPiece(Bytes blocks, Bytes contents)
 Rope join_pieces(std::vector<DeflatedPiece> pieces) {
   std::uint32_t adler = 1;
   for (const DeflatedPiece& piece : pieces) adler = join_adler32(adler, piece.adler, piece.size);
-  std::ranges::copy(big_endian(adler, adler_bytes), pieces.back().framed.span().last(adler_bytes).begin());
+  std::ranges::copy(big_endian(adler, adler_bytes),
+                    pieces.back().framed.span().last(adler_bytes).begin());
   Rope stream;
   for (DeflatedPiece& piece : pieces) {
     const Bytes framed = stream.keep(std::move(piece.framed));

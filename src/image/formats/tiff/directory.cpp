@@ -29,7 +29,8 @@ Field Field::of_bytes(unsigned tag, unsigned type, std::string bytes, Dialect di
 Field Field::of_numbers(unsigned tag, unsigned type, const std::vector<std::uint64_t>& numbers,
                         Dialect dialect) {
   std::string bytes;
-  for (const std::uint64_t number : numbers) bytes += dialect.spell(number, size_of_tiff_type(type));
+  for (const std::uint64_t number : numbers)
+    bytes += dialect.spell(number, size_of_tiff_type(type));
   return of_bytes(tag, type, std::move(bytes), dialect);
 }
 
