@@ -29,7 +29,7 @@ function(cudakit_require_header name header newer_name)
   cudakit_find_header(${header} ${newer_name})
   if(NOT has_header)
     message(FATAL_ERROR "cudakit needs the headers of ${name}, and found none that will do. "
-      "docs/install.md says where to get them; name their prefix in CMAKE_PREFIX_PATH.")
+      "docs/install.md says where to get them.")
   endif()
 endfunction()
 

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(cudakit_example LANGUAGES CXX)
 
 # With -DCUDAKIT_URL=... it builds cudakit from that git URL; without, it uses the installed one.

@@ -23,9 +23,10 @@ install_packages() {
       echo "cudakit: this is not Debian; install your system's equivalents of: $*" >&2
     return
   fi
-  local package missing=() as_root=()
+  local package missing=() known=() as_root=() unknown=$root/build/unknown-packages
   for package in "$@"; do
     [[ $(dpkg-query -W -f='${db:Status-Status} ' "$package" 2>/dev/null) =~ (^|\ )installed ]] ||
+      grep -qsxF "$package" "$unknown" ||
       missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
@@ -38,11 +39,18 @@ install_packages() {
     fi
     as_root=(sudo)
   fi
-  {
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-      apt-get -o DPkg::Lock::Timeout=300 install -y -qq --no-install-recommends "${missing[@]}"
-  } </dev/null >&2
+  "${as_root[@]}" apt-get update -qq </dev/null >&2
+  for package in "${missing[@]}"; do
+    if [[ $(apt-cache show "$package" 2>/dev/null) ]]; then
+      known+=("$package")
+    else
+      echo "cudakit: this system has no package $package, so the build goes on without it" >&2
+      mkdir -p "$root/build"
+      echo "$package" >>"$unknown"
+    fi
+  done
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -o DPkg::Lock::Timeout=300 install -y -qq --no-install-recommends "${known[@]}" </dev/null >&2
 }
 
 # The compute capabilities of this machine's GPUs, as in "86;90". Nothing if it has none.

@@ -16,6 +16,7 @@ class Placement {
       : options_(std::move(options)) {
     for (const void* array : arrays) {
       const std::optional<int> holder = gpu::device_holding(array);
+      any_on_host_ |= !holder;
       if (!holder) continue;
       const Device asked = options_.device;
       if (asked.kind == DeviceKind::cpu ||
@@ -35,7 +36,8 @@ class Placement {
   }
 
   void choose_device(Run& run, std::uint64_t bytes) const {
-    run.choose_device(preference_in_memory(bytes));
+    any_on_device() && !any_on_host_ ? run.use_gpu_that_has_the_data()
+                                     : run.choose_device(preference_in_memory(bytes));
     if (!any_on_device()) return;
     if (auto& device = run.report().device) device->reason = "the data is there";
     gpu::wait_for_device(options_.device.index);
@@ -53,6 +55,7 @@ class Placement {
  private:
   Options options_;
   std::vector<const void*> on_device_;
+  bool any_on_host_ = false;
 };
 
 Arithmetic arithmetic_for(Formula formula, std::span<const Elements> inputs, DType out,

@@ -20,13 +20,27 @@ constexpr std::uint64_t most_listed_elements = 1024;
 }  // namespace
 
 struct Session::State {
+  /// What an open GPU was given.
+  using Settings = std::tuple<int, unsigned, std::optional<std::uint64_t>, std::string,
+                              std::uint64_t, std::string>;
+  static Settings settings_of(const Options& options) {
+    const Block block = options.block.value_or(Block{0});
+    return {options.device.index, block.x * block.y.value_or(1), options.grid, options.kernel,
+            options.memory,       options.winners_file};
+  }
+
   ThreadPool& pool_of(unsigned threads) {
+    if (threads == 0) threads = cores;
     if (!pool || pool->threads() != threads) pool.emplace(threads);
     return *pool;
   }
 
   std::recursive_mutex turn;
+  unsigned cores = usable_cores();
   std::optional<ThreadPool> pool;
+  /// For arrays that are on a GPU already. Opening it takes longer than most such jobs do.
+  std::shared_ptr<gpu::Gpu> gpu;
+  Settings gpu_settings;
   std::shared_ptr<gpu::CodecDevice> codecs;
   std::pair<int, std::uint64_t> opened_for;  ///< The GPU's index, and the option `memory`.
 };
@@ -63,7 +77,7 @@ Run::Run(const Operation& operation, const Options& options)
       log_(options.log),
       session_(*(options.session != nullptr ? *options.session : own_session_.emplace()).state_),
       turn_(session_.turn),
-      pool_(session_.pool_of(options.threads != 0 ? options.threads : usable_cores())),
+      pool_(session_.pool_of(options.threads)),
       report_{.command = operation.command, .dry_run = options.dry_run} {
   gpu::check_launch_options(options);
   if (options.threads > most_threads) {
@@ -116,6 +130,24 @@ void Run::choose_device(const Preference& preference) {
   }
 }
 
+void Run::use_gpu_that_has_the_data() {
+  const auto settings = Session::State::settings_of(options_);
+  if (session_.gpu && session_.gpu_settings == settings) {
+    gpu_ = session_.gpu;
+  } else {
+    choose_device({});
+    session_.gpu = gpu_;
+    session_.gpu_settings = settings;
+  }
+  if (gpu_) report_gpu("");
+}
+
+void Run::report_gpu(std::string reason) {
+  const gpu::Properties& properties = gpu_->properties();
+  report_.device = {DeviceKind::gpu,  properties.name, std::move(reason),
+                    properties.index, pool_.threads(), properties.peak_bandwidth_gbs};
+}
+
 std::string Run::try_gpu(const Preference& preference) {
   const int index = options_.device.index;
   try {
@@ -130,9 +162,7 @@ std::string Run::try_gpu(const Preference& preference) {
     gpu_.reset();
     return "the one found has too little memory free to be faster than the CPU";
   }
-  const gpu::Properties& properties = gpu_->properties();
-  report_.device = {DeviceKind::gpu, properties.name, preference.reason,
-                    index,           pool_.threads(), properties.peak_bandwidth_gbs};
+  report_gpu(preference.reason);
   return "";
 }
 

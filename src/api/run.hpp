@@ -40,6 +40,8 @@ class Run {
   Report perform(const std::function<void()>& work);
 
   void choose_device(const Preference& preference);
+  /// In its place, for a job that needs no memory on the GPU that the options name.
+  void use_gpu_that_has_the_data();
   /// Reports the CPU as the device.
   void use_cpu(std::string reason);
   /// Refuses a grid that is too small, GPU or not. It records the launch of a dry run, or the one
@@ -64,6 +66,7 @@ class Run {
  private:
   /// Returns why not, or nothing.
   std::string try_gpu(const Preference& preference);
+  void report_gpu(std::string reason);
 
   gpu::Winners saved_winners();
   [[nodiscard]] bool has_warm_codecs() const;
@@ -78,7 +81,7 @@ class Run {
   std::unique_lock<std::recursive_mutex> turn_;
   ThreadPool& pool_;
   cpu::CpuBackend cpu_{pool_};
-  std::unique_ptr<gpu::Gpu> gpu_;
+  std::shared_ptr<gpu::Gpu> gpu_;
   Report report_;
 };
 

@@ -33,10 +33,10 @@ std::string format_help(const std::vector<CommandSpec>& commands, Style style) {
   for (const CommandSpec& command : commands) text += entry(command.name, command.summary, style);
   text += heading("Options", style) +
           entry("-h, --help", "Show this, or after a command its options", style) +
-          entry("--version", "Show the version, the commit and the GPUs it is built for", style);
+          entry("--version", "Show the version, and the GPUs and formats it is built for", style);
   text +=
       heading("Formats", style) +
-      entry("vectors", ".npy; raw (.bin, .raw); text, such as CSV and TSV", style) +
+      entry("vectors", ".npy, .npz, .safetensors, raw (.bin), CSV and other text", style) +
       entry("images", "PNG, JPEG, TIFF, WebP, PNM (PGM, PPM), BMP, TGA; reads HEIC, AVIF", style);
   text += heading("Exit codes", style);
   for (std::size_t code = 0; code < exit_codes.size(); ++code)

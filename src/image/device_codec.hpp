@@ -96,7 +96,6 @@ struct DeviceImage {
 /// The seconds of a core that a codec would take over.
 struct Saving {
   double seconds = 0;
-  double serial_seconds = 0;  ///< The part of those that more cores would not shorten.
   double decoding_share = 0;  ///< What is left of them without the encoding.
   double pixels = 0;          ///< 0 if the header is damaged.
   /// The GPU gains only with memory for several images at once: for each core, this many.

@@ -117,8 +117,9 @@ def test_a_thumbnail_turns_with_its_image(device):
 def test_xmp_says_the_new_size():
     xmp = (
         '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-'
-        'syntax-ns#"><rdf:Description xmlns:exif="http://ns.adobe.com/exif/1.0/" exif:PixelXDimension'
-        '="200"><exif:PixelYDimension>100</exif:PixelYDimension></rdf:Description></rdf:RDF></x:xmpmeta>'
+        'syntax-ns#"><rdf:Description xmlns:exif="http://ns.adobe.com/exif/1.0/" '
+        'exif:PixelXDimension="200"><exif:PixelYDimension>100</exif:PixelYDimension>'
+        "</rdf:Description></rdf:RDF></x:xmpmeta>"
     )
     label = b"http://ns.adobe.com/xap/1.0/\0"
     file = encoded(Image.new("RGB", (200, 100)), exif=label + xmp.encode())

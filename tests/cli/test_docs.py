@@ -65,11 +65,12 @@ def test_the_tutorial_quotes_the_real_kernels():
         assert any(unindented(quote) in source for source in kernels), quote
 
 
-def test_the_tutorial_shows_what_its_dry_runs_print():
+def test_the_tutorial_shows_what_its_commands_print():
     shown = re.findall(r"^cudakit (.*)\n```\n\n```text\n([^`]*)```", TUTORIAL, re.MULTILINE)
-    assert "--kernel simple" in shown[0][0]
+    assert shown[0][0] == "add --n 1000000 --block 256"
     for job, lines in shown:
-        printed = cudakit(f"{job} --device auto").out.replace("on a GPU: ", "")
+        outcome = cudakit(f"{job} --device auto")
+        printed = (outcome.out + outcome.log).replace("on a GPU: ", "")
         for line in lines.replace("on a GPU: ", "").splitlines():
             assert line in printed, job
 

@@ -1,10 +1,11 @@
 """Logs, JSON, dry runs and the choice of device, with no GPU."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
-from harness import cudakit, files_here, report
+from harness import command, cudakit, files_here, report
 
 
 def test_with_no_gpu_one_line_says_so_and_what_had_no_effect():
@@ -96,3 +97,24 @@ def test_devices_says_why_there_is_no_gpu():
 def test_help_lists_the_kernels():
     assert "interleaved" in cudakit("reduce --help").out
     assert "brighten-image" in cudakit("--help").out
+
+
+def test_with_no_gpu_a_block_shows_the_launch_and_no_speed(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    job = "add --n 1000000 --block 256 --device auto"
+    for kernel, each, grid in ("", 4, 977), ("--kernel simple", 1, 3907):
+        found = report(f"{job} {kernel}")
+        assert found["planned_launch"]["grid"] == [grid, 1, 1]
+        assert "launch" not in found and "bandwidth_gbs" not in found
+        log = cudakit(f"{job} {kernel}").log
+        assert f"1,000,000 elements, {each} a thread, 256 threads a block, so {grid:,} " in log
+        assert "in the kernel" not in log
+        cudakit(log.split("try      cudakit ")[1].split("#")[0])
+    assert "planned_launch" not in report("add --n 1000 --device auto")
+
+
+def test_a_terminal_shows_the_inputs_beside_their_sums():
+    screen, terminal = os.openpty()
+    subprocess.run(command("add --n 1000 --fill iota -q"), stdout=terminal, check=True)
+    lines = [" ".join(line.split()) for line in os.read(screen, 4096).decode().splitlines()]
+    assert lines[2:5] == ["c[2] = 2 + 2 = 4", "... 994 more", "c[997] = 997 + 997 = 1994"]

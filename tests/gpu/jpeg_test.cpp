@@ -35,6 +35,10 @@ TEST_F(Jpeg, StrayBytes) {
   check_stray_bytes(*codec);
 }
 
+TEST_F(Jpeg, DecodingToArrays) {
+  check_decoding(*codec, small_inputs() ? 20 : 300, small_inputs() ? 40 : 200);
+}
+
 TEST_F(Jpeg, Conversions) {
   check_conversions(*codec, small_inputs() ? 30 : 300, small_inputs() ? 40 : 200);
 }

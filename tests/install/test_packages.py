@@ -41,7 +41,7 @@ def test_the_library_exports_only_its_interface(prefix):
         "nm", "-DC", "--defined-only", "--just-symbols", prefix / "lib/libcudakit.so"
     ).splitlines()
     headers = "".join(header.read_text() for header in (prefix / "include/cudakit").iterdir())
-    functions = [name for name in names if not name.endswith(" cudakit::Error")]
+    functions = [name for name in names if not re.search(r"cudakit::(Error$|Session::)", name)]
     assert sorted(name.split("(")[0] for name in functions) == sorted(
         "cudakit::" + name for name in re.findall(r"^Report (\w+)\(", headers, re.MULTILINE)
     )

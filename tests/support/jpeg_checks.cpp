@@ -1,5 +1,7 @@
 #include "support/jpeg_checks.hpp"
 
+#include "cpu/cpu_backend.hpp"
+#include "image/decoding.hpp"
 #include "image/formats/jpeg/decoder.hpp"
 #include "support/both_routes.hpp"
 #include "support/jpeg_samples.hpp"
@@ -131,6 +133,33 @@ void check_measured_jpegs(gpu::CodecDevice& device, unsigned count, unsigned lon
   EXPECT_LT(expect_the_same_unless_declined(
                 take_both_routes(device, files, aims, {.max_pixels = 1 << 20}, pool(), true)),
             count / 7);
+}
+
+void check_decoding(gpu::CodecDevice& device, unsigned count, unsigned longest_side) {
+  Files files = random_files(count, longest_side);
+  std::ranges::move(random_files(count / 4, longest_side, true), std::back_inserter(files));
+  for (unsigned seed = 0; seed < count; ++seed)
+    files.push_back(random_sample(seed, longest_side).file());
+  std::vector<ImageInput> inputs;
+  for (const auto& file : files) inputs.emplace_back(ImageBuffer{"", file});
+  Brightener unchanged(Adjustment{}, false);
+  cpu::CpuBackend backend(pool());
+  Log log(nullptr);
+  Report report;
+  const auto decode = [&](gpu::CodecDevice* on) {
+    return decode_images(inputs, on, {"", {}, unchanged, backend, pool(), log, report});
+  };
+  const std::vector<DecodedImage> expected = decode(nullptr);
+  const std::vector<DecodedImage> found = decode(&device);
+  const std::unique_ptr<gpu::CodecLane> lane = device.open_lane(1);
+  for (std::size_t k = 0; k < files.size(); ++k) {
+    const auto& [shape, depth, samples] = expected[k];
+    ASSERT_TRUE(found[k].shape == shape && found[k].depth == depth) << k;
+    const std::size_t size = area_of(shape) * shape.channels * depth / 8;
+    EXPECT_TRUE(
+        std::ranges::equal(lane->fetch(found[k].samples.get(), size), Bytes(samples.get(), size)))
+        << k;
+  }
 }
 
 void check_large_jpeg(gpu::CodecDevice& device) {

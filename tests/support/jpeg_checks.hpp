@@ -23,6 +23,9 @@ void check_stray_bytes(gpu::CodecDevice& device);
 /// To PNG and back, with fixed tones and chosen ones.
 void check_conversions(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
 
+/// Of JPEG and PNG files together, decode_images() leaves the CPU's pixels in the device's memory.
+void check_decoding(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
+
 /// A damaged file is declined, or gives the CPU's bytes with no warning there.
 void check_damaged_jpegs(gpu::CodecDevice& device, unsigned count, unsigned longest_side);
 

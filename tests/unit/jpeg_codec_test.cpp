@@ -44,6 +44,10 @@ TEST_F(SerialJpeg, MeasuredFiles) {
   check_measured_jpegs(device, 150, 150);
 }
 
+TEST_F(SerialJpeg, DecodingToArrays) {
+  check_decoding(device, 60, 100);
+}
+
 TEST_F(SerialJpeg, ALargeFile) {
   check_large_jpeg(device);
 }

@@ -34,7 +34,7 @@ GroupSpec adjustment_group() {
       "Adjustment, in this order (with none: --factor 1.2)",
       {
           amount("--exposure", "EV", "Scale the light by 2^EV", &Adjustment::exposure),
-          amount("--lift", "EV", "The same, but keep the hue, and let nothing clip",
+          amount("--lift", "EV", "As --exposure, but keep the hue, and let nothing clip",
                  &Adjustment::lift),
           amount("--shadows", "EV", "Lift by up to EV where the surroundings are dark",
                  &Adjustment::shadows),
@@ -53,7 +53,7 @@ GroupSpec adjustment_group() {
 }
 
 GroupSpec choosing_group() {
-  return {"Or choose each image's own, by one of the first four",
+  return {"Or let cudakit choose each image's adjustment",
           {
               {"--auto", "", "Light dark and backlit pictures, and leave the rest",
                [](Request& r, Text) { correction_of<Automatic>(r, "--auto"); }},
@@ -170,7 +170,7 @@ GroupSpec batch_group() {
                [](Request& r, Text v) { r.files_from = parse_name(v); }},
               {"-0,--null",
                "",
-               "Those names are separated by NUL",
+               "The names of --files-from are separated by NUL",
                [](Request& r, Text) { r.nul_separated = true; },
                {},
                "--files-from"},

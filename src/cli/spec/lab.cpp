@@ -39,7 +39,7 @@ GroupSpec axes_group() {
            "64,128 or 32..1024 (doubling; the default) or\n32..1024:32 or 32x8,8x8x4 or "
            "8..64x4..32",
            [](Request& r, Text v) { r.sweep.blocks = parse_blocks(v); }},
-          {"--kernels", "LIST|all", "Rungs of the ladder (default: the last)",
+          {"--kernels", "LIST|all", "Kernels to compare (default: the fastest)",
            [](Request& r, Text v) { r.sweep.kernels = parse_names(v); }, every_rung_and_all()},
           {"--n", "LIST", "Lengths (default: several times the L2 cache)",
            [](Request& r, Text v) { set_sizes(r, parse_lengths(v)); }},

@@ -46,7 +46,6 @@ Forecast forecast_gpu(const std::vector<Item>& items, const ImageFormat* target,
   const bool may_denoise = brightener.adjustment().denoise != 0 || brightener.needs_miniature();
   const double stage_seconds = 5e-9 * ((brightener.may_need_stages(3) ? 1 : 0) +
                                        (may_denoise ? 0.5 : 0) + (encoding.max_size != 0 ? 1 : 0));
-  double longest = 0;
   double memory = 0;
   for (std::size_t k = 0; k < samples; ++k) {
     const Saving saving = saving_on(*files[(2 * k + 1) * files.size() / (2 * samples)], target,
@@ -55,14 +54,13 @@ Forecast forecast_gpu(const std::vector<Item>& items, const ImageFormat* target,
     const double in_stages = saving.decoding_share > 0 ? saving.pixels * stage_seconds : 0;
     seconds += (share * saving.seconds + in_stages) * static_cast<double>(files.size()) /
                static_cast<double>(samples);
-    longest = std::max(longest, saving.serial_seconds);
     // Each lane needs room for an image.
     const double at_once = std::min(static_cast<double>(files.size()),
                                     std::max(saving.images_per_core * threads,
                                              std::min(tuning::most_codec_lanes, threads) + 1.0));
     memory += at_once * saving.device_bytes / static_cast<double>(samples);
   }
-  return {std::max(seconds / threads, longest), static_cast<std::uint64_t>(memory)};
+  return {seconds / threads, static_cast<std::uint64_t>(memory)};
 }
 
 }  // namespace cudakit::batch

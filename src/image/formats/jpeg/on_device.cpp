@@ -261,12 +261,12 @@ void run_images(std::span<DeviceImage* const> images, kernels::Phase pass,
 
 Saving estimate(const ImageSource& file, bool /*is_only_file*/) {
   // Fitted to photos of 0.2 to 12 MP on a server core of 2023; bench/run auto-shapes shows the fit.
-  constexpr double seconds_per_pixel = 6.5e-9;
-  constexpr double seconds_per_file_byte = 38e-9;
+  constexpr double seconds_per_pixel = 3.6e-9;
+  constexpr double seconds_per_file_byte = 21e-9;
   constexpr double seconds_per_transfer = 50e-6;
-  constexpr double decoding_share = 0.6;
+  constexpr double decoding_share = 0.55;
   constexpr unsigned most_segments = 256;
-  constexpr double progressive_factor = 2.8;
+  constexpr double progressive_factor = 5;
   constexpr std::uint8_t progressive_frame = 0xc2;
   std::array<std::uint8_t, 9> segment{};
   std::uint64_t at = start_of_image.size();
@@ -282,13 +282,8 @@ Saving estimate(const ImageSource& file, bool /*is_only_file*/) {
   const double device_bytes = 5 * pixels;
   // A progressive image takes the GPU as long as it takes a core. Only many at once gain.
   if (segment[1] == progressive_frame)
-    return {progressive_factor * seconds, 0, 1 - decoding_share, pixels, 1.5, device_bytes};
-  return {seconds - seconds_per_transfer,
-          decoding_share * seconds,
-          decoding_share,
-          pixels,
-          0,
-          device_bytes};
+    return {progressive_factor * seconds, 0.4, pixels, 1.5, device_bytes};
+  return {seconds - seconds_per_transfer, decoding_share, pixels, 0, device_bytes};
 }
 
 }  // namespace
@@ -297,7 +292,7 @@ const DeviceCodec device_codec{
     .suits_one_file = true,
     .can_write = [](const ImageEncoding& encoding) { return encoding.codec == Codec::automatic; },
     .estimate = estimate,
-    .encoding_seconds_per_pixel = 6e-9,
+    .encoding_seconds_per_pixel = 3e-9,
     .encoder_for = encoder_for,
     .write_file = write_picture,
     .wave_overhead = wave_overhead,

@@ -129,12 +129,12 @@ const char* why_not_on_gpu(const Document& document, const Work& work) {
 
 Saving estimate(const ImageSource& file, bool is_only_file) {
   // Fitted to photos and screenshots on a server core of 2023; bench/run auto shows the fit.
-  constexpr double seconds_per_raw_byte = 5.5e-9;
-  constexpr double seconds_per_file_byte = 34e-9;
+  constexpr double seconds_per_raw_byte = 3e-9;
+  constexpr double seconds_per_file_byte = 27e-9;
   constexpr double seconds_per_transfer = 50e-6;
   constexpr double images_per_core = 1.5;  // A team inflates about as fast as a core.
-  constexpr double encoding_share = 0.6;
-  constexpr double decoding_share = 0.25;
+  constexpr double encoding_share = 0.5;
+  constexpr double decoding_share = 0.4;
   std::array<std::uint8_t, 25> chunk{};
   if (file.read(signature.size(), chunk) < chunk.size()) return {};
   const Chunk header{chunk};
@@ -149,10 +149,7 @@ Saving estimate(const ImageSource& file, bool is_only_file) {
       raw * seconds_per_raw_byte + static_cast<double>(size) * seconds_per_file_byte;
   return {(is_only_file || raw > largest_work ? encoding_share * seconds : seconds) -
               seconds_per_transfer,
-          0,
-          raw > largest_work || layout.depth > 8 ? 0 : decoding_share,
-          pixels,
-          images_per_core,
+          raw > largest_work || layout.depth > 8 ? 0 : decoding_share, pixels, images_per_core,
           2.5 * raw};
 }
 
@@ -165,7 +162,7 @@ const DeviceCodec device_codec{.suits_one_file = false,
                                             encoding.codec == Codec::automatic;
                                    },
                                .estimate = estimate,
-                               .encoding_seconds_per_pixel = 16e-9,
+                               .encoding_seconds_per_pixel = 10e-9,
                                .encoder_for = encoder_for,
                                .write_file = write_picture,
                                .wave_overhead = wave_overhead,
