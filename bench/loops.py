@@ -12,7 +12,8 @@ from shapes import originals
 
 def time_calls(title: str, files: list[Path]) -> None:
     """Beside the build that $CUDAKIT_BEFORE names, if it is set."""
-    programs = [CUDAKIT, *filter(None, [os.environ.get("CUDAKIT_BEFORE")])]
+    before = os.environ.get("CUDAKIT_BEFORE")
+    programs = [CUDAKIT, Path(before)] if before else [CUDAKIT]
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         times = []
         for file in files:

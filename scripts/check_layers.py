@@ -31,6 +31,8 @@ def folder_of(path: Path) -> str:
     parts = path.relative_to(ROOT).parts
     if parts == ("src", "gpu", "tuning.hpp"):  # Bare numbers, which the kernels need too.
         return "core"
+    if parts == ("kernels", "pixel", "tile.hpp"):  # The record of a pixel stage's job.
+        return "ops"
     return parts[1] if parts[0] == "src" else parts[0]
 
 

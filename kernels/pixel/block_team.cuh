@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pixel/tile.hpp"
+#include "pixel/tone_table.hpp"
 
 namespace cudakit::pixel {
 

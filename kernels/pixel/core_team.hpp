@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pixel/tile.hpp"
+#include "pixel/tone_table.hpp"
 
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
 #define CUDAKIT_INDEPENDENT _Pragma("GCC ivdep")

@@ -9,6 +9,7 @@
 
 #include "codec/stages.hpp"
 #include "pixel/tile.hpp"
+#include "pixel/tone_table.hpp"
 
 namespace cudakit::pixel {
 

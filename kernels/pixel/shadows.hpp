@@ -12,6 +12,7 @@
 #include <cmath>
 
 #include "pixel/tile.hpp"
+#include "pixel/tone_table.hpp"
 
 namespace cudakit::pixel {
 

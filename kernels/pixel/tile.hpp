@@ -12,7 +12,11 @@
 
 #include <string>
 
-#include "pixel/tone_table.hpp"
+#include "core/tone.hpp"
+
+namespace cudakit::kernels {
+struct ToneEffect;
+}
 
 namespace cudakit {
 struct Edit;

@@ -4,6 +4,7 @@
 #include "codec/stages.hpp"
 #include "pixel/row_chunk.hpp"
 #include "pixel/tile.hpp"
+#include "pixel/tone_table.hpp"
 
 namespace cudakit::pixel {
 

@@ -106,7 +106,7 @@ def decode(
     """Height x width x channels, of 8 or 16 bits, for each file's name or contents."""
     inputs = [
         (f"image {k}".encode(), bytes(image))
-        if isinstance(image, Contents)
+        if isinstance(image, (bytes, bytearray, memoryview))
         else (_as_path(image), None)
         for k, image in enumerate(_each_of(images))
     ]
@@ -114,8 +114,10 @@ def decode(
 
 
 def _each_of(given: Any) -> Iterable[Any]:
-    is_several = isinstance(given, Iterable) and not isinstance(given, str | Contents)
-    return given if is_several else [given]
+    is_one = isinstance(given, (str, bytes, bytearray, memoryview)) or not isinstance(
+        given, Iterable
+    )
+    return [given] if is_one else list(given)
 
 
 def _as_path(path: Any) -> bytes:

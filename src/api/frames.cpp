@@ -123,7 +123,7 @@ class FrameStream {
     for (const Item& seen : images_.survey_film(std::move(plan))) {
       if (seen.file.status != FileStatus::ok) return false;
       waiting_[next++].item.histogram = seen.histogram;
-      film_->add(seen.original_light);
+      if (film_) film_->add(seen.original_light);
     }
     return true;
   }

@@ -31,7 +31,7 @@ namespace cudakit::cpu::HWY_NAMESPACE {
 /// A stage's own code takes this instruction set only by being inlined here.
 template <class Stage>
 [[gnu::flatten]] void run_stage(const pixel::Task& task, unsigned first, unsigned count) {
-  using Memory = typename Stage::template Memory<pixel::CoreTeam>;
+  using Memory = Stage::template Memory<pixel::CoreTeam>;
   const auto memory = std::make_unique_for_overwrite<Memory>();
   const pixel::Tiling tiling{Memory::width, Memory::height};
   for (unsigned number = first; number < first + count; ++number)

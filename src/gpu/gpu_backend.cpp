@@ -137,15 +137,15 @@ class GpuBackend final : public Gpu {
     });
     launch.add_to(report);
     timed("allocate", report.timing_ms.startup, [&] { samples_.reserve(size); });
-    std::optional<StageOnDevice> copy;
-    timed("upload", report.timing_ms.upload, [&] {
-      copy.emplace(job, samples_.data(), stream_);
+    const StageOnDevice copy = timed("upload", report.timing_ms.upload, [&] {
+      const StageOnDevice sent(job, samples_.data(), stream_);
       stream_.wait();
+      return sent;
     });
-    time_kernel(report, [&] { launch.stage(stream_, *copy); });
+    time_kernel(report, [&] { launch.stage(stream_, copy); });
     kernels::ToneEffect effect{};
-    download(job.task.out.samples, copy->task.out.samples, job.out_bytes(), report);
-    download(&effect, copy->task.effect, sizeof effect, report);
+    download(job.task.out.samples, copy.task.out.samples, job.out_bytes(), report);
+    download(&effect, copy.task.effect, sizeof effect, report);
     return Effect{effect.clipped, effect.changed != 0};
   }
 

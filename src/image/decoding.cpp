@@ -53,7 +53,9 @@ class Decoding {
     auto next = waves.begin();
     run_pipeline(static_cast<unsigned>(std::clamp<std::size_t>(waves.size(), 1, count)),
                  {[&](std::size_t lane) {
-                    return (taken[lane] = next == waves.end() ? nullptr : &*next++) != nullptr;
+                    if (next == waves.end()) return false;
+                    taken[lane] = &*next++;
+                    return true;
                   },
                   [&](std::size_t lane) { decode_wave(*taken[lane], *lanes[lane], reports[lane]); },
                   nullptr});

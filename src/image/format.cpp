@@ -21,7 +21,7 @@ void refuse_further_image(Bytes trailer) {
       trailer.subspan(std::min(text_of(trailer).find_first_not_of("\0\r\n", 0, 3), trailer.size()));
   const Bytes start = trailer.first(std::min(trailer.size(), recognition_bytes));
   for (const ImageFormat* format : formats) {
-    if (start.size() < 16 || format == &tga_format || !format->recognises(start)) continue;
+    if (start.size() < 16 || !has_signature(*format) || !format->recognises(start)) continue;
     fail(
         "a second image ({}) follows the first; several frames can only go from stdin (-) to "
         "@output -",

@@ -126,6 +126,11 @@ extern const ImageFormat pgm_format;
 
 std::span<const ImageFormat* const> image_formats();
 
+/// Otherwise almost any bytes may pass for its header.
+inline bool has_signature(const ImageFormat& format) {
+  return &format != &tga_format;
+}
+
 /// By the extension; null if that is no format's.
 const ImageFormat* format_named_by(std::string_view path);
 

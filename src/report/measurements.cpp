@@ -27,6 +27,19 @@ void add_local(std::vector<std::string>& cells, const std::string& shadows,
                {shadows, denoise});
 }
 
+void add_adjustment(std::vector<std::string>& cells, const ToneReport& tone, bool for_terminal) {
+  const auto stops = [&](double value) {
+    return for_terminal ? fmt::format("{:+.2f}", value) : fmt::format("{}", value);
+  };
+  const Adjustment& adjustment = tone.adjustment;
+  cells.insert(cells.end(), {stops(adjustment.exposure), stops(adjustment.lift)});
+  add_cells(cells, tone.after.value_or(Measurement{}), for_terminal);
+  add_local(cells, stops(adjustment.shadows),
+            for_terminal ? fmt::format("{:.1f}", adjustment.denoise)
+                         : fmt::format("{}", adjustment.denoise),
+            for_terminal);
+}
+
 }  // namespace
 
 Lines describe_measurements(const Report& report, bool with_adjustment, bool for_terminal) {
@@ -49,15 +62,7 @@ Lines describe_measurements(const Report& report, bool with_adjustment, bool for
     std::vector<std::string> cells{for_terminal ? file.input : inert_path(file.input),
                                    std::to_string(file.width), std::to_string(file.height)};
     add_cells(cells, *tone.before, for_terminal);
-    if (with_adjustment) {
-      for (const double stops : {tone.adjustment.exposure, tone.adjustment.lift})
-        cells.push_back(for_terminal ? fmt::format("{:+.2f}", stops) : fmt::format("{}", stops));
-      add_cells(cells, tone.after.value_or(Measurement{}), for_terminal);
-      const auto [shadows, denoise] = std::pair(tone.adjustment.shadows, tone.adjustment.denoise);
-      add_local(cells, for_terminal ? fmt::format("{:+.2f}", shadows) : fmt::format("{}", shadows),
-                for_terminal ? fmt::format("{:.1f}", denoise) : fmt::format("{}", denoise),
-                for_terminal);
-    }
+    if (with_adjustment) add_adjustment(cells, tone, for_terminal);
     for_terminal ? table.add(cells) : lines.push_back(tab_separated(std::move(cells)));
   }
   return for_terminal ? table.lines() : lines;

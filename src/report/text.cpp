@@ -82,6 +82,7 @@ std::string describe_times(const Report& report) {
 void add_times(Lines& lines, const Report& report) {
   add_line(lines, "time ms", "{}", describe_times(report));
   std::vector<std::string> stages;
+  stages.reserve(report.timing_ms.kernels.size());
   for (const KernelTime& kernel : report.timing_ms.kernels)
     stages.push_back(fmt::format("{} {}", kernel.name, format_ms(kernel.ms)));
   if (!stages.empty()) add_line(lines, "", "codec kernels: {}", join(stages, ", "));
@@ -166,6 +167,7 @@ void add_images(Lines& lines, const Report& report, const ImageResult& image) {
   if (image.mean.empty()) return;
   const auto listed = [](const std::vector<double>& values) {
     std::vector<std::string> texts;
+    texts.reserve(values.size());
     for (const double value : values) texts.push_back(fmt::format("{:.3f}", value));
     return join(texts, ", ");
   };

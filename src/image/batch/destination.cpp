@@ -15,11 +15,11 @@ void check_destination(const ImageFiles& request) {
   if (request.sink) {
     if (destinations > 0 || !request.suffix.empty() || !request.journal.empty() ||
         !request.backup.empty() || request.skip_existing)
-      fail_usage("a @sink takes every result, so no option can name a file to write or to keep");
+      fail_usage("a sink takes every result, so no option can name a file to write or to keep");
     return;
   }
   if (!request.buffers.empty())
-    fail_usage("@buffers have no place on the disk, so they need a @sink");
+    fail_usage("buffers have no place on the disk, so they need a sink");
   if (destinations > 1 || (destinations == 0 && request.suffix.empty())) {
     fail_usage(
         "brighten-image needs {}one of @output FILE, @out_dir DIR and @in_place{}; every bare name "

@@ -86,7 +86,7 @@ Piece::Kind FrameReader::read_odd_piece() {
   if (frames_ > 1) return Piece::Kind::frame;
   read_up_to(recognition_bytes);
   const ImageFormat* format = any_format_of(unread());
-  if (frames_ == 0 || (format != nullptr && format != &tga_format)) {
+  if (frames_ == 0 || (format != nullptr && has_signature(*format))) {
     if (format != nullptr) read_up_to(SIZE_MAX);
     return frames_ == 0 ? Piece::Kind::file : Piece::Kind::frame;
   }

@@ -25,13 +25,13 @@ void add_channel_statistics(const std::vector<Item>& items, ImageResult& totals)
   std::size_t channels = 0;
   double pixels = 0;
   for (const Item& item : items) {
-    const std::optional<Measurement>& own = item.file.tone.before;
-    if (!own || own->pixels == 0) continue;
-    const auto more = static_cast<double>(own->pixels);
-    channels = std::max(channels, own->mean.size());
+    const Measurement own = item.file.tone.before.value_or(Measurement());
+    if (own.pixels == 0) continue;
+    const auto more = static_cast<double>(own.pixels);
+    channels = std::max(channels, own.mean.size());
     for (std::size_t c = 0; c < means.size(); ++c) {
-      const double distance = own->mean[c % own->mean.size()] - means[c];
-      squares[c] += more * (std::pow(own->std[c % own->std.size()], 2) +
+      const double distance = own.mean[c % own.mean.size()] - means[c];
+      squares[c] += more * (std::pow(own.std[c % own.std.size()], 2) +
                             distance * distance * pixels / (pixels + more));
       means[c] += distance * (more / (pixels + more));
     }

@@ -133,6 +133,7 @@ void Collection::write(const Correction& correction, Backend& backend, ThreadPoo
                                 ? counted(images_, "image")
                                 : fmt::format("{} of {} images", pairs.size(), images_);
   std::vector<FramePoint> film;
+  film.reserve(points_.size());
   for (const auto& [place, point] : points_) film.push_back(point);
   Brightener unchanged(Adjustment{}, false);
   Log silent(nullptr);

@@ -17,7 +17,7 @@ inline bool is_asked_to_recode(const ImageEncoding& encoding) {
 /// trailer, unless the job reshapes the image.
 Rope rewrite(const Structure& file, Rope coded, const ImageJob& job);
 
-Rope edit_metadata(Bytes file, const MetadataEdit& edit, const ImageJob& job);
+Rope edit_metadata(Bytes bytes, const MetadataEdit& given, const ImageJob& job);
 
 /// A new file, with the metadata of `picture`.
 Rope write_picture(const Picture& picture, Rope coded, const ImageJob& job);

@@ -192,13 +192,14 @@ class File final : public ImageFile {
     const auto first = std::ranges::find_if(
         frames, [](const Frame& frame) { return frame.placement.has_value(); });
     if (!info().animated || has_alpha(shape.channels) || first == frames.end()) return shape;
-    const bool has_gaps = area_of(first->layout.shape) < area_of(shape) ||
-                          first->placement->disposal == Placement::Disposal::restore ||
-                          std::any_of(
-                              first, frames.end(),
-                              [](const Frame& frame) {
-                                return frame.placement->disposal == Placement::Disposal::clear;
-                              });
+    const bool has_gaps =
+        area_of(first->layout.shape) < area_of(shape) ||
+        first->placement.value_or(Placement()).disposal == Placement::Disposal::restore ||
+        std::any_of(
+            first, frames.end(),
+            [](const Frame& frame) {
+              return frame.placement->disposal == Placement::Disposal::clear;
+            });
     shape.channels += has_gaps ? 1 : 0;
     return shape;
   }

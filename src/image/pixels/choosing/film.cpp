@@ -24,9 +24,9 @@ struct Comparison {
 Comparison compare_frames(const FrameLight& before, const FrameLight& after) {
   if (before.cells.empty() || before.cells.size() != after.cells.size()) return {};
   constexpr double noise_floor = 4 * cell_steps;  // A nearly black cell's ratio means little.
-  std::vector<double> changes;
+  std::vector<double> changes(after.cells.size());
   for (std::size_t k = 0; k < after.cells.size(); ++k)
-    changes.push_back(std::log((after.cells[k] + noise_floor) / (before.cells[k] + noise_floor)));
+    changes[k] = std::log((after.cells[k] + noise_floor) / (before.cells[k] + noise_floor));
   const double usual = percentile_of(changes, 0.5);
   std::vector<double> spreads;
   std::vector<double> oddities;

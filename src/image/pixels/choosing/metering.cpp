@@ -92,6 +92,7 @@ double measure_noise(const Pixels& miniature) {
   if (parts.cells.empty()) return 0;
   const auto deviation = [&](unsigned Roughness::* sum) {
     std::vector<double> means;
+    means.reserve(parts.cells.size());
     for (const Roughness& part : parts.cells) means.push_back(part.*sum / (3.0 * part.cells));
     return percentile_of(means, smoother_share) * to_deviation * 255 / miniature.max_sample();
   };

@@ -107,6 +107,7 @@ bool Resize::plan(const Edit& edit, Step& step) {
 std::string Resize::check(const Edit& /*edit*/, const Pixels& in, const Pixels& out) {
   const unsigned channels = in.shape.channels;
   std::vector<Window> windows;
+  windows.reserve(out.shape.width);
   for (std::size_t x = 0; x < out.shape.width; ++x)
     windows.emplace_back(x, in.shape.width, out.shape.width);
   const double terms =
