@@ -22,7 +22,6 @@ Json launch_json(const LaunchReport& launch, bool verbose) {
   if (launch.block_is_saved) json["saved_block"] = true;
   json["count"] = launch.count;
   json["idle_threads"] = launch.idle_threads;
-  put(json, "arithmetic", launch.arithmetic);
   put(json, "advice", launch.advice);
   if (!verbose) return json;
   for (const Assignment& each : launch.assignments) {
@@ -161,7 +160,10 @@ std::string to_json(const Report& report, const std::string& error, bool verbose
   if (report.dry_run) json["dry_run"] = true;
   if (report.device) json["device"] = device_json(*report.device);
   if (report.launch) json["launch"] = launch_json(*report.launch, verbose);
-  if (report.planned_launch) json["planned_launch"] = launch_json(*report.planned_launch, verbose);
+  if (report.planned_launch) {
+    json["planned_launch"] = launch_json(*report.planned_launch, verbose);
+    put(json["planned_launch"], "arithmetic", report.planned_launch->arithmetic);
+  }
   if (report.stream) json["stream"] = stream_json(*report.stream);
   if (!report.dry_run && report.timing_ms.total > 0) json["timing_ms"] = timing_json(report);
   for (const KernelTime& kernel : report.timing_ms.kernels)

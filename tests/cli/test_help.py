@@ -62,7 +62,7 @@ def test_colour_is_only_for_a_terminal_that_wants_it():
 
 def test_the_version_names_the_commit_and_the_gpus():
     assert re.fullmatch(
-        r"cudakit \d+\.\d+\.\d+ \(commit \w+\)\nGPU code: (sm_|PTX|none).*\n",
+        r"cudakit \d+\.\d+\.\d+ \(commit \w+\)\nGPU code: (sm_|PTX|none).*\nFormats: PNG.*\n",
         cudakit("--version").out,
     )
 

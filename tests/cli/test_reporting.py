@@ -12,7 +12,7 @@ def test_with_no_gpu_one_line_says_so_and_what_had_no_effect():
     log = cudakit("add --n 1000 --block 64 --kernel simple").log.splitlines()
     assert log[0].startswith("device   cpu")
     assert "no GPU" in log[0] and "--block, --kernel had no effect" in log[0]
-    assert [line.split()[0] for line in log] == ["device", "data", "time", "speed", "verify"]
+    assert " ".join(line.split()[0] for line in log) == "device data launch grid time verify try"
 
 
 def test_json_report():
