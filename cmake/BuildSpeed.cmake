@@ -113,9 +113,11 @@ if(CUDAKIT_SANITIZE)
 elseif(CMAKE_CXX_FLAGS_RELEASE STREQUAL -O0)
   # A port. The SIMD code is what differs between machines, so it is compiled as for a release.
   optimise_files("/src/cpu/" -O3)
-  # Only the optimiser fuses a multiply and an add.
-  set_source_files_properties(tests/unit/portability_test.cpp DIRECTORY tests
-    PROPERTIES COMPILE_OPTIONS -O2)
+  if(CUDAKIT_TESTS)
+    # Only the optimiser fuses a multiply and an add.
+    set_source_files_properties(tests/unit/portability_test.cpp DIRECTORY tests
+      PROPERTIES COMPILE_OPTIONS -O2)
+  endif()
 elseif(CUDAKIT_TOOL AND CMAKE_BUILD_TYPE STREQUAL Release)
   # The command line and the sweeps wait for files, nvcc and the GPU, and not for their own code.
   optimise_target(cudakit_cli -O1)

@@ -14,10 +14,14 @@ from conftest import ROOT, run
 def environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
     run(sys.executable, "-m", "venv", folder)
-    # With the options of scripts/test, ccache has nearly all of the objects.
-    werror = re.search(r"CUDAKIT_WERROR:\w+=(\w+)", (ROOT / "build/CMakeCache.txt").read_text())[1]
-    settings = [f"build-dir={ROOT}/build-pip", f"cmake.define.CUDAKIT_WERROR={werror}"]
-    settings += [f"cmake.define.CMAKE_{name}_COMPILER_LAUNCHER=ccache" for name in ["CXX", "CUDA"]]
+    # Optimising, and the kernels, would take several times as long, and scripts/test covers both.
+    defines = [
+        "CMAKE_CXX_FLAGS_RELEASE=-O0",
+        "CUDAKIT_CUDA=OFF",
+        "CUDAKIT_HOST_SIMD=ON",
+        "CUDAKIT_WERROR=ON",
+    ]
+    settings = [f"build-dir={ROOT}/build-pip", *(f"cmake.define.{each}" for each in defines)]
     pip = [folder / "bin/python", "-m", "pip"]
     run(*pip, "wheel", ROOT, "-w", folder, *(f"--config-settings={each}" for each in settings))
     run(*pip, "install", *folder.glob("*.whl"), "numpy", "pillow", "pytest")
