@@ -88,6 +88,17 @@ def test_a_quantisation_step_of_zero_is_taken_as_one():
     assert Image.open(io.BytesIO(result)).quantization[0][63] == 1
 
 
+def test_a_table_after_the_only_scan_changes_nothing():
+    file = encoded(picture())
+    table = b"\xff\xdb\x00\x43\x01" + bytes([99] * 64)
+    results = {
+        cudakit(f"brighten-image - -o - --threads {threads}", stdin=each).raw
+        for each in (file, file[:-2] + table + file[-2:])
+        for threads in (1, 4)
+    }
+    assert len(results) == 1
+
+
 def test_one_file_logs_three_lines_and_no_warning():
     picture().save("a.jpg")
     lines = cudakit("brighten-image a.jpg -o b.jpg --lift 0.5").log.splitlines()

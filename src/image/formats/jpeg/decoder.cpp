@@ -94,6 +94,9 @@ void Decoder::finish(const ImageJob& job) {
     // A component gets its table at its first scan.
     if (state.comp_info[k].quant_table == nullptr)
       fail("the JPEG is cut short: the scans of a colour component are missing");
+    // A table that is defined again after the only scan is not the image's.
+    if (state.input_scan_number == 1)
+      *state.quant_tbl_ptrs[state.comp_info[k].quant_tbl_no] = *state.comp_info[k].quant_table;
     if (state.coef_bits == nullptr) continue;
     for (const int missing_bits : state.coef_bits[k]) {
       lacks_bits |= missing_bits != 0;
