@@ -42,6 +42,11 @@ struct Samples {
 
 struct Rgb {
   ByteVector of[3];
+
+  /// An implicit constructor would not have this file's instruction set.
+  HWY_INLINE static Rgb black() {
+    return {{hn::Zero(ByteTag()), hn::Zero(ByteTag()), hn::Zero(ByteTag())}};
+  }
 };
 
 struct Colours {
@@ -107,7 +112,7 @@ class Upsampler {
     const Samples red = chroma_at(1, x);
     const Colours even = to_rgb(luma.even, blue.even, red.even);
     const Colours odd = to_rgb(luma.odd, blue.odd, red.odd);
-    Rgb rgb;
+    Rgb rgb = Rgb::black();
     for (unsigned c = 0; c < 3; ++c) rgb.of[c] = Samples{even.of[c], odd.of[c]}.bytes();
     return rgb;
   }
@@ -235,7 +240,7 @@ void pixels_to_planes(const std::uint8_t* pixels, unsigned y, unsigned count,
                 const std::uint8_t* from = pixels + 3 * ((done + dy) * width + x);
                 if (width - x < byte_lanes) [[unlikely]]
                   from = static_cast<const std::uint8_t*>(std::memcpy(tail, from, 3 * (width - x)));
-                Rgb rgb;
+                Rgb rgb = Rgb::black();
                 hn::LoadInterleaved3(ByteTag(), from, rgb.of[0], rgb.of[1], rgb.of[2]);
                 return rgb;
               });

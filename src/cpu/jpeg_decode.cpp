@@ -254,8 +254,7 @@ HWY_AFTER_NAMESPACE();
 namespace cudakit::cpu {
 
 bool has_jpeg_codec() {
-  const auto function = CUDAKIT_DISPATCH_VECTORS(read_unit_row);
-  return function != nullptr;
+  return HWY_ARCH_ARM_A64 != 0 || simd_level() != Simd::portable;
 }
 
 void skim_units(const JpegScan& scan, ScanCursor& cursor, unsigned count, std::size_t end) {
