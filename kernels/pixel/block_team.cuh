@@ -29,7 +29,7 @@ struct TileBlock {
   template <int Width, class TermsOf, class Start, class Term, class Store>
   __device__ void sums(int width, int height, TermsOf terms, Start start, Term term,
                        Store store) const {
-    for (unsigned i = threadIdx.x; i < width * height; i += blockDim.x) {
+    for (unsigned i = threadIdx.x; i < static_cast<unsigned>(width * height); i += blockDim.x) {
       const int x = i % width;
       const int y = i / width;
       const Terms range = terms(y);

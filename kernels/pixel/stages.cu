@@ -11,7 +11,7 @@ using pixel::TileWave;
 
 template <class Stage>
 __global__ void __launch_bounds__(largest_block) run_tile(TileWave wave) {
-  using Memory = typename Stage::template Memory<pixel::TileBlock>;
+  using Memory = Stage::template Memory<pixel::TileBlock>;
   __shared__ Memory memory;
   const unsigned image =
       count_leading(wave.images, [&](unsigned k) { return wave.first_tiles[k] <= blockIdx.x; }) - 1;
