@@ -1,5 +1,8 @@
 # What pip builds. The command is installed as it is, so that no Python starts before it.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+# pip gives the folder in CMAKE_PREFIX_PATH, which is lost if the user sets that too.
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS arrays.cpp keywords.cpp module.cpp)
