@@ -5,6 +5,7 @@ import json
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,7 +16,7 @@ from processes import CUDAKIT, has_gpu
 
 def sweep(job: str) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = json.loads(
-        subprocess.check_output([CUDAKIT, "sweep", *job.split(), "--json", "-q"])
+        subprocess.check_output([CUDAKIT, "sweep", "--json", "-q", *job.split()])
     )["rows"]
     return rows
 
@@ -58,21 +59,49 @@ def beside_ncu(name: str, ours: float, theirs: float) -> None:
     )
 
 
-def programs(folder: Path) -> None:
-    """The whole of a --run, and its time for the program's own launch."""
+def timed_sweep(name: str, job: str) -> tuple[float, list[dict[str, Any]]]:
+    start = time.perf_counter()
+    rows = sweep(job)
+    seconds = time.perf_counter() - start
+    print(f"sweep {name}: {seconds:.1f} s, {len(rows)} rows")
+    return seconds, rows
+
+
+def programs(folder: Path, scratch: Path) -> None:
+    """Whole sweeps from the source and of the binary, and the time of the program's own launch."""
     for kernel in "blur", "softmax":
-        path = folder / f"{kernel}.cu"
-        start = time.perf_counter()
-        rows = sweep(f"{path} --run")
-        print(f"sweep {path.name} --run: {time.perf_counter() - start:.1f} s, {len(rows)} rows")
+        path, program = folder / f"{kernel}.cu", scratch / kernel
+        subprocess.check_call(["nvcc", "-arch=native", "-o", program, path])
+        timed_sweep(f"{path.name} --run", f"{path} --run")
+        _, rows = timed_sweep(f"-- ./{kernel}", f"-- {program}")
         # blur.cu uses managed memory, so ncu's time for it includes the page faults.
-        if kernel == "blur" or not shutil.which("ncu"):
-            continue
-        own = next(row for row in rows if row["original"] and row["kernel"].startswith(kernel))
-        with tempfile.TemporaryDirectory() as scratch:
-            program = f"{scratch}/program"
-            subprocess.check_call(["nvcc", "-arch=native", "-o", program, path])
-            beside_ncu(f"  {kernel}", own["median_ms"], ncu_ms([program], kernel))
+        if kernel == "softmax" and shutil.which("ncu"):
+            own = next(row for row in rows if row["original"] and row["kernel"].startswith(kernel))
+            beside_ncu(f"  {kernel}", own["median_ms"], ncu_ms([str(program)], kernel))
+
+
+LARGE_SCRIPT = """
+import cupy, torch
+held = [torch.rand(1 << 28, device="cuda") for _ in range(10)]
+source = "__global__ void twice(float* a) { a[blockIdx.x * blockDim.x + threadIdx.x] *= 2; }"
+twice = cupy.RawKernel('extern "C" ' + source, "twice")
+twice((1 << 20,), (256,), (cupy.from_dlpack(held[0]),))
+torch.cuda.synchronize()
+"""
+
+
+def large_script(scratch: Path) -> None:
+    """A PyTorch script that holds 10 GiB. The sweep runs it twice."""
+    script = scratch / "large.py"
+    script.write_text(LARGE_SCRIPT)
+    for _ in range(2):  # The first run fills the caches.
+        start = time.perf_counter()
+        if subprocess.call([sys.executable, script], stderr=subprocess.DEVNULL) != 0:
+            print("skipped: the large script needs PyTorch and CuPy")
+            return
+    alone = time.perf_counter() - start
+    seconds, _ = timed_sweep("-- python3 large.py", f"-- {sys.executable} {script}")
+    print(f"  {seconds - 2 * alone:.1f} s beyond its two runs of {alone:.1f} s")
 
 
 def run() -> None:
@@ -91,4 +120,7 @@ def run() -> None:
             program = [str(CUDAKIT), "sweep", *job.split(), "-q", "--no-verify"]
             beside_ncu(job, sweep(job)[0]["median_ms"], ncu_ms(program, kernel))
     root = Path(__file__).resolve().parents[1]
-    programs((root / "source" if (root / "source").is_dir() else root) / "assets/kernels")
+    source = root / "source" if (root / "source").is_dir() else root
+    with tempfile.TemporaryDirectory() as scratch:
+        programs(source / "assets/kernels", Path(scratch))
+        large_script(Path(scratch))

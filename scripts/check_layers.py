@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [
     {"cli"},
     {"report"},
-    {"api", "lab"},
+    {"api", "sweep"},
     {"array", "image"},
     {"gpu", "cpu"},
     {"kernels"},

@@ -24,6 +24,18 @@ if(CUDAKIT_WITH_CUDA)
   set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
+if(CUDAKIT_WITH_CUDA AND CUDAKIT_CUPTI_HEADERS)
+  file(GLOB simulator_sources CONFIGURE_DEPENDS simulator/*.cpp)
+  add_library(simulator SHARED ${simulator_sources})
+  set_target_properties(simulator PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulator)
+  target_include_directories(simulator SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${CUDAKIT_CUPTI_HEADERS})
+  # Its fibers jump between stacks, which a shadow stack would forbid.
+  target_compile_options(simulator PRIVATE -O1 -Wall -Wextra -fcf-protection=none)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/simulator/headers CONTENT ${cuda_headers})
+endif()
+
 # What the tests need under a sanitizer: no benchmarks, and no packaging.
 add_custom_target(sanitized DEPENDS cudakit_main unit_tests)
 

@@ -11,7 +11,8 @@
 #include "cli/outcome.hpp"
 #include "cli/parse.hpp"
 #include "cli/signals.hpp"
-#include "lab/kernel/lone_launch.hpp"
+#include "sweep/launch/agent_file.hpp"
+#include "sweep/launch/protocol.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -47,8 +48,8 @@ int run(std::span<char*> arguments) {
   Logger logger;
   Request request;
   try {
-    if (const std::string launch = variable(lab::lone_launch_variable); !launch.empty()) {
-      lab::make_lone_launch(launch);
+    if (const std::string agent = variable(sweep::agent::host_variable); !agent.empty()) {
+      sweep::host_agent(agent);
       return 0;
     }
     const std::vector<CommandSpec> commands = command_specs();

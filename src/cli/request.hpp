@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cudakit/cudakit.hpp"
-#include "lab/compare.hpp"
+#include "sweep/compare.hpp"
 
 namespace cudakit::cli {
 
@@ -44,10 +44,10 @@ struct Request {
   std::string files_from;
   bool nul_separated = false;
 
-  lab::SweepRequest sweep;
+  sweep::SweepRequest sweep;
   std::string csv;
   std::string plot;
-  double threshold = lab::default_threshold;
+  double threshold = sweep::default_threshold;
 };
 
 }  // namespace cudakit::cli

@@ -7,7 +7,7 @@
 #include "base/text/text.hpp"
 #include "cli/values.hpp"
 #include "core/host_device.hpp"
-#include "lab/source/tokens.hpp"
+#include "sweep/source/tokens.hpp"
 
 namespace cudakit::cli {
 namespace {
@@ -74,8 +74,8 @@ std::array<std::vector<std::uint64_t>, 3> read_sides(std::span<const std::string
 
 }  // namespace
 
-std::vector<lab::BlockShape> parse_blocks(std::string_view text) {
-  std::vector<lab::BlockShape> blocks;
+std::vector<sweep::BlockShape> parse_blocks(std::string_view text) {
+  std::vector<sweep::BlockShape> blocks;
   const std::string lower = lower_case(text);
   for (const std::string_view item : split(lower, ',')) {
     const auto sides = split(item, 'x');
@@ -84,9 +84,9 @@ std::vector<lab::BlockShape> parse_blocks(std::string_view text) {
       for (const std::uint64_t y : heights) {
         for (const std::uint64_t z : depths) {
           if (x * y * z > largest_block) break;
-          lab::BlockShape block{{static_cast<unsigned>(x)}, static_cast<unsigned>(z)};
+          sweep::BlockShape block{{static_cast<unsigned>(x)}, static_cast<unsigned>(z)};
           if (sides.size() > 1) block.y = static_cast<unsigned>(y);
-          add_once(blocks, block, &lab::BlockShape::sides);
+          add_once(blocks, block, &sweep::BlockShape::sides);
         }
       }
     }
@@ -94,18 +94,18 @@ std::vector<lab::BlockShape> parse_blocks(std::string_view text) {
   return blocks;
 }
 
-std::vector<lab::Size> parse_lengths(std::string_view text) {
-  std::vector<lab::Size> sizes;
+std::vector<sweep::Size> parse_lengths(std::string_view text) {
+  std::vector<sweep::Size> sizes;
   for (const std::string_view item : split(text, ',')) {
     const auto lengths = read_range(item);
     if (lengths.empty()) expected("lengths such as 1e6,2^24,64Mi or 2^16..2^26");
-    for (const std::uint64_t n : lengths) add_once(sizes, lab::Size{n});
+    for (const std::uint64_t n : lengths) add_once(sizes, sweep::Size{n});
   }
   return sizes;
 }
 
-std::vector<lab::Size> parse_image_sizes(std::string_view text) {
-  std::vector<lab::Size> sizes;
+std::vector<sweep::Size> parse_image_sizes(std::string_view text) {
+  std::vector<sweep::Size> sizes;
   const std::string lower = lower_case(text);
   for (const std::string_view item : split(lower, ',')) {
     const auto sides = split(item, 'x');
@@ -119,8 +119,8 @@ std::vector<lab::Size> parse_image_sizes(std::string_view text) {
       cells *= lengths[k] = *length;
     }
     // Too many cells are refused later, and must not wrap round to few.
-    add_once(sizes, lab::Size{static_cast<std::uint64_t>(std::min(cells, 0x1p63)), lengths[0],
-                              lengths[1], lengths[2]});
+    add_once(sizes, sweep::Size{static_cast<std::uint64_t>(std::min(cells, 0x1p63)), lengths[0],
+                                lengths[1], lengths[2]});
   }
   return sizes;
 }
@@ -132,17 +132,17 @@ std::vector<std::string> parse_names(std::string_view text) {
 }
 
 std::string parse_identifier(std::string_view text) {
-  if (!lab::is_identifier(text)) expected("a name of letters, digits and _");
+  if (!sweep::is_identifier(text)) expected("a name of letters, digits and _");
   return std::string(text);
 }
 
-void parse_block_macros(std::string_view text, lab::KernelOptions& options) {
+void parse_block_macros(std::string_view text, sweep::KernelOptions& options) {
   if (text.find('=') == std::string_view::npos) {
     options.block_macro = parse_identifier(text);
     return;
   }
   for (const std::string_view item : split(text, ',')) {
-    const lab::Setting setting = parse_setting(item);
+    const sweep::Setting setting = parse_setting(item);
     const std::size_t side = std::string_view("xyz").find(lower_case(setting.name));
     if (setting.name.size() != 1 || side == std::string_view::npos)
       expected("NAME, or x=NAME,y=NAME,z=NAME");
@@ -150,7 +150,7 @@ void parse_block_macros(std::string_view text, lab::KernelOptions& options) {
   }
 }
 
-void parse_grid(std::string_view text, lab::CallOptions& call, Options& options) {
+void parse_grid(std::string_view text, sweep::CallOptions& call, Options& options) {
   options.grid = read_count(std::string(text));
   if (options.grid) return;
   call.grid = split_outside_brackets(text);
@@ -158,7 +158,7 @@ void parse_grid(std::string_view text, lab::CallOptions& call, Options& options)
     expected("a count, or one to three expressions");
 }
 
-lab::Setting parse_setting(std::string_view text) {
+sweep::Setting parse_setting(std::string_view text) {
   const std::size_t equals = text.find('=');
   if (equals == 0 || equals == std::string_view::npos) expected("NAME=VALUE");
   // A value may end up in a #define, which is one line.
@@ -166,11 +166,11 @@ lab::Setting parse_setting(std::string_view text) {
   return {std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
 }
 
-lab::Axis parse_axis(std::string_view text) {
-  const lab::Setting setting = text.find('=') == std::string_view::npos
-                                   ? lab::Setting{std::string(text), "1"}
-                                   : parse_setting(text);
-  lab::Axis axis{parse_identifier(setting.name), {}};
+sweep::MacroValues parse_axis(std::string_view text) {
+  const sweep::Setting setting = text.find('=') == std::string_view::npos
+                                     ? sweep::Setting{std::string(text), "1"}
+                                     : parse_setting(text);
+  sweep::MacroValues axis{parse_identifier(setting.name), {}};
   for (const std::string& value : split_outside_brackets(setting.value)) {
     if (value.ends_with('\\')) expected("no backslash at the end of a value");
     add_once(axis.values, value);

@@ -46,7 +46,6 @@ DriverInfo query_driver() {
 Properties properties_of(int index) {
   cudaDeviceProp device{};
   check(cudaGetDeviceProperties(&device, index), "describe the GPU");
-  const double memory_hertz = 1e3 * attribute(cudaDevAttrMemoryClockRate, index);
   return {.index = index,
           .name = device.name,
           .major = device.major,
@@ -56,8 +55,8 @@ Properties properties_of(int index) {
           .memory_bytes = device.totalGlobalMem,
           .l2_bytes = static_cast<std::uint64_t>(device.l2CacheSize),
           .shared_bytes_per_block = device.sharedMemPerBlock,
-          // Two transfers a clock.
-          .peak_bandwidth_gbs = 2 * memory_hertz * device.memoryBusWidth / 8 / 1e9,
+          .peak_bandwidth_gbs = peak_bandwidth_gbs(attribute(cudaDevAttrMemoryClockRate, index),
+                                                   device.memoryBusWidth),
           .max_block_threads = device.maxThreadsPerBlock,
           .max_block = std::to_array(device.maxThreadsDim),
           .max_grid = std::to_array(device.maxGridSize),

@@ -47,6 +47,11 @@ struct Properties {
   std::uint64_t reserved_shared_bytes = 0;        ///< By the driver, in each block.
 };
 
+/// Memory makes two transfers a clock.
+constexpr double peak_bandwidth_gbs(int memory_kilohertz, int bus_bits) {
+  return 2e3 * memory_kilohertz * bus_bits / 8 / 1e9;
+}
+
 Properties properties_of(int index);
 
 /// As properties_of(), but it first looks whether there is such a GPU, and fails with why not.

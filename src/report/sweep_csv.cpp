@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text/text.hpp"
-#include "lab/rows.hpp"
+#include "sweep/rows.hpp"
 
 namespace cudakit {
 namespace {
@@ -27,13 +27,13 @@ std::string number_cell(const std::optional<T>& value) {
 
 }  // namespace
 
-std::string to_csv(const lab::SweepReport& report) {
+std::string to_csv(const sweep::SweepReport& report) {
   std::string csv =
       "subject,gpu,kernel,defines,n,size,block,grid,status,reason,median_ms,noise,samples,"
       "bandwidth_gbs,"
       "percent_of_peak,cache_warm,occupancy,occupancy_limit,registers,shared_bytes,best,"
-      "checked_by,gflops,original,speedup\n";
-  for (const lab::Row& row : report.rows) {
+      "checked_by,gflops,original,speedup,share,launches\n";
+  for (const sweep::Row& row : report.rows) {
     const LaunchReport& launch = row.launch;
     const std::string time = row.time ? fmt::format("{:.6g},{:.6g},{}", row.time->median_ms,
                                                     row.time->noise, row.time->samples)
@@ -44,8 +44,8 @@ std::string to_csv(const lab::SweepReport& report) {
                  text_cell(row.defines),
                  std::to_string(row.size.n),
                  row.size.width > 0 ? format_size(row.size) : "",
-                 lab::format_extent(launch.block),
-                 lab::format_extent(launch.grid),
+                 sweep::format_extent(launch.block),
+                 sweep::format_extent(launch.grid),
                  name_of(row.status),
                  text_cell(row.reason),
                  time,
@@ -60,7 +60,9 @@ std::string to_csv(const lab::SweepReport& report) {
                  name_of(row.checked_by),
                  number_cell(row.gflops()),
                  row.program ? fmt::format("{}", row.program->original) : "",
-                 row.program ? number_cell(row.program->speedup) : ""},
+                 row.program ? number_cell(row.program->speedup) : "",
+                 row.program ? number_cell(row.program->share) : "",
+                 row.program ? std::to_string(row.program->launches) : ""},
                 ",") +
            "\n";
   }

@@ -6,12 +6,13 @@
 #include <cmath>
 
 #include "base/text/text.hpp"
-#include "lab/rows.hpp"
+#include "sweep/rows.hpp"
+#include "sweep/timing/ranking.hpp"
 
 namespace cudakit {
 namespace {
 
-using lab::Row;
+using sweep::Row;
 
 std::string bar_of(double share, Style style) {
   constexpr std::size_t width = 16;
@@ -24,7 +25,7 @@ std::string bar_of(double share, Style style) {
   return bar + eighths[filled % 8] + std::string(width - (filled + 7) / 8, ' ');
 }
 
-std::string format_time(const std::optional<lab::Measurement>& time) {
+std::string format_time(const std::optional<sweep::Measurement>& time) {
   if (!time) return "";
   return time->median_ms < 10 ? fmt::format("{:.1f} us", 1000 * time->median_ms)
                               : fmt::format("{:.1f} ms", time->median_ms);
@@ -42,37 +43,43 @@ std::string speedup_of(const Row& row) {
   return row.program && row.program->speedup ? fmt::format("{:.2f}x", *row.program->speedup) : "";
 }
 
+std::string share_of(const Row& row) {
+  return row.program && row.program->original ? percent(row.program->share) : "";
+}
+
 std::string block_of(const Row& row) {
-  return (row.is_original() ? "yours: " : "") + lab::format_extent(row.launch.block);
+  return (row.is_original() ? "yours: " : "") + sweep::format_extent(row.launch.block);
 }
 
 std::string verdict_of(const Row& row) {
   return fmt::format("{}: {}", name_of(row.status), printable(row.reason));
 }
 
-Lines describe_plan(const lab::SweepReport& report) {
+Lines describe_plan(const sweep::SweepReport& report) {
   Table table({{"size"}, {"kernel", false}, {"block"}, {"grid"}, {"idle threads"}});
   for (const Row& row : report.rows) {
-    std::vector cells{format_size(row.size), series_of(row), lab::format_extent(row.launch.block)};
-    if (row.status != lab::RowStatus::ok) {
+    std::vector cells{format_size(row.size), series_of(row),
+                      sweep::format_extent(row.launch.block)};
+    if (row.status != sweep::RowStatus::ok) {
       table.add(cells, verdict_of(row));
       continue;
     }
     cells.insert(cells.end(),
-                 {lab::format_extent(row.launch.grid), std::to_string(row.launch.idle_threads)});
+                 {sweep::format_extent(row.launch.grid), std::to_string(row.launch.idle_threads)});
     table.add(cells);
   }
   return table.lines();
 }
 
-void add_rows(Table& table, const lab::SweepReport& report, std::span<const Row> rows,
+void add_rows(Table& table, const sweep::SweepReport& report, std::span<const Row> rows,
               Style style) {
   double fastest = HUGE_VAL;
-  for (const Row& row : rows) fastest = row.time ? std::min(fastest, row.time->median_ms) : fastest;
+  for (const Row& row : rows) fastest = std::min(fastest, sweep::median_of(row));
   const bool has_ties = std::ranges::count(rows, true, &Row::best) > 1;
   for (const Row& row : rows) {
     const bool has_sizes = rows.size() < report.rows.size() && !row.program;
-    std::vector cells{has_sizes ? format_size(row.size) : "", series_of(row), block_of(row)};
+    std::vector cells{has_sizes ? format_size(row.size) : "", series_of(row), share_of(row),
+                      block_of(row)};
     if (!row.time) {
       table.add(cells, style.paint(verdict_of(row), Ink::red));
       continue;
@@ -84,8 +91,8 @@ void add_rows(Table& table, const lab::SweepReport& report, std::span<const Row>
                   rounded(row.gflops()), rounded(row.bandwidth_gbs),
                   of_peak ? fmt::format("{:.0f}%{}", *of_peak, row.cache_warm ? "*" : "") : "",
                   percent(row.launch.occupancy), row.launch.occupancy_limit});
-    const std::string bar = bar_of(fastest / row.time->median_ms, style);
-    if (row.checked_by == lab::CheckedBy::nothing && (row.program || !report.call.empty())) {
+    const std::string bar = bar_of(fastest / sweep::median_of(row), style);
+    if (row.checked_by == sweep::CheckedBy::nothing && (row.program || !report.call.empty())) {
       table.add(cells, bar + " unchecked");
     } else {
       table.add(cells,
@@ -105,7 +112,7 @@ void add_paragraph(Lines& lines, std::string_view text) {
 
 }  // namespace
 
-Lines describe_subject(const lab::SweepReport& report) {
+Lines describe_subject(const sweep::SweepReport& report) {
   Lines lines;
   if (const auto& device = report.device) {
     lines.push_back(device->peak_bandwidth_gbs
@@ -126,10 +133,11 @@ Lines describe_subject(const lab::SweepReport& report) {
   return lines;
 }
 
-Lines describe_sweep(const lab::SweepReport& report, Style style) {
+Lines describe_sweep(const sweep::SweepReport& report, Style style) {
   if (report.dry_run) return report.rows.empty() ? report.advice : describe_plan(report);
   Table table({{"size"},
                {"kernel", false},
+               {"share"},
                {"block"},
                {"median"},
                {"noise"},
@@ -152,18 +160,18 @@ Lines describe_sweep(const lab::SweepReport& report, Style style) {
   return lines;
 }
 
-Lines describe_comparison(const lab::Comparison& comparison, Style style) {
+Lines describe_comparison(const sweep::Comparison& comparison, Style style) {
   Table table({{"size"}, {"kernel", false}, {"block"}, {"old"}, {"new"}, {"change"}, {"noise"}});
   const auto outcome_of = [](const std::optional<Row>& row) -> std::string {
     if (!row) return "-";
     return row->time ? format_time(row->time) : name_of(row->status);
   };
-  for (const lab::Change& change : comparison.changes) {
+  for (const sweep::Change& change : comparison.changes) {
     const Row& row = change.row();
     const std::string verdict = name_of(change.verdict);
     const bool better =
-        change.verdict == lab::Verdict::faster || change.verdict == lab::Verdict::mended;
-    table.add({format_size(row.size), series_of(row), lab::format_extent(row.launch.block),
+        change.verdict == sweep::Verdict::faster || change.verdict == sweep::Verdict::mended;
+    table.add({format_size(row.size), series_of(row), sweep::format_extent(row.launch.block),
                outcome_of(change.before), outcome_of(change.after),
                change.change ? fmt::format("{:+.1f}%", 100 * *change.change) : "",
                change.change ? percent(change.noise, 1) : ""},

@@ -2,12 +2,12 @@
 // units, and then a line for each row. A cell that does not apply is empty.
 #pragma once
 
-#include "lab/compare.hpp"
 #include "report/table.hpp"
+#include "sweep/compare.hpp"
 
 namespace cudakit {
 
-Lines to_tsv(const lab::SweepReport& report);
-Lines to_tsv(const lab::Comparison& comparison);
+Lines to_tsv(const sweep::SweepReport& report);
+Lines to_tsv(const sweep::Comparison& comparison);
 
 }  // namespace cudakit

@@ -15,6 +15,7 @@ WRAPPER = os.environ.get("CUDAKIT_WRAPPER", "").split()  # Such as compute-sanit
 unsanitized = pytest.mark.skipif(
     bool(os.environ.get("CUDAKIT_SANITIZE")), reason="not under a sanitizer"
 )
+needs_sanitizer = pytest.mark.usefixtures("compute_sanitizer")
 
 
 @dataclass

@@ -13,6 +13,16 @@ template <class T = float> T* filled(size_t n) {
   cudaMemcpy(there, values.data(), n * sizeof(T), cudaMemcpyHostToDevice);
   return there;
 }
+template <class T> std::vector<T> fetched(const T* there, size_t n) {
+  std::vector<T> values(n);
+  cudaMemcpy(values.data(), there, n * sizeof(T), cudaMemcpyDeviceToHost);
+  return values;
+}
+// The grid's first thread waits, so that a test can say which block is the fastest.
+__device__ inline void take(long long microseconds) {
+  if (blockIdx.x + blockIdx.y + threadIdx.x + threadIdx.y > 0) return;
+  for (const long long start = clock64(); clock64() - start < 1000 * microseconds;) {}
+}
 """
 TWICE = "__global__ void twice(float* a, int n) { %s if (i < n) a[i] *= 2; }\n" % INDEX
 

@@ -38,6 +38,9 @@ def test_the_commands_run(page, device, monkeypatch):
             if not shutil.which("ffmpeg"):
                 continue
             tool("ffmpeg -f lavfi -i testsrc=duration=1:size=160x120 in.mp4")
+        if line.endswith("./app"):
+            is_run = "gpu" in device
+            tool("nvcc -o app assets/kernels/blur.cu" if is_run else "cp /bin/true app")
         if "cpu" in device and "cudakit sweep" in line:
             if ".cu" in line and not shutil.which("nvcc"):
                 continue

@@ -1,17 +1,14 @@
 """Real sweeps. They check verdicts and physical limits, never a speed."""
 
-import csv
-import json
 import os
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 from harness import command, cudakit, report
-from learners import INDEX, KERNELS, TREE
+from learners import KERNELS
 
 pytestmark = pytest.mark.usefixtures("gpu")
 needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
@@ -70,85 +67,3 @@ def test_learners_kernels_sweep_as_they_are():
 
     in_parallel(check, KERNELS)
     assert not os.path.exists("main ran")
-
-
-FAULTS = {
-    "no bounds check": ("", "a[i] += 1;", "wrong wrong wrong", "wrote past the end of a"),
-    "a read past the end": (
-        "",
-        "atomicAdd(&b[a[i] % 64], 1);",
-        "wrong wrong wrong",
-        "reads past an end",
-    ),
-    "a write that changes nothing": (
-        "",
-        "a[i] = min(a[i], 70); if (i < n) b[i] += 1;",
-        "wrong wrong wrong",
-        "wrote past the end",
-    ),
-    "launch bounds": (
-        "__launch_bounds__(256)",
-        "if (i < n) a[i] += 1;",
-        "ok ok invalid",
-        "__launch_bounds__",
-    ),
-    "null": (
-        "",
-        "if (blockDim.x == 256) a = nullptr; if (i < n) a[i] += 1;",
-        "ok wrong ok",
-        "illegal",
-    ),
-    "endless": (
-        "",
-        "while (blockDim.x == 64 && *(volatile int*)a >= 0); if (i < n) a[i] += 1;",
-        "invalid ok ok",
-        "time limit",
-    ),
-    "differs": (
-        "",
-        "if (i < n) a[i] += i == 5000 && blockDim.x == 64 ? 2 : 1;",
-        "wrong ok ok",
-        "a[5000] differs",
-    ),
-    "registers": (
-        "",
-        "if (i >= n) return; int v[120];\n#pragma unroll\n"
-        "for (int k = 0; k < 120; k++) v[k] = ((volatile int*)b)[(i + k) % n];"
-        "\n#pragma unroll\nfor (int k = 119; k >= 0; k--) ((volatile int*)a)[i] = v[k];",
-        "ok ok invalid",
-        "registers",
-    ),
-}
-
-
-@needs_nvcc
-def test_a_fault_ends_only_its_row():
-    def check(name):
-        attribute, body, statuses, naming = FAULTS[name]
-        Path(f"{name}.cu").write_text(
-            f"__global__ void {attribute} k(int* a, int* b, int n) {{ {INDEX} {body} }}"
-        )
-        job = "sweep --blocks 64,256,1024 --n 2^20 --strict --timeout 2 --max-time 0.2"
-        rows = report(job, f"{name}.cu", code=4 if "wrong" in statuses else 0)["rows"]
-        assert [row["status"] for row in rows] == statuses.split(), rows
-        for row in rows:
-            assert row["status"] == "ok" or (
-                naming in row["reason"] and not row["best"] and "median_ms" not in row
-            ), row
-
-    in_parallel(check, FAULTS)
-
-
-@needs_nvcc
-def test_a_tree_that_needs_a_power_of_two_is_found_out_and_names_stay_text():
-    name = '=a,"<b>".cu'
-    Path(name).write_text(
-        f"__global__ void k(float* in, float* out, int n) {{ extern __shared__ float s[];"
-        f" {INDEX} {TREE} if (threadIdx.x == 0) out[blockIdx.x] = s[0]; }}"
-    )
-    printed = cudakit(
-        "sweep --blocks 64,96,128 --n 1e6 --json --csv a.csv --plot a.svg", name, code=4
-    ).out
-    assert [row["status"] for row in json.loads(printed)["rows"]] == ["ok", "wrong", "ok"]
-    assert {row["subject"] for row in csv.DictReader(open("a.csv"))} == {"'" + name}
-    assert ElementTree.parse("a.svg").getroot()[0].text.startswith(name)

@@ -1,12 +1,12 @@
 // Finding what sets a program's block.
-#include "lab/program/launch_site.hpp"
+#include "sweep/source/launch_site.hpp"
 
 #include <gtest/gtest.h>
 
 #include "base/text/phrase.hpp"
 #include "source_folder.hpp"
 
-namespace cudakit::lab {
+namespace cudakit::sweep {
 namespace {
 
 /// What has to be set for the launch on the last line to have that block; "!" if it needs a build.
@@ -15,12 +15,13 @@ std::string change_for(const std::string& source, const Sides& own, const Sides&
                             {"a.h", "#ifdef X\n#define W X\n#else\n#define W 16\n#endif\n"}};
   const SourceFile& file = folder.sources.all()[0];
   const LaunchSite site =
-      find_launch_site(folder.sources, {"/elsewhere/a.cu", file.line_of({&file.text.back(), 1})},
+      find_launch_site(folder.sources, {{"/elsewhere/a.cu", file.line_of({&file.text.back(), 1})}},
                        read_signature("_Z1kv", folder.sources.all()), own, {}, {});
   std::string text = site.is_compiled_in ? "!" : "";
-  const auto knobs = site.turned(own, block);
-  if (!knobs) return "none";
-  for (const Knob& knob : *knobs) text += fmt::format("{}={};", knob.name, knob.value);
+  const auto constants = site.values_for(own, block);
+  if (!constants) return "none";
+  for (const BlockConstant& constant : *constants)
+    text += fmt::format("{}={};", constant.name, constant.value);
   return text;
 }
 
@@ -94,4 +95,4 @@ TEST(Signature, HasTheTypesOfTheBuffers) {
 }
 
 }  // namespace
-}  // namespace cudakit::lab
+}  // namespace cudakit::sweep

@@ -4,13 +4,11 @@
 #include <cstring>
 #include <numeric>
 
-#include "lab/advice.hpp"
-#include "lab/program/kernel_search.hpp"
-#include "lab/ranking.hpp"
-#include "lab/rows.hpp"
 #include "source_folder.hpp"
+#include "sweep/rows.hpp"
+#include "sweep/subjects/program/recommendation.hpp"
 
-namespace cudakit::lab {
+namespace cudakit::sweep {
 namespace {
 
 constexpr std::size_t length = 768;
@@ -18,7 +16,7 @@ constexpr std::size_t guard = 1024;
 using Floats = std::vector<float>;
 /// One thread of k(float* out, const float* in).
 using Kernel = std::function<void(Floats& out, const Floats& in, std::size_t block,
-                                  std::size_t thread, const Geometry&)>;
+                                  std::size_t thread, const LaunchShape&)>;
 
 /// What `out` holds.
 enum class Start { halves, zeros, as_input };
@@ -33,33 +31,30 @@ class PlayedLaunch final : public HeldLaunch {
     std::fill(found_[0].begin() + length, found_[0].end(), -1.0F);
   }
 
-  std::vector<agent::Region> survey() override {
-    return {{1 << 20, 4 * length, 4 * guard, ""}, {2 << 20, 4 * length, 4 * guard, ""}};
+  std::vector<agent::Region> survey(const std::vector<std::uint64_t>& /*cuts*/) override {
+    return {{1 << 20, 4 * length, 0, 4 * guard}, {2 << 20, 4 * length, 0, 4 * guard}};
   }
-  std::uint64_t argument(std::size_t index, std::size_t /*bytes*/) override {
-    return (index + 1) << 20;
-  }
-  agent::Resources resources(const Geometry& /*geometry*/) override { return {16, 0, 1024, 2}; }
-  void blank(std::size_t region, std::optional<std::uint8_t> byte) override {
-    blanks_.at(region) = byte;
-  }
+  agent::Resources resources(const Launch& /*launch*/) override { return {16, 0, 1024, 2}; }
+  void blank(std::size_t region, agent::Blank blank) override { blanks_.at(region) = blank; }
 
-  Fingerprints run(const Geometry& geometry, unsigned /*in_shared*/) override {
+  Fingerprints run(const Launch& launch, unsigned /*in_shared*/) override {
+    const LaunchShape& shape = launch.shape;
     now_ = found_;
     for (std::size_t k = 0; k < now_.size(); ++k)
-      std::memset(now_[k].data(), blanks_[k].value_or(0), blanks_[k] ? 4 * length : 0);
-    for (std::size_t i = 0; i < geometry.grid[0] * geometry.block[0]; ++i)
-      kernel_(now_[0], now_[1], i / geometry.block[0], i % geometry.block[0], geometry);
+      std::memset(now_[k].data(), static_cast<std::uint8_t>(blanks_[k].pattern),
+                  blanks_[k].contents ? 4 * length : 0);
+    for (std::size_t i = 0; i < shape.grid[0] * shape.block[0]; ++i)
+      kernel_(now_[0], now_[1], i / shape.block[0], i % shape.block[0], shape);
     Fingerprints prints;
     for (const Floats& values : now_) {
       const std::string_view bytes(reinterpret_cast<const char*>(values.data()), 4 * values.size());
       const std::hash<std::string_view> hash;
-      prints.push_back({hash(bytes.substr(0, 4 * length)), hash(bytes.substr(4 * length))});
+      prints.push_back({0, hash(bytes.substr(0, 4 * length)), hash(bytes.substr(4 * length))});
     }
     return prints;
   }
 
-  double time(const Geometry& geometry) override { return static_cast<double>(geometry.block[0]); }
+  double time(const Launch& launch) override { return static_cast<double>(launch.shape.block[0]); }
 
   void read(std::size_t region, bool as_found, std::uint64_t offset,
             std::span<std::uint8_t> into) override {
@@ -72,7 +67,7 @@ class PlayedLaunch final : public HeldLaunch {
   Kernel kernel_;
   std::array<Floats, 2> found_{Floats(), Floats(length + guard)};
   std::array<Floats, 2> now_;
-  std::array<std::optional<std::uint8_t>, 2> blanks_{};
+  std::array<agent::Blank, 2> blanks_{};
 };
 
 /// Of <<<3, 256>>>, with 64, 128 and 512 beside it.
@@ -83,19 +78,22 @@ SweepReport search(const Kernel& kernel, Start start = Start::halves) {
   const gpu::Properties device{.multiprocessors = 1, .threads_per_multiprocessor = 2048};
   const std::vector<Combination> combinations(1);
   const SearchContext context{request, true, device, folder.sources, combinations};
-  const Geometry own{{3, 1, 1}, {256, 1, 1}};
-  KernelSearch search(context, read_signature("_Z1kPfPKf", folder.sources.all()), {}, own);
+  const Launch own{{{3, 1, 1}, {256, 1, 1}}, {agent::encode(1UL << 20), agent::encode(2UL << 20)}};
+  const KernelProfile profile{"", read_signature("_Z1kPfPKf", folder.sources.all()), "", own.shape};
+  std::list<KernelSearch> searches;
+  KernelSearch& search = searches.emplace_back(context, profile, 1.0);
   for (bool is_disturbed = true; !search.is_done();) {
     try {
       PlayedLaunch launch(kernel, start);
-      search.examine(launch, own, std::exchange(is_disturbed, false));
+      search.examine(launch, {"", 0, own}, {}, std::exchange(is_disturbed, false));
     } catch (const Lost&) {
       continue;
     }
   }
-  SweepReport report{.rows = search.rows()};
-  rank(report);
-  report.advice = advise(report);
+  search.finish();
+  SweepReport report{.advice = advise(recommend(searches), searches)};
+  for (const Candidate& candidate : search.candidates()) report.rows.push_back(candidate.row);
+  std::ranges::sort(report.rows, {}, &Row::block_threads);
   return report;
 }
 
@@ -110,7 +108,7 @@ std::string timed_in(const SweepReport& report) {
 }
 
 void copy_unchecked(Floats& out, const Floats& in, std::size_t block, std::size_t thread,
-                    const Geometry& launch) {
+                    const LaunchShape& launch) {
   out.at(block * launch.block[0] + thread) = in.at(block * launch.block[0] + thread);
 }
 
@@ -123,7 +121,7 @@ TEST(ProgramSearch, ABlockThatOverhangsIsLeftOutAndTheBestIsNamed) {
 
 TEST(ProgramSearch, ABlockForEachRowKeepsItsGrid) {
   const SweepReport report =
-      search([](Floats& out, const Floats& in, auto block, auto thread, const Geometry& launch) {
+      search([](Floats& out, const Floats& in, auto block, auto thread, const LaunchShape& launch) {
         for (std::size_t i = thread; i < 256; i += launch.block[0]) {
           if (block >= 3) throw Lost{"it faulted"};
           out[block * 256 + i] = in[block * 256 + i];
@@ -134,10 +132,11 @@ TEST(ProgramSearch, ABlockForEachRowKeepsItsGrid) {
 
 TEST(ProgramSearch, PartialSumsAreHeldToTheirTotal) {
   const auto sums_of = [](std::size_t most) {
-    return [most](Floats& out, const Floats& in, auto block, auto thread, const Geometry& launch) {
-      const std::size_t i = block * launch.block[0] + thread;
-      out[block] = (thread == 0 ? 0 : out[block]) + (i < length && thread < most ? in[i] : 0);
-    };
+    return
+        [most](Floats& out, const Floats& in, auto block, auto thread, const LaunchShape& launch) {
+          const std::size_t i = block * launch.block[0] + thread;
+          out[block] = (thread == 0 ? 0 : out[block]) + (i < length && thread < most ? in[i] : 0);
+        };
   };
   EXPECT_EQ(timed_in(search(sums_of(512))), "12*64 6*128 3*256 2*512 ");
   EXPECT_EQ(timed_in(search(sums_of(256))), "12*64 6*128 3*256 ");
@@ -147,7 +146,7 @@ TEST(ProgramSearch, PartialSumsAreHeldToTheirTotal) {
 
 TEST(ProgramSearch, WorkThatIsLeftOutShowsThoughTheValuesHardlyChange) {
   const auto fixed = [](const std::function<float(float out, float in)>& value) {
-    return [value](Floats& out, const Floats& in, auto block, auto thread, const Geometry&) {
+    return [value](Floats& out, const Floats& in, auto block, auto thread, const LaunchShape&) {
       if (block < 3 && thread < 256)
         out[block * 256 + thread] = value(out[block * 256 + thread], in[block * 256 + thread]);
     };
@@ -163,7 +162,7 @@ TEST(ProgramSearch, WorkThatIsLeftOutShowsThoughTheValuesHardlyChange) {
 
 TEST(ProgramSearch, AKernelThatNeedsItsOwnBlockIsSaidTo) {
   const SweepReport report =
-      search([](Floats& out, const Floats&, auto, auto, const Geometry& launch) {
+      search([](Floats& out, const Floats&, auto, auto, const LaunchShape& launch) {
         out[9] = static_cast<float>(launch.block[0]);
       });
   EXPECT_EQ(timed_in(report), "3*256 ");
@@ -173,10 +172,11 @@ TEST(ProgramSearch, AKernelThatNeedsItsOwnBlockIsSaidTo) {
 TEST(ProgramSearch, TheProgramIsBlamedOnlyForAFaultOfItsOwn) {
   const auto faulting = [](const std::function<bool(int launch)>& faults) {
     int launches = 0;
-    return search([&](Floats& out, const Floats& in, auto block, auto thread, const Geometry& how) {
-      if (block + thread == 0 && faults(++launches)) throw Lost{"it faulted"};
-      copy_unchecked(out, in, block, thread, how);
-    });
+    return search(
+        [&](Floats& out, const Floats& in, auto block, auto thread, const LaunchShape& how) {
+          if (block + thread == 0 && faults(++launches)) throw Lost{"it faulted"};
+          copy_unchecked(out, in, block, thread, how);
+        });
   };
   EXPECT_EQ(faulting([](int) { return true; }).rows.at(0).status, RowStatus::wrong);
   // Only in the process that other kernels were swept in.
@@ -198,4 +198,4 @@ TEST(ProgramSearch, WithNoSteadyResultNothingIsChecked) {
 }
 
 }  // namespace
-}  // namespace cudakit::lab
+}  // namespace cudakit::sweep

@@ -2,9 +2,9 @@
 
 #include "base/files/output_file.hpp"
 #include "base/files/temporaries.hpp"
-#include "lab/source/source_files.hpp"
+#include "sweep/source/source_files.hpp"
 
-namespace cudakit::lab {
+namespace cudakit::sweep {
 
 /// A user's files, by name. The first is the one that is swept.
 class SourceFolder {
@@ -23,4 +23,4 @@ class SourceFolder {
   SourceFiles sources;
 };
 
-}  // namespace cudakit::lab
+}  // namespace cudakit::sweep

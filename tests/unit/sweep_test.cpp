@@ -5,17 +5,17 @@
 #include <random>
 
 #include "gpu/occupancy.hpp"
-#include "lab/advice.hpp"
-#include "lab/measure.hpp"
-#include "lab/ranking.hpp"
-#include "lab/report_file.hpp"
-#include "lab/sampler.hpp"
 #include "report/plot/sweep_svg.hpp"
 #include "report/sweep_csv.hpp"
 #include "report/sweep_text.hpp"
 #include "report/sweep_tsv.hpp"
+#include "sweep/advice.hpp"
+#include "sweep/report_file.hpp"
+#include "sweep/subjects/built_in/measure.hpp"
+#include "sweep/timing/ranking.hpp"
+#include "sweep/timing/sampler.hpp"
 
-namespace cudakit::lab {
+namespace cudakit::sweep {
 namespace {
 
 /// Its clock moves only by the samples that are taken.
@@ -162,7 +162,7 @@ TEST(Measure, WhatIsWrongOrInvalidIsNeitherTimedNorRankedAndASmallProblemIsMarke
   EXPECT_PRED2(contains, lines[4], "warm in the L2");
   const Lines for_scripts = to_tsv(report);
   ASSERT_EQ(for_scripts.size(), 4);
-  for (const std::string& line : for_scripts) EXPECT_EQ(std::ranges::count(line, '\t'), 16);
+  for (const std::string& line : for_scripts) EXPECT_EQ(std::ranges::count(line, '\t'), 18);
   EXPECT_PRED2(contains, for_scripts[1], "\tfalse\twrong\tit wrote past the end");
   EXPECT_PRED2(contains, for_scripts[2], "\ttrue\tok\t");
 }
@@ -215,4 +215,4 @@ TEST(SweepReport, NamesStayText) {
 }
 
 }  // namespace
-}  // namespace cudakit::lab
+}  // namespace cudakit::sweep

@@ -1,13 +1,10 @@
-// Reading a user's file, and outliving its kernel, with neither nvcc nor a GPU.
+// Reading a user's file, with neither nvcc nor a GPU.
 #include <gtest/gtest.h>
-#include <unistd.h>
 
-#include <csignal>
-
-#include "lab/kernel/isolation.hpp"
 #include "source_folder.hpp"
+#include "sweep/subjects/kernel/file_plan.hpp"
 
-namespace cudakit::lab {
+namespace cudakit::sweep {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -72,7 +69,8 @@ ChosenKernel only_kernel_of(std::string_view source) {
 TEST(ChosenKernel, AVariableIsNotTakenForTheBlocksMacro) {
   const auto followers_in = [](std::string_view source) {
     Names names;
-    for (const Follower& each : only_kernel_of(source).followers) names.push_back(each.name);
+    for (const BoundConstant& each : only_kernel_of(source).bound_constants)
+      names.push_back(each.name);
     return names;
   };
   EXPECT_EQ(
@@ -96,41 +94,5 @@ TEST(ChosenKernel, TheGridFollowsTheWayThatItIndexes) {
   EXPECT_EQ(grid_of("int row = blockIdx.x, col = Y;"), (Sides{4, 20, 1}));
 }
 
-TEST(Isolation, AFaultAHangAndACrashEachEndOnlyTheirRow) {
-  std::vector<Row> rows(4);
-  SweepRequest request;
-  request.kernel.timeout_seconds = 0.2;
-  measure_in_child(rows, request,
-                   [](std::vector<Row>& mine, const SweepRequest&, const LaunchWatch& watch) {
-                     for (std::size_t k = 0; k < mine.size(); ++k) {
-                       if (mine[k].status != RowStatus::ok) continue;
-                       watch(Launching{k});
-                       if (k == 1) throw Error(ErrorKind::gpu, "it faulted");
-                       if (k == 2) pause();
-                       if (k == 3) std::raise(SIGKILL);
-                       watch(std::nullopt);
-                       mine[k].time = {1.5, 0, 3};
-                     }
-                   });
-  EXPECT_EQ(rows[0].time.value_or(Measurement{}).median_ms, 1.5);
-  EXPECT_EQ(rows[1].reason, "it faulted");
-  EXPECT_EQ(rows[2].status, RowStatus::invalid);
-  EXPECT_EQ(rows[3].status, RowStatus::wrong);
-}
-
-TEST(Isolation, AFaultAtAnAwkwardSizeIsAWarningUnlessStrict) {
-  for (const bool strict : {false, true}) {
-    std::vector<Row> rows(1);
-    measure_in_child(rows, {.kernel = {.strict = strict}},
-                     [](std::vector<Row>& mine, const SweepRequest&, const LaunchWatch& watch) {
-                       if (mine[0].lost_at_awkward_size) return;
-                       watch(Launching{0, "257x257"});
-                       throw Error(ErrorKind::gpu, "it faulted");
-                     });
-    EXPECT_EQ(rows[0].status, strict ? RowStatus::wrong : RowStatus::ok);
-    EXPECT_EQ(strict ? rows[0].reason : rows[0].warnings.at(0), "at size 257x257, it faulted");
-  }
-}
-
 }  // namespace
-}  // namespace cudakit::lab
+}  // namespace cudakit::sweep

@@ -1,16 +1,15 @@
 // What counts as the same result, and what follows for a user's kernel.
 #include <gtest/gtest.h>
 
-#include "core/tolerance.hpp"
-#include "lab/advice.hpp"
-#include "lab/block_totals.hpp"
-#include "lab/kernel/agreement.hpp"
-#include "lab/magnitudes.hpp"
-#include "lab/ranking.hpp"
-#include "lab/sanitizer.hpp"
-#include "lab/source/habits.hpp"
+#include "sweep/advice.hpp"
+#include "sweep/check/agreement.hpp"
+#include "sweep/check/block_totals.hpp"
+#include "sweep/check/host_copies.hpp"
+#include "sweep/check/sanitizer.hpp"
+#include "sweep/source/kernel_traits.hpp"
+#include "sweep/timing/ranking.hpp"
 
-namespace cudakit::lab {
+namespace cudakit::sweep {
 namespace {
 
 /// Each letter is a row's result, and a space starts other macros. For each row: + if others agree,
@@ -53,12 +52,56 @@ TEST(Agreement, OtherMacrosMayDifferButCountInFavour) {
   EXPECT_EQ(verdicts_on("aa ab"), "+++x");
 }
 
+template <class T>
+bool allows(Tolerance tolerance, T a, T b) {
+  Mismatch mismatch;
+  mismatch.add(bytes_of(agent::encode(a)), bytes_of(agent::encode(b)),
+               std::is_integral_v<T> ? DType::i32 : DType::f32, tolerance);
+  return !mismatch.first;
+}
+
 TEST(Tolerance, FollowsTheSizeOfTheValues) {
-  EXPECT_FALSE((Tolerance{1e-3, 5e-7}.allows(1e-6F, 0.0F)));
-  EXPECT_TRUE((Tolerance{1e-3, 1e6}.allows(20.0F, -20.0F)));
-  EXPECT_TRUE((Tolerance{1e-3, 1}.allows(NAN, -NAN)));
-  EXPECT_FALSE((Tolerance{1e-3, 1}.allows(HUGE_VALF, 3e38F)));
-  EXPECT_FALSE((Tolerance{1e-3, 1}.allows(1'000'000, 1'000'001)));
+  EXPECT_FALSE(allows({1e-3, 5e-7}, 1e-6F, 0.0F));
+  EXPECT_TRUE(allows({1e-3, 1e6}, 20.0F, -20.0F));
+  EXPECT_TRUE(allows({1e-3, 1}, NAN, -NAN));
+  EXPECT_FALSE(allows({1e-3, 1}, HUGE_VALF, 3e38F));
+  EXPECT_FALSE(allows({1e-3, 1}, 1'000'000, 1'000'001));
+}
+
+using Copies = std::vector<std::vector<float>>;
+
+/// = for the same data, x for other data, and ? where the copies do not settle it.
+char verdict_on(const Copies& own, const Copies& other, const OutputRules& rules = {},
+                const Copies& again = {}) {
+  std::array<HostCopies, 3> runs;
+  const std::array lists{&own, &other, &again};
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    for (const std::vector<float>& values : *lists[k])
+      runs[k].add({reinterpret_cast<const char*>(values.data()), 4 * values.size()}, false);
+  }
+  if (!again.empty()) runs[0].study_noise(runs[2], rules);
+  const OutputVerdict verdict = runs[0].judge(runs[1], rules);
+  if (verdict.difference) return 'x';
+  return verdict.is_same ? '=' : '?';
+}
+
+TEST(HostCopies, EachCopyIsComparedOrElseTheLargest) {
+  EXPECT_EQ(verdict_on({{1, 2}, {3}}, {{1, 2.0001F}, {3}}), '=');
+  EXPECT_EQ(verdict_on({{1, 2}, {3}}, {{1, 2}, {4}}), 'x');
+  EXPECT_EQ(verdict_on({{9}, {8}, {1, 2}}, {{7}, {1, 2}}), '=');
+  EXPECT_EQ(verdict_on({{9}, {8}, {1, 2}}, {{7}, {2, 1}}), 'x');
+  EXPECT_EQ(verdict_on({}, {}), '?');
+}
+
+TEST(HostCopies, WhatDiffersBetweenRunsSettlesNothing) {
+  EXPECT_EQ(verdict_on({{1, 2}, {3}}, {{1, 2}, {4}}, {}, {{1, 2}, {5}}), '=');
+  EXPECT_EQ(verdict_on({{1, 2}, {3}}, {{5, 6}, {3}}, {}, {{7, 8}, {3}}), '?');
+}
+
+TEST(HostCopies, PartialSumsAreHeldToTheirTotal) {
+  EXPECT_EQ(verdict_on({{1, 2, 3, 4}}, {{3, 7}}, {.has_block_totals = true}), '=');
+  EXPECT_EQ(verdict_on({{1, 2, 3, 4}}, {{3, 8}}, {.has_block_totals = true}), '?');
+  EXPECT_EQ(verdict_on({{1, 2, 3, 4}}, {{4, 3, 2, 1}}, {.has_block_totals = true}), '?');
 }
 
 bool totals_agree(const std::vector<float>& a, const std::vector<float>& b, std::string_view code) {
@@ -66,7 +109,7 @@ bool totals_agree(const std::vector<float>& a, const std::vector<float>& b, std:
     return BlockTotals({reinterpret_cast<const std::uint8_t*>(values.data()), 4 * values.size()},
                        DType::f32);
   };
-  return totals_of(a).agree_with(totals_of(b), 1e-3, habits_of(lex(code).tokens, {}).may_pick);
+  return totals_of(a).agree_with(totals_of(b), 1e-3, traits_of(lex(code).tokens, {}).may_pick);
 }
 
 TEST(BlockTotals, AgreeInAnExtremeOnlyIfTheKernelAddsNothingUp) {
@@ -101,18 +144,17 @@ TEST(Advice, ARowThatNothingCheckedIsNeverRecommended) {
 }
 
 TEST(Sanitizer, AFindingHasItsSourceLines) {
-  EXPECT_EQ(first_finding({"========= COMPUTE-SANITIZER", "Invalid input, says the program",
-                           "========= Invalid __global__ write of size 4 bytes",
-                           "=========     at k(float *, int)+0x70 in a.cu:3",
-                           "=========     by thread (8,0,0) in block (4,0,0)"}),
+  EXPECT_EQ(first_finding("========= COMPUTE-SANITIZER\nInvalid input, says the program\n"
+                          "========= Invalid __global__ write of size 4 bytes\n"
+                          "=========     at k(float *, int)+0x70 in a.cu:3\n"
+                          "=========     by thread (8,0,0) in block (4,0,0)\n"),
             "Invalid __global__ write of size 4 bytes at a.cu:3");
   EXPECT_EQ(
-      first_finding({"========= Error: Race reported between Write access at k()+0x90 in a.cu:5",
-                     "=========     and Read access at k()+0xf0 in a.cu:8 [96 hazards]"}),
+      first_finding("========= Error: Race reported between Write access at k()+0x90 in a.cu:5\n"
+                    "=========     and Read access at k()+0xf0 in a.cu:8 [96 hazards]\n"),
       "Race reported between Write access at a.cu:5 and Read access at a.cu:8");
-  EXPECT_EQ(first_finding({"========= COMPUTE-SANITIZER", "========= ERROR SUMMARY: 0 errors"}),
-            "");
+  EXPECT_EQ(first_finding("========= COMPUTE-SANITIZER\n========= ERROR SUMMARY: 0 errors\n"), "");
 }
 
 }  // namespace
-}  // namespace cudakit::lab
+}  // namespace cudakit::sweep

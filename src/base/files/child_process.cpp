@@ -14,6 +14,7 @@
 
 #include "base/errors.hpp"
 #include "base/files/input_file.hpp"
+#include "base/files/temporaries.hpp"
 #include "base/text/text.hpp"
 #include "base/threads/stopwatch.hpp"
 
@@ -27,7 +28,11 @@ ChildProcess::ChildProcess(const std::function<void(int)>& work) {
   const pid_t parent = getpid();
   pid_ = fork();
   if (pid_ < 0) fail_system("a child process", "start");
-  if (pid_ > 0) return;
+  setpgid(pid_, 0);  // On both sides, since either may run first.
+  if (pid_ > 0) {
+    note_process_group(pid_);
+    return;
+  }
 
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
@@ -40,9 +45,9 @@ ChildProcess::ChildProcess(const std::function<void(int)>& work) {
 }
 
 ChildProcess::~ChildProcess() {
-  if (pid_ <= 0) return;
-  kill(pid_, SIGKILL);
-  wait();
+  end_process_group(pid_);
+  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
+  }
 }
 
 std::optional<std::string> ChildProcess::read_line(std::optional<double> seconds) {
@@ -66,19 +71,22 @@ std::optional<std::string> ChildProcess::read_line(std::optional<double> seconds
   return line;
 }
 
-int ChildProcess::wait() {
-  int status = 0;
-  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+// The child is not reaped, so that its group's number cannot go to another before it is killed.
+std::optional<int> ChildProcess::status(int options) const {
+  siginfo_t ended{};
+  while (waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOWAIT | options) != 0) {
+    if (errno != EINTR) return 0;
   }
-  pid_ = 0;
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  if (ended.si_pid == 0) return std::nullopt;
+  return ended.si_code == CLD_EXITED ? ended.si_status : 128 + ended.si_status;
 }
 
-std::optional<int> ChildProcess::try_wait() {
-  siginfo_t ended{};
-  const bool is_known =
-      waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
-  return is_known && ended.si_pid == 0 ? std::nullopt : std::optional(wait());
+int ChildProcess::wait() const {
+  return status(0).value_or(0);
+}
+
+std::optional<int> ChildProcess::try_wait() const {
+  return status(WNOHANG);
 }
 
 std::unique_ptr<ChildProcess> start_program(const Invocation& invocation) {
@@ -103,7 +111,6 @@ std::unique_ptr<ChildProcess> start_program(const Invocation& invocation) {
     sigprocmask(SIG_SETMASK, &none, nullptr);
     std::signal(SIGPIPE, SIG_DFL);
     dup2(open(input, O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    if (invocation.kept_descriptor >= 0) fcntl(invocation.kept_descriptor, F_SETFD, 0);
     if (chdir(invocation.folder.c_str()) == 0 && dup2(pipe, STDOUT_FILENO) >= 0 &&
         dup2(pipe, STDERR_FILENO) >= 0) {
       execve(words[0], const_cast<char**>(words.data()), const_cast<char**>(variables.data()));

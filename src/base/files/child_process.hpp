@@ -12,8 +12,8 @@
 
 namespace cudakit {
 
-/// A fork of this process that writes lines to a pipe. It dies with the object, or with the thread
-/// that made it. CUDA must not have started in the parent.
+/// A fork of this process that writes lines to a pipe. It dies with the object, and so do the
+/// processes that it has started. It cannot use a CUDA that has started in the parent.
 class ChildProcess {
  public:
   /// The child runs `work`, which is given the pipe, and exits.
@@ -28,11 +28,13 @@ class ChildProcess {
   /// For a caller that reads the pipe itself.
   [[nodiscard]] int output() const { return pipe_.get(); }
   /// Returns the exit code, or 128 plus the signal.
-  int wait();
+  [[nodiscard]] int wait() const;
   /// Nothing if it is still running.
-  std::optional<int> try_wait();
+  [[nodiscard]] std::optional<int> try_wait() const;
 
  private:
+  [[nodiscard]] std::optional<int> status(int options) const;
+
   pid_t pid_ = 0;
   Descriptor pipe_;
   std::string unread_;
@@ -44,7 +46,6 @@ struct Invocation {
   std::vector<std::string> arguments;
   std::string folder = ".";
   std::vector<std::string> variables{};  ///< Each NAME=VALUE, over those of this process.
-  int kept_descriptor = -1;              ///< It stays open in the program.
 };
 
 /// Its stdout and stderr go to the pipe. If stdin is a file, it reads that from the start, and

@@ -1,5 +1,6 @@
 #include "base/files/temporaries.hpp"
 
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
@@ -14,6 +15,7 @@ struct Temporaries {
   std::shared_mutex alive;  ///< Taken for good by remove_temporaries().
   std::mutex mutex;
   std::set<std::string> paths;
+  std::set<pid_t> process_groups;
 };
 
 Temporaries& temporaries() {
@@ -42,9 +44,20 @@ void forget_temporary(const std::string& path) {
   temporaries().paths.erase(path);
 }
 
+void note_process_group(pid_t leader) {
+  const std::scoped_lock lock(temporaries().mutex);
+  temporaries().process_groups.insert(leader);
+}
+
+void end_process_group(pid_t leader) {
+  const std::scoped_lock lock(temporaries().mutex);
+  if (temporaries().process_groups.erase(leader) > 0) kill(-leader, SIGKILL);
+}
+
 void remove_temporaries() {
   temporaries().alive.lock();
   temporaries().mutex.lock();
+  for (const pid_t leader : temporaries().process_groups) kill(-leader, SIGKILL);
   for (const std::string& path : temporaries().paths) remove_path(path);
 }
 

@@ -1,5 +1,8 @@
-// The files and folders that must not outlive the process, whatever signal ends it.
+// The files, folders and child processes that must not outlive the process, whatever signal ends
+// it.
 #pragma once
+
+#include <sys/types.h>
 
 #include <shared_mutex>
 #include <string>
@@ -10,6 +13,10 @@ namespace cudakit {
 [[nodiscard]] std::shared_lock<std::shared_mutex> postpone_removal();
 void note_temporary(const std::string& path);
 void forget_temporary(const std::string& path);
+
+void note_process_group(pid_t leader);
+/// Kills the group, if it was noted.
+void end_process_group(pid_t leader);
 
 /// For a process that is about to die: removes them all, and stops any other thread that goes on to
 /// make or commit one.

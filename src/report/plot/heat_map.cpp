@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
-#include "lab/rows.hpp"
 #include "report/plot/panels.hpp"
+#include "sweep/rows.hpp"
 
 namespace cudakit::plot {
 namespace {
@@ -32,7 +32,7 @@ double draw_heat_map(Canvas& canvas, double top, const Series& series, const Spe
   std::set<std::uint64_t> down;
   double lowest = HUGE_VAL;
   double highest = 0;
-  for (const lab::Row* row : series.rows) {
+  for (const sweep::Row* row : series.rows) {
     across.insert(row->launch.block[0]);
     down.insert(row->launch.block[1]);
     if (row->time) lowest = std::min(lowest, speed.of(*row));
@@ -55,7 +55,7 @@ double draw_heat_map(Canvas& canvas, double top, const Series& series, const Spe
     canvas.text({cells_left - 8, first_y + (place_in(down, y) + 0.5) * cell_height + 4},
                 std::to_string(y), {"end"});
 
-  for (const lab::Row* row : series.rows) {
+  for (const sweep::Row* row : series.rows) {
     const Point corner{cells_left + place_in(across, row->launch.block[0]) * cell_width,
                        first_y + place_in(down, row->launch.block[1]) * cell_height};
     const double share = row->time ? (speed.of(*row) - lowest) / (highest - lowest) : 0;

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "lab/rows.hpp"
 #include "report/plot/panels.hpp"
+#include "sweep/rows.hpp"
 
 namespace cudakit::plot {
 namespace {
@@ -26,11 +26,11 @@ double round_step(double at_least) {
   return 10 * power;
 }
 
-std::string short_size(const lab::Size& size) {
+std::string short_size(const sweep::Size& size) {
   const double power = std::log10(static_cast<double>(size.n));
   return size.width == 0 && size.n >= 1000 && power == std::round(power)
              ? fmt::format("1e{}", power)
-             : lab::format_size(size);
+             : sweep::format_size(size);
 }
 
 class Chart {
@@ -40,7 +40,7 @@ class Chart {
       : canvas_(canvas), bottom_(top + 24 + height), by_size_(by_size), speed_(speed) {
     double highest = speed.peak.value_or(1);
     for (const Series& series : lines) {
-      for (const lab::Row* row : series.rows) {
+      for (const sweep::Row* row : series.rows) {
         highest = std::max(highest, speed.of(*row));
         ticks_[place_of(*row)] =
             by_size ? short_size(row->size) : std::to_string(row->block_threads());
@@ -75,16 +75,16 @@ class Chart {
   }
 
   void draw(Series series, const char* colour, bool dashed) const {
-    std::ranges::sort(series.rows, {}, [&](const lab::Row* row) { return place_of(*row); });
-    const auto point_of = [&](const lab::Row& row) {
+    std::ranges::sort(series.rows, {}, [&](const sweep::Row* row) { return place_of(*row); });
+    const auto point_of = [&](const sweep::Row& row) {
       return Point{x_of(place_of(row)), y_of(speed_.of(row))};
     };
     std::vector<Point> points;
-    for (const lab::Row* row : series.rows) {
+    for (const sweep::Row* row : series.rows) {
       if (row->time) points.push_back(point_of(*row));
     }
     canvas_.line(points, colour, 2, dashed);
-    for (const lab::Row* row : series.rows) {
+    for (const sweep::Row* row : series.rows) {
       if (row->time) {
         canvas_.dot(point_of(*row), row->best ? 4.5 : 3, row->best ? colour : "white", colour);
       } else {
@@ -96,7 +96,7 @@ class Chart {
   [[nodiscard]] double bottom() const { return bottom_; }
 
  private:
-  [[nodiscard]] double place_of(const lab::Row& row) const {
+  [[nodiscard]] double place_of(const sweep::Row& row) const {
     return std::log2(static_cast<double>(by_size_ ? row.size.n : row.block_threads()));
   }
 
@@ -129,7 +129,7 @@ double draw_lines(Canvas& canvas, double top, const std::vector<Series>& lines, 
     const char* colour = colours[k % colours.size()];
     const bool dashed = k / colours.size() % 2 == 1;
     chart.draw(lines[k], colour, dashed);
-    any_rejected = any_rejected || std::ranges::any_of(lines[k].rows, [](const lab::Row* row) {
+    any_rejected = any_rejected || std::ranges::any_of(lines[k].rows, [](const sweep::Row* row) {
                      return !row->time;
                    });
     const double width = 48 + 7 * static_cast<double>(lines[k].name.size());

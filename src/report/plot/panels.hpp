@@ -1,15 +1,15 @@
 // Each panel draws below `top`, and returns where it ends.
 #pragma once
 
-#include "lab/sweep.hpp"
 #include "report/plot/canvas.hpp"
+#include "sweep/sweep.hpp"
 
 namespace cudakit::plot {
 
 /// The rows of one line, or of one heat map.
 struct Series {
   std::string name;
-  std::vector<const lab::Row*> rows{};
+  std::vector<const sweep::Row*> rows{};
 };
 
 /// Bandwidth, or where that is not known, launches a second: either way, higher is better.
@@ -17,7 +17,7 @@ struct Speed {
   bool is_bandwidth = true;
   std::optional<double> peak{};
 
-  [[nodiscard]] double of(const lab::Row& row) const {
+  [[nodiscard]] double of(const sweep::Row& row) const {
     if (!row.time) return 0;
     return is_bandwidth ? row.bandwidth_gbs.value_or(0) : 1000 / row.time->median_ms;
   }

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "lab/rows.hpp"
 #include "report/plot/panels.hpp"
+#include "sweep/rows.hpp"
 
 namespace cudakit {
 
-std::string to_svg(const lab::SweepReport& report) {
-  using lab::Row;
+std::string to_svg(const sweep::SweepReport& report) {
+  using sweep::Row;
   const std::vector<Row>& rows = report.rows;
   const bool has_sizes = !rows.empty() && !rows[0].program;
   const bool many_sizes = has_sizes && by_contest(rows).size() > 1;
@@ -21,7 +21,7 @@ std::string to_svg(const lab::SweepReport& report) {
   for (const Row& row : rows) {
     std::string name = series_of(row);
     if (many_sizes)
-      name += against_size ? ", block " + lab::format_extent(row.launch.block)
+      name += against_size ? ", block " + sweep::format_extent(row.launch.block)
                            : ", size " + format_size(row.size);
     // A heat map has two sides.
     if (row.launch.block[2] > 1 && !against_size)

@@ -1,0 +1,31 @@
+// A reduction leaves a value for each block, so other blocks leave other values. What they come to
+// must still be the same.
+#pragma once
+
+#include "base/buffer.hpp"
+#include "cudakit/elements.hpp"
+
+namespace cudakit::sweep {
+
+/// Of a buffer whose last change is at `end` - 1.
+constexpr bool has_a_value_a_block(std::uint64_t end, std::uint64_t blocks) {
+  return end <= blocks && end > blocks / 2;
+}
+
+class BlockTotals {
+ public:
+  BlockTotals(Bytes values, DType dtype);
+
+  /// In their sum or, for a kernel that `may_pick`, their least or greatest. `share` is the
+  /// tolerance of a single value.
+  [[nodiscard]] bool agree_with(const BlockTotals& other, double share, bool may_pick) const;
+
+ private:
+  double sum_ = 0;
+  double magnitude_ = 0;
+  double least_;
+  double greatest_;
+  double precision_;  ///< Of the sum, beside that of a value.
+};
+
+}  // namespace cudakit::sweep
