@@ -2,13 +2,15 @@
 # Wheels for manylinux_2_28. The compiler, that C library and the format libraries are conda-forge's.
 
 wheel_pythons=(3.10 3.11 3.12) # The last one's wheel serves every later Python too.
-wheel_packages=(gxx_linux-64=13 sysroot_linux-64=2.28 cli11 fast_float fmt isa-l lcms2 libdeflate
-  libheif libhwy libjpeg-turbo libtiff libwebp-base libzip muparser nlohmann_json 'spdlog>=1.17' zstd)
+# Later builds of Lerc, which libtiff uses, and of muparser need a newer libstdc++ than manylinux_2_28 has.
+wheel_packages=(gxx_linux-64=13 sysroot_linux-64=2.28 cli11 fast_float fmt isa-l lcms2 lerc=4.0.0=h27087fc_0
+  libdeflate libheif libhwy libjpeg-turbo libtiff libwebp-base libzip muparser=2.2.6.1 nlohmann_json
+  'spdlog>=1.17' zstd)
 # Not libheif: it brings in x265, which is under the GPL. A wheel uses the system's, if there is one.
 bundled_libraries=(deflate isal jpeg lcms2 muparser tiff webp zip zstd)
 
 # bundle_library CONDA BUNDLE FILE: copies it, and what it needs, under names that no other library in
-# a Python process can have. Prints its new name.
+# a Python process can have. The C and C++ runtimes belong to the system. Prints its new name.
 bundle_library() {
   local conda=$1 bundle=$2 soname name needed
   soname=$(patchelf --print-soname "$3")
@@ -19,7 +21,7 @@ bundle_library() {
     # shellcheck disable=SC2016 # $ORIGIN is for the loader.
     patchelf --set-rpath '$ORIGIN' "$bundle/lib/$name"
     for needed in $(patchelf --print-needed "$3"); do
-      [[ ! -e $conda/lib/$needed ]] || patchelf --replace-needed "$needed" \
+      [[ ! -e $conda/lib/$needed || $needed =~ ^lib(stdc\+\+|gcc_s)\. ]] || patchelf --replace-needed "$needed" \
         "$(bundle_library "$conda" "$bundle" "$conda/lib/$needed")" "$bundle/lib/$name"
     done
     copy_licence "$conda" "$bundle" "lib/$soname"
