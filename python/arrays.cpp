@@ -1,8 +1,8 @@
 #include "arrays.hpp"
 
 #include <algorithm>
-#include <numeric>
 
+#include "array/outline.hpp"
 #include "base/buffer.hpp"
 #include "base/errors.hpp"
 #include "core/element.hpp"
@@ -87,7 +87,7 @@ Array Array::allocate(DType dtype, Shape shape, std::optional<int> gpu) {
 }
 
 std::size_t Array::size() const {
-  return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+  return Outline{dtype, shape}.size();
 }
 
 std::span<std::uint8_t> Array::bytes() const {

@@ -220,12 +220,8 @@ nb::bytes brighten_files(const std::vector<nb::bytes>& paths, const nb::dict& ke
     stop.request_stop();
   };
   const Report report = call(request, [&](const Options& options) {
-    const Correction correction =
-        request.correction.value_or(request.stats ? Adjustment{} : cli::default_adjustment);
-    Report drawn =
-        request.preview.empty() ? Report() : preview(files, correction, request.preview, options);
-    if (request.stats) return measure(files, correction, options);
-    return request.preview.empty() ? correct(files, correction, options) : drawn;
+    if (request.stats || !request.preview.empty()) return cli::look_at_images(request);
+    return correct(files, request.correction.value_or(cli::default_adjustment), options);
   });
   if (interruption) throw std::move(*interruption);
   const std::string json = to_json(report, "", false);

@@ -3,7 +3,7 @@
 #include "array/tensors/tensor_file.hpp"
 #include "base/errors.hpp"
 #include "base/files/compression.hpp"
-#include "image/format.hpp"
+#include "image/formats/optional_formats.hpp"
 
 namespace cudakit {
 namespace {
@@ -25,60 +25,39 @@ struct Refusal {
   }
 };
 
-[[maybe_unused]] bool has_at(Bytes start, std::size_t at,
-                             std::initializer_list<std::string_view> choices) {
-  return start.size() >= at && std::ranges::any_of(choices, [&](std::string_view choice) {
-           return text_of(start).substr(at).starts_with(choice);
-         });
-}
-
 }  // namespace
 
 #ifdef CUDAKIT_WITHOUT_TIFF
-constexpr std::string_view tiff_name = "TIFF";
-const ImageFormat tiff_format{
-    .name = tiff_name,
-    .extensions = {".tif", ".tiff"},
-    .holds_alpha = true,
-    .recognises =
-        [](Bytes start) { return has_at(start, 0, {"II*", "II+", {"MM\0*", 4}, {"MM\0+", 4}}); },
-    .parse = Refusal<tiff_name>(),
-    .encode = Refusal<tiff_name>()};
+constexpr std::string_view tiff_name = known_of_tiff.name;
+constinit const ImageFormat tiff_format =
+    completed(known_of_tiff, is_tiff, Refusal<tiff_name>(), Refusal<tiff_name>());
 #endif
 
 #ifdef CUDAKIT_WITHOUT_WEBP
-constexpr std::string_view webp_name = "WebP";
-const ImageFormat webp_format{
-    .name = webp_name,
-    .extensions = {".webp"},
-    .holds_alpha = true,
-    .recognises =
-        [](Bytes start) { return has_at(start, 0, {"RIFF"}) && has_at(start, 8, {"WEBP"}); },
-    .parse = Refusal<webp_name>(),
-    .encode = Refusal<webp_name>()};
+constexpr std::string_view webp_name = known_of_webp.name;
+constinit const ImageFormat webp_format =
+    completed(known_of_webp, is_webp, Refusal<webp_name>(), Refusal<webp_name>());
 #endif
 
 #ifdef CUDAKIT_WITHOUT_HEIF
 constexpr std::string_view heif_name = "HEIC and AVIF";
-const ImageFormat heic_format{
-    .name = "HEIC",
-    .extensions = {".heic", ".heif", ".hif"},
-    .recognises = [](Bytes start) { return has_at(start, 4, {"ftyphei", "ftypmif1"}); },
-    .parse = Refusal<heif_name>(),
-    .encode = nullptr};
-const ImageFormat avif_format{
-    .name = "AVIF",
-    .extensions = {".avif"},
-    .recognises = [](Bytes start) { return has_at(start, 4, {"ftypavi"}); },
-    .parse = Refusal<heif_name>(),
-    .encode = nullptr};
+
+/// The real formats read the list of brands. For a refusal, any such file will do.
+static bool has_brands(Bytes start) {
+  return start.size() >= 8 && text_of(start.subspan(4, 4)) == "ftyp" &&
+         text_of(start).substr(0, 64).find("mif1") != std::string_view::npos;
+}
+
+constinit const ImageFormat heic_format =
+    completed(known_of_heic, has_brands, Refusal<heif_name>());
+constinit const ImageFormat avif_format =
+    completed(known_of_avif, has_brands, Refusal<heif_name>());
 #endif
 
 #ifdef CUDAKIT_WITHOUT_ISAL
 constexpr std::string_view gzip_name = "gzip";
-const Compressor gzip_compression{gzip_name, ".gz",
-                                  [](Bytes start) { return has_at(start, 0, {"\x1f\x8b\x08"}); },
-                                  Refusal<gzip_name>(), Refusal<gzip_name>()};
+const Compressor gzip_compression{gzip_name, ".gz", starts_as_gzip, Refusal<gzip_name>(),
+                                  Refusal<gzip_name>()};
 
 std::unique_ptr<Coder> zlib_decoder() {
   Refusal<gzip_name>::refuse();
@@ -87,9 +66,8 @@ std::unique_ptr<Coder> zlib_decoder() {
 
 #ifdef CUDAKIT_WITHOUT_ZSTD
 constexpr std::string_view zstd_name = "zstd";
-const Compressor zstd_compression{
-    zstd_name, ".zst", [](Bytes start) { return has_at(start, 0, {"\x28\xb5\x2f\xfd"}); },
-    Refusal<zstd_name>(), Refusal<zstd_name>()};
+const Compressor zstd_compression{zstd_name, ".zst", starts_as_zstd, Refusal<zstd_name>(),
+                                  Refusal<zstd_name>()};
 #endif
 
 #ifdef CUDAKIT_WITHOUT_ZIP

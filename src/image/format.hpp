@@ -94,11 +94,11 @@ struct ImageFormat {
   std::size_t largest_icc_profile = INT32_MAX;
 
   /// Looks at no more than `recognition_bytes`.
-  bool (*recognises)(Bytes file);
+  bool (*recognises)(Bytes file) = nullptr;
   /// Fails if the header claims more than the file could hold. Allocates nothing large.
-  std::unique_ptr<ImageFile> (*parse)(Bytes file);
+  std::unique_ptr<ImageFile> (*parse)(Bytes file) = nullptr;
   /// Null for a format that is only read.
-  Rope (*encode)(Picture picture, const ImageJob& job);
+  Rope (*encode)(Picture picture, const ImageJob& job) = nullptr;
   const DeviceCodec* device_codec = nullptr;
   /// The result may refer to the file's bytes. Null for a format that is only read.
   Rope (*edit_metadata)(Bytes file, const MetadataEdit& edit, const ImageJob& job) = nullptr;

@@ -25,6 +25,12 @@ def test_an_image_is_refused_by_name(suffix, name):
     refused(f"brighten-image a.png -o b.{suffix}", code=1, naming=f"built without {name}")
 
 
+@pytest.mark.parametrize("brands", [b"heic\0\0\0\0mif1heic", b"avif\0\0\0\0avifmif1"])
+def test_so_is_a_phones_photo(brands):
+    Path("a.heic").write_bytes(b"\0\0\0\x18ftyp" + brands + bytes(100))
+    refused("brighten-image a.heic -o b.png", code=1, naming="built without HEIC and AVIF")
+
+
 def test_so_is_a_vector():
     np.savez("a.npz", np.ones(3))
     Path("a.csv.gz").write_bytes(gzip.compress(b"1\n"))

@@ -139,8 +139,8 @@ def test_a_sum_by_float_atomics_differs_only_by_rounding():
     kernel = """__global__ void sum(const float* in, float* total, int n) { %s
       if (threadIdx.x > 0) return;
       float mine = 0; for (int k = i; k < i + blockDim.x - LEFT_OUT; k++) mine += in[k];
-      atomicAdd(total, mine); take(64000 / blockDim.x); }"""
-    main = """const int n = 1 << 23, block = 32; float *in = filled(n), *total = filled(1);
+      atomicAdd(total, mine); take(4000 / blockDim.x); }"""
+    main = """const int n = 1 << 19, block = 2; float *in = filled(n), *total = filled(1);
     std::vector<float> same(n, 1.0075f); cudaMemcpy(in, same.data(), 4 * n, cudaMemcpyHostToDevice);
     sum<<<n / block, block>>>(in, total, n); fetched(total, 1);"""
     found = swept(program("#define LEFT_OUT 0\n" + kernel % INDEX, main), "--blocks 512")

@@ -73,6 +73,13 @@ def test_an_array_is_brightened_as_its_file_is(options):
     assert (found == pixels_of("out/a.png")).all() and found.mean() > np.mean(picture())
 
 
+def test_a_preview_is_the_same_with_statistics_as_without():
+    picture().save("a.png")
+    cudakit.brighten("a.png", preview="alone.png")
+    assert cudakit.brighten("a.png", preview="both.png", stats=True)["files"][0]["before"]
+    assert Path("alone.png").read_bytes() == Path("both.png").read_bytes()
+
+
 def test_keywords_are_the_commands_options():
     os.mkdir("shoot")
     for name in "a.jpg", "b.jpg", os.fsdecode(b"\xff.jpg"):

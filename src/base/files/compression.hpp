@@ -29,6 +29,16 @@ struct Compressor {
   std::unique_ptr<Coder> (*encoder)();
 };
 
+inline bool starts_as_gzip(Bytes start) {
+  return text_of(start).starts_with("\x1f\x8b\x08");
+}
+
+/// Any frame that is to be skipped may come first, as one does from pzstd.
+inline bool starts_as_zstd(Bytes start) {
+  return text_of(start).starts_with("\x28\xb5\x2f\xfd") ||
+         (start.size() >= 4 && start[0] >> 4 == 5 && text_of(start).substr(1, 3) == "\x2a\x4d\x18");
+}
+
 extern const Compressor gzip_compression;
 extern const Compressor zstd_compression;
 

@@ -153,7 +153,7 @@ std::unique_ptr<Coder> zlib_decoder() {
 }
 
 const Compressor gzip_compression{
-    "gzip", ".gz", [](Bytes start) { return text_of(start).starts_with("\x1f\x8b\x08"); },
+    "gzip", ".gz", starts_as_gzip,
     []() -> std::unique_ptr<Coder> { return std::make_unique<Inflater>(); },
     []() -> std::unique_ptr<Coder> { return std::make_unique<Deflater>(); }};
 

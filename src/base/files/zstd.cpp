@@ -3,7 +3,6 @@
 #include <new>
 #include <stdexcept>
 
-#include "base/byte_order.hpp"
 #include "base/files/compression.hpp"
 #include "base/shared_library.hpp"
 
@@ -78,13 +77,6 @@ class Encoder final : public Coder {
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{zstd().ZSTD_createCCtx(),
                                                                 zstd().ZSTD_freeCCtx};
 };
-
-/// Any frame that is to be skipped may come first, as one does from pzstd.
-bool starts_as_zstd(Bytes start) {
-  const std::uint32_t magic = read_little(start, 0, 4);
-  return magic == ZSTD_MAGICNUMBER ||
-         (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
-}
 
 }  // namespace
 

@@ -61,21 +61,25 @@ int look_only(Request& request, Logger& logger) {
   if (!files.journal.empty())
     logger.write(LogLevel::warning,
                  "the journal is not read, so files that it shows done are included");
-  if (!request.preview.empty()) {
-    Options options = request.options;
-    if (request.stats) options.log = nullptr;  // The same is about to be said of every file.
-    const Report report =
-        preview(files, request.correction.value_or(default_adjustment), request.preview, options);
-    if (!request.stats) return present(request, report, logger);
-  }
-  const Report report = measure(files, request.correction.value_or(Adjustment{}), request.options);
-  if (!request.json && !report.dry_run)
+  const Report report = look_at_images(request);
+  if (request.stats && !request.json && !report.dry_run)
     print(
         describe_measurements(report, request.correction.has_value(), isatty(STDOUT_FILENO) != 0));
   return present(request, report, logger);
 }
 
 }  // namespace
+
+Report look_at_images(const Request& request) {
+  if (!request.preview.empty()) {
+    Options options = request.options;
+    if (request.stats) options.log = nullptr;  // The same is about to be said of every file.
+    Report report = preview(request.images, request.correction.value_or(default_adjustment),
+                            request.preview, options);
+    if (!request.stats) return report;
+  }
+  return measure(request.images, request.correction.value_or(Adjustment{}), request.options);
+}
 
 void complete_correction(Request& request) {
   if (!request.correction && request.choosing.denoise) request.correction = Adjustment{};

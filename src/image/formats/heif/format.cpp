@@ -1,5 +1,6 @@
 // HEIC and AVIF, which are only read.
 #include "image/format.hpp"
+#include "image/formats/optional_formats.hpp"
 
 #include <cmath>
 
@@ -203,16 +204,7 @@ std::unique_ptr<ImageFile> parse(Bytes file) {
 }  // namespace
 }  // namespace cudakit::heif
 
-const cudakit::ImageFormat cudakit::heic_format{.name = "HEIC",
-                                                .extensions = {".heic", ".heif", ".hif"},
-                                                .is_lossy = true,
-                                                .recognises = heif::is_of<heif::Family::heic>,
-                                                .parse = heif::parse<heic_format>,
-                                                .encode = nullptr};
-
-const cudakit::ImageFormat cudakit::avif_format{.name = "AVIF",
-                                                .extensions = {".avif"},
-                                                .is_lossy = true,
-                                                .recognises = heif::is_of<heif::Family::avif>,
-                                                .parse = heif::parse<avif_format>,
-                                                .encode = nullptr};
+constinit const cudakit::ImageFormat cudakit::heic_format =
+    completed(known_of_heic, heif::is_of<heif::Family::heic>, heif::parse<heic_format>);
+constinit const cudakit::ImageFormat cudakit::avif_format =
+    completed(known_of_avif, heif::is_of<heif::Family::avif>, heif::parse<avif_format>);

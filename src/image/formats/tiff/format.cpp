@@ -1,5 +1,6 @@
 // Brightening a TIFF's pages, and their reduced copies with them.
 #include "image/format.hpp"
+#include "image/formats/optional_formats.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -209,12 +210,5 @@ class File final : public ImageFile {
 }  // namespace
 }  // namespace cudakit::tiff
 
-const cudakit::ImageFormat cudakit::tiff_format{.name = "TIFF",
-                                                .extensions = {".tif", ".tiff"},
-                                                .holds_alpha = true,
-                                                .holds_16_bits = true,
-                                                .holds_metadata = true,
-                                                .recognises = tiff::is_tiff,
-                                                .parse = parse_as<tiff::File>,
-                                                .encode = tiff::encode_picture,
-                                                .edit_metadata = tiff::edit_metadata};
+constinit const cudakit::ImageFormat cudakit::tiff_format = completed(
+    known_of_tiff, is_tiff, parse_as<tiff::File>, tiff::encode_picture, tiff::edit_metadata);

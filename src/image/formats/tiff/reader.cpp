@@ -1,4 +1,5 @@
 #include "image/formats/tiff/reader.hpp"
+#include "image/formats/optional_formats.hpp"
 
 #include <algorithm>
 #include <array>
@@ -158,11 +159,6 @@ class Reader {
 };
 
 }  // namespace
-
-bool is_tiff(Bytes file) {
-  constexpr std::array starts{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv};
-  return std::ranges::count(starts, text_of(file).substr(0, 4)) > 0;
-}
 
 Bytes part_of(Bytes file, std::uint64_t offset, std::uint64_t size, std::string_view what) {
   if (offset > file.size() || size > file.size() - offset)

@@ -4,8 +4,6 @@
 
 namespace cudakit::tiff {
 
-bool is_tiff(Bytes file);
-
 /// The directories of a file, whose bytes they refer to.
 struct Tree {
   Dialect dialect{};

@@ -1,5 +1,6 @@
 // Brightening a WebP so that only the chunks of its colours change.
 #include "image/format.hpp"
+#include "image/formats/optional_formats.hpp"
 
 #include <algorithm>
 
@@ -14,11 +15,6 @@ namespace cudakit::webp {
 namespace {
 
 constexpr int quality_of_conversions = 90;
-
-bool is_webp(Bytes file) {
-  return file.size() >= riff_header_size && text_of(file).starts_with("RIFF") &&
-         text_of(file.subspan(8, 4)) == "WEBP";
-}
 
 std::optional<int> quality_for(const Frame& frame, const ImageJob& job) {
   if (!frame.is_lossy()) return std::nullopt;
@@ -163,13 +159,5 @@ Rope encode_picture(Picture picture, const ImageJob& job) {
 }  // namespace
 }  // namespace cudakit::webp
 
-const cudakit::ImageFormat cudakit::webp_format{.name = "WebP",
-                                                .extensions = {".webp"},
-                                                .holds_alpha = true,
-                                                .holds_metadata = true,
-                                                .holds_grey = false,
-                                                .is_shown_turned = false,
-                                                .recognises = webp::is_webp,
-                                                .parse = parse_as<webp::File>,
-                                                .encode = webp::encode_picture,
-                                                .edit_metadata = webp::edit_metadata};
+constinit const cudakit::ImageFormat cudakit::webp_format = completed(
+    known_of_webp, is_webp, parse_as<webp::File>, webp::encode_picture, webp::edit_metadata);
