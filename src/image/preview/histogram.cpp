@@ -18,23 +18,23 @@ constexpr int strips = 4;
 using Curve = std::vector<double>;
 
 /// Smooth enough to close the gaps that brightening leaves between levels.
-Curve curve_of(const std::array<double, 256>& shares, int points) {
+std::array<Curve, 3> curves_of(const std::array<std::array<double, 256>, 3>& shares, int points) {
   constexpr double blur = 3;
-  Curve curve;
+  std::array<Curve, 3> curves;
   for (int point = 0; point < points; ++point) {
     const double centre = 255.0 * point / (points - 1);
     const int last = std::min(255, static_cast<int>(centre + 5 * blur));
-    double sum = 0;
+    std::array<double, 3> sums{};
     double weights = 0;
     for (int level = std::max(0, static_cast<int>(centre - 5 * blur)); level <= last; ++level) {
       const double weight = std::exp(-0.5 * std::pow((level - centre) / blur, 2));
-      sum += weight * shares[level];
+      for (std::size_t c = 0; c < 3; ++c) sums[c] += weight * shares[c][level];
       weights += weight;
     }
     // The root keeps a few highlights visible beside a mass of shadow.
-    curve.push_back(std::sqrt(sum / weights));
+    for (std::size_t c = 0; c < 3; ++c) curves[c].push_back(std::sqrt(sums[c] / weights));
   }
-  return curve;
+  return curves;
 }
 
 /// A spike at black or white is cut off where it would flatten the rest.
@@ -54,24 +54,25 @@ double ceiling_of(const std::array<Curve, 3>& curves) {
 }  // namespace
 
 void draw_histogram(Canvas& canvas, Box box, const std::array<std::array<double, 256>, 3>& shares) {
-  std::array<Curve, 3> curves;
-  for (std::size_t c = 0; c < 3; ++c) curves[c] = curve_of(shares[c], box.width * strips);
+  const std::array<Curve, 3> curves = curves_of(shares, box.width * strips);
   const double scale = box.height / ceiling_of(curves);
-  const auto cover = [&](const Curve& curve, int x, int y) {
-    double sum = 0;
-    for (int strip = x * strips; strip < (x + 1) * strips; ++strip) {
-      sum += std::clamp(curve[strip] * scale - (box.height - 1 - y), 0.0, 1.0);
+  // How much of each pixel lies under each curve.
+  std::vector<std::array<double, 3>> covers;
+  for (int y = 0; y < box.height; ++y) {
+    for (int x = 0; x < box.width; ++x) {
+      std::array<double, 3>& cover = covers.emplace_back();
+      for (std::size_t c = 0; c < 3; ++c) {
+        for (int strip = x * strips; strip < (x + 1) * strips; ++strip)
+          cover[c] += std::clamp(curves[c][strip] * scale - (box.height - 1 - y), 0.0, 1.0) / strips;
+      }
     }
-    return sum / strips;
-  };
-  const auto common = [&](int x, int y) {
-    return std::min({cover(curves[0], x, y), cover(curves[1], x, y), cover(curves[2], x, y)});
-  };
+  }
+  const auto common = [&](int x, int y) { return std::ranges::min(covers[y * box.width + x]); };
   for (std::size_t c = 0; c < 3; ++c) {
     canvas.paint(box, channel_colours[c], [&](int x, int y) {
       // Only of what the grey will leave, or a grey image's curve would get a coloured fringe.
       const double grey = common(x, y);
-      return grey < 1 ? channel_opacity * (cover(curves[c], x, y) - grey) / (1 - grey) : 0;
+      return grey < 1 ? channel_opacity * (covers[y * box.width + x][c] - grey) / (1 - grey) : 0;
     });
   }
   canvas.paint(box, common_colour, common);

@@ -1,5 +1,4 @@
 #include "image/formats/tiff/reader.hpp"
-#include "image/formats/optional_formats.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,6 +6,7 @@
 #include <set>
 
 #include "base/errors.hpp"
+#include "image/formats/optional_formats.hpp"
 
 namespace cudakit::tiff {
 namespace {
