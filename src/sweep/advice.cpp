@@ -119,8 +119,10 @@ std::vector<std::string> advise(const SweepReport& report) {
       advice.push_back(about_the_slowest(rows, *winner));
       if (const double rounding = std::ranges::max(rows, {}, &Row::rounding).rounding;
           rounding > 0) {
-        advice.push_back(fmt::format(
-            "The results differ only by rounding, by up to {:.1e} of their size.", rounding));
+        advice.push_back(
+            fmt::format("The results differ by up to {:.1e} of their size, as another order of "
+                        "rounding can make them.",
+                        rounding));
       }
     }
   }

@@ -16,6 +16,7 @@
 #include "sweep/rows.hpp"
 #include "sweep/subjects/built_in/measure.hpp"
 #include "sweep/subjects/kernel/kernel_sweep.hpp"
+#include "sweep/subjects/program/program.hpp"
 #include "sweep/subjects/program/program_sweep.hpp"
 #include "sweep/timing/ranking.hpp"
 
@@ -173,12 +174,9 @@ void refuse_what_is_no_source(const std::string& path) {
   if (extension == ".o" || extension == ".a" || extension == ".so")
     fail_usage("{}: it is compiled; link it with '@nvcc_flag {}'", path, quoted);
   if (!identify_file(path)) return;
-  std::array<std::uint8_t, 4> start{};
-  InputFile(path).read(start);
   const std::string as_command = path.find('/') == std::string::npos ? "./" + quoted : quoted;
-  if (text_of(start) == "\177ELF")
-    fail_usage("{}: it is a binary; use 'sweep -- {}'", path, as_command);
-  if (text_of(start).starts_with("#!") || extension == ".sh") {
+  if (is_binary(path)) fail_usage("{}: it is a binary; use 'sweep -- {}'", path, as_command);
+  if (text_of(InputFile(path).peek(2)) == "#!" || extension == ".sh") {
     fail_usage("{}: it is a script; use 'sweep -- {}'", path,
                is_executable(path) ? as_command : "sh " + quoted);
   }

@@ -125,7 +125,7 @@ def test_values_reach_the_arguments_as_text_and_the_seeds_are_fixed():
 def test_a_build_that_changes_nothing_is_pointed_out():
     build(TILED, "-DTILE=128")
     job = [f"{SWEEP} -D TILE=128,64 --blocks 128 --build", "true {TILE}", "--", "./app"]
-    assert "left ./app as it was" in cudakit(*job).log
+    assert "built nothing" in cudakit(*job).log
 
 
 @on_cuda
@@ -317,3 +317,10 @@ def test_a_python_scripts_own_kernel_is_swept_on_a_gpu(library):
     found = swept(options, sys.executable, "script.py", "{WARPS}")
     assert {row["kernel"] for row in found["rows"]} == {"twice"}
     assert sorted(right_blocks(found)) == [64, 256]
+
+
+@pytest.mark.usefixtures("simulator")
+def test_one_process_that_cannot_be_watched_does_not_end_the_sweep():
+    build(program(TWICE, ONCE))
+    found = swept("--blocks 64", "sh", "-c", "SIMULATE_ANOTHER_PROFILER=1 ./app; ./app")
+    assert right_blocks(found) == [64, 256]

@@ -93,7 +93,7 @@ def test_a_blocked_lu_is_judged_by_its_output_and_its_total_time():
     panels = {row["block"][0]: row for row in rebuilt if row["kernel"] == "panel"}
     assert (panels[8]["launches"], panels[32]["launches"]) == (16, 4)
     assert panels[8]["speedup"] < 1 < panels[32]["speedup"]
-    assert "Set TILE to 32" in found["advice"][0] and "only by rounding" in found["advice"][0]
+    assert "Set TILE to 32" in found["advice"][0] and "order of rounding" in found["advice"][0]
     assert " ".join(found["advice"]).count("TILE") == 1 and found["program_speedup"] > 1
 
 
@@ -123,11 +123,12 @@ STAGES = "tiles<<<n / TILE, TILE>>>(a, t, n); carry<<<1, 1>>>(t, n / TILE); spre
     "main",
     [
         f"int *a = filled<int>(n), *t = filled<int>(n / TILE); {STAGES} fetched(a, n);",
+        f"int *a = filled<int>(n), *t = filled<int>(n / TILE); {STAGES} fetched(a + n - 1, 1);",
         f"""int *a, *t; cudaMallocManaged(&a, 4 * n); cudaMallocManaged(&t, 4 * n / TILE);
         for (int k = 0; k < n; k++) a[k] = k % 7;
         {STAGES} cudaDeviceSynchronize(); printf("%d", a[n - 1]); cudaFree(a); cudaFree(t);""",
     ],
-    ids=["copied", "managed"],
+    ids=["copied", "its last value", "managed"],
 )
 def test_a_running_sum_may_have_other_stages(main):
     found = swept(program(SCAN, "const int n = 2048;" + main), "--blocks 256")
@@ -145,7 +146,7 @@ def test_a_sum_by_float_atomics_differs_only_by_rounding():
     sum<<<n / block, block>>>(in, total, n); fetched(total, 1);"""
     found = swept(program("#define LEFT_OUT 0\n" + kernel % INDEX, main), "--blocks 512")
     assert found["rows"][1]["status"] == "ok" and 1e-3 < found["rows"][1]["rounding"] < 1e-2
-    assert re.search(r"only by rounding, by up to \d.\de-03", found["advice"][0])
+    assert re.search(r"by up to \d.\de-03 .* order of rounding", found["advice"][0])
     found = swept(program("#define LEFT_OUT 1\n" + kernel % INDEX, main), "--blocks 512")
     assert found["rows"][1]["status"] == "invalid"
 
@@ -226,3 +227,121 @@ def test_a_dry_run_lists_the_kernels_and_their_constants():
     advice = "\n".join(report(f"{RUN} --dry-run")["advice"])
     assert re.search(r"panel, p.cu line \d+: its block is set by TILE = 16 \(p.cu line", advice)
     assert "each block needs a build" in advice and "unused: no launch" in advice
+
+
+TILE_OF_8 = """#define TILE 8
+__global__ void tiled(const float* a, float* b, int n) { __shared__ float s[TILE][TILE]; %s
+  s[threadIdx.y][threadIdx.x] = a[y * n + x]; __syncthreads();
+  b[x * n + y] = s[threadIdx.y][threadIdx.x]; take(800 / TILE); }
+__global__ void naive(const float* a, float* b, int n) { %s b[i %% n * n + i / n] = a[i]; }
+""" % (
+    PIXEL,
+    INDEX,
+)
+BROKEN = {
+    "a block for each row's largest value": (
+        """__global__ void k(const float* a, float* top) { __shared__ float s[128];
+          s[threadIdx.x] = a[blockIdx.x * 128 + threadIdx.x]; __syncthreads(); float most = 0;
+          for (int j = 0; j < blockDim.x; j++) most = fmaxf(most, s[j]);
+          top[blockIdx.x] = most; }""",
+        "int t = 128; float* top = filled(200); k<<<200, t>>>(filled(25600), top); fetched(top, 200);",
+        "32",
+    ),
+    "a result that another kernel overwrites": (
+        TILE_OF_8,
+        """float *a = filled(3136), *b = filled(3136);
+        tiled<<<dim3(56 / TILE, 56 / TILE), dim3(TILE, TILE)>>>(a, b, 56);
+        naive<<<49, 64>>>(a, b, 56); fetched(b, 3136);""",
+        "32x32 --entry tiled",
+    ),
+    "a result of which one number is looked at": (
+        TILE_OF_8,
+        """float *a = filled(3136), *b = filled(3136); naive<<<49, 64>>>(a, filled(3136), 56);
+        tiled<<<dim3(56 / TILE, 56 / TILE), dim3(TILE, TILE)>>>(a, b, 56); fetched(b + 1, 1);""",
+        "32x32 --entry tiled",
+    ),
+    "a result that changes its size, beside an input that is copied back": (
+        """#define BINS 64
+        __global__ void k(const int* a, int* h) { %s atomicAdd(h + a[i] %% BINS, 1); }
+        __global__ void ready(int* a) { a[threadIdx.x] += 3; }"""
+        % INDEX,
+        """int *a = filled<int>(4096), *h = filled<int>(BINS); ready<<<1, 32>>>(a);
+        k<<<4096 / BINS, BINS>>>(a, h); fetched(h, BINS); fetched(a, 4096);""",
+        "256 --entry k",
+    ),
+    "a block that the program refuses": (
+        "#define T 64\nstatic_assert(T < 256);\n" + timed_kernel("k", "64000 / blockDim.x"),
+        "k<<<1024 / T, T>>>(filled(1024), 1024);",
+        "256",
+    ),
+    "a tail that a long sum hides": (
+        """#define T 64
+        __global__ void k(const float* a, float* out) { __shared__ float s[T]; %s
+          s[threadIdx.x] = a[i]; __syncthreads(); float sum = 0;
+          if (threadIdx.x == 0) { for (int j = 0; j < T; j++) sum += s[j]; atomicAdd(out, sum); } }"""
+        % INDEX,
+        "int n = 64 * 2049; float* out = filled(1); k<<<n / T, T>>>(filled(n), out); fetched(out, 1);",
+        "512",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_a_block_that_breaks_the_program_quietly_is_invalid(name):
+    kernels, main, blocks = BROKEN[name]
+    found = swept(program(kernels, main), f"--blocks {blocks}")
+    assert sorted(row["status"] for row in found["rows"]) == ["invalid", "ok"]
+    assert "Set" not in " ".join(found["advice"])
+
+
+FASTER_WHEN_WIDER = timed_kernel("k", "256000 / blockDim.x")
+
+
+@pytest.mark.parametrize(
+    "check,naming", [("if (i < n)", "has its problem"), ("", "make the grid 2 too")]
+)
+def test_a_constant_that_also_sets_the_size_is_not_the_whole_change(check, naming):
+    source = "#define T 64\n" + FASTER_WHEN_WIDER.replace("if (i < n)", check)
+    main = "float* a = filled(8 * T); k<<<8, T>>>(a, 8 * T); fetched(a, 8 * T);"
+    found = swept(program(source, main), "--blocks 256 --patch a.diff")
+    assert naming in str(found) and not Path("a.diff").read_text()
+
+
+def test_a_change_gains_only_at_the_launches_that_it_reaches():
+    main = "float* a = filled(256);" + "\nk<<<256 / 64, 64>>>(a, 256);" * 2 + "fetched(a, 256);"
+    found = swept(program(FASTER_WHEN_WIDER, main), "--blocks 256")
+    assert (
+        found["program_speedup"] == pytest.approx(1.6, 0.1)
+        and "% of the kernel's" in found["advice"][0]
+    )
+
+
+@pytest.mark.parametrize(
+    "start,launch,options",
+    [
+        ("", "k<64><<<1024 / 64, 64>>>", ""),
+        ("#ifndef T\n#define T 32\n#endif\n", "k<T><<<1024 / T, T>>>", "--nvcc-flag -DT=64"),
+    ],
+    ids=["a bare template argument", "a flag"],
+)
+def test_the_block_is_found_in(start, launch, options):
+    kernel = (
+        "template <int N> __global__ void k(float* a) { a[blockIdx.x * N + threadIdx.x] += 1; }"
+    )
+    found = swept(program(start + kernel, launch + "(filled(1024));"), f"--blocks 256 {options}")
+    assert [(row["block"][0], row["status"]) for row in found["rows"]] == [(64, "ok"), (256, "ok")]
+
+
+def test_another_files_constant_of_the_same_name_is_left_alone():
+    other = "#define BLOCK 64\n__global__ void b() {}\nvoid call() { b<<<1, BLOCK>>>(); }\n"
+    Path("b.cu").write_text(other)
+    main = (
+        "void call(); call(); k<<<256 / BLOCK, BLOCK>>>(filled(256), 256); cudaDeviceSynchronize();"
+    )
+    swept(
+        program("#define BLOCK 64\n" + FASTER_WHEN_WIDER, main), "b.cu --blocks 256 --patch a.diff"
+    )
+    assert (
+        "+#define BLOCK 256" in Path("a.diff").read_text()
+        and "b.cu" not in Path("a.diff").read_text()
+    )

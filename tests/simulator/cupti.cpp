@@ -36,7 +36,7 @@ void announce_module(const char* cubin, std::size_t bytes) {
 
 void record_kernel(const CUpti_ActivityKernel9& record) {
   if (give_buffer != nullptr) records.push_back(record);
-  if (records.size() == 100) cuptiActivityFlushAll(0);
+  if (records.size() == 50) cuptiActivityFlushAll(0);
 }
 
 }  // namespace simulator
@@ -47,6 +47,11 @@ using namespace simulator;
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void*) {
   if (std::getenv("SIMULATE_ANOTHER_PROFILER") != nullptr) return CUPTI_ERROR_MAX_LIMIT_REACHED;
   subscriber = callback;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle) {
+  subscriber = nullptr;
   return CUPTI_SUCCESS;
 }
 

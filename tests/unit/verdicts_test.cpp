@@ -80,6 +80,7 @@ char verdict_on(const Copies& own, const Copies& other, const OutputRules& rules
       runs[k].add({reinterpret_cast<const char*>(values.data()), 4 * values.size()}, false);
   }
   if (!again.empty()) runs[0].study_noise(runs[2], rules);
+  runs[0].learn_what_is_fed(HostCopies(), rules);
   const OutputVerdict verdict = runs[0].judge(runs[1], rules);
   if (verdict.difference) return 'x';
   return verdict.is_same ? '=' : '?';
@@ -95,7 +96,7 @@ TEST(HostCopies, EachCopyIsComparedOrElseTheLargest) {
 
 TEST(HostCopies, WhatDiffersBetweenRunsSettlesNothing) {
   EXPECT_EQ(verdict_on({{1, 2}, {3}}, {{1, 2}, {4}}, {}, {{1, 2}, {5}}), '=');
-  EXPECT_EQ(verdict_on({{1, 2}, {3}}, {{5, 6}, {3}}, {}, {{7, 8}, {3}}), '?');
+  EXPECT_EQ(verdict_on({{1, 2}}, {{5, 6}}, {}, {{7, 8}}), '?');
 }
 
 TEST(HostCopies, PartialSumsAreHeldToTheirTotal) {

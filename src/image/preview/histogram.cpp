@@ -63,7 +63,8 @@ void draw_histogram(Canvas& canvas, Box box, const std::array<std::array<double,
       std::array<double, 3>& cover = covers.emplace_back();
       for (std::size_t c = 0; c < 3; ++c) {
         for (int strip = x * strips; strip < (x + 1) * strips; ++strip)
-          cover[c] += std::clamp(curves[c][strip] * scale - (box.height - 1 - y), 0.0, 1.0) / strips;
+          cover[c] +=
+              std::clamp(curves[c][strip] * scale - (box.height - 1 - y), 0.0, 1.0) / strips;
       }
     }
   }

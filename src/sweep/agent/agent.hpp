@@ -26,7 +26,9 @@ struct Kernel {
   std::uint64_t own_shared_bytes = 0;  ///< Those of the program's launch.
 };
 
-/// Obeys orders until it is told to go on. It adds the kernels that it loads to `kernels`.
-void serve(std::vector<Kernel>& kernels, const std::function<std::vector<Region>()>& list_regions);
+/// Obeys orders until it is told to go on. It adds the kernels that it loads to `kernels`. If the
+/// program's launch is to be undone, it returns what to call once that has been made.
+std::function<void()> serve(std::vector<Kernel>& kernels,
+                            const std::function<std::vector<Region>()>& list_regions);
 
 }  // namespace cudakit::sweep::agent

@@ -1,5 +1,6 @@
 // A launch that is held, and made again as cudakit asks, each time from a copy of the memory.
 #include <atomic>
+#include <memory>
 
 #include "sweep/agent/agent.hpp"
 
@@ -194,6 +195,10 @@ class Server {
       case Message::time: return call(&Server::time, payload);
       case Message::read: return call(&Server::read, payload);
       case Message::blank: return call(&Server::blank, payload);
+      case Message::undo:
+        restore();
+        gpu_.wait();
+        return "";
       default: return release();
     }
   }
@@ -393,17 +398,27 @@ class Server {
 
 }  // namespace
 
-void serve(std::vector<Kernel>& kernels, const std::function<std::vector<Region>()>& list_regions) {
-  Server server(kernels, list_regions);
-  for (Message order{}; order != Message::go_on;) {
+std::function<void()> serve(std::vector<Kernel>& kernels,
+                            const std::function<std::vector<Region>()>& list_regions) {
+  const auto server = std::make_shared<Server>(kernels, list_regions);
+  Message order{};
+  while (order != Message::go_on && order != Message::undo) {
     std::string payload;
     std::tie(order, payload) = receive();
     try {
-      tell(Message::done, server.obey(order, payload));
+      tell(Message::done, server->obey(order, payload));
     } catch (const Failure& failure) {
       tell(failure.message, failure.why);
     }
   }
+  if (order == Message::go_on) return nullptr;
+  return [server] {
+    try {
+      check(DRIVER(cuCtxSynchronize)());
+      server->obey(Message::go_on, "");
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the program will meet it too.
+    }
+  };
 }
 
 /// For bare kernels. cudakit loads them and allocates their memory, and may then start afresh.

@@ -12,21 +12,12 @@ namespace {
 
 constexpr std::uint64_t most_kept_bytes = std::uint64_t{1} << 30;
 
-/// The last of the largest copies is taken for the program's result.
-template <class Copy>
-std::size_t result_among(const std::vector<Copy>& copies) {
-  std::size_t found = 0;
-  for (std::size_t k = 0; k < copies.size(); ++k) {
-    if (copies[k].contents.first >= copies[found].contents.first) found = k;
-  }
-  return found;
-}
-
 /// For partial results, which the host goes on to combine.
 bool have_the_same_totals(Bytes own, Bytes other, DType dtype, const OutputRules& rules) {
+  const bool may_pick = rules.may_pick && own.size() != other.size();
   if (dtype == DType::u8) dtype = DType::i32;
   return BlockTotals(own, dtype)
-      .agree_with({other, dtype}, share_for(dtype, rules.tolerance), rules.may_pick);
+      .agree_with({other, dtype}, share_for(dtype, rules.tolerance), may_pick);
 }
 
 }  // namespace
@@ -72,7 +63,7 @@ OutputVerdict HostCopies::compare(const Copy& own, const HostCopies& other,
   const DType dtype = guess_type(a.subspan(a.size() == b.size() ? alike / 8 * 8 : 0), a.size(),
                                  rules.prefers_double);
   const bool has_totals = rules.has_block_totals && have_the_same_totals(a, b, dtype, rules);
-  if (a.size() != b.size()) return {has_totals};
+  if (a.size() != b.size()) return {has_totals, {}, !has_totals};
   const double bound =
       rules.tolerance ? 0 : rounding_bound(dtype, rules.adding_blocks, a.size() / size_of(dtype));
   Magnitudes magnitudes;
@@ -97,7 +88,8 @@ void HostCopies::study_noise(const HostCopies& again, const OutputRules& rules) 
         own.is_steady = false;
         continue;
       }
-      const auto [is_same, difference] = compare(own, again, (again.*list)[k].contents, rules);
+      const auto [is_same, difference, has_other_size] =
+          compare(own, again, (again.*list)[k].contents, rules);
       const bool is_rounding = rules.adding_blocks > 0 && !rules.tolerance &&
                                difference.rounding > 0 && difference.rounding <= most_rounding;
       if (is_rounding) own.noise = difference.rounding;
@@ -106,24 +98,53 @@ void HostCopies::study_noise(const HostCopies& again, const OutputRules& rules) 
   }
 }
 
+std::uint64_t HostCopies::learn_what_is_fed(const HostCopies& undone, const OutputRules& rules) {
+  std::uint64_t largest = 0;
+  for (const auto list : {&HostCopies::copied_, &HostCopies::managed_}) {
+    const std::vector<Copy>& theirs = undone.*list;
+    for (std::size_t k = 0; k < (this->*list).size(); ++k) {
+      Copy& own = (this->*list)[k];
+      // A program that checks itself may stop before it has made them all.
+      if (!own.is_steady ||
+          (k < theirs.size() && compare(own, undone, theirs[k].contents, rules).is_same))
+        continue;
+      own.is_fed = true;
+      largest = std::max(largest, own.contents.first);
+    }
+  }
+  return largest;
+}
+
 OutputVerdict HostCopies::judge(const HostCopies& other, const OutputRules& rules) const {
+  const Copy* result = nullptr;
+  for (const auto* list : {&managed_, &copied_}) {
+    for (const Copy& own : *list) {
+      if (own.is_fed && (result == nullptr || own.contents.first >= result->contents.first))
+        result = &own;
+    }
+  }
   OutputVerdict all;
-  const auto add = [&](const Copy& own, const Copy& theirs, bool is_the_result) {
-    const OutputVerdict one = compare(own, other, theirs.contents, rules);
+  const auto add = [&](const Copy& own, const Copy& theirs) {
     if (all.difference) return;
+    const OutputVerdict one = compare(own, other, theirs.contents, rules);
     if (one.difference) all = one;
-    all.is_same = all.is_same || (one.is_same && is_the_result);
+    all.has_other_sizes = all.has_other_sizes || one.has_other_sizes;
+    if (&own == result) all.is_same = one.is_same;
     all.difference.rounding = std::max(all.difference.rounding, one.difference.rounding);
   };
-  if (copied_.size() == other.copied_.size()) {
-    const std::size_t result = result_among(copied_);
-    for (std::size_t k = 0; k < copied_.size(); ++k) add(copied_[k], other.copied_[k], k == result);
-  } else if (!copied_.empty() && !other.copied_.empty()) {
-    // Other tiles take another number of steps, and a program may look at each.
-    add(copied_[result_among(copied_)], other.copied_[result_among(other.copied_)], true);
+  for (const auto list : {&HostCopies::copied_, &HostCopies::managed_}) {
+    const std::vector<Copy>& own = this->*list;
+    const std::vector<Copy>& theirs = other.*list;
+    for (std::size_t k = 0; k < own.size(); ++k) {
+      if (own.size() == theirs.size()) add(own[k], theirs[k]);
+      if (own.size() == theirs.size() || &own[k] != result) continue;
+      // Other tiles take another number of steps, and a program may look at each.
+      const auto last = std::find_if(theirs.rbegin(), theirs.rend(), [&](const Copy& each) {
+        return each.contents.first == result->contents.first;
+      });
+      if (last != theirs.rend()) add(own[k], *last);
+    }
   }
-  for (std::size_t k = 0; k < managed_.size() && managed_.size() == other.managed_.size(); ++k)
-    add(managed_[k], other.managed_[k], rules.output_bytes.contains(managed_[k].contents.first));
   return all;
 }
 

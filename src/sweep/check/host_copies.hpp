@@ -3,7 +3,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "base/files/descriptor.hpp"
 #include "base/files/temporaries.hpp"
@@ -18,12 +17,12 @@ struct OutputRules {
   std::uint64_t adding_blocks = 0;  ///< The largest grid of a kernel that has atomics.
   bool has_block_totals = false;    ///< A kernel leaves a value for each block.
   bool may_pick = false;
-  std::set<std::uint64_t> output_bytes{};  ///< The sizes of the arrays that the kernels write.
 };
 
 struct OutputVerdict {
   bool is_same = false;
-  Difference difference{};  ///< With neither, the data does not settle it.
+  Difference difference{};       ///< With neither, the data does not settle it.
+  bool has_other_sizes = false;  ///< A copy has another size, and is no set of partial results.
 };
 
 class HostCopies {
@@ -32,8 +31,13 @@ class HostCopies {
 
   /// The host reads managed memory with no copy, so all of it counts, scratch arrays too.
   void add(std::string bytes, bool is_managed);
+  [[nodiscard]] bool is_empty() const { return copied_.empty() && managed_.empty(); }
   /// Copies that are not the same in another run of the same program are not compared.
   void study_noise(const HostCopies& again, const OutputRules& rules);
+  /// `undone` is a run in which a launch was undone. Returns the size of the largest copy that this
+  /// changed, and so that the launch is known to feed.
+  std::uint64_t learn_what_is_fed(const HostCopies& undone, const OutputRules& rules);
+  /// Any copy can differ, but only the largest of those that are fed can show the data the same.
   [[nodiscard]] OutputVerdict judge(const HostCopies& other, const OutputRules& rules) const;
 
  private:
@@ -43,6 +47,7 @@ class HostCopies {
     Contents contents;
     double noise = 0;
     bool is_steady = true;
+    bool is_fed = false;
   };
 
   [[nodiscard]] std::optional<std::string> bytes_of(const Contents& contents) const;

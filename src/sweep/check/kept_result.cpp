@@ -170,13 +170,15 @@ bool KeptResult::has_the_same_totals(const LaunchMemory& memory, const Output& o
   if (!output.totals || !has_a_value_a_block(changed.end, blocks) ||
       bytes > memory.arrays()[output.array].bytes)
     return false;
+  // In the same grid, each value may belong to a row of the data, and then all of them count.
+  const bool is_regrouped = blocks != blocks_ || !rules_.grid_is_guessed;
   // With a block for each row, fewer blocks give the same values for fewer rows.
   if (rules_.grid_is_guessed && blocks < blocks_ &&
       !compare(memory, output, {0, blocks}, output.share).first)
     return false;
   return output.totals->agree_with(
       {memory.read(output.array, When::now, 0, bytes).span(), output.dtype},
-      share_for(output.dtype, rules_.tolerance), rules_.traits.may_pick);
+      share_for(output.dtype, rules_.tolerance), rules_.traits.may_pick && is_regrouped);
 }
 
 Difference KeptResult::difference(const LaunchMemory& memory, const Output& output,
@@ -185,21 +187,31 @@ Difference KeptResult::difference(const LaunchMemory& memory, const Output& outp
   if (array.bytes == output.bytes &&
       memory.fingerprints()[output.array].contents == output.fingerprint)
     return {};
+  const double bound =
+      rules_.traits.has_atomics && !rules_.tolerance
+          ? rounding_bound(output.dtype, std::max(blocks, blocks_), output.changed.count)
+          : 0;
+  const double share = widened(output.share, std::max(output.noise, array.noise), bound);
+  const auto difference_in = [&](std::uint64_t first, std::uint64_t end) {
+    const Mismatch mismatch = compare(memory, output, {first, end}, share);
+    return Difference{mismatch.first ? array.name_at(*mismatch.first) : "", "", mismatch.worst,
+                      bound};
+  };
+  // A wrong grid mostly shows at one end, so a large output need not be read whole.
+  const std::uint64_t glance = chunk_bytes / size_of(output.dtype);
+  if (!output.totals && array.bytes == output.bytes &&
+      output.changed.end - output.changed.first > 2 * glance) {
+    for (const std::uint64_t start : {output.changed.first, output.changed.end - glance}) {
+      if (Difference found = difference_in(start, start + glance)) return found;
+    }
+  }
   const Changed changed = memory.changes_in(output.array, output.dtype);
   if (has_the_same_totals(memory, output, changed, blocks)) return {};
   if (array.bytes < output.changed.end * size_of(output.dtype) ||
       (array.bytes != output.bytes && changed.end > output.changed.end))
     return {.problem = fmt::format("it changes the size of {}, and so the problem", output.name)};
-  const double bound =
-      rules_.traits.has_atomics && !rules_.tolerance
-          ? rounding_bound(output.dtype, std::max(blocks, blocks_), output.changed.count)
-          : 0;
-  const std::uint64_t first = changed.end > 0 ? changed.first : output.changed.first;
-  const Mismatch mismatch =
-      compare(memory, output,
-              {std::min(first, output.changed.first), std::max(changed.end, output.changed.end)},
-              widened(output.share, std::max(output.noise, array.noise), bound));
-  return {mismatch.first ? array.name_at(*mismatch.first) : "", "", mismatch.worst, bound};
+  return difference_in(std::min(changed.end > 0 ? changed.first : UINT64_MAX, output.changed.first),
+                       std::max(changed.end, output.changed.end));
 }
 
 std::string KeptResult::new_stray_write(const LaunchMemory& memory) const {

@@ -64,8 +64,7 @@ class KeptResult {
   /// Where the launch itself wrote to guard zones, by the arrays' numbers.
   [[nodiscard]] const std::map<std::size_t, std::string>& stray_writes() const { return strays_; }
   [[nodiscard]] bool can_check() const;
-  [[nodiscard]] bool was_stale() const { return !blanked_.empty(); }
-  [[nodiscard]] bool is_all_zeros() const { return blank_pattern_ != 0 && was_stale(); }
+  [[nodiscard]] bool is_all_zeros() const { return blank_pattern_ != 0 && !blanked_.empty(); }
 
   // Of the last launch in `memory`.
 

@@ -21,7 +21,6 @@ std::string from_environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
-/// The newest first.
 void add_matches(const std::string& prefix, const char* pattern, std::vector<std::string>& paths) {
   std::string escaped;
   for (const char character : prefix) {
@@ -30,7 +29,7 @@ void add_matches(const std::string& prefix, const char* pattern, std::vector<std
   }
   glob_t found{};
   glob(fmt::format("{}/{}/libcupti.so.[0-9][0-9]", escaped, pattern).c_str(), 0, nullptr, &found);
-  for (std::size_t k = found.gl_pathc; k-- > 0;) {
+  for (std::size_t k = 0; k < found.gl_pathc; ++k) {
     if (std::ranges::count(paths, found.gl_pathv[k]) == 0) paths.emplace_back(found.gl_pathv[k]);
   }
   globfree(&found);
@@ -100,6 +99,8 @@ std::vector<std::string> find_cupti(const std::string& executable) {
     }
   }
   paths.insert(paths.end(), {"libcupti.so.13", "libcupti.so.12"});
+  std::ranges::stable_sort(paths, std::greater(),
+                           [](const std::string& path) { return path.substr(path.size() - 2); });
   return paths;
 }
 

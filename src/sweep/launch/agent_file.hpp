@@ -42,7 +42,7 @@ class AgentFile {
 /// All that such a cudakit does. `path` is the agent's.
 void host_agent(const std::string& path);
 
-/// Where CUPTI may be, the likeliest first: the program's own environment, and then the Toolkit.
+/// Where CUPTI may be, the newest first. The program's own environment comes before the Toolkit.
 std::vector<std::string> find_cupti(const std::string& executable);
 
 }  // namespace cudakit::sweep

@@ -140,6 +140,7 @@ enum class Message : std::uint64_t {
   read,   ///< A region's number, whether to read its copy, an offset and a count: the bytes.
   blank,  ///< A region's number, and how to restore it from now on: a Blank.
   go_on,  ///< Nothing. The memory is restored, and what `allocate` gave is freed.
+  undo,   ///< As go_on, and what launches have changed is restored again after the program's own.
   // Answers.
   done,
   refused,  ///< Why CUDA would not do it.

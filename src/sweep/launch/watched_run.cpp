@@ -114,7 +114,7 @@ WatchedRun::Incoming WatchedRun::receive(int socket, double seconds) {
 
 void WatchedRun::hear(Incoming notice) {
   auto& [message, payload] = notice;
-  if (message == Message::trouble) throw Error(ErrorKind::gpu, payload);
+  if (message == Message::trouble) outcome_.trouble = payload;
   if (message == Message::busy || message == Message::new_kernel) {
     // A long pause is the host's work, and no repetition.
     const double pause_ms = std::min(std::exchange(since_notice_, {}).milliseconds(), 1000.0);
@@ -175,6 +175,11 @@ RunOutcome WatchedRun::finish() {
   return outcome_;
 }
 
+void WatchedRun::undo() {
+  ask(Message::undo, "");
+  held_ = -1;
+}
+
 void WatchedRun::dismiss() {
   processes_.remove_if([&](const Descriptor& each) { return each.get() == held_; });
   held_ = -1;
@@ -185,6 +190,7 @@ std::string WatchedRun::ask(Message order, const std::string& payload, double se
   while (true) {
     Incoming answer = receive(held_, seconds);
     if (answer.first == Message::done) return std::move(answer.second);
+    if (answer.first == Message::trouble) throw Error(ErrorKind::gpu, answer.second);
     if (answer.first == Message::refused) throw Refused{answer.second};
     if (answer.first == Message::lost) throw Lost{answer.second};
     hear(std::move(answer));

@@ -25,6 +25,7 @@ struct TimeLimits {
 struct RunOutcome {
   std::string failure{};  ///< "it crashed (...)", with the last that it printed. Empty for none.
   bool was_cut_short = false;  ///< It was stopped while it launched the same kernels.
+  std::string trouble{};       ///< Why the agent could not watch one of its processes.
   bool has_used_cuda = false;
   bool has_left_children = false;
   std::string output{};  ///< The end of its stdout and stderr.
@@ -56,6 +57,8 @@ class WatchedRun final : public HeldLaunch {
   std::uint64_t allocate(const agent::Region& region);
   void write(std::uint64_t address, Bytes bytes);
 
+  /// Lets the program go on as if the held launch did nothing. That must have been run before.
+  void undo();
   /// Closes the socket of the held process, which then exits.
   void dismiss();
 

@@ -138,13 +138,38 @@ void read_launch(const Tracer& tracer, TokenRange tokens, std::size_t chevrons,
         in_the_code.insert(name);
     }
   }
-  site.is_compiled_in =
-      std::ranges::any_of(site.constants, [&](const std::optional<BlockConstant>& constant) {
-        return constant && in_the_code.contains(constant->name);
-      });
+  for (std::optional<BlockConstant>& constant : site.constants) {
+    if (!constant) continue;
+    site.is_compiled_in = site.is_compiled_in || in_the_code.contains(constant->name);
+    // As in kernel<256><<<grid, 256>>>.
+    for (const std::string_view& token : template_arguments_before(tokens, chevrons)) {
+      const std::optional<BlockConstant> number = as_literal({&token, 1});
+      if (!number || number->value != constant->value) continue;
+      constant->repeats.emplace_back(number->place, 0);
+      site.is_compiled_in = true;
+    }
+  }
   // What a sum comes to is a guess, which only a build would check.
   for (std::optional<BlockConstant>& constant : site.constants) {
     if (constant && constant->power == 0 && !site.is_compiled_in) constant.reset();
+  }
+}
+
+/// A file that has the kernel, its launch and the constant is changed alone. Another file's
+/// constant of that name is then its own affair.
+void keep_to_its_file(const SourceFiles& sources, const SourceFile& file, const Signature& kernel,
+                      LaunchSite& site) {
+  const auto is_inside = [files = file.with_headers()](std::string_view place) {
+    return std::ranges::any_of(files, [&](const SourceFile* each) { return each->holds(place); });
+  };
+  if (kernel.outline == nullptr || kernel.outline->body.empty() ||
+      !is_inside(kernel.outline->body[0]))
+    return;
+  for (std::optional<BlockConstant>& constant : site.constants) {
+    if (!constant || !constant->is_global || !is_inside(constant->place)) continue;
+    constant->is_global = std::ranges::none_of(sources.definitions(), [&](const Definition& each) {
+      return each.name == constant->name && !is_inside(each.name);
+    });
   }
 }
 
@@ -199,6 +224,7 @@ LaunchSite find_launch_site(const SourceFiles& sources, const std::vector<Source
     site.place = tokens[found->at];
     read_launch(Tracer(sources, *found->file, found->at, macros), tokens, found->at, kernel, block,
                 site);
+    keep_to_its_file(sources, *found->file, kernel, site);
   }
   for (std::size_t k = 0; k < block.size(); ++k) {
     const bool is_for_all = options.side_macros[k].empty() && (k == 0 || block[k] > 1);
@@ -223,9 +249,9 @@ Changes with_constants(std::vector<Setting> macros, const std::vector<BlockConst
       changes.macros.push_back({constant.name, std::to_string(constant.value)});
     } else {
       changes.edits[constant.place.data()] = {constant.place, std::to_string(constant.value)};
-      for (const auto& [place, less] : constant.repeats)
-        changes.edits[place.data()] = {place, std::to_string(constant.value - less)};
     }
+    for (const auto& [place, less] : constant.repeats)
+      changes.edits[place.data()] = {place, std::to_string(constant.value - less)};
   }
   return changes;
 }

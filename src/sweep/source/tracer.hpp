@@ -16,11 +16,11 @@ struct BlockConstant {
   /// The side is in proportion to this power of it; 0 if it is worked out some other way.
   unsigned power = 1;
   bool is_in_a_sum = false;  ///< As a tile is, with its halo.
-  /// Of one with no name: where the grid repeats it, and by how much less, as in (n + 255) / 256.
+  /// Where the launch repeats its value, and by how much less, as (n + 255) / 256 does.
   std::vector<std::pair<std::string_view, std::uint64_t>> repeats{};
   /// Whether they are the same constant, whatever their values.
   bool operator==(const BlockConstant& other) const {
-    return is_global ? name == other.name : place.data() == other.place.data();
+    return is_global && other.is_global ? name == other.name : place.data() == other.place.data();
   }
 };
 

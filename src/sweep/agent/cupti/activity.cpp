@@ -9,7 +9,7 @@ namespace cudakit::sweep::agent {
 namespace {
 
 /// CUPTI delivers only full buffers, and a program that is stopped loses the last.
-constexpr std::size_t buffer_bytes = 1 << 17;
+constexpr std::size_t buffer_bytes = 1 << 14;
 
 void CUPTIAPI give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
   *buffer = static_cast<std::uint8_t*>(std::calloc(buffer_bytes, 1));

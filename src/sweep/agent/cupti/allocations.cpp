@@ -45,6 +45,18 @@ std::vector<std::pair<CUdeviceptr, Allocation>> in_turn(
   return list;
 }
 
+/// One buffer may span many mappings, as in PyTorch's expandable segments.
+std::map<CUdeviceptr, Allocation> with_mappings_joined(std::map<CUdeviceptr, Allocation> all) {
+  for (auto& [address, first] : all) {
+    for (auto next = all.upper_bound(address);
+         first.kind == Kind::mapped && next != all.end() && next->second.kind == Kind::mapped &&
+         next->first == address + first.bytes;
+         next = all.erase(next))
+      first.bytes += next->second.bytes;
+  }
+  return all;
+}
+
 void note(const DriverCall& call, CUdeviceptr address, Allocation allocation) {
   const std::scoped_lock lock(memory.mutex);
   allocation.context = call.data.context;
@@ -238,7 +250,7 @@ std::vector<Region> list_regions(CUmodule module) {
         DRIVER(cuModuleGetGlobal)(&address, &bytes, module, name.c_str()) == CUDA_SUCCESS)
       regions.push_back({address, bytes, 0, 0, name});
   }
-  const auto allocations = allocations_now();
+  const auto allocations = with_mappings_joined(allocations_now());
   for (const auto& [address, allocation] : in_turn(allocations)) {
     const CUdeviceptr there = address_on_this_gpu(address, allocation.kind);
     if (there == 0) continue;

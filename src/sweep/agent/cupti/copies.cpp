@@ -51,7 +51,7 @@ void send_copy(const DriverCall& call) {
         !is_on_host(copy.srcMemoryType, copy.srcDevice) && has_arrived())
       tell(Message::copy, gather_rows(copy));
   } else if constexpr (requires { given.dstHost; }) {
-    if (has_arrived())
+    if (is_on_host(reinterpret_cast<CUdeviceptr>(given.dstHost)) && has_arrived())
       tell(Message::copy, {static_cast<const char*>(given.dstHost), given.ByteCount});
   } else if (is_on_host(given.dst) && !is_on_host(given.src) && has_arrived()) {
     tell(Message::copy, {reinterpret_cast<const char*>(given.dst), given.ByteCount});

@@ -4,6 +4,7 @@
 #include <execinfo.h>
 #include <link.h>
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <map>
@@ -67,11 +68,14 @@ struct Watch {
   std::mutex mutex;
   std::map<std::string, KernelCount, std::less<>> kernels;
   Clock::time_point last_notice;
+  std::atomic<CUcontext> context = nullptr;  ///< That of the last launch.
+  std::atomic<int> open_captures = 0;
 };
 
 // The program may call CUDA from its own destructors, so this has none.
 Watch& watch = *new Watch;
 thread_local bool is_agent_at_work = false;
+thread_local std::function<void()> after_the_launch;
 
 struct ProgramLaunch {
   Kernel kernel;
@@ -192,7 +196,7 @@ void hold(ProgramLaunch launch, const std::string& symbol, std::uint64_t skipped
   }
   tell(Message::held, encode(held));
   std::vector kernels{launch.kernel};
-  serve(kernels, [&] { return list_regions(launch.kernel.module); });
+  after_the_launch = serve(kernels, [&] { return list_regions(launch.kernel.module); });
 }
 
 bool is_wanted(const std::string& symbol, std::uint64_t skipped, const LaunchShape& shape) {
@@ -210,12 +214,15 @@ void show_life() {
   watch.last_notice = Clock::now();
   lock.unlock();
   tell(Message::busy);
+  // A program that has to be stopped would otherwise take its last times with it.
+  if (watch.plan.is_profile && watch.open_captures == 0) CUPTI(cuptiActivityFlushAll)(0);
 }
 
 void follow_launch(const DriverCall& call) {
   if (call.id == CALL_OF(cuGraphLaunch) || call.id == CALL_OF(cuGraphLaunch_ptsz)) show_life();
   const std::optional<ProgramLaunch> launch = launch_in(call);
   if (!launch || launch->kernel.function == nullptr) return;
+  watch.context = call.data.context;
   const char* name = call.data.symbolName;
   if (name == nullptr) DRIVER(cuFuncGetName)(&name, function_of(launch->kernel.function));
   const std::string symbol = name != nullptr ? name : "";
@@ -225,7 +232,9 @@ void follow_launch(const DriverCall& call) {
   KernelCount& count = watch.kernels[symbol];
   const std::uint64_t skipped = is_captured ? count.launches : count.launches++;
   const bool is_new = is_captured ? !std::exchange(count.was_captured, true) : skipped == 0;
-  const bool is_held = !is_captured && is_wanted(symbol, skipped, launch->shape) &&
+  // Waiting for the GPU would break a capture on any stream.
+  const bool is_held = !is_captured && watch.open_captures == 0 &&
+                       is_wanted(symbol, skipped, launch->shape) &&
                        !std::exchange(count.was_held, true);
   lock.unlock();
 
@@ -239,6 +248,10 @@ void follow_launch(const DriverCall& call) {
 void send_the_rest() {
   if (is_forked()) return;
   const bool was_at_work = std::exchange(is_agent_at_work, true);
+  // The thread that ends the program need not be one that used CUDA.
+  CUcontext current = nullptr;
+  DRIVER(cuCtxGetCurrent)(&current);
+  if (current == nullptr && watch.context != nullptr) DRIVER(cuCtxSetCurrent)(watch.context);
   if (watch.plan.wants_copies) send_managed_memory();
   if (watch.plan.is_profile) {
     DRIVER(cuCtxSynchronize)();
@@ -255,13 +268,23 @@ void follow_driver(const DriverCall& call) {
   follow_allocation(call, watch.plan);
   if (watch.plan.wants_copies) follow_copy(call);
   if (call.is_entering()) follow_launch(call);
-  if (call.is_entering() && call.id == CALL_OF(cuCtxDestroy_v2)) send_the_rest();
+  if (!call.is_entering() && after_the_launch) std::exchange(after_the_launch, nullptr)();
+  const std::string_view name = call.data.functionName != nullptr ? call.data.functionName : "";
+  if (name.starts_with("cuStreamBeginCapture") && call.has_succeeded()) ++watch.open_captures;
+  if (!call.is_entering() && name.starts_with("cuStreamEndCapture") && watch.open_captures > 0)
+    --watch.open_captures;
+  if (call.is_entering() &&
+      (call.id == CALL_OF(cuCtxDestroy_v2) || call.id == CALL_OF(cuDevicePrimaryCtxReset_v2)))
+    send_the_rest();
   is_agent_at_work = false;
   if (!call.is_entering() && --depth == 0) watch.turnstile.leave();
 }
 
 void follow_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) forget_context(resource.context);
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    forget_context(resource.context);
+    if (watch.context == resource.context) watch.context = nullptr;
+  }
   if (id != CUPTI_CBID_RESOURCE_MODULE_LOADED || watch.plan.wanted.empty()) return;
   const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
   if (module.pCubin != nullptr) note_variables({module.pCubin, module.cubinSize});
@@ -288,7 +311,9 @@ CUptiResult subscribe() {
   enable(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
          CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020);
   result = CUPTI(cuptiEnableDomain)(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
-  return result == CUPTI_SUCCESS && watch.plan.is_profile ? start_profile() : result;
+  if (result == CUPTI_SUCCESS && watch.plan.is_profile) result = start_profile();
+  if (result != CUPTI_SUCCESS) CUPTI(cuptiUnsubscribe)(subscriber);
+  return result;
 }
 
 /// A process can have one CUPTI at work, so one that it has loaded comes first, as PyTorch's does.

@@ -49,8 +49,10 @@ void KernelHost::seed(const Argument& argument, std::size_t number, const agent:
 }
 
 void KernelHost::set_up(const PlannedLaunch& planned, bool with_guards) {
-  if (!run_.next())
-    throw Lost{"the process for the kernel did not start: " + run_.finish().failure};
+  if (!run_.next()) {
+    const RunOutcome outcome = run_.finish();
+    throw Lost{"the process for the kernel did not start: " + outcome.trouble + outcome.failure};
+  }
   buffers_ = only_buffers_of(planned.call);
   regions_.clear();
   std::vector<Array> arrays;

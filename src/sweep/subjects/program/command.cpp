@@ -42,6 +42,15 @@ std::string find_executable(const std::string& name) {
   fail("{}: there is no such program; build it first, or give its build command with @build", name);
 }
 
+/// In the words of make and of ninja.
+bool had_nothing_to_do(const ProgramResult& build) {
+  const std::string last = build.lines.empty() ? "" : build.lines.back();
+  return build.lines.size() < 3 &&
+         std::ranges::any_of(
+             std::array{"is up to date", "Nothing to be done", "no work to do"},
+             [&](const char* words) { return last.find(words) != std::string::npos; });
+}
+
 class Command final : public Program {
  public:
   Command(const KernelOptions& options, Log& log) : options_(options), log_(log) {
@@ -69,25 +78,30 @@ class Command final : public Program {
       std::error_code absent;
       const auto written = fs::last_write_time(executable, absent);
       const ProgramResult result = run_program({{"/bin/sh", "-c", script}});
-      const bool is_stale = !last_script_.empty() && !absent && result.status == 0 &&
-                            written == fs::last_write_time(executable, absent);
+      const bool is_untouched =
+          !absent && is_binary(executable) && written == fs::last_write_time(executable, absent);
+      const bool is_stale = !last_script_.empty() && (is_untouched || had_nothing_to_do(result));
       last_script_ = script;
       if (result.status != 0) return failed(result);
       if (is_stale) {
         log_.warn(
-            phrase("@build left {} as it was. If it should have been built again, have make "
-                   "do so with -B",
-                   executable));
+            phrase("@build seems to have built nothing for another value. If it should have, give "
+                   "make -B"));
       }
     }
-    executable = find_executable(executable);
+    try {
+      executable = find_executable(executable);
+    } catch (const Error& error) {
+      build.error = error.what();
+    }
     return build;
   }
 
   Build build_own(const Changes& changes) override {
     Build own = build(changes);
     for (const std::string& line : own.messages) log_.write(LogLevel::notice, "build: {}", line);
-    if (!own.error.empty()) fail("@build {}: {}", last_script_, own.error);
+    if (!own.error.empty())
+      fail("{}{}", last_script_.empty() ? "" : phrase("@build {}: ", last_script_), own.error);
     return own;
   }
 
@@ -109,6 +123,10 @@ class Command final : public Program {
 };
 
 }  // namespace
+
+bool is_binary(const std::string& path) {
+  return identify_file(path) && text_of(InputFile(path).peek(4)) == "\177ELF";
+}
 
 std::unique_ptr<Program> open_command(const KernelOptions& options, Log& log) {
   return std::make_unique<Command>(options, log);

@@ -280,6 +280,51 @@ void KernelSearch::plan_builds() {
   }
 }
 
+std::string KernelSearch::judge(HeldLaunch& held, const Launch& launch, Candidate& candidate,
+                                const Rebuilt& rebuilt) {
+  Row& row = candidate.row;
+  LaunchMemory memory =
+      survey_program(held, launch, rebuilt.kernel.signature, context_.sources.all().empty());
+  if (result_) result_->prepare(memory);
+  const bool has_as_many_launches = rebuilt.kernel.launches == kernel_.launches;
+  const bool is_shown = rebuilt.output.is_same && fed_bytes_ > 0;
+  std::string fault = attempt(held, memory, launch, row, true);
+  // A stage may differ on the way, if the output is the same and is known to depend on it.
+  if (!fault.empty() && is_shown && result_ && !(rebuilt.is_only_kernel && has_as_many_launches)) {
+    const std::string own_fault = std::exchange(fault, attempt(held, memory, launch, row, false));
+    for (const KeptResult::Output& output : result_->outputs()) {
+      if (output.changed.count * size_of(output.dtype) <= 2 * fed_bytes_) continue;
+      // The program looks at only a sample, which would not show work that was left out.
+      if (has_as_many_launches &&
+          (output.array >= memory.arrays().size() ||
+           (memory.arrays()[output.array].bytes == output.bytes && !output.totals &&
+            memory.changes_in(output.array, output.dtype).end != output.changed.end)))
+        fault = own_fault;
+      row.warnings = {
+          "its own result is another, so it is judged by the program's, which is only " +
+          counted(fed_bytes_, "byte")};
+    }
+    if (!fault.empty()) row.warnings.clear();
+  }
+  candidate.has_other_inputs = !fault.empty() && result_ && result_->has_other_inputs(memory);
+  if (!fault.empty())
+    return fault + (candidate.has_other_inputs ? "; that build gives it other inputs" : "");
+  if (is_shown) {
+    row.checked_by = CheckedBy::output;
+    if (own().row.checked_by == CheckedBy::nothing) own().row.checked_by = CheckedBy::output;
+    row.rounding = rebuilt.output.difference.rounding;
+  }
+  // A grid that is rounded down loses the last few elements, which a long sum hardly shows.
+  const std::uint64_t threads = launch.shape.grid[0] * launch.shape.block[0];
+  const std::uint64_t own_threads = own_.shape.grid[0] * own_.shape.block[0];
+  const bool drops_a_tail =
+      has_as_many_launches && row.rounding > 0 && threads + own_.shape.block[0] <= own_threads &&
+      threads + launch.shape.block[0] > own_threads && launch.shape.grid[0] > 1;
+  return drops_a_tail
+             ? fmt::format("its grid leaves out the last {} threads", own_threads - threads)
+             : "";
+}
+
 void KernelSearch::examine(HeldLaunch& held, const Launch& launch, Candidate& candidate,
                            const Rebuilt& rebuilt) {
   Row& row = candidate.row;
@@ -288,25 +333,10 @@ void KernelSearch::examine(HeldLaunch& held, const Launch& launch, Candidate& ca
   if (row.launch.block != block)
     return give_up(row, fmt::format("the block is then {}", format_extent(block)));
   candidate.shape = launch.shape;
-  LaunchMemory memory =
-      survey_program(held, launch, rebuilt.kernel.signature, context_.sources.all().empty());
-  if (result_) result_->prepare(memory);
-
-  // The output would not show a fault that stale values hide, or one in what is never copied back.
-  const bool has_as_many_launches = rebuilt.kernel.launches == kernel_.launches;
-  const bool is_a_stage =
-      !has_as_many_launches || (!rebuilt.is_only_kernel && !(result_ && result_->was_stale()));
-  std::string fault = attempt(held, memory, launch, row, !(rebuilt.output.is_same && is_a_stage));
-  if (!fault.empty() && result_ && result_->has_other_inputs(memory))
-    fault += "; that build gives it other inputs";
-  if (!fault.empty()) return give_up(row, fault);
-  if (rebuilt.output.is_same) {
-    row.checked_by = CheckedBy::output;
-    if (own().row.checked_by == CheckedBy::nothing) own().row.checked_by = CheckedBy::output;
-    row.rounding = rebuilt.output.difference.rounding;
-  }
+  if (const std::string fault = judge(held, launch, candidate, rebuilt); !fault.empty())
+    return give_up(row, fault);
   time(held, {{&row, launch}}, rebuilt.seconds);
-  if (has_as_many_launches || !own().row.time || kernel_.nanoseconds == 0 ||
+  if (rebuilt.kernel.launches == kernel_.launches || !own().row.time || kernel_.nanoseconds == 0 ||
       rebuilt.kernel.nanoseconds == 0)
     return;
   // One launch now does another part of the work, so only their totals compare.
@@ -326,7 +356,6 @@ std::string KernelSearch::partial_results() const {
 void KernelSearch::describe_outputs(OutputRules& rules) const {
   if (!result_) return;
   for (const KeptResult::Output& output : result_->outputs()) {
-    rules.output_bytes.insert(output.bytes);
     rules.prefers_double = rules.prefers_double || output.dtype == DType::f64;
     rules.has_block_totals = rules.has_block_totals || output.totals;
     rules.may_pick = rules.may_pick || (output.totals && kernel_.signature.traits.may_pick);
@@ -372,6 +401,15 @@ void KernelSearch::add_warnings(Row& row) const {
 }
 
 void KernelSearch::finish() {
+  // With no source, that the values change the block is the only sign that it is compiled in.
+  const bool follows_macros = context_.sources.all().empty() &&
+                              !context_.request.kernel.build.empty() &&
+                              std::ranges::any_of(candidates_, [&](const Candidate& each) {
+                                return each.changes && each.row.launch.block != own_.shape.block;
+                              });
+  std::erase_if(candidates_, [&](const Candidate& each) {
+    return follows_macros && !each.changes && !each.row.is_original();
+  });
   for (Candidate& candidate : candidates_) {
     Row& row = candidate.row;
     FromProgram& origin = candidate.origin();

@@ -19,6 +19,11 @@ struct Candidate {
   std::optional<Changes> changes{};        ///< If it needs a build of its own.
   /// By their names, the shares of the program's time that its other kernels save in that build.
   std::map<std::string, double> other_gains{};
+  bool has_other_inputs = false;  ///< Its build gave the kernel those, so its result says nothing.
+  /// From a build with its constants: the share of the kernel's time that they reach, and whether
+  /// they give its grid too.
+  double reach = 1;
+  bool needs_another_grid = false;
 
   [[nodiscard]] FromProgram& origin() { return *row.program; }  // NOLINT(*-optional-access)
 };
@@ -59,6 +64,8 @@ class KernelSearch {
   }
   /// The name of an array that gets a value for each block. Empty if none does.
   [[nodiscard]] std::string partial_results() const;
+  /// The size of the largest copy to the host that the launch is known to feed.
+  void set_fed_bytes(std::uint64_t bytes) { fed_bytes_ = bytes; }
   /// Adds what it knows of the data that the kernel makes.
   void describe_outputs(OutputRules& rules) const;
 
@@ -89,6 +96,9 @@ class KernelSearch {
             double seconds) const;
   void set_constants(Candidate& candidate) const;
   void plan_builds();
+  /// Of a launch in another build. Why it is not right; empty if it is.
+  std::string judge(HeldLaunch& held, const Launch& launch, Candidate& candidate,
+                    const Rebuilt& rebuilt);
   [[nodiscard]] std::vector<std::string> faults_of_the_result(bool is_own) const;
   void add_warnings(Row& row) const;
 
@@ -98,6 +108,7 @@ class KernelSearch {
   LaunchSite site_;
   Launch own_;
   std::uint64_t skipped_ = 0;
+  std::uint64_t fed_bytes_ = 0;
   std::list<Candidate> candidates_;
   std::optional<KeptResult> result_;
   std::optional<GridRule> rule_;  ///< The one that has been found to hold.

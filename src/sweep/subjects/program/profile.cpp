@@ -6,6 +6,7 @@
 namespace cudakit::sweep {
 
 bool KernelProfile::is_of_a_library() const {
+  if (signature.outline != nullptr) return false;
   constexpr std::array names{"cub::", "thrust::", "cuda::", "at::", "c10::", "cupy_"};
   constexpr std::array files{"libcublas",   "libcudnn",    "libcufft", "libcurand", "libcusolver",
                              "libcusparse", "libcutensor", "libnccl",  "libnpp",    "libnvinfer",

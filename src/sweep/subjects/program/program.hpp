@@ -29,6 +29,8 @@ std::unique_ptr<Program> open_source_program(const SweepRequest& request, const 
                                              const SourceFiles& sources, unsigned threads,
                                              Log& log);
 
+bool is_binary(const std::string& path);
+
 /// Fails on a wrong request.
 std::unique_ptr<Program> open_command(const KernelOptions& options, Log& log);
 

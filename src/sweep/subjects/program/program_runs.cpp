@@ -57,6 +57,25 @@ void ProgramRuns::learn_of_outputs(const OutputRules& rules, const Profile* agai
     own_.copies->study_noise(*again->copies, rules_);
 }
 
+std::uint64_t ProgramRuns::find_what_is_fed(const KernelSearch& search) {
+  if (!own_.copies || own_.copies->is_empty() || !own_.is_whole()) return 0;
+  Profile seen;
+  const auto run = hold(own_build_, {{search.kernel().symbol, search.skipped()}}, &seen);
+  try {
+    const std::optional<agent::HeldKernel> held = run->next();
+    if (!held) return 0;
+    run->survey({});
+    run->run(held->launch, 0);
+    run->undo();
+    run->finish();
+  } catch (const Refused&) {
+    return 0;
+  } catch (const Lost&) {
+    return 0;
+  }
+  return own_.copies->learn_what_is_fed(*seen.copies, rules_);
+}
+
 const Variant& ProgramRuns::variant(const Changes& changes) {
   const auto [entry, is_new] = variants_.try_emplace(changes);
   Variant& variant = entry->second;

@@ -34,6 +34,8 @@ class ProgramRuns {
 
   /// Once the kernels have been examined. `again` is another whole run of the program as it is.
   void learn_of_outputs(const OutputRules& rules, const Profile* again);
+  /// Runs the program with that launch undone. Returns the size of the largest copy that changes.
+  std::uint64_t find_what_is_fed(const KernelSearch& search);
   /// Leaves the user's build, and the files that the program writes, as its own run does.
   void clean_up();
 

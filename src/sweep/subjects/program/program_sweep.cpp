@@ -77,6 +77,7 @@ class ProgramSweep {
     if (!outcome.failure.empty())
       report_.error = fmt::format("{}: {}", report_.subject, outcome.failure);
     if (!runs_.own().kernels.empty()) return;
+    if (!outcome.trouble.empty()) throw Error(ErrorKind::gpu, outcome.trouble);
     if (!report_.error.empty()) fail("{}", report_.error);
     const char* hint = options_.run ? "its arguments go after --"
                        : outcome.has_used_cuda
@@ -280,6 +281,9 @@ class ProgramSweep {
         if (candidate.changes && std::ranges::count(variants, *candidate.changes) == 0)
           variants.push_back(*candidate.changes);
       }
+      if (std::ranges::any_of(search.candidates(),
+                              [](const Candidate& each) { return each.changes.has_value(); }))
+        search.set_fed_bytes(runs_.find_what_is_fed(search));
     }
     context_.request.show_status("building " + counted(variants.size(), "variant"));
     program_.build_ahead(variants);
@@ -347,6 +351,21 @@ class ProgramSweep {
   bool takes_first_launches_ = false;
 };
 
+/// A flag such as -DTILE=64 may set a block, so it becomes a macro that other builds can change.
+std::vector<Setting> take_numbers(std::vector<std::string>& flags) {
+  std::vector<Setting> numbers;
+  std::erase_if(flags, [&](const std::string& flag) {
+    const std::size_t equals = flag.find('=');
+    if (!flag.starts_with("-D") || equals == std::string::npos) return false;
+    const Setting macro{flag.substr(2, equals - 2), flag.substr(equals + 1)};
+    const bool is_number =
+        lex(macro.name).tokens == Tokens{macro.name} && whole_number<unsigned>(macro.value) > 1U;
+    if (is_number) numbers.push_back(macro);
+    return is_number;
+  });
+  return numbers;
+}
+
 /// For a dry run: each kernel of the source, and the constants that set its block.
 std::vector<std::string> list_kernels(const SourceFiles& sources,
                                       const std::vector<Setting>& macros,
@@ -380,9 +399,11 @@ std::vector<std::string> list_kernels(const SourceFiles& sources,
 
 }  // namespace
 
-void sweep_program(const SweepRequest& request, const Options& options, unsigned threads, Log& log,
+void sweep_program(const SweepRequest& given, const Options& options, unsigned threads, Log& log,
                    const std::function<std::optional<gpu::Properties>()>& find_device,
                    SweepReport& report) {
+  SweepRequest request = given;
+  const std::vector<Setting> numbers = take_numbers(request.kernel.nvcc_flags);
   const KernelOptions& kernel = request.kernel;
   const SourceFiles sources(request);
   for (const SourceFile& file : sources.all()) {
@@ -391,7 +412,9 @@ void sweep_program(const SweepRequest& request, const Options& options, unsigned
       fail_usage("@patch {}: that would replace a source file; choose another name",
                  kernel.patch_path);
   }
-  const std::vector<Combination> combinations = combine(kernel.defines);
+  std::vector<Combination> combinations = combine(kernel.defines);
+  for (Combination& each : combinations)
+    std::ranges::copy(numbers, std::back_inserter(each.settings));
   std::optional<Nvcc> nvcc;
   if (kernel.run) nvcc.emplace(request);
   const std::unique_ptr<Program> program =
@@ -413,7 +436,15 @@ void sweep_program(const SweepRequest& request, const Options& options, unsigned
   request.show_status("running the program");
   const SearchContext context{request, options.verify.value_or(true), *device, sources,
                               combinations};
-  ProgramSweep(context, *program, std::move(own), log, report).run(sanitizer);
+  if (!kernel.build.empty() && combinations.size() > 1)
+    log.write(LogLevel::info,
+              "builds   @build runs for each value; if you stop the sweep, build again yourself");
+  try {
+    ProgramSweep(context, *program, std::move(own), log, report).run(sanitizer);
+  } catch (const Error&) {
+    program->build({combinations[0].settings});
+    throw;
+  }
 }
 
 }  // namespace cudakit::sweep

@@ -20,13 +20,14 @@ std::vector<Row> ranked_rows_of(KernelSearch& search) {
 }
 
 /// The share of the program's time that the row saves. One that was not measured still ranks.
-double gain_of(const Row& row) {
+double gain_of(const Row& row, double reach) {
   const FromProgram origin = row.program.value_or(FromProgram{});
-  return origin.share.value_or(1e-9) * (1 - 1 / origin.speedup.value_or(1));
+  return reach * origin.share.value_or(1e-9) * (1 - 1 / origin.speedup.value_or(1));
 }
 
 /// The same, but rows that tie have the same, so that the advice does not follow the noise.
-double sure_gain_of(KernelSearch& search, const Row& row) {
+double sure_gain_of(KernelSearch& search, const Candidate& candidate) {
+  const Row& row = candidate.row;
   const std::vector<Row> rows = ranked_rows_of(search);
   const Row& own = rows[0];
   if (!row.time || !own.time ||
@@ -35,13 +36,13 @@ double sure_gain_of(KernelSearch& search, const Row& row) {
   const bool is_best = std::ranges::any_of(rows, [&](const Row& each) {
     return each.best && each.defines == row.defines && each.launch.block == row.launch.block;
   });
-  return gain_of(is_best ? *winner_of(rows) : row);
+  return gain_of(is_best ? *winner_of(rows) : row, candidate.reach);
 }
 
 /// What the change of `lead` does to all of the kernels. Nothing if it would break one, or might.
 std::optional<Recommendation> spread(KernelSearch& leader, Candidate& lead,
                                      std::list<KernelSearch>& searches) {
-  Recommendation all{{{&leader, &lead}}, gain_of(lead.row)};
+  Recommendation all{{{&leader, &lead}}, gain_of(lead.row, lead.reach)};
   std::map<std::string, double> unaccounted = lead.other_gains;
   for (KernelSearch& search : searches) {
     std::vector<BlockConstant> shared = lead.constants;
@@ -60,7 +61,7 @@ std::optional<Recommendation> spread(KernelSearch& leader, Candidate& lead,
     const bool has_a_row = found != search.candidates().end();
     if (!has_a_row && lead.row.checked_by != CheckedBy::output) return std::nullopt;
     all.members.push_back({&search, has_a_row ? &*found : nullptr});
-    if (has_a_row) all.gain += gain_of(found->row);
+    if (has_a_row) all.gain += gain_of(found->row, found->reach);
     if (has_a_row) unaccounted.erase(found->row.launch.kernel);
   }
   for (const auto& [kernel, gain] : unaccounted) all.gain += gain;
@@ -77,8 +78,18 @@ std::string consequences_of(KernelSearch& search, Candidate& candidate) {
   const Row& own = own_of(search).row;
   const Row& row = candidate.row;
   std::string text;
-  if (!candidate.changes && row.launch.grid != own.launch.grid)
+  if (candidate.needs_another_grid) {
+    text +=
+        fmt::format(" That alone does not give its grid: make the grid {} too, for the same work.",
+                    format_extent(row.launch.grid));
+  } else if (!candidate.changes && row.launch.grid != own.launch.grid) {
     text += fmt::format(" Its grid is {}.", format_extent(row.launch.grid));
+  }
+  if (candidate.reach < 0.95) {
+    text += fmt::format(
+        " That reaches {:.0f}% of the kernel's time; the rest is launched with other numbers.",
+        100 * candidate.reach);
+  }
   if (row.checked_by != CheckedBy::output && row.launch.grid != own.launch.grid &&
       !search.partial_results().empty()) {
     text +=
@@ -118,11 +129,14 @@ std::string describe(const Recommendation& recommendation) {
     text = fmt::format("Set {}, which {} share. That makes {} as fast.",
                        sets_macros ? lead.row.defines : change,
                        counted(recommendation.members.size(), "kernel"), listed(effects));
+    if (lead.needs_another_grid)
+      text += " Their grids must be changed too, to those of these rows.";
   }
   if (rounding == 0) return text;
   return fmt::format(
-      "{} The results differ from yours only by rounding, by up to {:.1e} of their size.", text,
-      rounding);
+      "{} The results differ from yours by up to {:.1e} of their size, as another order of "
+      "rounding can make them.",
+      text, rounding);
 }
 
 std::string why_not_changed(KernelSearch& search) {
@@ -134,6 +148,12 @@ std::string why_not_changed(KernelSearch& search) {
   const std::string block = format_extent(own.launch.block);
   if (rows.size() == 1) return fmt::format("{}only your block of {} was timed.", start, block);
   if (std::ranges::count(rows, RowStatus::ok, &Row::status) == 1) {
+    if (std::ranges::any_of(search.candidates(), &Candidate::has_other_inputs)) {
+      return fmt::format(
+          "{}no other block could be checked, since the other builds give it other "
+          "inputs. If those are random, give the program a fixed seed.",
+          start);
+    }
     const bool may_be_compiled_in =
         search.kernel().signature.outline == nullptr && rows.back().defines == own.defines;
     return fmt::format("{}of the blocks tried, it is right only with your own {}.{}", start, block,
@@ -174,8 +194,8 @@ std::vector<Recommendation> recommend(std::list<KernelSearch>& searches) {
       double sure = 0;
       for (const auto& [each, candidate] : option->members) {
         if (candidate == nullptr) continue;
-        measured += gain_of(candidate->row);
-        sure += sure_gain_of(*each, candidate->row);
+        measured += gain_of(candidate->row, candidate->reach);
+        sure += sure_gain_of(*each, *candidate);
       }
       if (sure <= 0) continue;
       if (!lead.other_gains.empty()) sure += option->gain - measured;

@@ -7,6 +7,19 @@
 namespace cudakit::sweep {
 namespace {
 
+/// A kernel may be launched in several places, of which a change reaches one.
+double reach_of(KernelSearch& search, const KernelProfile& rebuilt, const Sides& block) {
+  const Sides& own = search.candidates().front().shape.block;
+  double unchanged = 0;
+  for (const auto& [shape, by_time] : rebuilt.tallies) {
+    const bool is_as_before = search.kernel().tallies.contains(shape) && shape.block != block;
+    for (const auto& [bits, tally] : by_time)
+      unchanged += is_as_before ? static_cast<double>(tally.nanoseconds) : 0;
+  }
+  const auto all = static_cast<double>(search.kernel().nanoseconds);
+  return own == block || all == 0 ? 1 : std::max(1 - unchanged / all, 0.0);
+}
+
 class WholeProgram {
  public:
   WholeProgram(const SearchContext& context, ProgramRuns& runs) : context_(context), runs_(runs) {}
@@ -18,18 +31,33 @@ class WholeProgram {
     return with_constants(given(), lead.constants);
   }
 
-  /// False if the program does not work with it, and its row has been given up.
+  /// False if a build with it has shown something that may change the advice.
   bool holds(const Recommendation& recommendation) {
     const std::optional<Changes> changes = changes_for(recommendation);
     if (!changes || !context_.verifying) return true;
     const Variant& variant = runs_.variant(*changes);
-    // Where more than the constant has to change, the advice says so.
-    if (variant.fault.empty() || !gives_its_launches(variant, recommendation) ||
-        !recommendation.members[0].search->partial_results().empty())
-      return true;
     Candidate& lead = recommendation.lead();
-    recommendation.members[0].search->give_up(
-        lead.row, fmt::format("on setting {}, {}", lead.origin().change, variant.fault));
+    KernelSearch& search = *recommendation.members[0].search;
+    const KernelProfile* kernel = variant.profile.counterpart_of(search.kernel(), runs_.own());
+    const bool has_the_block = kernel != nullptr && !kernel->grids_with(lead.shape.block).empty();
+    std::string fault = variant.fault;
+    // A row that was not built for this was right only for the problem as it is.
+    if (fault.empty() && !lead.changes && variant.output.has_other_sizes &&
+        search.partial_results().empty())
+      fault = "the program's results have another size, and so has its problem";
+    if (fault.empty() && !has_the_block) fault = "the block is another";
+    // Where more than the constant has to change, the advice says so.
+    lead.needs_another_grid = has_the_block && !gives_its_launches(variant, recommendation);
+    const bool has_other_totals = !search.partial_results().empty() &&
+                                  lead.shape.grid != search.candidates().front().shape.grid;
+    if (lead.needs_another_grid || (has_the_block && has_other_totals && !fault.empty()))
+      return true;
+    if (fault.empty()) {
+      const double reach =
+          lead.origin().comparable_ms ? 1 : reach_of(search, *kernel, lead.shape.block);
+      return std::exchange(lead.reach, reach) == reach;
+    }
+    search.give_up(lead.row, fmt::format("on setting {}, {}", lead.origin().change, fault));
     lead.origin().speedup.reset();
     return false;
   }
@@ -50,9 +78,14 @@ class WholeProgram {
     }
     const Changes changes = edits_for(taken);
     const Patch patch = make_patch(context_.sources, changes);
-    report.patch = patch.diff;
     const std::optional<double> measured = runs_.measure_speedup(changes);
     if (measured) report.program_speedup = measured;
+    if (measured && *measured < 1) {
+      return report.advice.push_back(fmt::format(
+          "{} is empty: with those changes the whole program was only {:.2f}x as fast on the GPU.",
+          path, *measured));
+    }
+    report.patch = patch.diff;
     report.advice.push_back(fmt::format(
         "{} has {} of the advice{}. The program was built and run with it{}.", path,
         taken.size() == recommendations.size() ? "all" : "only a part",
