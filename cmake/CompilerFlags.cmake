@@ -37,6 +37,7 @@ endif()
 if(CUDAKIT_BUNDLE)
   # Such a wheel runs beside any C++ runtime, so it has its own, and no C++ library that needs another.
   set(header_only_spdlog _header_only)
+  set_target_properties(spdlog::spdlog_header_only PROPERTIES INTERFACE_LINK_LIBRARIES "")
   target_link_libraries(cudakit_flags INTERFACE fmt::fmt-header-only)
   target_link_options(cudakit_flags INTERFACE -static-libstdc++ -static-libgcc)
 else()

@@ -42,6 +42,8 @@ package_wheels() {
   local work=$root/build-wheel library version
   local conda=$work/conda bundle=$work/bundle
   create_conda_environment "$conda" "${wheel_packages[@]}"
+  # This compiler would have every binary look for libraries in its own folder.
+  sed -i "s|%{!static:-rpath [^}]*}||" "$conda"/lib/gcc/*/*/specs
   rm -rf "$bundle" "$work/unlabelled"
   mkdir -p "$bundle"/{include,lib,licenses}
   ln -s /usr/include/stb "$bundle/include/stb"
