@@ -25,6 +25,8 @@ FORMATS = "a?png|jpe?g|p[ngp]m|bmp|tga|tiff?|webp|heic|avif"
 SPECS = "".join(path.read_text() for path in (ROOT / "src/cli/spec").iterdir())
 # An element-wise operation's scalar has a flag that is made from its row.
 FLAGS = {*re.findall(r'[",]--([a-z][a-z-]*)"', SPECS), "scalar"}
+# Those of CMake and of compute-sanitizer that cudakit has too.
+FOREIGN_FLAGS = {("sweep.cpp", "build"), ("sanitizer.cpp", "log-file")}
 
 
 def folder_of(path: Path) -> str:
@@ -54,7 +56,7 @@ def misnamed_options(path: Path) -> Iterator[str]:
         return
     literals = " ".join(re.findall(r'"(?:\\.|[^"\\\n])*"', re.sub("//.*", "", path.read_text())))
     for name in re.findall(r"--([a-z][a-z-]*)", literals):
-        if name in FLAGS:
+        if name in FLAGS and (path.name, name) not in FOREIGN_FLAGS:
             yield f"only cli and report know --{name}; write @{name.replace('-', '_')}"
     for name in re.findall(r"@([a-z_]+)", literals):
         if name.replace("_", "-") not in FLAGS:

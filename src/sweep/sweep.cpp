@@ -166,9 +166,7 @@ void refuse_what_is_no_source(const std::string& path) {
   }
   if (name.ends_with("makefile") || name == "cmakelists.txt" || extension == ".mk") {
     fail_usage("{}: it is no source; use \"sweep @build '{}' -- ./app\"", path,
-               extension == ".txt" ? "cmake -"
-                                     "-build build"
-                                   : "make");
+               extension == ".txt" ? "cmake --build build" : "make");
   }
   if (extension == ".py") fail_usage("{}: it is a script; use 'sweep -- python3 {}'", path, quoted);
   if (extension == ".o" || extension == ".a" || extension == ".so")

@@ -112,7 +112,8 @@ def test_a_build_command_sweeps_it_and_leaves_the_users_own_build():
 
 @on_cuda
 def test_values_reach_the_arguments_as_text_and_the_seeds_are_fixed():
-    main = """srand(time(0) + std::random_device()()); int t = atoi(argv[1] + 8); float* a = filled(1024);
+    main = """srand(time(0) + std::random_device()());
+    int t = atoi(argv[1] + 8); float* a = filled(1024);
     k<<<1024 / t, t>>>(a, t); fetched(a, 1024); fputs(argv[2], fopen("seen", "w"));"""
     kernel = "__global__ void k(float* a, int step) { a[blockIdx.x * step + threadIdx.x] += 1; }"
     build("#include <random>\n" + program(kernel, main))

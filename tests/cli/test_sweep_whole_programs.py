@@ -1,4 +1,4 @@
-"""Advice that holds for a whole program: its heavy launches, its stages and its shared constants."""
+"""Advice for a whole program: its heavy launches, its stages and its shared constants."""
 
 import re
 import subprocess
@@ -116,7 +116,8 @@ __global__ void spread(int* a, const int* totals) {
   take(20); }""" % (
     INDEX
 )
-STAGES = "tiles<<<n / TILE, TILE>>>(a, t, n); carry<<<1, 1>>>(t, n / TILE); spread<<<n / TILE, TILE>>>(a, t);"
+STAGES = """tiles<<<n / TILE, TILE>>>(a, t, n); carry<<<1, 1>>>(t, n / TILE);
+spread<<<n / TILE, TILE>>>(a, t);"""
 
 
 @pytest.mark.parametrize(
@@ -142,7 +143,8 @@ def test_a_sum_by_float_atomics_differs_only_by_rounding():
       float mine = 0; for (int k = i; k < i + blockDim.x - LEFT_OUT; k++) mine += in[k];
       atomicAdd(total, mine); take(4000 / blockDim.x); }"""
     main = """const int n = 1 << 19, block = 2; float *in = filled(n), *total = filled(1);
-    std::vector<float> same(n, 1.0075f); cudaMemcpy(in, same.data(), 4 * n, cudaMemcpyHostToDevice);
+    std::vector<float> same(n, 1.0075f);
+    cudaMemcpy(in, same.data(), 4 * n, cudaMemcpyHostToDevice);
     sum<<<n / block, block>>>(in, total, n); fetched(total, 1);"""
     found = swept(program("#define LEFT_OUT 0\n" + kernel % INDEX, main), "--blocks 512")
     assert found["rows"][1]["status"] == "ok" and 1e-3 < found["rows"][1]["rounding"] < 1e-2
@@ -152,11 +154,13 @@ def test_a_sum_by_float_atomics_differs_only_by_rounding():
 
 
 def ray_tracer(slow_down):
-    kernel = """__global__ void %s(float* a) { %s a[y * 64 + x] += 1; take(blockDim.x == 16 ? %d : %d); }
+    kernel = """__global__ void %s(float* a) { %s
+      a[y * 64 + x] += 1; take(blockDim.x == 16 ? %d : %d); }
     """
     return program(
         kernel % ("seed", PIXEL, 1000, 2000) + kernel % ("render", PIXEL, slow_down, 21000),
-        """int tx = 8, ty = 8; float* a = filled(64 * 64); dim3 grid(64 / tx, 64 / ty), block(tx, ty);
+        """int tx = 8, ty = 8; float* a = filled(64 * 64);
+        dim3 grid(64 / tx, 64 / ty), block(tx, ty);
         seed<<<grid, block>>>(a);
         render<<<grid, block>>>(a);
         fetched(a, 64 * 64);""",
@@ -244,7 +248,8 @@ BROKEN = {
           s[threadIdx.x] = a[blockIdx.x * 128 + threadIdx.x]; __syncthreads(); float most = 0;
           for (int j = 0; j < blockDim.x; j++) most = fmaxf(most, s[j]);
           top[blockIdx.x] = most; }""",
-        "int t = 128; float* top = filled(200); k<<<200, t>>>(filled(25600), top); fetched(top, 200);",
+        """int t = 128; float* top = filled(200);
+        k<<<200, t>>>(filled(25600), top); fetched(top, 200);""",
         "32",
     ),
     "a result that another kernel overwrites": (
@@ -278,9 +283,12 @@ BROKEN = {
         """#define T 64
         __global__ void k(const float* a, float* out) { __shared__ float s[T]; %s
           s[threadIdx.x] = a[i]; __syncthreads(); float sum = 0;
-          if (threadIdx.x == 0) { for (int j = 0; j < T; j++) sum += s[j]; atomicAdd(out, sum); } }"""
+          if (threadIdx.x == 0) {
+            for (int j = 0; j < T; j++) sum += s[j];
+            atomicAdd(out, sum); } }"""
         % INDEX,
-        "int n = 64 * 2049; float* out = filled(1); k<<<n / T, T>>>(filled(n), out); fetched(out, 1);",
+        """int n = 64 * 2049; float* out = filled(1);
+        k<<<n / T, T>>>(filled(n), out); fetched(out, 1);""",
         "512",
     ),
 }

@@ -132,6 +132,7 @@ CUresult launch(const CUlaunchConfig& config, CUfunction handle, void** argument
     return CUDA_ERROR_INVALID_VALUE;
   if (device().fault != done) return device().fault;
   std::vector<std::string> values;
+  values.reserve(function->sizes.size());
   for (const std::size_t size : function->sizes)
     values.emplace_back(static_cast<char*>(arguments[values.size()]), size);
   if (device().is_capturing)

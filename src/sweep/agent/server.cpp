@@ -218,7 +218,7 @@ class Server {
 
   template <class... Values>
   std::string call(std::string (Server::*method)(Values...), std::string_view payload) {
-    return std::apply([&](auto... values) { return (this->*method)(values...); },
+    return std::apply([&](auto&&... values) { return (this->*method)(std::move(values)...); },
                       decode<std::remove_cvref_t<Values>...>(payload));
   }
 

@@ -5,6 +5,8 @@
 #include <glob.h>
 
 #include <filesystem>
+#include <map>
+#include <ranges>
 
 #include "base/errors.hpp"
 #include "base/files/output_file.hpp"
@@ -99,8 +101,9 @@ std::vector<std::string> find_cupti(const std::string& executable) {
     }
   }
   paths.insert(paths.end(), {"libcupti.so.13", "libcupti.so.12"});
-  std::ranges::stable_sort(paths, std::greater(),
-                           [](const std::string& path) { return path.substr(path.size() - 2); });
+  std::multimap<std::string, std::string, std::greater<>> by_version;
+  for (const std::string& path : paths) by_version.emplace(path.substr(path.size() - 2), path);
+  std::ranges::copy(by_version | std::views::values, paths.begin());
   return paths;
 }
 

@@ -61,7 +61,7 @@ std::optional<Chevrons> find_chevrons(const SourceFiles& sources,
   const auto is_named = [&](const Chevrons& each) {
     return is_called(kernel.without_template_arguments(), std::string(each.callee));
   };
-  std::ranges::stable_partition(all, is_named);
+  if (std::ranges::any_of(all, is_named)) std::erase_if(all, std::not_fn(is_named));
   for (const SourceLine& where : stack) {
     const auto found =
         std::ranges::find_if(all, [&](const Chevrons& each) { return each.covers(where); });
@@ -96,6 +96,32 @@ std::uint64_t argument_that_is(TokenRange block, TokenRange call, const Signatur
   return 0;
 }
 
+/// Whether the kernel's own code, or its template's arguments, use the constants of the block.
+void find_uses(const Tracer& tracer, TokenRange template_arguments, const Signature& kernel,
+               LaunchSite& site) {
+  const std::set<std::string_view> passed = tracer.expand(template_arguments).names;
+  const Tokens code = kernel.outline != nullptr
+                          ? with_definitions(kernel.outline->body, tracer.definitions())
+                          : Tokens{};
+  const auto is_used = [&](BlockConstant& constant) {
+    const std::size_t in_the_grid = constant.repeats.size();
+    // As in kernel<256><<<grid, 256>>>.
+    for (const std::string_view& token : template_arguments) {
+      const BlockConstant number = as_literal({&token, 1}).value_or(BlockConstant{});
+      if (number.value == constant.value) constant.repeats.emplace_back(number.place, 0);
+    }
+    return constant.repeats.size() > in_the_grid || passed.contains(constant.name) ||
+           (constant.is_global && has(code, constant.name));
+  };
+  for (std::optional<BlockConstant>& constant : site.constants) {
+    if (constant && is_used(*constant)) site.is_compiled_in = true;
+  }
+  // What a sum comes to is a guess, which only a build would check.
+  for (std::optional<BlockConstant>& constant : site.constants) {
+    if (constant && constant->power == 0 && !site.is_compiled_in) constant.reset();
+  }
+}
+
 void read_launch(const Tracer& tracer, TokenRange tokens, std::size_t chevrons,
                  const Signature& kernel, const Sides& block, LaunchSite& site) {
   const TokenRange rest = tokens.subspan(chevrons + 3);
@@ -126,33 +152,7 @@ void read_launch(const Tracer& tracer, TokenRange tokens, std::size_t chevrons,
   };
   site.grid_follows_block = follows(parts[0]) || divides(parts[0]) || of_the_block.empty();
   site.shared_follows_block = parts.size() > 2 && follows(parts[2]);
-
-  std::set<std::string_view> in_the_code =
-      tracer.expand(template_arguments_before(tokens, chevrons)).names;
-  if (kernel.outline != nullptr) {
-    for (const std::string_view name :
-         with_definitions(kernel.outline->body, tracer.definitions())) {
-      if (std::ranges::count(site.constants, true, [&](const auto& constant) {
-            return constant && constant->is_global && constant->name == name;
-          }) > 0)
-        in_the_code.insert(name);
-    }
-  }
-  for (std::optional<BlockConstant>& constant : site.constants) {
-    if (!constant) continue;
-    site.is_compiled_in = site.is_compiled_in || in_the_code.contains(constant->name);
-    // As in kernel<256><<<grid, 256>>>.
-    for (const std::string_view& token : template_arguments_before(tokens, chevrons)) {
-      const std::optional<BlockConstant> number = as_literal({&token, 1});
-      if (!number || number->value != constant->value) continue;
-      constant->repeats.emplace_back(number->place, 0);
-      site.is_compiled_in = true;
-    }
-  }
-  // What a sum comes to is a guess, which only a build would check.
-  for (std::optional<BlockConstant>& constant : site.constants) {
-    if (constant && constant->power == 0 && !site.is_compiled_in) constant.reset();
-  }
+  find_uses(tracer, template_arguments_before(tokens, chevrons), kernel, site);
 }
 
 /// A file that has the kernel, its launch and the constant is changed alone. Another file's

@@ -146,8 +146,8 @@ void KernelSearch::take_own_result(HeldLaunch& held, LaunchMemory& memory, bool 
     throw;
   }
   if (!result_) return row.reject(RowStatus::invalid, "the program's own launch: " + fault);
-  own().is_open = false;
   if (context_.verifying && result_->can_check()) row.checked_by = CheckedBy::program;
+  own().is_open = false;
 }
 
 void KernelSearch::set_constants(Candidate& candidate) const {
@@ -291,8 +291,9 @@ std::string KernelSearch::judge(HeldLaunch& held, const Launch& launch, Candidat
   std::string fault = attempt(held, memory, launch, row, true);
   // A stage may differ on the way, if the output is the same and is known to depend on it.
   if (!fault.empty() && is_shown && result_ && !(rebuilt.is_only_kernel && has_as_many_launches)) {
+    const std::vector<KeptResult::Output>& outputs = result_->outputs();
     const std::string own_fault = std::exchange(fault, attempt(held, memory, launch, row, false));
-    for (const KeptResult::Output& output : result_->outputs()) {
+    for (const KeptResult::Output& output : outputs) {
       if (output.changed.count * size_of(output.dtype) <= 2 * fed_bytes_) continue;
       // The program looks at only a sample, which would not show work that was left out.
       if (has_as_many_launches &&

@@ -72,7 +72,8 @@ class KernelSearch {
   /// In the program as it is: tries the other blocks, and times those that are right. If it throws
   /// Lost, another process can take it up again, unless it is then done. A process
   /// `is_disturbed` once another kernel has been swept in it.
-  void examine(HeldLaunch& held, const agent::HeldKernel& own, LaunchSite site, bool is_disturbed);
+  void examine(HeldLaunch& held, const agent::HeldKernel& launched, LaunchSite site,
+               bool is_disturbed);
   /// In a build that was changed for the candidate. Throws Lost.
   void examine(HeldLaunch& held, const Launch& launch, Candidate& candidate,
                const Rebuilt& rebuilt);

@@ -11,7 +11,7 @@ namespace cudakit::sweep {
 
 /// Gives the report its rows and advice, and an error if the program failed after a launch. For a
 /// dry run `find_device` may give nothing.
-void sweep_program(const SweepRequest& request, const Options& options, unsigned threads, Log& log,
+void sweep_program(SweepRequest request, const Options& options, unsigned threads, Log& log,
                    const std::function<std::optional<gpu::Properties>()>& find_device,
                    SweepReport& report);
 
