@@ -119,6 +119,10 @@ elseif(CMAKE_CXX_FLAGS_RELEASE STREQUAL -O0)
       PROPERTIES COMPILE_OPTIONS -O2)
   endif()
 elseif(CUDAKIT_TOOL AND CMAKE_BUILD_TYPE STREQUAL Release)
-  # The command line and the sweeps wait for files, nvcc and the GPU, and not for their own code.
+  # The command line and the sweeps wait for files, nvcc and the GPU, and not for their own code,
+  # but for the loops that make and compare a kernel's data.
   optimise_target(cudakit_cli -O1)
+  set_source_files_properties(src/sweep/check/launch_memory.cpp src/sweep/check/tolerance.cpp
+    src/sweep/subjects/kernel/kernel_host.cpp TARGET_DIRECTORY cudakit_cli
+    PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -105,11 +105,12 @@ Footprint find_footprint(KernelHost& host, const Launch& launch, const KeptResul
     // A stretch in the middle, since a stencil leaves its border alone.
     const std::uint64_t span = output.changed.end - output.changed.first;
     const std::uint64_t probe = output.changed.first + span / 2 + span / 40'009;
-    const bool is_read =
-        result.compare(memory, output, {probe, std::min(probe + 16, output.changed.end)}, 0).count >
-        0;
+    const std::uint64_t unlike =
+        result.compare(memory, output, {probe, std::min(probe + 16, output.changed.end)}, 0).count;
+    const bool is_read = unlike > 0;
+    const bool works_in_place = unlike == 16 && 10 * output.changed.count > 9 * span;
     footprint.bytes += span * size_of(output.dtype) * (is_read ? 2 : 1) - output.bytes;
-    if (footprint.gap.empty() && !host.buffers()[output.array].input)
+    if (footprint.gap.empty() && !works_in_place && !host.buffers()[output.array].input)
       footprint.gap = find_gap(memory, result, output);
     memory.blank(output.array, {});
   }
