@@ -78,6 +78,13 @@ def test_the_tutorial_shows_what_its_commands_print():
             assert line in printed, job
 
 
+def test_the_plot_of_the_peers_shows_the_readmes_figures():
+    speeds = (SOURCE / "README.md").read_text().split("## Speed")[1].split("##")[0]
+    plot = (SOURCE / "docs/plots/peers.svg").read_text()
+    ratios = re.findall(r"([\d.]+x) \w", speeds)
+    assert ratios and re.findall(r">([\d.]+x) \w", plot) == ratios
+
+
 @pytest.mark.parametrize("page", PAGES + [SOURCE / "CONTRIBUTING.md"], ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
