@@ -203,8 +203,8 @@ void Run::use_cpu(std::string reason) {
 }
 
 void Run::plan(const gpu::Problem& problem, const gpu::Rung* off_the_ladder) {
-  const bool is_imagined = !options_.dry_run && !gpu_ && !is_for_images(problem.family) &&
-                           !launch_options(options_).empty();
+  const bool is_imagined =
+      !gpu_ && !is_for_images(problem.family) && !launch_options(options_).empty();
   const bool is_on_cpu = options_.device.kind == DeviceKind::cpu;
   // A grid that no GPU could take does not stop a job that was sent to the CPU.
   if (is_on_cpu && (!is_imagined || options_.grid)) return;

@@ -197,13 +197,18 @@ std::string explain_grid(const Rung& rung, const Problem& problem, const Options
   const std::uint64_t block = geometry.block_threads();
   const std::string blocks =
       with_commas(geometry.blocks()) + (geometry.blocks() == 1 ? " block" : " blocks");
-  const std::uint64_t each = rung.coverage == Coverage::runs
-                                 ? tuning::strided_run
-                                 : elements_per_access(rung, problem) * rung.loads_per_turn;
-  if (!options.grid && geometry.blocks() == divide_up(problem.elements, each * block)) {
-    return fmt::format("{}, {} a thread, {} a block, so {}{}", elements, each,
-                       counted(block, "thread"), blocks,
-                       problem.elements % (each * block) != 0 ? " (rounded up)" : "");
+  const std::uint64_t width = elements_per_access(rung, problem);
+  const std::uint64_t each =
+      rung.coverage == Coverage::runs ? tuning::strided_run : width * rung.loads_per_turn;
+  const std::uint64_t covered = geometry.blocks() * block * each;
+  const std::string sum = fmt::format("{}, {} a thread, {} a block, so {}", elements, each,
+                                      counted(block, "thread"), blocks);
+  if (!options.grid && geometry.blocks() == divide_up(problem.elements, each * block))
+    return sum + (covered > problem.elements ? " (rounded up)" : "");
+  // Elements that do not fill a wide access get no thread of their own.
+  if (!options.grid && covered < problem.elements && problem.elements - covered < width) {
+    return fmt::format("{} (the first threads also take the {} left over)", sum,
+                       problem.elements - covered);
   }
   const bool fills_gpu =
       rung.coverage == Coverage::gpu_sized || rung.coverage == Coverage::resident;

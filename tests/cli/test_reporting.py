@@ -15,6 +15,24 @@ def test_with_no_gpu_one_line_says_so_and_what_had_no_effect():
     assert " ".join(line.split()[0] for line in log) == "device data launch grid time verify try"
 
 
+def test_a_dry_run_on_the_cpu_shows_the_launch_that_the_run_would():
+    job = "add --n 10 --kernel simple --block 4 --device cpu"
+    shown = [line for line in cudakit(job).log.splitlines() if line.startswith(("launch", "grid"))]
+    plan = cudakit(f"{job} --dry-run -v").out
+    assert len(shown) == 2 and all(line in plan for line in shown)
+    assert "element 9: block 2, thread 1" in plan
+
+
+def test_the_grid_accounts_for_elements_that_are_left_over():
+    for n, ending in [
+        (1024, "so 1 block"),
+        (1027, "so 1 block (the first threads also take the 3 left over)"),
+        (1028, "so 2 blocks (rounded up)"),
+    ]:
+        arithmetic = report(f"add --n {n} --block 256")["planned_launch"]["arithmetic"]
+        assert arithmetic == f"{n:,} elements, 4 a thread, 256 threads a block, {ending}"
+
+
 def test_json_report():
     found = report("reduce --n 1000 --fill iota --op sum,max --threads 3")
     assert (found["schema"], found["command"], found["verified"]) == (1, "reduce", True)
