@@ -106,7 +106,7 @@ class Sweep {
       if (!options_.dry_run) {
         throw Error(
             ErrorKind::gpu,
-            phrase("sweep needs a GPU: {}; @dry_run lists the launches without one", error.what()));
+            phrase("sweep needs a GPU: {}; @dry_run shows the plan without one", error.what()));
       }
       report_.device = {DeviceKind::gpu, "none",
                         fmt::format("a real run would fail: {}", error.what()),

@@ -149,6 +149,12 @@ def test_without_nvcc_the_remedy_is_given(monkeypatch):
     refused("sweep k.cu", code=3, naming="install the CUDA Toolkit")
 
 
+def test_a_mistyped_compiler_is_not_replaced_by_another(monkeypatch):
+    Path("k.cu").write_text("__global__ void k() {}")
+    monkeypatch.setenv("CUDACXX", "/none/nvcc")
+    refused("sweep k.cu --dry-run", code=3, naming="$CUDACXX is /none/nvcc")
+
+
 def edited(edit):
     sweep = json.loads(V1_REPORT.read_text())
     edit(sweep)

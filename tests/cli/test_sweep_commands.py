@@ -247,6 +247,7 @@ def test_a_sanitizers_finding_makes_its_row_wrong(job, monkeypatch):
         ("--dry-run -- app", 1, "'sweep -- ./app'"),
         ("--dry-run -- ./train.py", 1, "'sweep -- python3 ./train.py'"),
         ("--dry-run -- ./none", 1, "no such program"),
+        ("--dry-run -- scale", 1, "'sweep scale'"),
         ("--dry-run --build false -- ./app", 1, "status 1"),
         ("-D TILE=8,16 -- ./app", 2, "write {TILE}"),
         ("-D T=a;b --build make\t{T} -- ./app", 2, "as text"),

@@ -20,8 +20,14 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string find_nvcc() {
-  const char* named = std::getenv("CUDACXX");
-  if (named != nullptr && is_executable(named)) return fs::absolute(named);
+  if (const char* named = std::getenv("CUDACXX"); named != nullptr && *named != 0) {
+    if (is_executable(named)) return fs::absolute(named);
+    if (std::string found = find_on_path(named); !found.empty()) return found;
+    throw Error(ErrorKind::gpu,
+                fmt::format("$CUDACXX is {}, which is not a program; name nvcc alone in it, or "
+                            "unset it to use the one on the PATH",
+                            named));
+  }
   if (std::string found = find_on_path("nvcc"); !found.empty()) return found;
   throw Error(ErrorKind::gpu,
               "sweeping a .cu file needs nvcc, and there is none on the PATH; install the CUDA "

@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/files/input_file.hpp"
 #include "base/text/text.hpp"
+#include "ops/operations.hpp"
 #include "sweep/subjects/program/program.hpp"
 
 namespace cudakit::sweep {
@@ -37,6 +38,8 @@ std::string find_executable(const std::string& name) {
     fail("{}: it is not executable; give the program that runs it, as in 'sweep -- {} {}'", name,
          extension_of(name) == ".py" ? "python3" : "sh", quoted);
   }
+  if (std::ranges::count(operations, name, &Operation::command) > 0)
+    fail("{0}: there is no such program; for cudakit's own, write 'sweep {0}'", name);
   if (name.find(' ') != std::string::npos)
     fail("{}: there is no such program; give the command without quotes, or after 'sh -c'", name);
   fail("{}: there is no such program; build it first, or give its build command with @build", name);
