@@ -196,6 +196,17 @@ def test_stats_prints_a_table_and_writes_nothing():
     assert files_here() == before
 
 
+def test_stats_on_a_whole_command_foretell_its_default_adjustment():
+    def row(job):
+        lines = cudakit(f"brighten-image {job} --stats").out.splitlines()
+        return dict(zip(*(line.split("\t") for line in lines), strict=True))
+
+    save("a.png", scene(1))
+    foretold = row("a.png -o b.png")
+    cudakit("brighten-image a.png -o b.png")
+    assert foretold["after_brightness"] == row("b.png")["brightness"] != foretold["brightness"]
+
+
 def test_every_file_has_an_adjustment_and_only_measured_ones_more():
     save("a.png", scene(1))
     done, failed = report("brighten-image a.png b.png --out-dir out --gamma 2", code=1)["files"]

@@ -50,10 +50,14 @@ bool may_wait_for_ever(const std::string& input) {
   return std::filesystem::is_other(input, ignored);
 }
 
+bool has_destination(const ImageFiles& files) {
+  return !files.output.empty() || !files.out_dir.empty() || files.in_place || !files.suffix.empty();
+}
+
 /// Adding --stats or --preview to a command shows what it would do.
 int look_only(Request& request, Logger& logger) {
   const ImageFiles& files = request.images;
-  if (!files.output.empty() || !files.out_dir.empty() || files.in_place || !files.suffix.empty()) {
+  if (has_destination(files)) {
     logger.write(LogLevel::warning,
                  fmt::format("no image is brightened with {}; leave it out to do that",
                              request.stats ? "--stats" : "--preview"));
@@ -62,9 +66,9 @@ int look_only(Request& request, Logger& logger) {
     logger.write(LogLevel::warning,
                  "the journal is not read, so files that it shows done are included");
   const Report report = look_at_images(request);
+  const bool adjusts = request.correction || has_destination(files);
   if (request.stats && !request.json && !report.dry_run)
-    print(
-        describe_measurements(report, request.correction.has_value(), isatty(STDOUT_FILENO) != 0));
+    print(describe_measurements(report, adjusts, isatty(STDOUT_FILENO) != 0));
   return present(request, report, logger);
 }
 
@@ -78,7 +82,9 @@ Report look_at_images(const Request& request) {
                             request.preview, options);
     if (!request.stats) return report;
   }
-  return measure(request.images, request.correction.value_or(Adjustment{}), request.options);
+  const Adjustment unless_given =
+      has_destination(request.images) ? default_adjustment : Adjustment{};
+  return measure(request.images, request.correction.value_or(unless_given), request.options);
 }
 
 void complete_correction(Request& request) {

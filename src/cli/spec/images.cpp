@@ -141,7 +141,7 @@ GroupSpec output_group() {
                [](Request& r, Text) { r.images.preserve_times = true; }},
               {"--stats", "", "Write no image: print each one's brightness and levels",
                [](Request& r, Text) { r.stats = true; }},
-              {"--preview", "FILE", "Write only this PNG: up to 12 images, before and after",
+              {"--preview", "FILE", "Write only this sheet: up to 12 images, before and after",
                [](Request& r, Text v) { r.preview = parse_name(v); }},
           }};
 }

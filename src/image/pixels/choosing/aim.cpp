@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "base/text/phrase.hpp"
 #include "image/pixels/choosing/automatic.hpp"
 #include "image/pixels/choosing/metering.hpp"
 
@@ -136,9 +137,9 @@ Approach approach(const ImageSurvey& survey, const LightTables& light, double br
 Choice choice_of(const Approach& found, std::string_view what, double target, double most_stops) {
   Choice choice{{.exposure = found.exposure / steps_per_stop, .lift = found.lift / steps_per_stop}};
   if (std::abs(found.reached - target) <= 1) return choice;
-  choice.miss = fmt::format("{} {} {:.1f}, and the target is {:.1f}: {:g} stops come no nearer",
-                            what, choice.adjustment == Adjustment{} ? "stays at" : "only reaches",
-                            found.reached, target, most_stops);
+  choice.miss = phrase("{} {} {:.1f}, and the target is {:.1f}, with @max_stops {:g}", what,
+                       choice.adjustment == Adjustment{} ? "stays at" : "only reaches",
+                       found.reached, target, most_stops);
   return choice;
 }
 
