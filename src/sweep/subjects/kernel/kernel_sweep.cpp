@@ -89,9 +89,7 @@ class Trial {
   }
 
   std::unique_ptr<KeptResult> keep(const Row& row, const Launch& launch) {
-    auto kept =
-        std::make_unique<KeptResult>(host().memory(), blocks_of(row, launch), rules_for(row));
-    return kept;
+    return std::make_unique<KeptResult>(host().memory(), blocks_of(row, launch), rules_for(row));
   }
 
   /// What is wrong only if the user says so.

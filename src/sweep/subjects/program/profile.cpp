@@ -78,6 +78,15 @@ std::optional<double> Profile::share_of(const KernelProfile& kernel) const {
   return static_cast<double>(kernel.nanoseconds) / static_cast<double>(nanoseconds);
 }
 
+std::uint64_t Profile::adding_blocks() const {
+  std::uint64_t most = 0;
+  for (const KernelProfile& kernel : kernels) {
+    if (kernel.signature.traits.has_atomics)
+      most = std::max(most, count_of(kernel.heaviest().shape.grid));
+  }
+  return most;
+}
+
 const KernelProfile* Profile::counterpart_of(const KernelProfile& kernel,
                                              const Profile& own) const {
   const auto whole_name = [](const KernelProfile& each) { return each.signature.whole; };

@@ -48,6 +48,8 @@ struct Profile {
   [[nodiscard]] bool is_whole() const { return outcome.failure.empty() && !outcome.was_cut_short; }
   /// Nothing for a kernel whose times were lost, as when the program crashes.
   [[nodiscard]] std::optional<double> share_of(const KernelProfile& kernel) const;
+  /// The largest grid of a kernel that has atomics; 0 if none has.
+  [[nodiscard]] std::uint64_t adding_blocks() const;
   /// The same kernel in this, another build. A template's arguments may be among what was changed.
   [[nodiscard]] const KernelProfile* counterpart_of(const KernelProfile& kernel,
                                                     const Profile& own) const;

@@ -90,10 +90,7 @@ const Variant& ProgramRuns::variant(const Changes& changes) {
     variant.fault = "the program fails: " + seen.outcome.failure;
   } else if (own_.copies && seen.copies && seen.is_whole()) {
     OutputRules rules = rules_;
-    for (const KernelProfile& kernel : seen.kernels) {
-      if (kernel.signature.traits.has_atomics)
-        rules.adding_blocks = std::max(rules.adding_blocks, count_of(kernel.heaviest().shape.grid));
-    }
+    rules.adding_blocks = std::max(rules.adding_blocks, seen.adding_blocks());
     variant.output = own_.copies->judge(*seen.copies, rules);
     variant.fault = variant.output.difference.from("the program's own");
   }

@@ -30,10 +30,7 @@ class ProgramSweep {
     }
     OutputRules rules{options_.tolerance};
     for (const KernelSearch& search : searches_) search.describe_outputs(rules);
-    for (const KernelProfile& kernel : runs_.own().kernels) {
-      if (kernel.signature.traits.has_atomics)
-        rules.adding_blocks = std::max(rules.adding_blocks, count_of(kernel.heaviest().shape.grid));
-    }
+    rules.adding_blocks = runs_.own().adding_blocks();
     runs_.learn_of_outputs(rules, again_ ? &*again_ : nullptr);
     examine_other_builds(context_, searches_, program_, runs_);
     if (sanitizer) sanitize_builds(context_, searches_, runs_, *sanitizer);
