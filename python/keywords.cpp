@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "base/text/spelling.hpp"
 #include "base/text/text.hpp"
-#include "cli/environment.hpp"
 #include "cli/spec/spec.hpp"
 
 namespace cudakit::python {
@@ -90,7 +90,7 @@ cli::Request read_keywords(std::string_view command,
   cli::Request request;
   for (const auto& [keyword, option] : known) {
     const std::string fallback =
-        option->environment.empty() ? "" : cli::variable(option->environment.c_str());
+        option->environment.empty() ? "" : from_environment(option->environment.c_str());
     if (!fallback.empty()) apply(*option, option->environment, fallback, request);
   }
   const auto is_given = [](nb::handle value) {

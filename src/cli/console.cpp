@@ -3,9 +3,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/environment.hpp"
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
-#include "cli/environment.hpp"
 
 namespace cudakit::cli {
 
@@ -25,12 +25,12 @@ std::size_t columns_of(int descriptor) {
 }
 
 Style style_of(int descriptor) {
-  if (isatty(descriptor) == 0 || variable("TERM") == "dumb") return {};
+  if (isatty(descriptor) == 0 || from_environment("TERM") == "dumb") return {};
   std::string locale;
   for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
-    if (locale.empty()) locale = lower_case(variable(name));
+    if (locale.empty()) locale = lower_case(from_environment(name));
   }
-  return {locale.find("utf") != std::string::npos, variable("NO_COLOR").empty()};
+  return {locale.find("utf") != std::string::npos, from_environment("NO_COLOR").empty()};
 }
 
 }  // namespace cudakit::cli

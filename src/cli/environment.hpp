@@ -1,12 +1,7 @@
-// The process's environment variables.
+// What the command sets in its own environment.
 #pragma once
 
-#include <string>
-
 namespace cudakit::cli {
-
-/// Empty if it is not set.
-std::string variable(const char* name);
 
 /// One stream needs one hardware queue, and CUDA starts sooner without the other seven. A setting
 /// of the user's own stands.

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
+#include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "base/files/folders.hpp"
 #include "base/files/output_file.hpp"
 #include "cli/console.hpp"
-#include "cli/environment.hpp"
 #include "cli/outcome.hpp"
 #include "cli/parse.hpp"
 #include "cli/signals.hpp"
@@ -48,7 +48,7 @@ int run(std::span<char*> arguments) {
   Logger logger;
   Request request;
   try {
-    if (const std::string agent = variable(sweep::agent::host_variable); !agent.empty()) {
+    if (const std::string agent = from_environment(sweep::agent::host_variable); !agent.empty()) {
       sweep::host_agent(agent);
       return 0;
     }

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "base/text/spelling.hpp"
 #include "base/text/text.hpp"
 #include "cli/console.hpp"
-#include "cli/environment.hpp"
 #include "cli/help.hpp"
 #include "cli/version.hpp"
 
@@ -110,7 +110,7 @@ void collect(const CLI::App& command, const CommandSpec& spec, Request& request)
   for (const OptionSpec* option : spec.options()) {
     const std::string name = option->long_name();
     const std::string fallback =
-        option->environment.empty() ? "" : variable(option->environment.c_str());
+        option->environment.empty() ? "" : from_environment(option->environment.c_str());
     if (command.count(name) > 0) {
       if (!option->needs.empty() && command.count(option->needs) == 0)
         fail_usage("{} has no effect without {}", name, option->needs);

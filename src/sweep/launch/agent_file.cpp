@@ -8,6 +8,7 @@
 #include <map>
 #include <ranges>
 
+#include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
@@ -17,11 +18,6 @@ namespace cudakit::sweep {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string from_environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 void add_matches(const std::string& prefix, const char* pattern, std::vector<std::string>& paths) {
   std::string escaped;

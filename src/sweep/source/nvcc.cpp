@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
@@ -20,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string find_nvcc() {
-  if (const char* named = std::getenv("CUDACXX"); named != nullptr && *named != 0) {
+  if (const std::string named = from_environment("CUDACXX"); !named.empty()) {
     if (is_executable(named)) return fs::absolute(named);
     if (std::string found = find_on_path(named); !found.empty()) return found;
     throw Error(ErrorKind::gpu,

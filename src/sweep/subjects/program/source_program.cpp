@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <list>
 
+#include "base/environment.hpp"
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 #include "base/threads/thread_pool.hpp"
@@ -153,9 +154,8 @@ class SourceProgram final : public Program {
   [[nodiscard]] Invocation invocation_of(const std::string& executable) const {
     Invocation invocation{request_.kernel.command};
     invocation.arguments.insert(invocation.arguments.begin(), executable);
-    const char* own = std::getenv("LD_LIBRARY_PATH");
-    invocation.variables = {fmt::format("LD_LIBRARY_PATH={}{}",
-                                        own != nullptr && *own != 0 ? own + std::string(":") : "",
+    const std::string own = from_environment("LD_LIBRARY_PATH");
+    invocation.variables = {fmt::format("LD_LIBRARY_PATH={}{}", own.empty() ? "" : own + ":",
                                         nvcc_.toolkit_path("lib64"))};
     return invocation;
   }
