@@ -27,6 +27,7 @@ include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/CompilerFlags.cmake)
+include(cmake/CompilerCache.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Version.cmake)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 from pathlib import Path
@@ -73,3 +74,24 @@ def test_ccache_is_used_where_it_is_installed():
     stand_in("ccache", 'exec "$@"')
     configure()
     assert "ccache " in run("ninja", "-C", "build", "-t", "commands", "cudakit_main")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names two x86 CPUs")
+def test_two_cpus_that_build_for_themselves_do_not_share_cached_objects(monkeypatch):
+    stand_in("nvcc", "exit 1")
+    # The same compiler, on a machine whose CPU is $CPU.
+    stand_in("g++", f'''for word; do shift; [ "$word" = -march=native ] && word=-march=$CPU; set -- "$@" "$word"; done
+                        exec {shutil.which("g++")} "$@"''')
+    monkeypatch.setenv("CXX", str(Path("stand-ins/g++").absolute()))
+    monkeypatch.setenv("CXXFLAGS", "-march=native")
+    monkeypatch.setenv("CCACHE_DIR", str(Path("cache").absolute()))
+    built = Path("build/src/CMakeFiles/cudakit_objects.dir/cpu/digits.cpp.o")
+
+    def build_on(cpu):
+        monkeypatch.setenv("CPU", cpu)
+        shutil.rmtree("build", ignore_errors=True)
+        configure()
+        run("ninja", "-C", "build", str(built.relative_to("build")))
+        return built.read_bytes()
+
+    assert build_on("haswell") != build_on("skylake-avx512")
