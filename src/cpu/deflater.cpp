@@ -1,9 +1,11 @@
 // A general deflater spends its time on matches that, in a photo, are no shorter than the literals
-// that they replace. This one probes three candidates: the pixel before, the row above, and the
-// last string with the same hash. It takes a match only if that is likely to save bits.
+// that they replace. This one probes four candidates: the pixel before, the row above, and the
+// last strings with the same hash of eight bytes and of three. It takes a match only if that is
+// likely to save bits. The long hash does the work of zlib's chains in dithering, where any three
+// bytes have just occurred.
 //
-// Probes must earn their keep: each byte saved is credit for one more. While there is credit, as
-// all through a screenshot, every place is probed. With none, as in a photo, vectors pick the few
+// Probes must earn their keep: each match is credit for some more. While there is credit, as all
+// through a screenshot, every place is probed. With none, as in a photo, vectors pick the few
 // places that are worth a probe.
 #include "cpu/deflater.hpp"
 
@@ -109,6 +111,24 @@ HWY_INLINE unsigned distance_to_probe(const std::uint8_t* bytes, unsigned pixel_
   return static_cast<unsigned>(std::countr_zero(alike | chosen));
 }
 
+/// Where strings of that length last began. Positions are kept in 16 bits, so an old one is only a
+/// poor candidate.
+template <unsigned Length>
+class HashTable {
+ public:
+  /// Returns the distance to the last string that had the same hash.
+  HWY_INLINE unsigned enter(const std::uint8_t* bytes, unsigned position) {
+    const std::uint64_t slot =
+        (eight_at(bytes + position) << (64 - 8 * Length)) * 0x9e3779b97f4a7c15 >> (64 - bits);
+    return static_cast<std::uint16_t>(
+        position - std::exchange(positions_[slot], static_cast<std::uint16_t>(position)));
+  }
+
+ private:
+  static constexpr unsigned bits = 14;
+  std::uint16_t positions_[1 << bits] = {};
+};
+
 class Parser {
  public:
   explicit Parser(const FilteredBand& band)
@@ -135,9 +155,6 @@ class Parser {
   }
 
  private:
-  static constexpr unsigned table_bits = 14;
-  static constexpr unsigned short_match =
-      4;  ///< The shortest that is sought while there is credit.
   static constexpr unsigned most_credit = 2048;
 
   struct Match {
@@ -145,22 +162,14 @@ class Parser {
     unsigned distance;
   };
 
-  /// Returns the distance to the last string that had the same hash. Positions are kept in 16 bits,
-  /// so an old one is only a poor candidate.
-  HWY_INLINE unsigned enter(unsigned position, unsigned hashed_bytes) {
-    const std::uint64_t slot =
-        (eight_at(bytes_ + position) << (64 - 8 * hashed_bytes)) * 0x9e3779b97f4a7c15 >>
-        (64 - table_bits);
-    return static_cast<std::uint16_t>(
-        position - std::exchange(table_[slot], static_cast<std::uint16_t>(position)));
-  }
-
-  HWY_INLINE Match best_at(unsigned position, unsigned least) {
+  HWY_INLINE Match best_at(unsigned position) {
+    const unsigned least = credit_ > 0 ? deflate::shortest_match : 8;
     const std::uint8_t* const here = bytes_ + position;
     const unsigned reach = std::min(position, deflate::window);
     Match best{least - 1, 0};
     unsigned most = size_ - position;
-    for (const unsigned distance : {pixel_bytes_, row_bytes_, enter(position, least)}) {
+    for (const unsigned distance : {pixel_bytes_, row_bytes_, long_strings_.enter(bytes_, position),
+                                    credit_ > 0 ? short_strings_.enter(bytes_, position) : 0}) {
       const std::uint64_t differences =
           distance - 1 < reach ? eight_at(here) ^ eight_at(here - distance) : 1;
       if (differences << (64 - 8 * least) == 0) {
@@ -177,7 +186,7 @@ class Parser {
 
   /// Takes the best match at this place, if it pays.
   HWY_INLINE bool probe(unsigned position) {
-    Match match = best_at(position, credit_ > 0 ? short_match : 8);
+    Match match = best_at(position);
     credit_ -= credit_ > 0 ? 1 : 0;
     if (match.distance == 0) return false;
     // The match may have begun at a place that was passed over.
@@ -190,9 +199,15 @@ class Parser {
                       match.distance);
     if (saving <= 0) return false;
     take(position, match);
-    credit_ = std::min(credit_ + static_cast<unsigned>(saving) / (8 * deflate::MatchCosts::bit),
-                       most_credit);
+    credit_ = std::min(credit_ + credit_for(match, static_cast<unsigned>(saving)), most_credit);
     return true;
+  }
+
+  /// The vectors find a run with no credit, so the runs in a photo's sky earn little. Any other
+  /// match earns two probes however little it saves: dithering is all short matches.
+  [[nodiscard]] HWY_INLINE unsigned credit_for(Match match, unsigned saving) const {
+    const unsigned bytes_saved = saving / (8 * deflate::MatchCosts::bit);
+    return match.distance == pixel_bytes_ ? bytes_saved / 4 : bytes_saved + 2;
   }
 
   /// Returns where it stopped, at or past `end`.
@@ -214,7 +229,8 @@ class Parser {
     constexpr unsigned near = 8;
     for (unsigned position = start + 1; credit_ > 0 && position < anchor_; ++position) {
       if (position == start + near) position = std::max(position, anchor_ - near);
-      enter(position, short_match);
+      long_strings_.enter(bytes_, position);
+      short_strings_.enter(bytes_, position);
     }
     const unsigned distance_symbol = deflate::distance_symbol(match.distance);
     for (unsigned left = match.length; left > 0; literals = 0) {
@@ -245,11 +261,12 @@ class Parser {
   unsigned row_bytes_;
   unsigned anchor_ = 0;   ///< The end of the last match.
   unsigned counted_ = 0;  ///< The end of what is in the counts.
-  unsigned credit_ = 256;
+  unsigned credit_ = 512;
   bool has_sampled_ = false;
   Parse parse_;
   deflate::MatchCosts costs_;
-  std::uint16_t table_[1 << table_bits] = {};
+  HashTable<8> long_strings_;
+  HashTable<deflate::shortest_match> short_strings_;
 };
 
 struct BitWriter {

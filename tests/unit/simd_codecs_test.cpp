@@ -90,6 +90,24 @@ TEST(SimdDeflater, NoiseDoesNotGrowAndRepeatsVanish) {
   EXPECT_LT(check_deflater(layout, rows), rows.size() / 300);
 }
 
+// The matches are many and short, as in no photo.
+TEST(SimdDeflater, DitheringComesOutAboutAsSmallAsWithZlib) {
+  const png::Layout layout{{500, 170, 3}};
+  ByteVector rows;
+  std::mt19937 random(1);
+  for (unsigned k = 0; k < area_of(layout.shape); ++k) {
+    const auto shade = (k % layout.shape.width + k / layout.shape.width + random() % 40) / 40;
+    for (const unsigned step : {9U, 7U, 11U})
+      rows.push_back(static_cast<std::uint8_t>(shade * step));
+  }
+  ThreadPool pool(1);
+  const Buffer filtered = png::filter(Buffer::copy_of(rows), layout, Compression::fast, pool);
+  ByteVector packed(compressBound(filtered.size()));
+  uLongf size = packed.size();
+  ASSERT_EQ(compress(packed.data(), &size, filtered.data(), filtered.size()), Z_OK);
+  EXPECT_LT(check_deflater(layout, rows), size + size / 5);
+}
+
 /// The warnings, and then the samples; or the error.
 std::vector<std::string> decoding_of(const png::Frame& frame, unsigned threads) try {
   ThreadPool pool(threads);
