@@ -277,6 +277,18 @@ def test_a_preview_shows_twelve_and_writes_only_itself():
     refused("brighten-image in --preview sheet.pdf", code=2, naming=".png")
 
 
+def test_a_preview_lights_the_shadows_as_the_run_does():
+    picture = np.full((400, 600, 3), (230, 225, 220), "u1")
+    picture[:, :300] = 30, 20, 12
+    save("a.png", picture)
+    cudakit("brighten-image a.png --shadows 2 -o b.png")
+    cudakit("brighten-image a.png --shadows 2 --preview sheet.png")
+    shown = [c for count, c in Image.open("sheet.png").getcolors(1 << 20) if count > 20_000]
+    for place in (200, 20), (200, 580):
+        assert np.abs(np.array(shown) - load("b.png")[place]).max(axis=1).min() <= 1
+    assert load("b.png")[200, 20, 0] > 50
+
+
 def test_a_sheet_among_the_images_is_replaced_and_changes_nothing():
     save("scans/a.tif", scene(1))
     for job in "--preview scans/sheet.png", "--preview scans/sheet.png", "--stats":

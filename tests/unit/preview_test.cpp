@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <random>
 #include <vector>
 
 #include "image/preview/font.hpp"
@@ -36,8 +37,8 @@ Pixels written(std::string_view text, int room) {
 }
 
 Pixels thumbnail_of(const Pixels& image, std::size_t pairs) {
-  return resized(reduced(image.copy(), pairs),
-                 fitted(size_of(image), largest_frame(size_of(image), pairs)));
+  return as_rgb(resized(reduced(image.copy(), pairs),
+                        fitted(size_of(image), largest_frame(size_of(image), pairs))));
 }
 
 bool same(const Pixels& a, const Pixels& b) {
@@ -54,6 +55,23 @@ TEST(Preview, AThumbnailKeepsTheColourOfAnyKindOfImage) {
   EXPECT_TRUE(is_all({1, 2, 3}, flat({2, 60000, 3}, 16, {257, 2 * 257, 3 * 257})));
   EXPECT_TRUE(is_all({1, 2, 3}, flat({701, 467, 4}, 8, {1, 2, 3, 255})));
   EXPECT_TRUE(is_all({255, 2, 3}, flat({2701, 1467, 3}, 8, {255, 2, 3})));
+  EXPECT_TRUE(is_all({255, 255, 255}, flat({40, 30000, 1}, 8, {255})));
+}
+
+TEST(Preview, AReducedPixelIsTheMeanOfItsSquare) {
+  for (const unsigned channels : {1U, 3U}) {
+    Pixels image = Pixels::allocate({2003, 1801, channels}, 8);
+    std::mt19937 random(channels);
+    for (std::uint8_t& sample : image.samples.span()) sample = static_cast<std::uint8_t>(random());
+    const Pixels small = reduced(image.copy(), most_pairs);
+    ASSERT_EQ(small.shape, (ImageShape{667, 600, channels}));
+    for (const std::size_t x : {0, 1, 333, 666}) {
+      const std::size_t y = x * 599 / 666;
+      unsigned sum = 0;
+      for (unsigned k = 0; k < 9; ++k) sum += image.at(3 * x + k % 3, 3 * y + k / 3, channels - 1);
+      EXPECT_EQ(small.at(x, y, channels - 1), (sum + 4) / 9) << x;
+    }
+  }
 }
 
 TEST(Preview, TransparencyShowsAChequerboardAndNoHiddenColour) {
@@ -69,10 +87,10 @@ TEST(Preview, EveryThumbnailLandsOnTheSheet) {
   for (const std::uint8_t count : std::array<std::uint8_t, 2>{1, 7}) {
     std::vector<Pair> pairs;
     for (unsigned i = 0; i < count; ++i) {
-      const auto view = [&](unsigned red) {
-        return View{thumbnail_of(flat(shapes[i % shapes.size()], 8, {red, i, 200}), count)};
-      };
-      pairs.push_back({std::string(300 * i, '\xff'), "unchanged", view(0), view(255)});
+      pairs.push_back(
+          {std::string(300 * i, '\xff'), "unchanged",
+           reduced(flat(shapes[i % shapes.size()], 8, {0, i, 200}), count),
+           [i](Pixels& thumbnail) { thumbnail = flat(thumbnail.shape, 8, {255, i, 200}); }});
       pairs.back().after.shares[0][255] = 1;
     }
     const Pixels sheet = draw_sheet("Title", "", pairs);

@@ -6,6 +6,8 @@
 #include "base/files/input_file.hpp"
 #include "base/files/output_file.hpp"
 #include "base/text/text.hpp"
+#include "cpu/cpu_backend.hpp"
+#include "image/metadata/file_curve.hpp"
 #include "image/metadata/orientation.hpp"
 #include "image/preview/mark.hpp"
 #include "image/preview/resize.hpp"
@@ -39,18 +41,37 @@ std::string title_of(const Correction& correction) {
                                                        : "Before and after";
 }
 
-View view_of(Pixels thumbnail, const Histogram& histogram) {
-  View view{std::move(thumbnail), {}, histogram.summary().brightness};
+Readout readout_of(const Histogram& histogram) {
+  Readout readout{{}, histogram.summary().brightness};
   const double each = histogram.colours() / std::max(static_cast<double>(histogram.samples()), 1.0);
-  for (unsigned colour = 0; colour < view.shares.size(); ++colour) {
+  for (unsigned colour = 0; colour < readout.shares.size(); ++colour) {
     for (unsigned value = 0; value <= histogram.max_sample(); ++value) {
       const unsigned level = histogram.depth() > 8 ? value >> (histogram.depth() - 8)
                                                    : value * 255 / histogram.max_sample();
-      view.shares[colour][level] +=
+      readout.shares[colour][level] +=
           each * static_cast<double>(histogram.at(colour % histogram.colours(), value));
     }
   }
-  return view;
+  return readout;
+}
+
+/// It outlives the file's own brightener.
+std::function<void(Pixels&)> thumbnail_brightener(const ImageFile& file, const ImageJob& job) {
+  Adjustment adjustment = job.brightener.adjustment();
+  adjustment.denoise = 0;  // Shrinking has smoothed the noise away.
+  auto curve = job.brightener.curve() != nullptr ? curve_of(file.metadata()) : nullptr;
+  return [adjustment, curve, &pool = job.pool](Pixels& thumbnail) {
+    cpu::CpuBackend backend(pool);
+    Report unused;
+    const Worker worker{backend, pool, unused};
+    Brightener brightener(adjustment, false, Purpose::brighten, curve);
+    if (brightener.awaits_survey()) {
+      brightener.learn({count_samples({thumbnail.row(0), thumbnail.shape, thumbnail.depth}, worker),
+                        miniature_of(thumbnail, worker)},
+                       pool);
+    }
+    brightener.apply(thumbnail, worker);
+  };
 }
 
 /// The adjustment is chosen from the whole image, as a real run chooses it, but it is applied only
@@ -59,14 +80,15 @@ Pair pair_of(const batch::Item& item, const ImageFile& file, const ImageJob& job
              std::size_t pairs) {
   Brightener& brightener = job.brightener;
   Pixels pixels = file.decode(job).pixels;
-  if (brightener.awaits_survey()) {
-    const bool is_as_stored = file.measures_as_it_brightens() && file.info().depth == pixels.depth;
+  const bool is_as_stored = file.measures_as_it_brightens() && file.info().depth == pixels.depth;
+  if (brightener.awaits_survey())
     brightener.learn(is_as_stored ? job.survey(pixels) : file.survey(job), job.pool);
-  }
   const Histogram& before = brightener.survey().histogram;
   Histogram after = before.after(brightener.table(before.depth()));
   if (brightener.awaits_result()) {
-    Pixels sample = miniature_of(pixels, job.worker());
+    Pixels sample = is_as_stored && brightener.needs_miniature()
+                        ? brightener.survey().miniature.copy()
+                        : miniature_of(pixels, job.worker());
     brightener.apply(sample, job.worker(), Role::thumbnail);
     after = job.count(sample);
     brightener.learn_result(after, brightener.forecast().clipped);
@@ -74,10 +96,9 @@ Pair pair_of(const batch::Item& item, const ImageFile& file, const ImageJob& job
   Pixels small = reduced(std::move(pixels), pairs);
   apply_edit({.delivery = {.orientation = orientation_in(bytes_of(file.metadata().exif))}}, small,
              job.worker());
-  Pixels brighter = small.copy();
-  brightener.apply(brighter, job.worker(), Role::thumbnail);
   return {std::string(item.name()), describe(brightener.adjustment()),
-          view_of(std::move(small), before), view_of(std::move(brighter), after)};
+          std::move(small),         thumbnail_brightener(file, job),
+          readout_of(before),       readout_of(after)};
 }
 
 }  // namespace

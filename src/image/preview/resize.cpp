@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "cpu/cpu_backend.hpp"
 #include "image/pixels/edit.hpp"
@@ -34,33 +35,69 @@ Pixels enlarged(const Pixels& image, Size size) {
 }
 
 /// The mean of each square of pixels, in an image of 8 bits with no alpha. Less than a square at
-/// the far edges is left out.
+/// the far edges is left out. Each loop but the one that picks the squares is a plain run of sums,
+/// which the compiler turns into SIMD.
 template <unsigned Channels>
 Pixels averaged(const Pixels& image, unsigned side) {
   Pixels smaller =
       Pixels::allocate({image.shape.width / side, image.shape.height / side, Channels}, 8);
-  const std::size_t length = image.row_bytes();
+  const std::size_t step = std::size_t{side} * Channels;
   const float share = 1.0F / static_cast<float>(side * side);
-  std::vector<std::uint16_t> columns(length);
+  std::vector<std::uint16_t> columns(smaller.shape.width * step);
+  std::vector<std::uint16_t> squares(columns.size() - step + Channels);  // One at every pixel.
+  std::vector<std::uint16_t> picked(smaller.row_bytes());
+  const auto add = [](std::vector<std::uint16_t>& sums, const auto* terms) {
+    std::transform(sums.begin(), sums.end(), terms, sums.begin(), std::plus<std::uint16_t>());
+  };
   for (std::size_t y = 0; y < smaller.shape.height; ++y) {
-    std::ranges::fill(columns, 0);
-    for (unsigned k = 0; k < side; ++k) {
-      const std::uint8_t* row = image.row(y * side + k);
-      std::transform(row, row + length, columns.begin(), columns.begin(),
-                     std::plus<std::uint16_t>());
-    }
-    const std::uint16_t* column = columns.data();
-    for (std::uint8_t *to = smaller.row(y), *end = smaller.row(y + 1); to != end; to += Channels) {
-      std::array<unsigned, Channels> sums{};
-      for (unsigned k = 0; k < side; ++k) {
-        for (unsigned& sum : sums) sum += *column++;
-      }
-      for (unsigned c = 0; c < Channels; ++c)
-        to[c] =
-            static_cast<std::uint8_t>(pixel::to_sample(static_cast<float>(sums[c]) * share, 255));
-    }
+    std::copy_n(image.row(y * side), columns.size(), columns.begin());
+    for (unsigned k = 1; k < side; ++k) add(columns, image.row(y * side + k));
+    std::copy_n(columns.begin(), squares.size(), squares.begin());
+    for (std::size_t k = 1; k < side; ++k) add(squares, &columns[k * Channels]);
+    for (std::size_t x = 0; x < smaller.shape.width; ++x)
+      std::memcpy(&picked[x * Channels], &squares[x * step], Channels * sizeof picked[0]);
+    std::ranges::transform(picked, smaller.row(y), [=](float sum) {
+      return static_cast<std::uint8_t>(pixel::to_sample(sum * share, 255));
+    });
   }
   return smaller;
+}
+
+/// Averaging is far quicker than the filter, so it does as much of the shrinking as it can. Nothing
+/// if it can do none.
+std::optional<Pixels> averaged_towards(const Pixels& image, Size size) {
+  constexpr int longest_side = 16;  // Of a square whose sum fits 16 bits.
+  const Size own = size_of(image);
+  const int side = std::min({own.width / size.width, own.height / size.height, longest_side});
+  if (side < 2 || image.depth != 8 || has_alpha(image.shape.channels)) return std::nullopt;
+  return image.shape.channels == 1 ? averaged<1>(image, side) : averaged<3>(image, side);
+}
+
+}  // namespace
+
+Size fitted(Size shape, Size room) {
+  const double scale = std::min(1.0 * room.width / shape.width, 1.0 * room.height / shape.height);
+  const auto scaled = [&](int length) {
+    return std::max(1, static_cast<int>(std::lround(length * scale)));
+  };
+  return {scaled(shape.width), scaled(shape.height)};
+}
+
+Pixels reduced(Pixels image, std::size_t pairs) {
+  const Size own = size_of(image);
+  const Size wanted = fitted(own, largest_frame(own, pairs));
+  if (std::optional<Pixels> smaller = averaged_towards(image, wanted))
+    return reduced(std::move(*smaller), pairs);
+  return own.width < 2 * wanted.width && own.height < 2 * wanted.height ? std::move(image)
+                                                                        : shrunk(image, wanted);
+}
+
+Pixels resized(const Pixels& image, Size size) {
+  const Size own = size_of(image);
+  if (own.width < size.width || own.height < size.height)
+    return shrunk(enlarged(image, size), size);
+  const std::optional<Pixels> smaller = averaged_towards(image, size);
+  return shrunk(smaller ? *smaller : image, size);
 }
 
 Pixels as_rgb(Pixels image) {
@@ -79,34 +116,6 @@ Pixels as_rgb(Pixels image) {
     }
   }
   return rgb;
-}
-
-}  // namespace
-
-Size fitted(Size shape, Size room) {
-  const double scale = std::min(1.0 * room.width / shape.width, 1.0 * room.height / shape.height);
-  const auto scaled = [&](int length) {
-    return std::max(1, static_cast<int>(std::lround(length * scale)));
-  };
-  return {scaled(shape.width), scaled(shape.height)};
-}
-
-Pixels reduced(Pixels image, std::size_t pairs) {
-  constexpr int longest_side = 256;  // Of a square whose columns' sums fit 16 bits.
-  const Size shape = size_of(image);
-  const Size wanted = fitted(shape, largest_frame(shape, pairs));
-  const int side = std::min(shape.width / wanted.width, shape.height / wanted.height);
-  if (wanted.width >= shape.width && wanted.height >= shape.height) return image;
-  if (image.depth != 8 || has_alpha(image.shape.channels) || side > longest_side)
-    return shrunk(image, wanted);
-  if (side < 2) return image;
-  return image.shape.channels == 1 ? averaged<1>(image, side) : averaged<3>(image, side);
-}
-
-Pixels resized(const Pixels& image, Size size) {
-  const Size own = size_of(image);
-  const bool is_small = own.width < size.width || own.height < size.height;
-  return as_rgb(is_small ? shrunk(enlarged(image, size), size) : shrunk(image, size));
 }
 
 }  // namespace cudakit::sheet

@@ -11,7 +11,9 @@ Size fitted(Size shape, Size room);
 /// pairs.
 Pixels reduced(Pixels image, std::size_t pairs);
 
-/// 8-bit RGB of any image. Transparency shows over a chequerboard.
 Pixels resized(const Pixels& image, Size size);
+
+/// 8-bit RGB of any image. Transparency shows over a chequerboard.
+Pixels as_rgb(Pixels image);
 
 }  // namespace cudakit::sheet

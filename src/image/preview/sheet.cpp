@@ -51,26 +51,32 @@ void draw_caption(Canvas& canvas, const Style& style, Box box, const Pair& pair,
                    baseline + (one_line ? 0 : style.line_height), box.width);
 }
 
-void draw_picture(Canvas& canvas, Box frame, const Pixels& thumbnail) {
-  // The edge keeps a white picture apart from its card.
-  canvas.fill(frame.grown(1), edge_colour);
-  canvas.fill(frame, mat_colour);
-  Size size = fitted(size_of(thumbnail), {frame.width, frame.height});
+Size size_in(Box frame, const Pixels& picture) {
+  Size size = fitted(size_of(picture), {frame.width, frame.height});
   // Rounding must not leave a sliver of the mat.
   if (size.width > frame.width * 0.98) size.width = frame.width;
   if (size.height > frame.height * 0.98) size.height = frame.height;
-  canvas.paste(resized(thumbnail, size), frame.left + (frame.width - size.width) / 2,
+  return size;
+}
+
+void draw_picture(Canvas& canvas, Box frame, Pixels thumbnail) {
+  const Size size = size_of(thumbnail);
+  // The edge keeps a white picture apart from its card.
+  canvas.fill(frame.grown(1), edge_colour);
+  canvas.fill(frame, mat_colour);
+  canvas.paste(as_rgb(std::move(thumbnail)), frame.left + (frame.width - size.width) / 2,
                frame.top + (frame.height - size.height) / 2);
 }
 
 void draw_readout(Canvas& canvas, const Style& style, Box box, std::string_view label,
-                  const View& view) {
+                  const Readout& readout) {
   const int words = style.em * 7 / 2;
   style.label.write(canvas, label, box.left, box.bottom() - style.em * 13 / 8, words);
-  style.figure.write(canvas, fmt::format("{:.0f}", view.brightness), box.left, box.bottom(), words);
+  style.figure.write(canvas, fmt::format("{:.0f}", readout.brightness), box.left, box.bottom(),
+                     words);
   const int top = box.top + style.em * 5 / 8;
   const int width = std::min(box.width - words - style.em / 2, 16 * style.em);
-  draw_histogram(canvas, {box.left + words, top, width, box.bottom() - top}, view.shares);
+  draw_histogram(canvas, {box.left + words, top, width, box.bottom() - top}, readout.shares);
 }
 
 void draw_blank_card(Canvas& canvas, Box card) {
@@ -89,8 +95,10 @@ void draw_card(Canvas& canvas, const Style& style, Box card, const Frames& frame
     return Box{inside.left + frame.left, readout_top - frames.size().height + frame.top,
                frame.width, frame.height};
   };
-  draw_picture(canvas, placed(frames.before), pair.before.thumbnail);
-  draw_picture(canvas, placed(frames.after), pair.after.thumbnail);
+  Pixels thumbnail = resized(pair.picture, size_in(frames.before, pair.picture));
+  draw_picture(canvas, placed(frames.before), thumbnail.copy());
+  pair.brighten(thumbnail);
+  draw_picture(canvas, placed(frames.after), std::move(thumbnail));
 
   const int second = std::max(frames.after.left, inside.width / 2);
   Box readout{inside.left, readout_top, inside.width - second, style.readout_height};
@@ -107,7 +115,7 @@ struct Card {
 
 std::vector<Card> cards_for(std::span<const Pair> pairs, const Style& style, int top) {
   std::vector<Size> shapes;
-  for (const Pair& pair : pairs) shapes.push_back(size_of(pair.before.thumbnail));
+  for (const Pair& pair : pairs) shapes.push_back(size_of(pair.picture));
   std::vector<Card> cards;
   for (const Row& row : rows_for(shapes)) {
     const bool one_line = fits_one_line(style, row, pairs.subspan(cards.size(), row.size()));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,8 +11,8 @@
 
 namespace cudakit::sheet {
 
-struct View {
-  Pixels thumbnail;  ///< Of any depth and channels.
+/// What is shown under a picture.
+struct Readout {
   /// Of red, green and blue (all alike for grey) at each level. Each sums to 1 or 0.
   std::array<std::array<double, 256>, 3> shares{};
   double brightness = 0;  ///< 0 to 255.
@@ -20,8 +21,11 @@ struct View {
 struct Pair {
   std::string name;        ///< Any bytes, of any length.
   std::string adjustment;  ///< Such as "exposure +0.75, lift +0.13".
-  View before;
-  View after;
+  Pixels picture;          ///< Of any size, depth and channels.
+  /// Makes the second picture from the first, once that has its size on the sheet.
+  std::function<void(Pixels&)> brighten;
+  Readout before{};
+  Readout after{};
 };
 
 constexpr std::size_t most_pairs = 12;
