@@ -36,6 +36,8 @@ class DeviceDecoder {
   /// Does the first stage on a core that would be idle. The output stays the same. False if it
   /// could not.
   virtual bool take_head_start(Report& /*report*/) { return false; }
+  /// What that stage made, for a core to go on from in the GPU's place. It may be empty.
+  virtual Buffer give_up_head_start() { return {}; }
 
   /// After its wave: warns or fails as decoding on a core would have.
   virtual void report_flaws(const ImageJob& job) const = 0;

@@ -33,6 +33,7 @@ struct ImageJob {
   bool tones_on_gpu = false;
   bool is_in_place = false;
   Role role = Role::main;
+  Buffer* head_start = nullptr;  ///< As a DeviceDecoder gave it up. The first decoding takes it.
 
   /// How many should share this one image.
   [[nodiscard]] unsigned threads() const { return has_cores_to_spare ? pool.threads() : 1; }

@@ -5,12 +5,14 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/files/input_file.hpp"
 #include "codec/deflate/inflater.hpp"
 #include "codec/deflate/piece.hpp"
 #include "codec/huffman/code_builder.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cudakit/error.hpp"
 #include "image/batch/gpu_pipeline.hpp"
+#include "image/formats/png/frames.hpp"
 #include "support/codec_checks.hpp"
 #include "support/png_samples.hpp"
 #include "support/serial_codec.hpp"
@@ -100,9 +102,8 @@ class Pipeline : public testing::Test {
     Report report;
     batch::Batch batch({request, options, brightener, threads, log, report},
                        batch::make_plan(request, threads));
-    // Late, so that the cores inflate some files while they wait.
     const gpu::FutureDevice starting = std::async(std::launch::async, [&] {
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      std::this_thread::sleep_for(start_up);
       return codec;
     });
     cpu::CpuBackend cpu(threads);
@@ -119,6 +120,7 @@ class Pipeline : public testing::Test {
     return left;
   }
 
+  std::chrono::milliseconds start_up{5};  ///< The cores inflate some files while they wait.
   fs::path root = fs::path(testing::TempDir()) / fmt::format("cudakit-test-{}", getpid());
 };
 
@@ -144,6 +146,44 @@ TEST_F(Pipeline, TheCpuFinishesWhenTheGpuFails) {
 
 TEST_F(Pipeline, TheCpuDoesItAllWhenThereIsNoGpu) {
   EXPECT_EQ(run(nullptr, 1 << 30), files);
+}
+
+TEST_F(Pipeline, TheCpuGoesOnFromItsHeadStartsToTheSameFiles) {
+  const auto outputs = [&] {
+    std::map<fs::path, std::string> contents;
+    for (const fs::path& path : fs::directory_iterator(root / "out"))
+      contents[path] = text_of(InputFile(path).read_rest().span());
+    fs::remove_all(root / "out");
+    return contents;
+  };
+  start_up = {};
+  run(nullptr, 1 << 30);
+  const auto without_head_starts = outputs();
+  start_up = std::chrono::milliseconds(300);
+  run(nullptr, 1 << 30);
+  EXPECT_EQ(outputs(), without_head_starts);
+}
+
+TEST(HeadStart, SparesTheCoreTheInflating) {
+  const PngSample sample = random_sample(1, 150);
+  const ByteVector bytes = sample.file();
+  const auto file = png_format.parse(bytes);
+  Brightener brightener(Adjustment{}, false);
+  ThreadPool threads(1);
+  cpu::CpuBackend cpu(threads);
+  Log log(nullptr);
+  Report report;
+  const std::string name;
+  const ImageEncoding encoding;
+  ImageJob job{name, encoding, brightener, cpu, threads, log, report};
+  const Pixels expected = file->decode(job).pixels;
+
+  const DeviceImage image = file->offer(job, std::nullopt);
+  ASSERT_TRUE(image.decoder && image.decoder->take_head_start(report));
+  Buffer head_start = image.decoder->give_up_head_start();
+  job.head_start = &head_start;
+  const Pixels found = png::decode_frame({sample.layout}, job);  // That frame has no stream.
+  EXPECT_EQ(text_of(found.samples.span()), text_of(expected.samples.span()));
 }
 
 }  // namespace

@@ -269,7 +269,9 @@ ImageJob Batch::job_for(OpenFile& file, const Backends& backends) const {
           threads > 1 && plan_.items.size() < std::size_t{2} * threads,
           backends.gpu,
           backends.tones_on_gpu,
-          context_.request.in_place};
+          context_.request.in_place,
+          Role::main,
+          &file.head_start};
 }
 
 void Batch::brighten_on_cpu(OpenFile& file, const Backends& backends) {

@@ -41,6 +41,7 @@ struct OpenFile {
   Buffer storage{};                        ///< Empty for an item in memory.
   Bytes contents{};
   std::unique_ptr<ImageFile> image{};
+  Buffer head_start{};  ///< Of its decoding, if that was begun for the GPU.
   Report part{};
 };
 

@@ -62,6 +62,7 @@ class Pipeline {
   }
 
   void divert(std::unique_ptr<OpenFile>& file) {
+    if (is_started() && device_.get() == nullptr) return;
     DeviceImage offer = offer_for(*file);
     if (!offer.is_declined() && !queue_.could_hold(*file, picture_bytes(offer)))
       offer = {.why_declined = "it is too large for the memory budget"};
@@ -76,9 +77,9 @@ class Pipeline {
     std::unique_ptr<gpu::CodecLane> lane;
     while (std::optional<Load> load = queue_.take()) {
       give_head_starts(*load);
-      if (device_.get() == nullptr) return queue_.abandon();
-      if (!lane) lane = device_.get()->open_lane(lanes_ + 1);
-      run_load(*lane, *load);
+      if (!lane && device_.get() != nullptr) lane = device_.get()->open_lane(lanes_ + 1);
+      if (lane) run_load(*lane, *load);
+      finish_on_cores(*load);
       queue_.release(std::move(*load));
     }
   } catch (const std::bad_alloc&) {
@@ -121,11 +122,19 @@ class Pipeline {
       if (count > 0) run_wave(lane, rest.first(count));
       rest = rest.subspan(std::max<std::size_t>(count, 1));
     }
-    std::erase_if(load.files,
-                  [](const DeviceFile& each) { return !each.file || !each.image.is_declined(); });
+  }
+
+  /// The files that the GPU has declined, or all of them if the GPU turned out to be of no use. The
+  /// head starts are kept, or the time that CUDA took to start would be lost.
+  void finish_on_cores(Load& load) {
+    std::erase_if(load.files, [](const DeviceFile& each) { return !each.file; });
     context_.pool.for_each(load.files.size(), [&](std::size_t k) {
-      say_why_on_cpu(*load.files[k].file, load.files[k].image.why_declined);
-      batch_.brighten_on_cpu(*load.files[k].file, backends_);
+      auto& [file, image] = load.files[k];
+      if (image.is_declined()) say_why_on_cpu(*file, image.why_declined);
+      if (image.decoder) file->head_start = image.decoder->give_up_head_start();
+      image = {};
+      batch_.brighten_on_cpu(*file, backends_);
+      file.reset();
     });
   }
 

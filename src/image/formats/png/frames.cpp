@@ -13,12 +13,13 @@
 namespace cudakit::png {
 namespace {
 
-template <class Inflate>
-Pixels decode(const Layout& layout, const Inflate& inflate) {
-  const std::size_t size = layout.filtered_size();
-  Buffer filtered(size + cpu::unfilter_overread);
-  std::ranges::fill(filtered.span().subspan(size), 0);
-  inflate(filtered.span().first(size));
+Buffer allocate_filtered(const Layout& layout) {
+  Buffer filtered(layout.filtered_size() + cpu::unfilter_overread);
+  std::ranges::fill(filtered.span().last(cpu::unfilter_overread), 0);
+  return filtered;
+}
+
+Pixels pixels_of(Buffer filtered, const Layout& layout) {
   return unpack(unfilter(std::move(filtered), layout), layout);
 }
 
@@ -61,19 +62,31 @@ std::optional<Pixels> decode_overlapped(const Frame& frame) try {
 
 }  // namespace
 
+Buffer inflate_frame(const Frame& frame, bool& has_surplus) {
+  Buffer filtered = allocate_filtered(frame.layout);
+  has_surplus =
+      inflate_with_surplus(frame.stream, filtered.span().first(frame.layout.filtered_size()));
+  return filtered;
+}
+
 Pixels decode_frame(const Frame& frame) {
-  return decode(frame.layout, [&](auto rows) { inflate_exactly(frame.stream, rows); });
+  Buffer filtered = allocate_filtered(frame.layout);
+  inflate_exactly(frame.stream, filtered.span().first(frame.layout.filtered_size()));
+  return pixels_of(std::move(filtered), frame.layout);
 }
 
 Pixels decode_frame(const Frame& frame, const ImageJob& job) {
   constexpr std::size_t least_overlapped = 1 << 20;
+  if (job.head_start != nullptr && job.head_start->size() > 0)
+    return pixels_of(std::move(*job.head_start), frame.layout);
   if (job.threads() > 1 && !frame.layout.interlaced &&
       frame.layout.filtered_size() >= least_overlapped) {
     if (std::optional<Pixels> pixels = decode_overlapped(frame)) return std::move(*pixels);
   }
-  return decode(frame.layout, [&](auto rows) {
-    if (inflate_with_surplus(frame.stream, rows)) job.warn(surplus_warning);
-  });
+  bool has_surplus = false;
+  Buffer filtered = inflate_frame(frame, has_surplus);
+  if (has_surplus) job.warn(surplus_warning);
+  return pixels_of(std::move(filtered), frame.layout);
 }
 
 Rope encode_frame(Pixels pixels, const Layout& layout, const ImageJob& job) {

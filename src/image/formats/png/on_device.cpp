@@ -25,14 +25,17 @@ class GpuDecoder final : public DeviceDecoder {
   bool take_head_start(Report& report) override try {
     if (had_head_start) return false;
     const Stage stage("decode", report.timing_ms.read);
-    Buffer rows(work.filtered_size());
-    has_surplus_ = inflate_with_surplus(*work.input, rows.span());
-    inflated_.append(std::move(rows));
+    rows_ = inflate_frame(document_.frames[0], has_surplus_);
+    inflated_.refer(rows_.span().first(work.filtered_size()));
     work.entry = Entry::filtered;
     work.input = &inflated_;
     return had_head_start = true;
   } catch (const Error&) {
     return false;
+  }
+
+  Buffer give_up_head_start() override {
+    return has_surplus_ ? Buffer() : std::move(rows_);  // Inflating again gives the warning.
   }
 
   void report_flaws(const ImageJob& job) const override {
@@ -51,6 +54,7 @@ class GpuDecoder final : public DeviceDecoder {
 
   void note(const ImageOutcome& outcome) {
     inflated_ = {};
+    rows_ = {};
     has_surplus_ |= outcome.has_surplus;
   }
 
@@ -59,6 +63,7 @@ class GpuDecoder final : public DeviceDecoder {
  private:
   Bytes file_;
   const Document& document_;
+  Buffer rows_;
   Rope inflated_;
   bool has_surplus_ = false;
 };
