@@ -19,7 +19,8 @@ __device__ void accumulate(const T* in, const Destination& to, ThreadTotals... m
 template <class T, class... Accumulators>
 __global__ void __launch_bounds__(largest_block, 1)
     exact(const T* in, std::size_t n, Totals* totals, Places* places_of_block) {
-  accumulate(in, {totals, places_of_block, n}, ThreadTotal<Accumulators, T>()...);
+  accumulate(in, {totals, places_of_block, n},
+             ThreadTotalAmong<Accumulators, T, Accumulators...>()...);
 }
 
 /// The first of this thread's share of a turn's elements that has the turn's rank.

@@ -36,12 +36,10 @@ struct Exponents {
   int largest;
   int smallest;
 
-  /// Halves span so little that their whole range will do.
-  template <unsigned Count>
-  __device__ explicit Exponents(const Half (&)[Count]) : largest(127 + 15), smallest(127 - 14) {}
-
-  template <unsigned Count>
-  __device__ explicit Exponents(const BFloat16 (&values)[Count]) {
+  template <ShortFloat T, unsigned Count>
+  __device__ explicit Exponents(const T (&values)[Count]) {
+    constexpr unsigned below = 15 + significant_bits<T>;
+    constexpr int rebias = std::is_same_v<T, Half> ? 127 - 15 : 0;
     unsigned pairs[(Count + 1) / 2] = {};
     memcpy(pairs, values, sizeof values);
     unsigned most = 0;
@@ -50,8 +48,8 @@ struct Exponents {
       most = __vmaxu2(most, pair & 0x7fff7fff);
       least = __viaddmin_u16x2(pair & 0x7fff7fff, ~0U, least);
     }
-    largest = static_cast<int>(max(most, most << 16) >> 23);
-    smallest = static_cast<int>(min(least, least << 16) >> 23);
+    largest = static_cast<int>(max(most, most << 16) >> below) + rebias;
+    smallest = static_cast<int>(min(least, least << 16) >> below) + rebias;
   }
 
   template <class T, unsigned Count>
@@ -84,6 +82,18 @@ __device__ inline double cut_at(int exponent) {
   return __hiloint2double(exponent << 20 | 1 << 19, 0);
 }
 
+/// In one instruction, where the GPU has one.
+template <class T>
+__device__ double to_double(T value) {
+  double wide = cast<float>(value);
+  if constexpr (std::is_same_v<T, Half>) asm("cvt.f64.f16 %0, %1;" : "=d"(wide) : "h"(value.bits));
+#if __CUDA_ARCH__ >= 900
+  if constexpr (std::is_same_v<T, BFloat16>)
+    asm("cvt.f64.bf16 %0, %1;" : "=d"(wide) : "h"(value.bits));
+#endif
+  return wide;
+}
+
 /// The bits that a sum of so many values may gain.
 template <unsigned Count>
 constexpr int carries = std::bit_width(Count - 1);
@@ -99,8 +109,9 @@ class FloatSum {
   template <class T, unsigned Count>
   __device__ void add(const T (&values)[Count]) {
     const Exponents exponents(values);
-    // An infinity or a NaN gives the right sum too.
-    if (Count == 1 || exponents.lie_within(53 - significant_bits<T> - carries<Count>) ||
+    // Halves span so little that they always fit. An infinity or a NaN gives the right sum too.
+    if (Count == 1 || std::is_same_v<T, Half> ||
+        exponents.lie_within(53 - significant_bits<T> - carries<Count>) ||
         exponents.largest == 0xff) {
       double sum = 0;
       for (const T value : values) sum += cast<float>(value);
@@ -139,6 +150,8 @@ class FloatSum {
     add_parts(upper - cut, lower);
   }
 
+  __device__ void add_exact(double sum) { upper_.add(sum); }
+
   __device__ void add_parts(double upper, double lower) {
     upper_.add(upper);
     lower_.add(lower);
@@ -154,20 +167,24 @@ class FloatSum {
   RunningSum<Block> lower_;
 };
 
-template <class Block>
+/// It adds the values to their plain `sum` too, since the two can share work.
+template <class Block, class SumBlock>
 class FloatSquares {
  public:
   /// A float's square has 48 bits, and is cut in two as a double is, by a fused multiply-add.
   template <class T, unsigned Count>
-  __device__ void add(const T (&values)[Count]) {
+  __device__ void add(const T (&values)[Count], FloatSum<SumBlock>& sum) {
     constexpr int headroom = carries<Count> + 6;
     const Exponents exponents(values);
+    const double cut = cut_at(2 * (exponents.largest - 126) + 1023 + headroom);
+    if (ShortFloat<T> && exponents.lie_within((53 - 2 * significant_bits<T> - carries<Count>) / 2))
+      return add_short(values, cut, sum);
+    sum.add(values);
     if (!exponents.lie_within((105 - 2 * significant_bits<T> - headroom - carries<Count>) / 2)) {
 #pragma unroll
       for (unsigned i = 0; i < Count; ++i) add_square_by_call(cast<float>(values[i]));
       return;
     }
-    const double cut = cut_at(2 * (exponents.largest - 126) + 1023 + headroom);
     double upper = cut;
     double lower = 0;
     for (const T narrow : values) {
@@ -181,8 +198,9 @@ class FloatSquares {
 
   /// A double's square is two doubles, whose exponents follow from its own.
   template <unsigned Count>
-  __device__ void add(const double (&values)[Count]) {
+  __device__ void add(const double (&values)[Count], FloatSum<SumBlock>& sum) {
     constexpr int least = 1023 - 450;
+    sum.add(values);
     const Exponents exponents(values);
     if (exponents.smallest < least || exponents.largest >= 1023 + 450 ||
         !exponents.lie_within((FloatSum<Block>::close - 1) / 2)) {
@@ -204,6 +222,22 @@ class FloatSquares {
   }
 
  private:
+  /// Where the sum of the squares fits a double, only that is cut in two. Converting a value to a
+  /// double takes as long as four operations on it, so one pass serves both sums.
+  template <class T, unsigned Count>
+  __device__ void add_short(const T (&values)[Count], double cut, FloatSum<SumBlock>& sum) {
+    double total = 0;
+    double squares = 0;
+    for (const T narrow : values) {
+      const double value = to_double(narrow);
+      total += value;
+      squares = fma(value, value, squares);
+    }
+    sum.add_exact(total);
+    const double upper = (cut + squares) - cut;
+    highs_.add_parts(upper, squares - upper);
+  }
+
   __device__ __noinline__ static void add_square_by_call(float value) {
     Block::add(static_cast<double>(value) * value);
   }

@@ -17,7 +17,7 @@ struct KeyRange {
     if constexpr (sizeof(T) <= 2 && sizeof values % 8 == 0) {
       unsigned words[sizeof values / 4];
       memcpy(words, values, sizeof values);
-      add_words(words);
+      ShortFloat<T> ? take_short_floats(words) : add_words(words);
     } else if constexpr (std::is_same_v<T, double>) {
       take_doubles(values);
     } else {
@@ -61,11 +61,29 @@ struct KeyRange {
     highest = has_nan ? most_of<Key> : order_key(copysign(high, __hiloint2double(all_negative, 0)));
   }
 
-  /// order_key() of every element in a word.
+  /// Making a key of each would take longer than comparing their bits as they are, in pairs. With
+  /// no sign, the bits put the positive values first, and then the negative ones, by their
+  /// magnitude.
+  template <unsigned Count>
+  __device__ void take_short_floats(const unsigned (&words)[Count]) {
+    unsigned first = ~0U;
+    unsigned last = 0;
+    unsigned most_positive = 0x80008000;
+    for (unsigned i = 0; i < Count; i += 2) {
+      first = __vimin3_u16x2(first, words[i], words[i + 1]);
+      last = __vimax3_u16x2(last, words[i], words[i + 1]);
+      most_positive = __vimax3_s16x2(most_positive, words[i], words[i + 1]);
+    }
+    const int nearest = static_cast<int>(min(first, first << 16)) >> 16;
+    const int farthest = static_cast<int>(max(last, last << 16)) >> 16;
+    const int top = max(static_cast<int>(most_positive), static_cast<int>(most_positive << 16));
+    lowest = farthest < 0 ? farthest ^ 0x7fff : nearest;
+    highest = nearest < 0 ? nearest ^ 0x7fff : top >> 16;
+  }
+
+  /// order_key() of every integer in a word.
   __device__ static unsigned keys_of(unsigned word) {
-    if constexpr (std::is_unsigned_v<T>) return word ^ (sizeof(T) == 1 ? 0x80808080 : 0x80008000);
-    if constexpr (std::is_integral_v<T>) return word;
-    return word ^ (word >> 15 & 0x00010001) * 0x7fff;
+    return std::is_unsigned_v<T> ? word ^ (sizeof(T) == 1 ? 0x80808080 : 0x80008000) : word;
   }
 
   /// Unpacking narrow elements would take longer than reading them, so they are compared as pairs

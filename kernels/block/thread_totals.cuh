@@ -61,6 +61,15 @@ struct ThreadTotal<ExactSum, T> {
         sum = __dp4a(four, Widened<T>{0x01010101}, sum);
       }
       whole += sum;
+    } else if constexpr (sizeof(T) == 8) {
+      // Apart, the halves have room for their carries.
+      std::uint64_t lows = 0;
+      T highs = 0;
+      for (const T value : values) {
+        lows += static_cast<unsigned>(value);
+        highs += value >> 32;
+      }
+      whole += static_cast<__int128_t>(highs) * 0x100000000 + lows;
     } else {
       Widened<T> sum = 0;
       for (const T value : values) sum += value;
@@ -78,49 +87,79 @@ struct ThreadTotal<ExactSum, T> {
   }
 };
 
+/// A sum of a few products of 32-bit numbers. C++ has no carry flag, and its 128-bit sum takes
+/// twice the instructions.
+struct ProductSum {
+  unsigned words[3] = {};
+
+  __device__ void add(unsigned a, unsigned b) {
+    asm("mad.lo.cc.u32 %0, %3, %4, %0; madc.hi.cc.u32 %1, %3, %4, %1; addc.u32 %2, %2, 0;"
+        : "+r"(words[0]), "+r"(words[1]), "+r"(words[2])
+        : "r"(a), "r"(b));
+  }
+  [[nodiscard]] __device__ __uint128_t value() const {
+    return (__uint128_t{words[2]} << 32 | words[1]) << 32 | words[0];
+  }
+};
+
+/// It keeps the sum too, which every statistic of squares needs.
 template <class T>
 struct ThreadTotal<ExactSquares, T> {
   /// Only the squares of doubles reach beyond the middle window.
   static constexpr int first_limb = std::is_same_v<T, double> ? 0 : middle_window;
   using Block =
       BlockAccumulator<ExactSquares, square_limbs - 2 * first_limb, middle_window - first_limb>;
-  FloatSquares<Block> real;
+  ThreadTotal<ExactSum, T> sum;
+  FloatSquares<Block, BlockAccumulator<ExactSum>> real;
   IntegerSquares whole;
 
   __device__ ThreadTotal() { Block::clear(); }
 
   template <unsigned Count>
-  __device__ void add(const T (&values)[Count], std::size_t /*index*/) {
-    if constexpr (!std::is_integral_v<T>) {
-      real.add(values);
-    } else if constexpr (sizeof(T) == 8) {
-      // Apart, the squares' halves have room for their carries.
-      __uint128_t lows = 0;
-      __uint128_t highs = 0;
+  __device__ void add(const T (&values)[Count], std::size_t index) {
+    if constexpr (std::is_integral_v<T>) {
+      sum.add(values, index);
+      add_integers(values);
+    } else {
+      real.add(values, sum.real);
+    }
+  }
+
+  template <unsigned Count>
+  __device__ void add_integers(const T (&values)[Count]) {
+    if constexpr (sizeof(T) == 8) {
+      // The three products of the halves are summed apart, so that no carry has far to go.
+      ProductSum lows;
+      ProductSum mixed;
+      ProductSum highs;
       for (const T value : values) {
-        const __uint128_t square = IntegerSquares::square_of(value);
-        lows += static_cast<std::uint64_t>(square);
-        highs += static_cast<std::uint64_t>(square >> 64);
+        const std::uint64_t magnitude = IntegerSquares::magnitude_of(value);
+        const auto low = static_cast<unsigned>(magnitude);
+        const auto high = static_cast<unsigned>(magnitude >> 32);
+        lows.add(low, low);
+        mixed.add(low, high);
+        highs.add(high, high);
       }
-      whole.add(lows);
-      whole.add(highs << 64);
-      whole.high += static_cast<std::uint64_t>(highs >> 64);
+      whole.add(lows.value() + (mixed.value() << 33));
+      whole.add(highs.value() << 64);
+      whole.high += highs.words[2];
     } else if constexpr (sizeof(T) == 1 && Count % 4 == 0) {
-      Widened<T> sum = 0;
+      Widened<T> squares = 0;
       for (unsigned i = 0; i < Count; i += 4) {
         Widened<T> four;
         memcpy(&four, values + i, 4);
-        sum = __dp4a(four, four, sum);
+        squares = __dp4a(four, four, squares);
       }
-      whole.low += static_cast<unsigned>(sum);
+      whole.low += static_cast<unsigned>(squares);
     } else {
-      std::conditional_t<sizeof(T) == 4, __uint128_t, std::uint64_t> sum = 0;
-      for (const Widened<T> value : values) sum += static_cast<std::uint64_t>(value * value);
-      whole.low += sum;
+      std::conditional_t<sizeof(T) == 4, __uint128_t, std::uint64_t> squares = 0;
+      for (const Widened<T> value : values) squares += static_cast<std::uint64_t>(value * value);
+      whole.low += squares;
     }
   }
 
   __device__ void flush(const Destination& to) {
+    sum.flush(to);
     if constexpr (std::is_integral_v<T>) {
       whole.for_each_part([](double part) { Block::add_by_call(part); });
     } else {
@@ -230,5 +269,17 @@ struct ThreadTotal<Places, T> {
     if (thread_in_grid() < to.n) to.places_of_block[blockIdx.x] = places;
   }
 };
+
+struct KeptElsewhere {
+  template <class Values>
+  __device__ void add(const Values& /*values*/, std::size_t /*index*/) {}
+  __device__ void flush(const Destination& /*to*/) {}
+};
+
+/// For a kernel that keeps `All`. Where the squares are among them, they keep the sum.
+template <class Accumulator, class T, class... All>
+using ThreadTotalAmong = std::conditional_t<std::is_same_v<Accumulator, ExactSum> &&
+                                                (std::is_same_v<All, ExactSquares> || ...),
+                                            KeptElsewhere, ThreadTotal<Accumulator, T>>;
 
 }  // namespace cudakit::kernels

@@ -48,15 +48,14 @@ struct IntegerSquares {
   }
 
   template <class T>
-  CUDAKIT_HOST_DEVICE static __uint128_t square_of(T value) {
+  CUDAKIT_HOST_DEVICE static std::uint64_t magnitude_of(T value) {
     const auto bits = static_cast<std::uint64_t>(value);
-    const std::uint64_t magnitude = value > 0 ? bits : 0 - bits;
-    return __uint128_t{magnitude} * magnitude;
+    return std::is_unsigned_v<T> || value > 0 ? bits : 0 - bits;
   }
 
   template <class T>
   CUDAKIT_HOST_DEVICE void add_square_of(T value) {
-    add(square_of(value));
+    add(__uint128_t{magnitude_of(value)} * magnitude_of(value));
   }
 
   /// Calls `take` with doubles that add up to it exactly.

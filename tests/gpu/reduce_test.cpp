@@ -115,6 +115,24 @@ TYPED_TEST(ReduceFloats, NoBitIsLostAtAnySpreadOfExponents) {
   }
 }
 
+// A whole turn's values then share a sign, or differ in nothing else.
+TYPED_TEST(ReduceFloats, ExtremesOfValuesOnOneSideOfZero) {
+  for (const auto& [first, second] : {std::pair{2.0, 3.0},
+                                      {-2.0, -3.0},
+                                      {0.0, -0.0},
+                                      {-0.0, -0.0},
+                                      {0.0, 2.0},
+                                      {-0.0, -2.0},
+                                      {-0.0, 2.0},
+                                      {0.0, -2.0}}) {
+    for (const std::size_t at : {1000U, 1001U}) {
+      std::vector values(4224, cast<TypeParam>(first));
+      values[at] = cast<TypeParam>(second);
+      check_exact(values, std::array{33U});
+    }
+  }
+}
+
 TYPED_TEST(ReduceFloats, OneValueThatIsNotFiniteDecides) {
   for (const double special : {HUGE_VAL, -HUGE_VAL, std::nan("")}) {
     std::vector values(9001, cast<TypeParam>(3));
