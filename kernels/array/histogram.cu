@@ -6,9 +6,16 @@
 namespace cudakit::kernels {
 namespace {
 
-constexpr unsigned copies = tuning::histogram_copies;
 constexpr unsigned loads = tuning::histogram_loads;
-constexpr unsigned byte_counters = 3 * 256;
+
+/// A block's counters, in as much shared memory as the launch gave it.
+extern __shared__ unsigned own[];
+
+__device__ unsigned shared_bytes() {
+  unsigned bytes = 0;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  return bytes;
+}
 
 /// Calls count(pack, its number) for this thread's share, with several loads in flight.
 template <class Sample, class Count>
@@ -30,10 +37,10 @@ __device__ void for_each_pack(const PackedRange<Sample>& range, const Sample* in
   });
 }
 
-/// Calls add(colour times `Scale`, value) for each sample that counts. With alpha, a pack is whole
-/// pixels.
-template <unsigned Channels, class Sample, unsigned Scale, class Add>
-__device__ void for_each_counted(const Pack<unsigned>& pack, std::size_t number, Add add) {
+/// With alpha, a pack is whole pixels.
+template <unsigned Channels, class Sample, class Add>
+__device__ void count_pack(const Pack<unsigned>& pack, std::size_t number, unsigned scale,
+                           Add add) {
   constexpr unsigned samples = Pack<Sample>::size;
   const auto sample = [&](unsigned k) {
     return sizeof(Sample) == 1 ? __byte_perm(pack.items[k / 4], 0, 0x4440 + k % 4)
@@ -44,85 +51,148 @@ __device__ void for_each_counted(const Pack<unsigned>& pack, std::size_t number,
   const unsigned turn =
       (static_cast<unsigned>(number) % 3 + static_cast<unsigned>(number >> 32)) * samples;
 #pragma unroll
-  for (unsigned k = 0; k < Channels; ++k) colours[k] = (Channels == 3 ? (turn + k) % 3 : k) * Scale;
+  for (unsigned k = 0; k < Channels; ++k) colours[k] = (Channels == 3 ? (turn + k) % 3 : k) * scale;
 #pragma unroll
   for (unsigned k = 0; k < samples; ++k) {
     if (!has_alpha(Channels) || (!is_alpha(k, Channels) && sample(k | (Channels - 1)) != 0))
-      add(colours[k % Channels], sample(k));
+      add(colours[k % Channels], sample(k), k);
   }
 }
 
-// Rung 3: shared memory has 32 banks, and a warp's adds to different counters in one bank take
-// turns. Here a counter's copies lie side by side, and each lane keeps to its own, so at most two
-// meet.
-__global__ void __launch_bounds__(largest_block)
-    in_copies(const std::uint8_t* in, ImageShape shape, unsigned long long* counts) {
-  __shared__ unsigned own[byte_counters * copies];
-  for (unsigned k = threadIdx.x; k < byte_counters * copies; k += blockDim.x) own[k] = 0;
-  __syncthreads();
-  unsigned* const mine = own + threadIdx.x % copies;
-  const PackedRange<std::uint8_t> range(sample_count(shape), in);
+/// Calls visit(samples) for each pack, or lone sample, of this thread's share. samples(add) calls
+/// add(colour times `scale`, value, place in the pack) for each sample that counts.
+template <class Sample, class Visit>
+__device__ void for_each_group(const Sample* in, ImageShape shape, unsigned scale, Visit visit) {
+  const PackedRange<Sample> range(sample_count(shape), in);
   with_channels(shape.channels, [&](auto channels) {
     for_each_pack(range, in, [&](const Pack<unsigned>& pack, std::size_t number) {
-      for_each_counted<decltype(channels)::value, std::uint8_t, 256 * copies>(
-          pack, number, [&](unsigned colour, unsigned value) {
-            atomicAdd(&(mine + colour)[value * copies], 1U);
-          });
+      visit([&](auto add) {
+        count_pack<decltype(channels)::value, Sample>(pack, number, scale, add);
+      });
     });
   });
   range.for_each_unpacked([&](std::size_t i) {
     const unsigned counter = counter_of(in, i, shape.channels);
-    if (counter != not_counted) atomicAdd(mine + counter * copies, 1U);
+    if (counter == not_counted) return;
+    visit([&](auto add) { add((counter >> 8 * sizeof(Sample)) * scale, in[i], 0); });
+  });
+}
+
+// Rung 3: shared memory has 32 banks, and a warp's adds to different counters in one bank take
+// turns. Here a counter's copies lie side by side, and each lane keeps to its own. With 32 copies
+// no two lanes meet, and with 16 at most two do.
+__global__ void __launch_bounds__(largest_block)
+    in_copies(const std::uint8_t* in, ImageShape shape, unsigned long long* counts) {
+  const unsigned counters = colour_channels(shape.channels) * 256;
+  const unsigned copies = shared_bytes() / sizeof(unsigned) / counters;
+  for (unsigned k = threadIdx.x; k < counters * copies; k += blockDim.x) own[k] = 0;
+  __syncthreads();
+  // In bytes, an address is one multiply-add.
+  const unsigned stride = copies * sizeof(unsigned);
+  char* const mine = reinterpret_cast<char*>(own + (threadIdx.x & (copies - 1)));
+  for_each_group(in, shape, 256 * stride, [&](auto samples) {
+    samples([&](unsigned colour, unsigned value, unsigned /*k*/) {
+      atomicAdd(reinterpret_cast<unsigned*>(mine + colour + value * stride), 1U);
+    });
   });
   __syncthreads();
-  for (unsigned counter = threadIdx.x; counter < byte_counters; counter += blockDim.x) {
+  for (unsigned counter = threadIdx.x; counter < counters; counter += blockDim.x) {
     unsigned long long sum = 0;
     // Neighbours start at different copies, and so in different banks.
-    for (unsigned k = 0; k < copies; ++k) sum += own[counter * copies + (k + counter / 2) % copies];
+    for (unsigned k = 0; k < copies; ++k)
+      sum += own[counter * copies + ((k + counter) & (copies - 1))];
     if (sum != 0) atomicAdd(&counts[counter], sum);
   }
 }
 
-// 16 bits need more counters than shared memory holds. In device memory threads seldom meet, except
-// on a flat image; so each keeps count of a run of one value, and adds it when the run ends.
+/// A byte that passes 255 has lost 256 of its count, and has given 1 to the next byte of its word.
+/// In a flat image that happens to a few counters all the time, so a block keeps a tally for the
+/// first counter that comes to each slot, and mends the result once.
+class Carries {
+ public:
+  __device__ void clear() {
+    for (unsigned k = threadIdx.x; k < slots; k += blockDim.x) slots_[k] = {not_counted, 0};
+  }
+
+  /// `before` is what an add found: the byte of `counter`, and above it the rest of its word.
+  __device__ __noinline__ void note(unsigned counter, unsigned before, unsigned long long* counts) {
+    for (; before % 256 == 255; before >>= 8, ++counter) {
+      Slot& slot = slots_[counter % slots];
+      const unsigned owner = atomicCAS(&slot.counter, not_counted, counter);
+      if (owner == not_counted || owner == counter) {
+        atomicAdd(&slot.times, 1U);
+      } else {
+        mend(counter, 1, counts);
+      }
+    }
+  }
+
+  __device__ void flush(unsigned long long* counts) const {
+    for (unsigned k = threadIdx.x; k < slots; k += blockDim.x) {
+      if (slots_[k].times != 0) mend(slots_[k].counter, slots_[k].times, counts);
+    }
+  }
+
+ private:
+  static constexpr unsigned slots = 251;  // A prime parts the three colours of a grey.
+
+  struct Slot {
+    unsigned counter;
+    unsigned times;
+  };
+
+  __device__ static void mend(unsigned counter, unsigned long long times,
+                              unsigned long long* counts) {
+    atomicAdd(&counts[counter], 256 * times);
+    if (counter % 4 != 3) atomicAdd(&counts[counter + 1], 0 - times);
+  }
+
+  Slot slots_[slots];
+};
+static_assert(sizeof(Carries) <= tuning::histogram_carry_bytes);
+
+// 16 bits have 65,536 counters for each colour, which fit shared memory only as bytes, four to a
+// word. A GPU with too little even for that reads the image once for each window of them.
 __global__ void __launch_bounds__(largest_block)
-    in_runs(const std::uint16_t* in, ImageShape shape, unsigned long long* counts) {
-  struct Run {
-    unsigned value;
-    unsigned long long length;
-  };
-  Run red{};
-  Run green{};
-  Run blue{};
-  const auto extend = [&](Run& run, unsigned colour, unsigned value) {
-    if (run.value != value && run.length != 0)
-      atomicAdd(&counts[colour << 16 | run.value], run.length);
-    run = {value, run.value == value ? run.length + 1 : 1};
-  };
-  const PackedRange<std::uint16_t> range(sample_count(shape), in);
-  with_channels(shape.channels, [&](auto channels) {
-    for_each_pack(range, in, [&](const Pack<unsigned>& pack, std::size_t number) {
-      for_each_counted<decltype(channels)::value, std::uint16_t, 1>(
-          pack, number, [&](unsigned colour, unsigned value) {
-            if (colour == 0) extend(red, 0, value);
-            if (colour == 1) extend(green, 1, value);
-            if (colour == 2) extend(blue, 2, value);
-          });
+    in_bytes(const std::uint16_t* in, ImageShape shape, unsigned long long* counts) {
+  __shared__ Carries carries;
+  carries.clear();
+  const unsigned counters = colour_channels(shape.channels) << 16;
+  for (unsigned first = 0; first < counters; first += shared_bytes()) {
+    const unsigned window = min(shared_bytes(), counters - first);
+    for (unsigned k = threadIdx.x; k < window / 4; k += blockDim.x) own[k] = 0;
+    __syncthreads();
+    for_each_group(in, shape, 1 << 16, [&](auto samples) {
+      unsigned before[Pack<std::uint16_t>::size] = {};
+      samples([&](unsigned colour, unsigned value, unsigned k) {
+        const unsigned place = colour - first + value;
+        const unsigned shift = place % 4 * 8;
+        // Adding 0 somewhere is quicker than a branch.
+        unsigned* const word = &own[place < window ? place / 4 : threadIdx.x];
+        before[k] = atomicAdd(word, (place < window ? 1U : 0U) << shift) >> shift;
+      });
+      // One look for all of them lets the adds overlap.
+      unsigned highest = 0;
+      for (const unsigned bytes : before) highest = max(highest, bytes << 24);
+      if (highest >> 24 != 255) return;
+      samples([&](unsigned colour, unsigned value, unsigned k) {
+        if (colour - first + value < window) carries.note(colour + value, before[k], counts);
+      });
     });
-  });
-  extend(red, 0, not_counted);
-  extend(green, 1, not_counted);
-  extend(blue, 2, not_counted);
-  range.for_each_unpacked([&](std::size_t i) {
-    const unsigned counter = counter_of(in, i, shape.channels);
-    if (counter != not_counted) atomicAdd(&counts[counter], 1ULL);
-  });
+    __syncthreads();
+    for (unsigned k = threadIdx.x; k < window; k += blockDim.x) {
+      const unsigned long long count = (own[k / 4] >> k % 4 * 8) % 256;
+      if (count != 0) atomicAdd(&counts[first + k], count);
+    }
+    __syncthreads();
+  }
+  carries.flush(counts);
 }
 
 }  // namespace
 
 HistogramKernel histogram_in_copies(DType samples) {
-  return size_of(samples) == 1 ? HistogramKernel::of(in_copies) : HistogramKernel::of(in_runs);
+  return size_of(samples) == 1 ? HistogramKernel::of(in_copies) : HistogramKernel::of(in_bytes);
 }
 
 }  // namespace cudakit::kernels

@@ -14,6 +14,10 @@ namespace {
 /// Stands in for a GPU in a dry run without one.
 constexpr std::uint64_t typical_resident_threads = std::uint64_t{128} * 2048;
 
+bool keeps_counters(const Rung& rung) {
+  return rung.family == Family::histogram && rung.coverage == Coverage::resident;
+}
+
 [[noreturn]] void refuse_grid(const Rung& rung, std::uint64_t given, std::uint64_t needed) {
   fail_usage(
       "@grid {}: the {} kernel does not loop, so this job needs {} blocks; raise @grid, or leave "
@@ -124,24 +128,33 @@ void check_launch_options(const Options& options) {
   }
 }
 
-Geometry plan_block(const Rung& rung, const Problem& problem, const Options& options) {
+Geometry plan_block(const Rung& rung, const Options& options) {
   const bool tiles = rung.coverage == Coverage::tiles;
   Geometry geometry;
   geometry.block = tiles ? Extent{tuning::default_tile_width, tuning::default_tile_height}
                          : Extent{tuning::default_block, 1};
+  if (keeps_counters(rung)) geometry.block[0] = tuning::histogram_block;
   if (options.block) geometry.block = {options.block->x, options.block->y.value_or(1)};
   if (!tiles) geometry.block = {geometry.block_threads(), 1};
-  if (rung.shared_element_per_thread) {
-    geometry.dynamic_shared_bytes =
-        geometry.block_threads() *
-        with_type(problem.dtype, []<class T>(T) { return sizeof(Working<T>); });
-  }
   return geometry;
+}
+
+std::uint64_t plan_shared_bytes(const Rung& rung, const Problem& problem, std::uint64_t threads,
+                                std::uint64_t most) {
+  if (rung.shared_element_per_thread)
+    return threads * with_type(problem.dtype, []<class T>(T) { return sizeof(Working<T>); });
+  if (!keeps_counters(rung)) return 0;
+  const std::uint64_t colours = colour_channels(problem.shape.channels);
+  if (problem.element_bytes() > 1)
+    return std::min(colours << 16, (most - tuning::histogram_carry_bytes) / 4 * 4);
+  const std::uint64_t for_every_lane = colours * 256 * sizeof(unsigned) * warp_threads;
+  return threads >= tuning::block_for_all_copies && for_every_lane <= most ? for_every_lane
+                                                                           : for_every_lane / 2;
 }
 
 Geometry plan_launch(const Rung& rung, const Problem& problem, const Options& options,
                      std::uint64_t resident_blocks) {
-  Geometry geometry = plan_block(rung, problem, options);
+  Geometry geometry = plan_block(rung, options);
   if (rung.loops()) {
     plan_loop(rung, problem, options, resident_blocks, geometry);
   } else if (rung.coverage == Coverage::staged) {
@@ -233,8 +246,9 @@ std::string advise(const LaunchReport& launch) {
       occupancy < 0.5 || (occupancy == 0.5 && threads == warp_threads)) {
     return phrase(
         "blocks of {} fill only {:.0f}% of the GPU's thread slots, which hides little memory "
-        "latency; try @block 256",
-        threads, 100 * occupancy);
+        "latency; try @block {}",
+        threads, 100 * occupancy,
+        launch.occupancy_limit == "shared memory" ? largest_block : tuning::default_block);
   }
   const std::uint64_t blocks = launch.grid[0] * launch.grid[1];
   if (blocks > 1 && launch.idle_threads > blocks * threads / 2) {

@@ -74,7 +74,6 @@ using Extent = std::array<std::uint64_t, 2>;
 struct Geometry {
   Extent grid{1, 1};
   Extent block{1, 1};
-  std::uint64_t dynamic_shared_bytes = 0;
   /// The elements (for tiles: rows) that one launch covers.
   std::uint64_t reach = 0;
   std::uint64_t launches = 0;
@@ -90,7 +89,11 @@ std::uint64_t elements_per_access(const Rung& rung, const Problem& problem);
 void check_launch_options(const Options& options);
 
 /// The grid is left at one block.
-Geometry plan_block(const Rung& rung, const Problem& problem, const Options& options);
+Geometry plan_block(const Rung& rung, const Options& options);
+
+/// The dynamic shared memory for a block of so many threads, where a block may have `most` in all.
+std::uint64_t plan_shared_bytes(const Rung& rung, const Problem& problem, std::uint64_t threads,
+                                std::uint64_t most);
 
 /// `resident_blocks` is how many blocks the GPU runs at once; 0 where there is none to ask.
 Geometry plan_launch(const Rung& rung, const Problem& problem, const Options& options,

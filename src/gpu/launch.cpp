@@ -31,6 +31,13 @@ std::uint64_t load_kernel(const Properties& device, const void* kernel,
                           std::size_t dynamic_shared_bytes, LaunchReport& launch) {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
+  // The limit is the kernel's and not one launch's, so it is raised as far as it goes.
+  if (attributes.sharedSizeBytes + dynamic_shared_bytes > device.shared_bytes_per_block) {
+    const auto most = device.most_shared_bytes_per_block - attributes.sharedSizeBytes;
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(most)),
+          "give a kernel more shared memory");
+  }
   const auto threads = static_cast<int>(launch.block[0] * launch.block[1]);
   int resident = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, threads,
@@ -95,12 +102,14 @@ Launch::Launch(const Properties& device, const Problem& problem, const Options& 
   const std::optional<Block> saved =
       options.block ? std::nullopt : find_winner(winners, device.name, rung_, problem);
   const Options shape{.block = saved ? saved : options.block, .grid = options.grid};
-  geometry_ = plan_block(rung_, problem, shape);
+  geometry_ = plan_block(rung_, shape);
+  shared_bytes_ = plan_shared_bytes(rung_, problem, geometry_.block_threads(),
+                                    device.most_shared_bytes_per_block);
   report_ = describe_launch(rung_, geometry_);
   report_.block_is_saved = saved.has_value();
   const void* address = std::visit([](const auto& kernel) { return kernel.address; }, kernel_);
-  geometry_ = plan_launch(rung_, problem, shape,
-                          load_kernel(device, address, geometry_.dynamic_shared_bytes, report_));
+  geometry_ =
+      plan_launch(rung_, problem, shape, load_kernel(device, address, shared_bytes_, report_));
   record_geometry(geometry_, report_);
   report_.arithmetic = explain_grid(rung_, problem, shape, geometry_);
 

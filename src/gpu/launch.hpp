@@ -72,7 +72,7 @@ class Launch {
   template <class Kernel, class... Arguments>
   void enqueue(const Stream& stream, Arguments... arguments) const {
     stream.launch(std::get<Kernel>(kernel_), to_dim3(geometry_.grid), to_dim3(geometry_.block),
-                  geometry_.dynamic_shared_bytes, arguments...);
+                  shared_bytes_, arguments...);
   }
 
   [[nodiscard]] std::size_t busy_blocks() const;
@@ -81,6 +81,7 @@ class Launch {
   Problem problem_;
   AnyKernel kernel_;
   Geometry geometry_;
+  std::uint64_t shared_bytes_ = 0;  ///< The dynamic ones.
   LaunchReport report_;
   bool fits_in_cache_;
   std::unique_ptr<Launch> second_pass_;

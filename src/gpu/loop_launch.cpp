@@ -14,7 +14,7 @@ constexpr std::uint64_t most_counted = std::uint64_t{1} << 31;
 
 LoopLaunch::LoopLaunch(const Properties& device, const Rung& rung, const void* kernel,
                        const Problem& problem, const Options& options)
-    : report_(describe_launch(rung, plan_block(rung, problem, options))) {
+    : report_(describe_launch(rung, plan_block(rung, options))) {
   const Geometry geometry =
       plan_launch(rung, problem, options, load_kernel(device, kernel, 0, report_));
   grid_ = to_dim3(geometry.grid);

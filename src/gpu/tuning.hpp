@@ -17,8 +17,13 @@ constexpr unsigned reduce_loads = 4;    ///< The exact sum: 4,316 GB/s, 1.01x CU
 constexpr unsigned brighten_loads = 6;  ///< RGB: 4,143 GB/s, 0.98x a copy.
 constexpr unsigned histogram_loads = 4;
 
-/// Of a block's counters. The most that fit 48 KiB for RGB, so that two lanes share each.
-constexpr unsigned histogram_copies = 16;
+/// A histogram's counters leave room for only one or two blocks on a multiprocessor.
+constexpr unsigned histogram_block = 1024;
+/// From this size on, a block gets a copy of the 8-bit counters for every lane, in 96 KiB for RGB.
+/// Two smaller blocks would have too few loads in flight.
+constexpr unsigned block_for_all_copies = 512;
+/// Of shared memory, beside the 16-bit counters.
+constexpr unsigned histogram_carry_bytes = 2048;
 
 /// A looping kernel's grid, over the blocks that the GPU runs at once. Having more lets the faster
 /// multiprocessors take a larger share.

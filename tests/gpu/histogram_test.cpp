@@ -9,7 +9,8 @@ namespace {
 
 /// Under `mask`, so that values repeat and alpha is often 0.
 template <class Sample>
-void check(ImageShape shape, const Options& options, unsigned mask) {
+void check(ImageShape shape, const Options& options, unsigned mask,
+           const gpu::Properties& properties = device()) {
   SCOPED_TRACE(fmt::format("{}, {}x{}x{}, block {}, mask {}", options.kernel, shape.width,
                            shape.height, shape.channels, options.block.value_or(Block{}).x, mask));
   HistogramJob job{nullptr, shape, 8 * sizeof(Sample)};
@@ -22,7 +23,8 @@ void check(ImageShape shape, const Options& options, unsigned mask) {
   const auto in = DeviceArray<Sample>::input(stream, samples);
   const auto counts = DeviceArray<unsigned long long>::output(stream, found.counts().size());
   stream.fill(counts.data(), 0, found.counts().size_bytes());
-  gpu::Launch(device(), gpu::problem_of(job), options).histogram(stream, in.data(), counts.data());
+  gpu::Launch(properties, gpu::problem_of(job), options)
+      .histogram(stream, in.data(), counts.data());
   std::ranges::copy(counts.download(), found.counts().begin());
   EXPECT_EQ(find_mismatch(found, reference_histogram(job)), "");
 }
@@ -51,6 +53,19 @@ TYPED_TEST(Counting, NoisyAndFlatImagesOnAnyGrid) {
         if (channels % 2 == mask % 2) options.grid = 3;
         check<TypeParam>({301, small_inputs() ? 9U : 1001U, channels}, options, mask);
       }
+    }
+  }
+}
+
+// The masks fill neighbouring counters, and more of them than a block has slots for their carries.
+TYPED_TEST(Counting, CountersOverflowOnAGpuWithAnyAmountOfSharedMemory) {
+  for (const std::uint64_t most : {std::uint64_t{64} << 10, device().most_shared_bytes_per_block}) {
+    gpu::Properties properties = device();
+    properties.most_shared_bytes_per_block = most;
+    for (const unsigned mask : {0x8003U, 0x01ffU}) {
+      for (unsigned channels = 1; channels <= 4; ++channels)
+        check<TypeParam>({301, small_inputs() ? 31U : 1001U, channels}, {.grid = 1}, mask,
+                         properties);
     }
   }
 }

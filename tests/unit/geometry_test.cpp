@@ -28,6 +28,21 @@ TEST(Geometry, ATallImageIsLaunchedInBands) {
   EXPECT_EQ(geometry.launches, 2);
 }
 
+TEST(Geometry, AHistogramsCountersSuitTheBlockAndTheGpu) {
+  const auto kib = [](unsigned depth, unsigned channels, unsigned threads, unsigned most_kib) {
+    return plan_shared_bytes(ladder(Family::histogram).back(),
+                             problem_of(HistogramJob{nullptr, {9, 9, channels}, depth}), threads,
+                             most_kib << 10) >>
+           10;
+  };
+  EXPECT_EQ(kib(8, 4, 1024, 227), 96);
+  EXPECT_EQ(kib(8, 3, 256, 227), 48);
+  EXPECT_EQ(kib(8, 3, 1024, 64), 48);
+  EXPECT_EQ(kib(8, 2, 1024, 64), 32);
+  EXPECT_EQ(kib(16, 3, 32, 227), 192);
+  EXPECT_EQ(kib(16, 1, 32, 64), 62);
+}
+
 TEST(Geometry, ARungThatCannotLoopRefusesTooSmallAGrid) {
   const Problem problem = problem_of(ElementwiseJob{.n = 1025});
   EXPECT_THROW(plan(problem, {.grid = 4, .kernel = "simple"}), Error);

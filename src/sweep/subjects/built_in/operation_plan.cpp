@@ -125,8 +125,7 @@ const gpu::Rung& OperationPlan::rung_of(const Row& row) const {
 Row OperationPlan::row_for(const Size& size, const gpu::Rung& rung, const Block& block) const {
   const gpu::Problem problem = problem_of(size);
   const Options options{.block = block, .grid = options_.grid};
-  Row row{.size = size,
-          .launch = gpu::describe_launch(rung, gpu::plan_block(rung, problem, options))};
+  Row row{.size = size, .launch = gpu::describe_launch(rung, gpu::plan_block(rung, options))};
   row.bytes = problem.bytes_moved();
   try {
     row.launch = gpu::describe_launch(rung, gpu::plan_launch(rung, problem, options, 0));
