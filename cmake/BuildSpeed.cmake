@@ -21,7 +21,19 @@ function(compile_by_folder target)
     set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage
+    # A tenth of g++'s time would go on collecting its garbage, to save a quarter of its memory.
+    --param=ggc-min-heapsize=524288>)
+endfunction()
+
+# An option on one of a folder's files would take that file out of its group.
+function(optimise_folders level)
+  foreach(folder ${ARGN})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(
+      ${PROJECT_BINARY_DIR}/src/CMakeFiles/cudakit_objects.dir/Unity/unity_${group}_cxx.cxx
+      TARGET_DIRECTORY cudakit_objects PROPERTIES COMPILE_OPTIONS ${level})
+  endforeach()
 endfunction()
 
 # nvcc reads the same headers four times for each file, which takes longer than most files' kernels.
@@ -71,7 +83,7 @@ precompile_headers(cudakit_objects)
 compile_by_folder(cudakit_objects)
 if(CUDAKIT_WITH_CUDA)
   # reduce.cu takes as long as either group, so it stays apart.
-  compile_as_one(array_kernels "ladder/.*|array/([^r].*)")
+  compile_as_one(array_kernels "ladder/.*|array/[^r].*|sweep/probes")
   compile_as_one(image_kernels "codec/.*|pixel/.*")
 endif()
 # With a precompiled header, g++ 12 takes the optimiser's form of the intrinsics even at -O0.
@@ -119,6 +131,8 @@ elseif(CMAKE_CXX_FLAGS_RELEASE STREQUAL -O0)
       PROPERTIES COMPILE_OPTIONS -O2)
   endif()
 elseif(CUDAKIT_TOOL AND CMAKE_BUILD_TYPE STREQUAL Release)
+  # These folders have no loop over samples or elements.
+  optimise_folders(-O1 src/api src/array/tensors src/base/files src/gpu src/image/batch)
   # The command line and the sweeps wait for files, nvcc and the GPU, and not for their own code,
   # but for the loops that make and compare a kernel's data.
   optimise_target(cudakit_cli -O1)

@@ -64,6 +64,8 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
+# nvcc's -O is for the host's side of a file, which here only launches.
+string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 
 # CMake before 3.25.2 does not know nvcc's C++20 flag.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

@@ -7,10 +7,9 @@ list(APPEND core_sources gpu/geometry.cpp gpu/ladder.cpp gpu/occupancy.cpp gpu/w
 if(CUDAKIT_WITH_CUDA)
   set(kernels ${PROJECT_SOURCE_DIR}/kernels)
   file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp ${kernels}/array/*.cu ${kernels}/ladder/*.cu
-    ${kernels}/codec/*/*.cu ${kernels}/pixel/*.cu)
+    ${kernels}/codec/*/*.cu ${kernels}/pixel/*.cu ${kernels}/sweep/probes.cu)
   list(FILTER gpu_sources EXCLUDE REGEX "/(geometry|ladder|occupancy|winners|without_cuda)\\.cpp$")
-  file(GLOB rig_sources CONFIGURE_DEPENDS sweep/launch/device/*.cpp
-    sweep/subjects/built_in/device/*.cpp ${kernels}/sweep/probes.cu)
+  file(GLOB rig_sources CONFIGURE_DEPENDS sweep/launch/device/*.cpp sweep/subjects/built_in/device/*.cpp)
 else()
   set(gpu_sources gpu/without_cuda.cpp)
   set(rig_sources sweep/without_cuda.cpp)
