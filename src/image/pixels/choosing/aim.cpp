@@ -157,11 +157,13 @@ Choice meter_mean(const ImageSurvey& survey, const Aim& aim, const LightTables& 
                    aim.brightness, aim.choosing.max_stops);
 }
 
-/// By exposure alone, as a change of the studio's light would. A white backdrop is meant to clip.
+/// By exposure alone, as a change of the studio's light would. A white backdrop is meant to clip,
+/// and so may a glint or a label, but a product that is paler than its backdrop must not vanish.
 Choice meter_backdrop(const Backdrop& backdrop, const ImageSurvey& survey, double target,
                       double max_stops, const LightTables& light) {
   // A coloured backdrop would turn white only with the product.
   constexpr double most_stops_past_white = 0.5;
+  constexpr double largest_label = 0.03;
   if (backdrop.is_transparent || std::abs(backdrop.brightness - target) <= near_enough) return {};
   ImageSurvey one_pixel{Histogram(survey.miniature.depth, 3)};
   for (unsigned c = 0; c < 3; ++c)
@@ -170,8 +172,16 @@ Choice meter_backdrop(const Backdrop& backdrop, const ImageSurvey& survey, doubl
   if (backdrop.brightness < target)
     max_stops = std::min(max_stops, to_white + most_stops_past_white);
   const int most = whole_steps(max_stops);
-  return choice_of(approach(one_pixel, light, target, most, most), "its backdrop", target,
-                   std::round(100 * max_stops) / 100);
+  const Approach found = approach(one_pixel, light, target, most, most);
+  const Histogram pale = count_pale_product(survey.miniature, backdrop);
+  if (found.exposure <= whole_steps(headroom(pale, light.curve, largest_label)))
+    return choice_of(found, "its backdrop", target, std::round(100 * max_stops) / 100);
+  const int room = whole_steps(headroom(pale, light.curve, most_turned_white));
+  const Approach spared = approach(one_pixel, light, target, room, room);
+  return {{.exposure = spared.exposure / steps_per_stop},
+          fmt::format("its backdrop only reaches {:.1f}, and the target is {:.1f}, because more "
+                      "would turn the product white",
+                      spared.reached, target)};
 }
 
 Choice choose_without_bias(const ImageSurvey& survey, const Aim& aim, const LightTables& light) {

@@ -7,6 +7,9 @@
 namespace cudakit {
 namespace {
 
+/// Of a backdrop's 8-bit values, since it is seldom lit evenly.
+constexpr double most_spread = 20;
+
 /// Summed over the cells of one part of the miniature.
 struct Roughness {
   unsigned cells = 0;
@@ -34,11 +37,42 @@ void add_cell(const Image& miniature, unsigned white, std::size_t x, std::size_t
   }
 }
 
+/// Marks the cells that can be reached from those of the border that have about that brightness. A
+/// cell leads on only if it and its eight neighbours differ by less than an `edge`, since a soft
+/// edge is spread over several.
+Grid<char> flood_from_border(const Grid<double>& cells, double brightness, double edge) {
+  using Place = std::pair<std::size_t, std::size_t>;
+  Grid<char> is_reached{cells.width, cells.height};
+  std::vector<Place> waiting;
+  const auto reach = [&](Place place) {
+    if (std::exchange(is_reached.at(place.first, place.second), 1) == 0) waiting.push_back(place);
+  };
+  for (std::size_t y = 0; y < cells.height; ++y) {
+    for (std::size_t x = 0; x < cells.width; ++x) {
+      const bool is_on_border = std::min({x, y, cells.width - 1 - x, cells.height - 1 - y}) == 0;
+      if (is_on_border && std::abs(cells.at(x, y) - brightness) <= most_spread) reach({x, y});
+    }
+  }
+  while (!waiting.empty()) {
+    const auto [x, y] = waiting.back();
+    waiting.pop_back();
+    std::array<Place, 9> around;
+    std::array<double, 9> values{};
+    for (std::size_t k = 0; k < around.size(); ++k) {
+      around[k] = {std::clamp<std::size_t>(x + k % 3, 1, cells.width) - 1,
+                   std::clamp<std::size_t>(y + k / 3, 1, cells.height) - 1};
+      values[k] = cells.at(around[k].first, around[k].second);
+    }
+    if (std::ranges::max(values) - std::ranges::min(values) < edge)
+      std::ranges::for_each(around, reach);
+  }
+  return is_reached;
+}
+
 }  // namespace
 
 std::optional<Backdrop> find_backdrop(const Pixels& miniature) {
   constexpr double plain_share = 0.75;  // A product, or its shadow, may reach the border.
-  constexpr double most_spread = 20;    // A backdrop is seldom lit evenly.
   constexpr double least_brightness = 40;
   const auto [width, height, channels] = miniature.shape;
   const std::size_t border = divide_up(std::min(width, height), 25);
@@ -69,6 +103,29 @@ std::optional<Backdrop> find_backdrop(const Pixels& miniature) {
   if (static_cast<double>(plain) < plain_share * all || backdrop.brightness < least_brightness)
     return std::nullopt;
   return backdrop;
+}
+
+// A backdrop may be brighter in its middle too, but it gets there gradually. So it is all that can
+// be reached from the border without crossing an edge.
+Histogram count_pale_product(const Pixels& miniature, const Backdrop& backdrop) {
+  constexpr double faintest_edge = 8;
+  Grid<double> cells{miniature.shape.width / 2, miniature.shape.height / 2};
+  const double scale = 255.0 / 4 / miniature.max_sample();
+  for (std::size_t y = 0; y < miniature.shape.height; ++y) {
+    for (std::size_t x = 0; x < miniature.shape.width; ++x)
+      cells.at(x / 2, y / 2) += scale * luma_of(miniature.colour(x, y));
+  }
+  const Grid<char> is_backdrop = flood_from_border(cells, backdrop.brightness, faintest_edge);
+  Histogram pale(miniature.depth, 3);
+  for (std::size_t y = 0; y < miniature.shape.height; ++y) {
+    for (std::size_t x = 0; x < miniature.shape.width; ++x) {
+      const bool counts = is_backdrop.at(x / 2, y / 2) == 0 && !miniature.is_hidden(x, y) &&
+                          cells.at(x / 2, y / 2) > backdrop.brightness + faintest_edge;
+      for (unsigned c = 0; c < 3; ++c)
+        ++pale.counts()[c * pale.levels() + (counts ? miniature.colour(x, y)[c] : 0)];
+    }
+  }
+  return pale;
 }
 
 // Texture is rough too, but only in places, so the noise is the roughness of the image's smoother

@@ -1,6 +1,7 @@
 // What an image's miniature tells of it.
 #pragma once
 
+#include "core/histogram.hpp"
 #include "image/pixels/light.hpp"
 
 namespace cudakit {
@@ -34,6 +35,9 @@ struct Backdrop {
 
 /// Nothing unless most of the image's border is one colour, and not black.
 std::optional<Backdrop> find_backdrop(const Pixels& miniature);
+
+/// Counts the parts of the product that are brighter than its backdrop, and all else as black.
+Histogram count_pale_product(const Pixels& miniature, const Backdrop& backdrop);
 
 /// In 8-bit steps, and a multiple of 1/16. It is 0 where it would not show.
 double measure_noise(const Pixels& miniature);
