@@ -17,6 +17,7 @@ LOCATION = (
     "-EXIF:GPSLatitude=48.8584 -EXIF:GPSLatitudeRef=N -EXIF:GPSLongitude=2.2945"
     f" -EXIF:GPSAreaInformation={PLACE} -XMP-exif:GPSLatitude=48.8584 -XMP-photoshop:City={PLACE}"
     f" -XMP-iptcCore:Location={PLACE} -XMP-iptcExt:LocationCreatedCity={PLACE}"
+    f" -XMP-dc:Coverage={PLACE}"
     f" -XMP-drone-dji:AbsoluteAltitude=35 -IPTC:City={PLACE} -IPTC:Sub-location={PLACE}"
 )
 CREDIT = "-EXIF:Artist=Studio -XMP-dc:Rights=Reserved"

@@ -124,10 +124,11 @@ bool is_outdated_property(std::string_view name, const MetadataEdit& edit) {
   const std::string whole = lower_case(name);
   const std::string local = local_name_of(name);
   const auto is_any = [&](Words names) { return std::ranges::count(names, local) > 0; };
-  const bool is_place = contains_any(whole, {"gps", "location", "latitude", "longitude", "altitude",
-                                             "country", "geotag"}) ||
-                        whole.starts_with("geo:") ||
-                        is_any({"city", "state", "provincestate", "worldregion", "address"});
+  const bool is_place =
+      contains_any(whole,
+                   {"gps", "location", "latitude", "longitude", "altitude", "country", "geotag"}) ||
+      whole.starts_with("geo:") ||
+      is_any({"city", "state", "provincestate", "worldregion", "address", "coverage"});
   // These hold a whole file, which may have a location of its own.
   const bool is_file =
       is_any({"thumbnails", "hasextendedxmp", "makernote"}) || whole == "gimage:data";
