@@ -83,6 +83,16 @@ def photoshop_resources():
     return b"8BIM\x04\x0c\0\0" + struct.pack(">I", 28 + len(small)) + bytes(28) + small
 
 
+def test_photoshops_thumbnail_in_a_jpeg(device):
+    data = b"Photoshop 3.0\0" + photoshop_resources()
+    file = encoded(grey())
+    file = file[:2] + b"\xff\xed" + struct.pack(">H", 2 + len(data)) + data + file[2:]
+    result = Image.open(
+        io.BytesIO(cudakit(f"brighten-image - -o - --factor 2 {device}", stdin=file).raw)
+    )
+    assert value(last_jpeg_in(result.info["photoshop"][0x040C])) == 100
+
+
 @pytest.mark.parametrize("compression", [None, "zlib"])
 def test_photoshops_thumbnail_and_the_greatest_sample_in_a_tiff(compression):
     tifffile = pytest.importorskip("tifffile")

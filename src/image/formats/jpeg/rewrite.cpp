@@ -88,6 +88,8 @@ Rope rewrite(const Structure& file, Rope coded, const ImageJob& job) {
     if (index_at == 0 && segment.is(app2, mpf_label)) index_at = head.size();
     if (!exif.empty() && segment.is_exif()) {
       head += format_metadata(std::exchange(exif, {}), "");
+    } else if (segment.is(app13, resources_label) && !strips_all) {
+      head += with_resource_brightened(segment.whole, job);
     } else {
       head += text_of(segment.whole);
     }
