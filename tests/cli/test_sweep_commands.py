@@ -65,6 +65,13 @@ def test_child_processes_and_threads_are_followed():
 
 
 @on_cuda
+def test_a_process_that_runs_no_exit_handlers_still_gives_its_times():
+    main = "float* a = filled(1000); twice<<<4, 256>>>(a, 1000); fetched(a, 1000); _exit(0);"
+    build("#include <unistd.h>\n" + program(TWICE, main))
+    assert {row["share"] for row in swept("--blocks 64", "./app")["rows"]} == {1}
+
+
+@on_cuda
 def test_buffers_in_one_block_of_virtual_memory_are_told_apart():
     kernel = 'extern "C" __global__ void k(const float* in, float* out) { %s out[i] = in[i] + 1; }'
     main = """float* first = filled(768); CUdeviceptr pool; size_t size = 2 << 20;

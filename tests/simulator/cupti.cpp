@@ -1,6 +1,8 @@
 // CUPTI's callbacks and activity records, for the simulated driver. They are in the one library.
 #include "cupti.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <vector>
@@ -12,6 +14,8 @@ CUpti_CallbackFunc subscriber = nullptr;
 CUpti_BuffersCallbackRequestFunc give_buffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc take_buffer = nullptr;
 auto& records = *new std::vector<CUpti_ActivityKernel9>;
+std::atomic<std::uint32_t> calls = 0;
+thread_local std::uint32_t this_call = 0;
 
 }  // namespace
 
@@ -19,8 +23,9 @@ CUresult traced(CUpti_CallbackId id, const char* name, void* parameters, const c
                 const std::function<CUresult()>& work) {
   CUresult result = CUDA_SUCCESS;
   CUpti_CallbackData data{CUPTI_API_ENTER, name, parameters, &result, symbol,
-                          nullptr,         0,    nullptr,    0};
+                          nullptr,         0,    nullptr,    ++calls};
   if (subscriber != nullptr) subscriber(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  this_call = data.correlationId;
   result = work();
   data.callbackSite = CUPTI_API_EXIT;
   if (subscriber != nullptr) subscriber(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
@@ -34,7 +39,8 @@ void announce_module(const char* cubin, std::size_t bytes) {
     subscriber(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &data);
 }
 
-void record_kernel(const CUpti_ActivityKernel9& record) {
+void record_kernel(CUpti_ActivityKernel9 record) {
+  record.correlationId = this_call;
   if (give_buffer != nullptr) records.push_back(record);
   if (records.size() == 50) cuptiActivityFlushAll(0);
 }
@@ -91,6 +97,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t) {
   size_t most = 0;
   give_buffer(&buffer, &size, &most);
   const size_t used = records.size() * sizeof records[0];
+  std::ranges::reverse(records);  // CUPTI promises no order.
   std::memcpy(buffer, records.data(), used);
   records.clear();
   take_buffer(nullptr, 0, buffer, size, used);

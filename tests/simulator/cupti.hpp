@@ -10,6 +10,6 @@ namespace simulator {
 CUresult traced(CUpti_CallbackId id, const char* name, void* parameters, const char* symbol,
                 const std::function<CUresult()>& work);
 void announce_module(const char* cubin, std::size_t bytes);
-void record_kernel(const CUpti_ActivityKernel9& record);
+void record_kernel(CUpti_ActivityKernel9 record);
 
 }  // namespace simulator

@@ -216,6 +216,7 @@ CUresult cuInit(unsigned) {
     reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
     const std::string own = contents_of("/proc/self/exe");
     announce_module(own.data(), own.size());
+    std::atexit([] { device().fault = CUDA_ERROR_DEINITIALIZED; });
   });
   return done;
 }

@@ -11,6 +11,20 @@ namespace {
 /// CUPTI delivers only full buffers, and a program that is stopped loses the last.
 constexpr std::size_t buffer_bytes = 1 << 14;
 
+struct Pending {
+  std::mutex mutex;
+  std::map<std::uint32_t, std::uint64_t> skipped;  ///< By the call's id.
+};
+
+// CUPTI may deliver records while the program's destructors run, so this has none.
+Pending& pending = *new Pending;
+
+std::uint64_t take_number(std::uint32_t correlation_id) {
+  const std::scoped_lock lock(pending.mutex);
+  const auto found = pending.skipped.extract(correlation_id);
+  return found ? found.mapped() : 0;
+}
+
 void CUPTIAPI give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
   *buffer = static_cast<std::uint8_t*>(std::calloc(buffer_bytes, 1));
   *size = *buffer != nullptr ? buffer_bytes : 0;
@@ -19,9 +33,6 @@ void CUPTIAPI give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t*
 
 void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
                           std::size_t /*size*/, std::size_t used) {
-  static std::mutex mutex;
-  static auto& launches_so_far = *new std::map<std::string, std::uint64_t>;
-  const std::scoped_lock lock(mutex);
   std::map<std::string, std::vector<TimedLaunch>> times;
   const auto next_record = CUPTI(cuptiActivityGetNextRecord);
   for (CUpti_Activity* record = nullptr; next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
@@ -35,14 +46,18 @@ void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
     const LaunchShape shape{{wide(kernel.gridX), wide(kernel.gridY), wide(kernel.gridZ)},
                             {wide(kernel.blockX), wide(kernel.blockY), wide(kernel.blockZ)},
                             wide(kernel.dynamicSharedMemory)};
-    times[kernel.name].push_back(
-        {shape, in_graph, in_graph ? 0 : launches_so_far[kernel.name]++, time});
+    times[kernel.name].push_back({shape, in_graph, take_number(kernel.correlationId), time});
   }
   std::free(buffer);
   for (const auto& [symbol, list] : times) tell(Message::times, encode(symbol, list));
 }
 
 }  // namespace
+
+void number_launch(std::uint32_t correlation_id, std::uint64_t skipped) {
+  const std::scoped_lock lock(pending.mutex);
+  pending.skipped[correlation_id] = skipped;
+}
 
 CUptiResult start_profile() {
   constexpr std::uint32_t period_ms = 200;

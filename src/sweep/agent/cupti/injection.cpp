@@ -70,6 +70,8 @@ struct Watch {
   Clock::time_point last_notice;
   std::atomic<CUcontext> context = nullptr;  ///< That of the last launch.
   std::atomic<int> open_captures = 0;
+  std::atomic<bool> has_unsent_times = false;
+  std::atomic<int> early_flushes = 0;
 };
 
 // The program may call CUDA from its own destructors, so this has none.
@@ -130,13 +132,15 @@ std::optional<ProgramLaunch> launch_in(const DriverCall& call) {
 
 /// A launch may be given a CUkernel in place of a CUfunction, which the other calls do not take.
 CUfunction function_of(CUfunction given) {
+  int registers = 0;
   std::size_t offset = 0;
   std::size_t size = 0;
-  CUfunction found = nullptr;
-  const bool is_kernel =
-      DRIVER(cuFuncGetParamInfo)(given, 0, &offset, &size) != CUDA_SUCCESS &&
-      DRIVER(cuKernelGetFunction)(&found, reinterpret_cast<CUkernel>(given)) == CUDA_SUCCESS;
-  return is_kernel ? found : given;
+  const bool is_function =
+      DRIVER(cuFuncGetAttribute)(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, given) == CUDA_SUCCESS &&
+      DRIVER(cuFuncGetParamInfo)(given, 0, &offset, &size) != CUDA_ERROR_INVALID_HANDLE;
+  CUfunction found = given;
+  if (!is_function) DRIVER(cuKernelGetFunction)(&found, reinterpret_cast<CUkernel>(given));
+  return found;
 }
 
 /// A program gives a pointer to each, or else one buffer of them all.
@@ -218,32 +222,6 @@ void show_life() {
   if (watch.plan.is_profile && watch.open_captures == 0) CUPTI(cuptiActivityFlushAll)(0);
 }
 
-void follow_launch(const DriverCall& call) {
-  if (call.id == CALL_OF(cuGraphLaunch) || call.id == CALL_OF(cuGraphLaunch_ptsz)) show_life();
-  const std::optional<ProgramLaunch> launch = launch_in(call);
-  if (!launch || launch->kernel.function == nullptr) return;
-  watch.context = call.data.context;
-  const char* name = call.data.symbolName;
-  if (name == nullptr) DRIVER(cuFuncGetName)(&name, function_of(launch->kernel.function));
-  const std::string symbol = name != nullptr ? name : "";
-  const bool is_captured = is_being_captured(call.stream(launch->stream));
-
-  std::unique_lock lock(watch.mutex);
-  KernelCount& count = watch.kernels[symbol];
-  const std::uint64_t skipped = is_captured ? count.launches : count.launches++;
-  const bool is_new = is_captured ? !std::exchange(count.was_captured, true) : skipped == 0;
-  // Waiting for the GPU would break a capture on any stream.
-  const bool is_held = !is_captured && watch.open_captures == 0 &&
-                       is_wanted(symbol, skipped, launch->shape) &&
-                       !std::exchange(count.was_held, true);
-  lock.unlock();
-
-  if (is_new)
-    tell(Message::new_kernel, encode(NewKernel{symbol, caller(), launch->shape, is_captured}));
-  show_life();
-  if (is_held) watch.turnstile.alone([&] { hold(*launch, symbol, skipped); });
-}
-
 /// Before the context goes, and its records and memory with it.
 void send_the_rest() {
   if (is_forked()) return;
@@ -260,6 +238,59 @@ void send_the_rest() {
   is_agent_at_work = was_at_work;
 }
 
+/// The last handler to be registered runs first, so this comes after the driver's own.
+void send_the_rest_at_exit() {
+  static std::once_flag once;
+  std::call_once(once, [] { std::atexit(send_the_rest); });
+}
+
+/// A process that ends with _exit(), as a worker of Python's multiprocessing does, runs no handler.
+/// So the times are also sent whenever the program has waited for them, until that would slow it.
+void send_times_after(std::string_view call_name) {
+  constexpr int most_flushes = 1000;
+  const bool has_waited = call_name.find("Synchronize") != std::string_view::npos ||
+                          call_name.starts_with("cuMemcpyDtoH");
+  if (has_waited && watch.open_captures == 0 && watch.early_flushes < most_flushes &&
+      watch.has_unsent_times.exchange(false)) {
+    ++watch.early_flushes;
+    CUPTI(cuptiActivityFlushAll)(0);
+  }
+}
+
+void follow_launch(const DriverCall& call) {
+  if (call.id == CALL_OF(cuGraphLaunch) || call.id == CALL_OF(cuGraphLaunch_ptsz)) {
+    send_the_rest_at_exit();
+    show_life();
+  }
+  const std::optional<ProgramLaunch> launch = launch_in(call);
+  if (!launch || launch->kernel.function == nullptr) return;
+  watch.context = call.data.context;
+  send_the_rest_at_exit();
+  const char* name = call.data.symbolName;
+  if (name == nullptr) DRIVER(cuFuncGetName)(&name, function_of(launch->kernel.function));
+  const std::string symbol = name != nullptr ? name : "";
+  const bool is_captured = is_being_captured(call.stream(launch->stream));
+
+  std::unique_lock lock(watch.mutex);
+  KernelCount& count = watch.kernels[symbol];
+  const std::uint64_t skipped = is_captured ? count.launches : count.launches++;
+  const bool is_new = is_captured ? !std::exchange(count.was_captured, true) : skipped == 0;
+  // Waiting for the GPU would break a capture on any stream.
+  const bool is_held = !is_captured && watch.open_captures == 0 &&
+                       is_wanted(symbol, skipped, launch->shape) &&
+                       !std::exchange(count.was_held, true);
+  lock.unlock();
+
+  if (watch.plan.is_profile && !is_captured) {
+    number_launch(call.data.correlationId, skipped);
+    watch.has_unsent_times = true;
+  }
+  if (is_new)
+    tell(Message::new_kernel, encode(NewKernel{symbol, caller(), launch->shape, is_captured}));
+  show_life();
+  if (is_held) watch.turnstile.alone([&] { hold(*launch, symbol, skipped); });
+}
+
 void follow_driver(const DriverCall& call) {
   thread_local int depth = 0;
   if (!call.is_entering() && depth == 0) return;  // The call began before the subscription.
@@ -270,6 +301,7 @@ void follow_driver(const DriverCall& call) {
   if (call.is_entering()) follow_launch(call);
   if (!call.is_entering() && after_the_launch) std::exchange(after_the_launch, nullptr)();
   const std::string_view name = call.data.functionName != nullptr ? call.data.functionName : "";
+  if (!call.is_entering()) send_times_after(name);
   if (name.starts_with("cuStreamBeginCapture") && call.has_succeeded()) ++watch.open_captures;
   if (!call.is_entering() && name.starts_with("cuStreamEndCapture") && watch.open_captures > 0)
     --watch.open_captures;
@@ -335,15 +367,16 @@ std::vector<std::string> cupti_paths() {
 // NOLINTNEXTLINE(readability-identifier-naming): the driver chose the name.
 extern "C" int InitializeInjection() {
   if (!connect_to_cudakit(watch.plan)) return 1;
+  if (driver_symbol("cuFuncGetParamInfo") == nullptr) {
+    tell(Message::trouble, "watching a program needs a driver for CUDA 12.4 or later");
+    return 1;
+  }
   std::string trouble;
   for (const std::string& path : cupti_paths()) {
     cupti_library = dlopen(path.c_str(), RTLD_NOW);
     if (cupti_library == nullptr || CUPTI(cuptiSubscribe) == nullptr) continue;
     const CUptiResult result = subscribe();
-    if (result == CUPTI_SUCCESS) {
-      std::atexit(send_the_rest);
-      return 1;
-    }
+    if (result == CUPTI_SUCCESS) return 1;
     const char* why = "an unknown error";
     CUPTI(cuptiGetResultString)(result, &why);
     if (trouble.empty()) trouble = path + " would not start (" + why + ")";

@@ -60,5 +60,8 @@ void follow_copy(const DriverCall& call);
 
 /// From now on, the kernels' times are sent as CUPTI delivers them.
 CUptiResult start_profile();
+/// The launch in the call with that id has so many of its kernel's before it. CUPTI delivers
+/// records in any order, so they cannot be counted as they come.
+void number_launch(std::uint32_t correlation_id, std::uint64_t skipped);
 
 }  // namespace cudakit::sweep::agent
