@@ -135,10 +135,13 @@ Report preview(const ImageFiles& files, const Correction& correction, const std:
   Run run(operation_of(Family::brighten), options);
   return run.perform([&] {
     FileJob job(run, files, correction, Purpose::measure);
-    sheet::Collection collection(path, job.plan(), files.shard, job.flicker());
+    sheet::Collection collection(path, job.plan(), files, job.flicker());
     job.run(std::bind_front(&sheet::Collection::add, &collection));
-    if (!options.dry_run && !options.stop.stop_requested())
+    if (options.dry_run) {
+      run.log().write(LogLevel::info, "preview  would be in {}", path);
+    } else if (!options.stop.stop_requested()) {
       collection.write(correction, run.cpu(), run.pool(), run.log());
+    }
   });
 }
 

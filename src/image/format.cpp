@@ -24,7 +24,7 @@ void refuse_further_image(Bytes trailer) {
     if (start.size() < 16 || !has_signature(*format) || !format->recognises(start)) continue;
     fail(
         "a second image ({}) follows the first; several frames can only go from stdin (-) to "
-        "@output -",
+        "@output -, with no @stats or @preview",
         format->name);
   }
 }
@@ -48,11 +48,11 @@ ImageSurvey ImageFile::survey(const ImageJob& job) const {
   return whole;
 }
 
-void ImageFile::measure(const ImageJob& job) const {
+Histogram ImageFile::measure(const ImageJob& job) const {
   Brightener& brightener = job.brightener;
   const bool is_one_pass = !info().animated && brightener.may_need_stages(3);
   if (brightener.awaits_survey() && !is_one_pass) brightener.learn(survey(job), job.pool);
-  if (!brightener.awaits_survey() && !brightener.awaits_result()) return;
+  if (!brightener.awaits_survey() && !brightener.awaits_result()) return {};
   Histogram after;
   Effect effect;
   const auto measure_part = [&](Pixels part) {
@@ -64,6 +64,7 @@ void ImageFile::measure(const ImageJob& job) const {
   is_local(brightener.adjustment()) ? for_each_view(job, measure_part)
                                     : for_each_picture(job, measure_part);
   if (brightener.awaits_result()) brightener.learn_result(after, effect.clipped);
+  return after;
 }
 
 Delivery ImageFile::delivery(const ImageJob& job) const {

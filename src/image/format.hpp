@@ -62,8 +62,9 @@ class ImageFile {
     for_each_picture(job, visit);
   }
   [[nodiscard]] virtual ImageSurvey survey(const ImageJob& job) const;
-  /// Has the job's brightener learn whatever it still awaits.
-  void measure(const ImageJob& job) const;
+  /// Has the job's brightener learn whatever it still awaits. Returns the histogram of the result,
+  /// if that had to be counted.
+  Histogram measure(const ImageJob& job) const;
   /// Whether brighten() sees all of the pixels before it needs a tone. Otherwise choosing one takes
   /// a decoding of its own.
   [[nodiscard]] virtual bool measures_as_it_brightens() const { return !info().animated; }

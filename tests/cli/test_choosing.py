@@ -146,6 +146,27 @@ def test_match_goes_by_the_backdrop_when_both_have_one(device):
     assert abs(brightness("mean/dim.png") - brightness("reference.png")) < 1
 
 
+def test_a_product_that_is_paler_than_its_backdrop_keeps_its_folds(device):
+    save("reference.png", product_shot(245, 60))
+    save("shop/shirt.png", product_shot(190, np.arange(208, 228).repeat(4)[:, None]))
+    disc = np.hypot(*np.mgrid[-200:200, -200:200])[..., None].repeat(3, 2)
+    save("shop/plate.png", np.clip(190 + 3 * (120 - disc), 190, 204).astype("u1"))
+    labelled = product_shot(190, 40)
+    labelled[40:48, 50:60] = 225
+    save("shop/shoe.png", labelled)
+    glow = 30 * np.outer(np.hanning(90), np.hanning(120))[..., None]
+    glow[15:75, 20:50] = -150
+    save("shop/spotlit.png", (product_shot(190, 190) + glow).astype("u1"))
+    log = cudakit(f"brighten-image shop --match reference.png --in-place {device}").log
+    shirt = load("shop/shirt.png")
+    assert shirt[0, 0, 0] > 205 and len(np.unique(shirt[15:75, 20:100])) == 20
+    assert "shirt.png: its backdrop only reaches" in log and log.count("warning") == 2
+    assert load("shop/plate.png").max() < 255
+    assert (
+        load("shop/shoe.png")[0, 0, 0] == 245 and abs(load("shop/spotlit.png")[0, 0, 0] - 244.5) < 2
+    )
+
+
 def test_a_backdrop_that_is_asked_for_must_be_there():
     save("shop/a.png", product_shot(190, 20))
     save("shop/b.png", pngs.noise(1, 90, 120).astype("u1"))
@@ -270,6 +291,8 @@ def test_a_preview_shows_twelve_and_writes_only_itself():
         pixel = load(file["input"])[:1, :1]
         assert tuple(pixel[0, 0]) in colours
         assert tuple(pngs.adjusted(pixel, 8, **file["adjustment"])[0, 0]) in colours
+    assert "other.png" in cudakit("brighten-image in --preview other.png --dry-run").log
+    assert not Path("other.png").exists()
     refused("brighten-image in --preview in/03.png", code=2, naming="not a sheet")
     refused(
         "brighten-image in -q --match sheet.png --preview in/04.png", code=2, naming="not a sheet"
@@ -277,16 +300,50 @@ def test_a_preview_shows_twelve_and_writes_only_itself():
     refused("brighten-image in --preview sheet.pdf", code=2, naming=".png")
 
 
-def test_a_preview_lights_the_shadows_as_the_run_does():
-    picture = np.full((400, 600, 3), (230, 225, 220), "u1")
-    picture[:, :300] = 30, 20, 12
+def large_areas(sheet):
+    return [colour for count, colour in Image.open(sheet).getcolors(1 << 20) if count > 20_000]
+
+
+@pytest.mark.parametrize("side", [600, 1200])
+def test_a_preview_lights_the_shadows_and_flattens_as_the_run_does(side):
+    picture = np.full((side, side, 4), (230, 225, 220, 255), "u1")
+    picture[:, : side // 2] = 30, 20, 12, 255
+    picture[: side // 4, side // 2 :] = 0
     save("a.png", picture)
-    cudakit("brighten-image a.png --shadows 2 -o b.png")
-    cudakit("brighten-image a.png --shadows 2 --preview sheet.png")
-    shown = [c for count, c in Image.open("sheet.png").getcolors(1 << 20) if count > 20_000]
-    for place in (200, 20), (200, 580):
-        assert np.abs(np.array(shown) - load("b.png")[place]).max(axis=1).min() <= 1
-    assert load("b.png")[200, 20, 0] > 50
+    job = "brighten-image a.png --shadows 2 --background #0000ff -o b.png"
+    cudakit(job)
+    cudakit(f"{job} --preview sheet.png")
+    for place in (-20, 20), (-20, -20), (20, -20):
+        assert np.abs(np.array(large_areas("sheet.png")) - load("b.png")[place]).max(1).min() <= 1
+    assert load("b.png")[-20, 20, 0] > 50
+
+
+def test_a_preview_of_a_small_picture_does_not_brighten_its_dithering():
+    save("a.png", (np.indices((900, 900, 3))[:2].sum(0) % 2 * 255).astype("u1"))
+    cudakit("brighten-image a.png --exposure 2 --preview sheet.png")
+    cudakit("brighten-image a.png --exposure 0.001 --preview same.png")
+    middle = slice(300, 800)
+    assert np.array_equal(load("sheet.png")[middle], load("same.png")[middle])
+
+
+def test_a_preview_measures_every_frame_of_an_animation():
+    dark, bright = (Image.new("RGB", (40, 30), (level, level // 2, 9)) for level in (10, 150))
+    dark.save("a.png", save_all=True, append_images=[bright])
+    for job in "--lift 1", "--shadows 2":
+        shown, measured = (
+            report(f"brighten-image a.png {job} {how}")["files"][0]["after"]
+            for how in ("--preview sheet.png", "--stats")
+        )
+        assert shown == measured
+
+
+def test_a_films_preview_follows_the_film():
+    for k in range(10, 0, -1):
+        save(f"film/{k}.png", np.full((40, 60, 3), (100, 100, 100 + k), "u1"))
+    cudakit("brighten-image film --deflicker 3 --preview sheet.png")
+    sheet = load("sheet.png")
+    places = [np.flatnonzero((sheet == (100, 100, 100 + k)).all(2))[:1] for k in (1, 4, 7, 10)]
+    assert np.all(np.diff(np.concatenate(places)) > 0) and all(map(len, places))
 
 
 def test_a_sheet_among_the_images_is_replaced_and_changes_nothing():

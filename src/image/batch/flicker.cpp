@@ -85,8 +85,10 @@ Flicker::Flicker(std::vector<Item>& all, const ImageFiles& request, unsigned win
   for (Item& item : all) {
     if (!item.pending) continue;
     if (item.is_stream)
-      fail_usage("{}: @deflicker takes frames from files, or from stdin (-) with @output -",
-                 item.name());
+      fail_usage(
+          "{}: @deflicker takes frames from files, or from stdin (-) with @output - and no @stats "
+          "or @preview",
+          item.name());
     if (item.in_memory) {
       in_memory.push_back(&item);
       continue;

@@ -55,57 +55,86 @@ Readout readout_of(const Histogram& histogram) {
   return readout;
 }
 
-/// It outlives the file's own brightener.
-std::function<void(Pixels&)> thumbnail_brightener(const ImageFile& file, const ImageJob& job) {
-  Adjustment adjustment = job.brightener.adjustment();
+/// Gives a thumbnail the adjustment of a picture that is many times its size.
+void brighten_thumbnail(Pixels& thumbnail, Adjustment adjustment,
+                        const std::shared_ptr<const TransferCurve>& curve, const Worker& worker) {
   adjustment.denoise = 0;  // Shrinking has smoothed the noise away.
-  auto curve = job.brightener.curve() != nullptr ? curve_of(file.metadata()) : nullptr;
-  return [adjustment, curve, &pool = job.pool](Pixels& thumbnail) {
-    cpu::CpuBackend backend(pool);
-    Report unused;
-    const Worker worker{backend, pool, unused};
-    Brightener brightener(adjustment, false, Purpose::brighten, curve);
-    if (brightener.awaits_survey()) {
-      brightener.learn({count_samples({thumbnail.row(0), thumbnail.shape, thumbnail.depth}, worker),
-                        miniature_of(thumbnail, worker)},
-                       pool);
-    }
-    brightener.apply(thumbnail, worker);
-  };
+  Brightener brightener(adjustment, false, Purpose::brighten, curve);
+  if (brightener.awaits_survey()) {
+    brightener.learn({count_samples({thumbnail.row(0), thumbnail.shape, thumbnail.depth}, worker),
+                      miniature_of(thumbnail, worker)},
+                     worker.pool);
+  }
+  brightener.apply(thumbnail, worker);
 }
 
-/// The adjustment is chosen from the whole image, as a real run chooses it, but it is applied only
-/// to small copies.
-Pair pair_of(const batch::Item& item, const ImageFile& file, const ImageJob& job,
-             std::size_t pairs) {
+/// The result of a stage is counted in a sample of the pixels, where one picture is the whole file.
+Histogram histogram_after(const Pixels& pixels, const ImageFile& file, const ImageJob& job) {
+  Brightener& brightener = job.brightener;
+  const ImageSurvey& survey = brightener.survey();
+  if (!brightener.awaits_result())
+    return survey.histogram.after(brightener.table(survey.histogram.depth()));
+  if (file.info().animated) return file.measure(job);
+  Pixels sample =
+      brightener.needs_miniature() ? survey.miniature.copy() : miniature_of(pixels, job.worker());
+  brightener.apply(sample, job.worker(), Role::thumbnail);
+  Histogram after = job.count(sample);
+  brightener.learn_result(after, brightener.forecast().clipped);
+  return after;
+}
+
+/// The adjustment is chosen from the whole image, as a real run chooses it. A large image would
+/// take as long to brighten as in that run, so only its thumbnail is.
+Pair pair_of(const batch::Item& item, const ImageFile& file, const ImageJob& job, std::size_t pairs,
+             std::optional<Rgb> background) {
+  constexpr std::size_t most_brightened_whole = 1 << 20;
   Brightener& brightener = job.brightener;
   Pixels pixels = file.decode(job).pixels;
-  const bool is_as_stored = file.measures_as_it_brightens() && file.info().depth == pixels.depth;
-  if (brightener.awaits_survey())
+  if (brightener.awaits_survey()) {
+    const bool is_as_stored = file.measures_as_it_brightens() && file.info().depth == pixels.depth;
     brightener.learn(is_as_stored ? job.survey(pixels) : file.survey(job), job.pool);
-  const Histogram& before = brightener.survey().histogram;
-  Histogram after = before.after(brightener.table(before.depth()));
-  if (brightener.awaits_result()) {
-    Pixels sample = is_as_stored && brightener.needs_miniature()
-                        ? brightener.survey().miniature.copy()
-                        : miniature_of(pixels, job.worker());
-    brightener.apply(sample, job.worker(), Role::thumbnail);
-    after = job.count(sample);
-    brightener.learn_result(after, brightener.forecast().clipped);
   }
-  Pixels small = reduced(std::move(pixels), pairs);
-  apply_edit({.delivery = {.orientation = orientation_in(bytes_of(file.metadata().exif))}}, small,
-             job.worker());
-  return {std::string(item.name()), describe(brightener.adjustment()),
-          std::move(small),         thumbnail_brightener(file, job),
-          readout_of(before),       readout_of(after)};
+  const Readout after = readout_of(histogram_after(pixels, file, job));
+  const auto as_shown = [&](Pixels image) {
+    image = reduced(std::move(image), pairs);
+    apply_edit({.delivery = {.orientation = orientation_in(bytes_of(file.metadata().exif))}}, image,
+               job.worker());
+    return image;
+  };
+  std::shared_ptr<Pixels> result;
+  if (pixels.count() <= most_brightened_whole) {
+    result = std::make_shared<Pixels>(pixels.copy());
+    brightener.apply(*result, job.worker());
+    *result = as_shown(std::move(*result));
+  }
+  const auto brighten = [result, adjustment = brightener.adjustment(),
+                         curve =
+                             brightener.curve() != nullptr ? curve_of(file.metadata()) : nullptr,
+                         background, &pool = job.pool](Pixels& thumbnail) {
+    cpu::CpuBackend backend(pool);
+    Report unused;
+    if (result) {
+      thumbnail = resized(*result, size_of(thumbnail));
+    } else {
+      brighten_thumbnail(thumbnail, adjustment, curve, {backend, pool, unused});
+    }
+    apply_edit({.delivery = {background}}, thumbnail, {backend, pool, unused});
+  };
+  return {std::string(item.name()),
+          describe(brightener.adjustment()),
+          as_shown(std::move(pixels)),
+          brighten,
+          readout_of(brightener.survey().histogram),
+          after};
 }
 
 }  // namespace
 
-Collection::Collection(std::string path, batch::Plan& plan, Shard shard, const batch::Flicker* film)
+Collection::Collection(std::string path, batch::Plan& plan, const ImageFiles& request,
+                       const batch::Flicker* film)
     : path_(std::move(path)),
       format_(path_ == "-" ? &png_format : format_named_by(path_)),
+      background_(request.encoding.background),
       film_(film) {
   if (format_ != &png_format && format_ != &jpeg_format)
     fail_usage("@preview {}: the sheet is a .png or a .jpg", path_);
@@ -118,15 +147,18 @@ Collection::Collection(std::string path, batch::Plan& plan, Shard shard, const b
     }
   }
   check_writable(path_);
-  batch::keep_shard(plan, shard);
+  batch::keep_shard(plan, request.shard);
   std::erase_if(plan.items, [](const batch::Item& item) {
     return !item.pending && item.file.status == FileStatus::skipped;
   });
   images_ = plan.items.size();
   // Under a film's chart, a few frames are enough.
   const std::size_t count = std::min(images_, film != nullptr ? most_pairs / 3 : most_pairs);
+  std::vector<std::size_t> numbers(images_);
+  std::ranges::transform(plan.items, numbers.begin(), &batch::Item::number);
+  std::ranges::stable_sort(numbers, {}, [&](std::size_t number) { return place_of(number); });
   for (std::size_t k = 0; k < count; ++k)
-    picked_.insert(plan.items[k * (images_ - 1) / std::max<std::size_t>(count - 1, 1)].number);
+    picked_.insert(numbers[k * (images_ - 1) / std::max<std::size_t>(count - 1, 1)]);
   if (film == nullptr)
     std::erase_if(plan.items,
                   [&](const batch::Item& item) { return !picked_.contains(item.number); });
@@ -136,20 +168,20 @@ Collection::Collection(std::string path, batch::Plan& plan, Shard shard, const b
 
 void Collection::add(const batch::Item& item, const ImageFile& file, const ImageJob& job) {
   std::optional<Pair> pair;
-  if (picked_.contains(item.number)) pair = pair_of(item, file, job, picked_.size());
+  if (picked_.contains(item.number)) pair = pair_of(item, file, job, picked_.size(), background_);
   file.measure(job);
   const ToneReport& tone = job.brightener.tone();
   const std::scoped_lock lock(mutex_);
-  if (pair) pairs_[item.number] = std::move(*pair);
+  if (pair) pairs_[place_of(item.number)] = std::move(*pair);
   if (film_ != nullptr && tone.before && tone.after)
-    points_[film_->place_of(item.number)] = {tone.before->brightness, tone.after->brightness};
+    points_[place_of(item.number)] = {tone.before->brightness, tone.after->brightness};
 }
 
 void Collection::write(const Correction& correction, Backend& backend, ThreadPool& pool, Log& log) {
   if (pairs_.empty()) fail("@preview {}: there is no image to show", path_);
   std::vector<Pair> pairs;
   pairs.reserve(pairs_.size());
-  for (auto& [number, pair] : pairs_) pairs.push_back(std::move(pair));
+  for (auto& [place, pair] : pairs_) pairs.push_back(std::move(pair));
   const std::string count = pairs.size() == images_
                                 ? counted(images_, "image")
                                 : fmt::format("{} of {} images", pairs.size(), images_);

@@ -15,7 +15,7 @@ constexpr std::size_t mark_lies_within = 256;
 std::string mark() {
   constexpr unsigned software_tag = 0x0131;
   constexpr unsigned text_type = 2;
-  const std::string name = std::string("cudakit preview") + '\0';
+  const std::string name("cudakit preview\0", 16);
   // The header, a directory of one entry, no next directory, and the entry's text.
   return "MM" + big_endian(42, 2) + big_endian(8, 4) + big_endian(1, 2) +
          big_endian(software_tag, 2) + big_endian(text_type, 2) + big_endian(name.size(), 4) +
