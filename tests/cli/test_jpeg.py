@@ -45,6 +45,10 @@ def assert_only_brightened(before, after, tolerance=3):
         assert dict(new.getexif()) == dict(old.getexif())
         for image in old, new:
             image.applist.remove(("APP1", image.info.pop("exif")))
+    if 0x040C in old.info.get("photoshop", {}):  # So is Photoshop's.
+        for image in old, new:
+            del image.info["photoshop"][0x040C]
+            image.applist = [(n, len(data) if n == "APP13" else data) for n, data in image.applist]
     assert (new.applist, new.info) == (old.applist, old.info)
     expected = pngs.adjusted(np.array(old), 8, factor=1.2)
     assert np.abs(np.array(new, float) - expected).mean() < tolerance
