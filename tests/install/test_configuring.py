@@ -80,11 +80,8 @@ def test_ccache_is_used_where_it_is_installed():
 def test_two_cpus_that_build_for_themselves_do_not_share_cached_objects(monkeypatch):
     stand_in("nvcc", "exit 1")
     # The same compiler, on a machine whose CPU is $CPU.
-    stand_in(
-        "g++",
-        f'''for word; do shift; [ "$word" = -march=native ] && word=-march=$CPU; set -- "$@" "$word"; done
-                        exec {shutil.which("g++")} "$@"''',
-    )
+    named = '[ "$word" = -march=native ] && word=-march=$CPU; set -- "$@" "$word"'
+    stand_in("g++", f'for word; do shift; {named}; done; exec {shutil.which("g++")} "$@"')
     monkeypatch.setenv("CXX", str(Path("stand-ins/g++").absolute()))
     monkeypatch.setenv("CXXFLAGS", "-march=native")
     monkeypatch.setenv("CCACHE_DIR", str(Path("cache").absolute()))
