@@ -94,4 +94,4 @@ def test_two_cpus_that_build_for_themselves_do_not_share_cached_objects(monkeypa
         run("ninja", "-C", "build", str(built.relative_to("build")))
         return built.read_bytes()
 
-    assert build_on("haswell") != build_on("skylake-avx512")
+    assert build_on("skylake") != build_on("znver2")  # Their SIMD level is the same.

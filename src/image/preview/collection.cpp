@@ -156,7 +156,7 @@ Collection::Collection(std::string path, batch::Plan& plan, const ImageFiles& re
   const std::size_t count = std::min(images_, film != nullptr ? most_pairs / 3 : most_pairs);
   std::vector<std::size_t> numbers(images_);
   std::ranges::transform(plan.items, numbers.begin(), &batch::Item::number);
-  std::ranges::stable_sort(numbers, {}, [&](std::size_t number) { return place_of(number); });
+  std::ranges::sort(numbers, {}, [&](std::size_t number) { return place_of(number); });
   for (std::size_t k = 0; k < count; ++k)
     picked_.insert(numbers[k * (images_ - 1) / std::max<std::size_t>(count - 1, 1)]);
   if (film == nullptr)
