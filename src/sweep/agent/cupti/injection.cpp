@@ -238,7 +238,8 @@ void send_the_rest() {
   is_agent_at_work = was_at_work;
 }
 
-/// The last handler to be registered runs first, so this comes after the driver's own.
+/// Exit handlers run in reverse order, so one that is registered this late runs before the
+/// driver's.
 void send_the_rest_at_exit() {
   static std::once_flag once;
   std::call_once(once, [] { std::atexit(send_the_rest); });
