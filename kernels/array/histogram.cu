@@ -52,15 +52,25 @@ __device__ void count_pack(const Pack<unsigned>& pack, std::size_t number, unsig
       (static_cast<unsigned>(number) % 3 + static_cast<unsigned>(number >> 32)) * samples;
 #pragma unroll
   for (unsigned k = 0; k < Channels; ++k) colours[k] = (Channels == 3 ? (turn + k) % 3 : k) * scale;
-#pragma unroll
-  for (unsigned k = 0; k < samples; ++k) {
+  const auto count = [&](unsigned k, unsigned times) {
     if (!has_alpha(Channels) || (!is_alpha(k, Channels) && sample(k | (Channels - 1)) != 0))
-      add(colours[k % Channels], sample(k), k);
+      add(colours[k % Channels], sample(k), k, times);
+  };
+  // 16 bits have one copy of each counter, at which the lanes queue where an image is flat.
+  bool is_flat = sizeof(Sample) == 2;
+#pragma unroll
+  for (unsigned k = Channels; k < samples; ++k) is_flat &= sample(k) == sample(k - Channels);
+  if (is_flat) {
+#pragma unroll
+    for (unsigned k = 0; k < Channels; ++k) count(k, (samples - k + Channels - 1) / Channels);
+  } else {
+#pragma unroll
+    for (unsigned k = 0; k < samples; ++k) count(k, 1);
   }
 }
 
 /// Calls visit(samples) for each pack, or lone sample, of this thread's share. samples(add) calls
-/// add(colour times `scale`, value, place in the pack) for each sample that counts.
+/// add(colour times `scale`, value, place in the pack, how many times) for the samples that count.
 template <class Sample, class Visit>
 __device__ void for_each_group(const Sample* in, ImageShape shape, unsigned scale, Visit visit) {
   const PackedRange<Sample> range(sample_count(shape), in);
@@ -74,7 +84,7 @@ __device__ void for_each_group(const Sample* in, ImageShape shape, unsigned scal
   range.for_each_unpacked([&](std::size_t i) {
     const unsigned counter = counter_of(in, i, shape.channels);
     if (counter == not_counted) return;
-    visit([&](auto add) { add((counter >> 8 * sizeof(Sample)) * scale, in[i], 0); });
+    visit([&](auto add) { add((counter >> 8 * sizeof(Sample)) * scale, in[i], 0, 1); });
   });
 }
 
@@ -91,8 +101,8 @@ __global__ void __launch_bounds__(largest_block)
   const unsigned stride = copies * sizeof(unsigned);
   char* const mine = reinterpret_cast<char*>(own + (threadIdx.x & (copies - 1)));
   for_each_group(in, shape, 256 * stride, [&](auto samples) {
-    samples([&](unsigned colour, unsigned value, unsigned /*k*/) {
-      atomicAdd(reinterpret_cast<unsigned*>(mine + colour + value * stride), 1U);
+    samples([&](unsigned colour, unsigned value, unsigned /*k*/, unsigned times) {
+      atomicAdd(reinterpret_cast<unsigned*>(mine + colour + value * stride), times);
     });
   });
   __syncthreads();
@@ -114,7 +124,7 @@ class Carries {
     for (unsigned k = threadIdx.x; k < slots; k += blockDim.x) slots_[k] = {not_counted, 0};
   }
 
-  /// `before` is what an add found: the byte of `counter`, and above it the rest of its word.
+  /// `before` is 255 if the add passed it, and above that what it found in the rest of the word.
   __device__ __noinline__ void note(unsigned counter, unsigned before, unsigned long long* counts) {
     for (; before % 256 == 255; before >>= 8, ++counter) {
       Slot& slot = slots_[counter % slots];
@@ -164,19 +174,21 @@ __global__ void __launch_bounds__(largest_block)
     __syncthreads();
     for_each_group(in, shape, 1 << 16, [&](auto samples) {
       unsigned before[Pack<std::uint16_t>::size] = {};
-      samples([&](unsigned colour, unsigned value, unsigned k) {
+      samples([&](unsigned colour, unsigned value, unsigned k, unsigned times) {
         const unsigned place = colour - first + value;
         const unsigned shift = place % 4 * 8;
         // Adding 0 somewhere is quicker than a branch.
         unsigned* const word = &own[place < window ? place / 4 : threadIdx.x];
-        before[k] = atomicAdd(word, (place < window ? 1U : 0U) << shift) >> shift;
+        before[k] = atomicAdd(word, (place < window ? times : 0U) << shift) >> shift;
+        if (times > 1 && before[k] % 256 + times > 255) before[k] |= 255;
       });
       // One look for all of them lets the adds overlap.
       unsigned highest = 0;
       for (const unsigned bytes : before) highest = max(highest, bytes << 24);
       if (highest >> 24 != 255) return;
-      samples([&](unsigned colour, unsigned value, unsigned k) {
-        if (colour - first + value < window) carries.note(colour + value, before[k], counts);
+      samples([&](unsigned colour, unsigned value, unsigned k, unsigned /*times*/) {
+        if (before[k] % 256 == 255 && colour - first + value < window)
+          carries.note(colour + value, before[k], counts);
       });
     });
     __syncthreads();
