@@ -12,6 +12,10 @@ from harness import BINARY, SOURCE, report
 VISIBLE = os.environ.get("CUDA_VISIBLE_DEVICES", "0")  # Before any test hides the GPUs.
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "alone: another program on the GPU would change its advice")
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

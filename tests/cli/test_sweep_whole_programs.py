@@ -31,6 +31,7 @@ def verdicts(found):
 
 
 @pytest.mark.parametrize("grid", ["(n + 63) / 64", "64"], ids=["its own grid", "one grid"])
+@pytest.mark.alone
 def test_a_benchmark_is_tuned_at_its_heaviest_launch(grid):
     main = f"""float* a = filled(4096);
     for (int n = 128; n <= 4096; n *= 2) k<<<{grid}, 64>>>(a, n);
@@ -42,6 +43,7 @@ def test_a_benchmark_is_tuned_at_its_heaviest_launch(grid):
     assert "only 6 times" in report(f"{RUN} --launch 7", code=2)["error"]
 
 
+@pytest.mark.alone
 def test_kernels_are_listed_by_their_share_and_slight_ones_are_counted():
     kernels = timed_kernel("light", 3000) + timed_kernel("heavy", 12000) + timed_kernel("slight", 0)
     main = "float* a = filled(64); light<<<1, 64>>>(a, 64); heavy<<<1, 64>>>(a, 64);"
@@ -86,6 +88,7 @@ LU = program(
 )
 
 
+@pytest.mark.alone
 def test_a_blocked_lu_is_judged_by_its_output_and_its_total_time():
     found = swept("#define LEFT_OUT 0\n" + LU, "--blocks 8,32,8x8,32x32")
     rebuilt = [row for row in found["rows"] if "change" in row and row["status"] == "ok"]
@@ -131,12 +134,15 @@ spread<<<n / TILE, TILE>>>(a, t);"""
     ],
     ids=["copied", "its last value", "managed"],
 )
+@pytest.mark.alone
 def test_a_running_sum_may_have_other_stages(main):
     found = swept(program(SCAN, "const int n = 2048;" + main), "--blocks 256")
     assert verdicts(found)["tiles", 256] == verdicts(found)["spread", 256] == "ok"
-    assert "Set TILE to 256" in found["advice"][0]
+    assert re.match("Set TILE to 256.* In carry, it saves", found["advice"][0])
+    assert found["program_speedup"] > 4
 
 
+@pytest.mark.alone
 def test_a_sum_by_float_atomics_differs_only_by_rounding():
     kernel = """__global__ void sum(const float* in, float* total, int n) { %s
       if (threadIdx.x > 0) return;
@@ -167,6 +173,7 @@ def ray_tracer(slow_down):
     )
 
 
+@pytest.mark.alone
 def test_a_constant_that_kernels_share_gets_one_recommendation():
     found = swept(ray_tracer(25000), "--blocks 16x8")
     assert not any("Set" in sentence for sentence in found["advice"])
@@ -176,6 +183,7 @@ def test_a_constant_that_kernels_share_gets_one_recommendation():
     assert found["program_speedup"] == pytest.approx(23 / 15, 0.05) and len(found["advice"]) == 2
 
 
+@pytest.mark.alone
 def test_a_change_that_breaks_a_kernel_that_was_not_swept_is_not_advised():
     kernels = timed_kernel("k", "blockDim.x == 64 ? 9000 : 5000")
     kernels += "__global__ void fixed(float* a) { a[blockIdx.x * 64 + threadIdx.x] += 1; }"
@@ -189,6 +197,7 @@ def test_a_change_that_breaks_a_kernel_that_was_not_swept_is_not_advised():
 @pytest.mark.parametrize(
     "start,line_end", [("", "\n"), ("\ufeff", "\r\n")], ids=["plain", "windows"]
 )
+@pytest.mark.alone
 def test_a_patch_applies_and_gains_what_was_said(start, line_end):
     header = Path("my sizes/sizes.h")
     header.parent.mkdir()
@@ -308,6 +317,7 @@ FASTER_WHEN_WIDER = timed_kernel("k", "256000 / blockDim.x")
 @pytest.mark.parametrize(
     "check,naming", [("if (i < n)", "has its problem"), ("", "make the grid 2 too")]
 )
+@pytest.mark.alone
 def test_a_constant_that_also_sets_the_size_is_not_the_whole_change(check, naming):
     source = "#define T 64\n" + FASTER_WHEN_WIDER.replace("if (i < n)", check)
     main = "float* a = filled(8 * T); k<<<8, T>>>(a, 8 * T); fetched(a, 8 * T);"
@@ -315,6 +325,7 @@ def test_a_constant_that_also_sets_the_size_is_not_the_whole_change(check, namin
     assert naming in str(found) and not Path("a.diff").read_text()
 
 
+@pytest.mark.alone
 def test_a_change_gains_only_at_the_launches_that_it_reaches():
     main = "float* a = filled(256);" + "\nk<<<256 / 64, 64>>>(a, 256);" * 2 + "fetched(a, 256);"
     found = swept(program(FASTER_WHEN_WIDER, main), "--blocks 256")
@@ -340,6 +351,7 @@ def test_the_block_is_found_in(start, launch, options):
     assert [(row["block"][0], row["status"]) for row in found["rows"]] == [(64, "ok"), (256, "ok")]
 
 
+@pytest.mark.alone
 def test_another_files_constant_of_the_same_name_is_left_alone():
     other = "#define BLOCK 64\n__global__ void b() {}\nvoid call() { b<<<1, BLOCK>>>(); }\n"
     Path("b.cu").write_text(other)

@@ -6,7 +6,7 @@
 namespace cudakit::sweep {
 namespace {
 
-/// What the kernels that have no row for a build gain in it, where their launches show a change.
+/// What the kernels that have no row for a build gain in it, where they show a change.
 std::map<std::string, double> gains_in(const Profile& rebuilt, const Profile& own) {
   std::map<std::string, double> gains;
   for (const KernelProfile& kernel : own.kernels) {
@@ -15,9 +15,9 @@ std::map<std::string, double> gains_in(const Profile& rebuilt, const Profile& ow
     const KernelProfile& now = other != nullptr ? *other : none;
     const bool is_timed =
         kernel.nanoseconds > 0 && (other != nullptr ? now.nanoseconds : rebuilt.nanoseconds) > 0;
-    if (!is_timed || std::tie(now.first_shape, now.launches, now.signature.whole) ==
-                         std::tie(kernel.first_shape, kernel.launches, kernel.signature.whole))
-      continue;
+    const bool is_alike = std::tie(now.first_shape, now.launches, now.signature.whole) ==
+                          std::tie(kernel.first_shape, kernel.launches, kernel.signature.whole);
+    if (!is_timed || (is_alike && !own.differs_in_time(kernel, now))) continue;
     gains[kernel.signature.name] =
         (static_cast<double>(kernel.nanoseconds) - static_cast<double>(now.nanoseconds)) /
         static_cast<double>(own.nanoseconds);

@@ -100,4 +100,19 @@ const KernelProfile* Profile::counterpart_of(const KernelProfile& kernel,
   return found != kernels.end() ? &*found : nullptr;
 }
 
+bool Profile::differs_in_time(const KernelProfile& kernel, const KernelProfile& other) const {
+  const auto [less, more] = std::minmax(kernel.nanoseconds, other.nanoseconds);
+  return less > 0 && more - less > std::max(less / 4, nanoseconds / 50);
+}
+
+void Profile::keep_shorter_times(const Profile& again) {
+  for (KernelProfile& kernel : kernels) {
+    const auto other = std::ranges::find(again.kernels, kernel.symbol, &KernelProfile::symbol);
+    if (!again.is_whole() || other == again.kernels.end() || other->launches != kernel.launches ||
+        other->nanoseconds == 0 || other->nanoseconds >= kernel.nanoseconds)
+      continue;
+    nanoseconds -= std::exchange(kernel.nanoseconds, other->nanoseconds) - other->nanoseconds;
+  }
+}
+
 }  // namespace cudakit::sweep

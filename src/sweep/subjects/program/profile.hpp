@@ -53,6 +53,10 @@ struct Profile {
   /// The same kernel in this, another build. A template's arguments may be among what was changed.
   [[nodiscard]] const KernelProfile* counterpart_of(const KernelProfile& kernel,
                                                     const Profile& own) const;
+  /// Whether one of its kernels takes clearly more or less time in another build.
+  [[nodiscard]] bool differs_in_time(const KernelProfile& kernel, const KernelProfile& other) const;
+  /// Gives each kernel the shorter of its times in two runs, since disturbances only add to them.
+  void keep_shorter_times(const Profile& again);
 };
 
 }  // namespace cudakit::sweep

@@ -99,7 +99,22 @@ const Variant& ProgramRuns::variant(const Changes& changes) {
     seen.nanoseconds = 0;
     for (KernelProfile& kernel : seen.kernels) kernel.nanoseconds = 0;
   }
+  if (variant.fault.empty()) confirm_times(seen, changes);
   return variant;
+}
+
+// A kernel that is not swept may gain most from a change, as the serial stage of a scan does from
+// larger tiles. Only the profiles show that, and one run of each is too little to rely on.
+void ProgramRuns::confirm_times(Profile& seen, const Changes& changes) {
+  const auto differs = [&](const KernelProfile& kernel) {
+    const KernelProfile* other = seen.counterpart_of(kernel, own_);
+    return other != nullptr && other->first_shape == kernel.first_shape &&
+           own_.differs_in_time(kernel, *other);
+  };
+  if (own_.kernels.size() == 1 || std::ranges::none_of(own_.kernels, differs)) return;
+  seen.keep_shorter_times(profile(program_.build(changes), false));
+  if (!std::exchange(has_confirmed_own_times_, true))
+    own_.keep_shorter_times(profile(program_.build(own_changes_), false));
 }
 
 std::optional<double> ProgramRuns::measure_speedup(const Changes& changes) {

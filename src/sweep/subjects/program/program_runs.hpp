@@ -21,7 +21,7 @@ class ProgramRuns {
 
   [[nodiscard]] const Profile& own() const { return own_; }
   [[nodiscard]] const Build& own_build() const { return own_build_; }
-  /// The program is run once for each.
+  /// The program is run for each only the first time.
   const Variant& variant(const Changes& changes);
   /// How many times as fast those changes make it on the GPU, by runs of the two in turn.
   std::optional<double> measure_speedup(const Changes& changes);
@@ -43,6 +43,7 @@ class ProgramRuns {
   [[nodiscard]] std::unique_ptr<WatchedRun> start(const Build& build, agent::Plan plan,
                                                   TimeLimits limits, Profile* seen) const;
   [[nodiscard]] Profile profile(const Build& build, bool wants_copies) const;
+  void confirm_times(Profile& seen, const Changes& changes);
 
   const SearchContext& context_;
   Program& program_;
@@ -52,6 +53,7 @@ class ProgramRuns {
   std::vector<std::string> cupti_paths_;
   bool has_variants_;  ///< It may be built or run in other ways.
   Profile own_{};
+  bool has_confirmed_own_times_ = false;
   OutputRules rules_;
   std::map<Changes, Variant> variants_;
 };

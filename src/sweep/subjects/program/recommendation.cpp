@@ -8,6 +8,9 @@
 namespace cudakit::sweep {
 namespace {
 
+/// Of the program's time. Only profiles show what the kernels with no row gain, and less is noise.
+constexpr double least_gain_elsewhere = 0.05;
+
 Candidate& own_of(KernelSearch& search) {
   return search.candidates().front();
 }
@@ -43,7 +46,7 @@ double sure_gain_of(KernelSearch& search, const Candidate& candidate) {
 std::optional<Recommendation> spread(KernelSearch& leader, Candidate& lead,
                                      std::list<KernelSearch>& searches) {
   Recommendation all{{{&leader, &lead}}, gain_of(lead.row, lead.reach)};
-  std::map<std::string, double> unaccounted = lead.other_gains;
+  all.elsewhere = lead.other_gains;
   for (KernelSearch& search : searches) {
     std::vector<BlockConstant> shared = lead.constants;
     std::erase_if(shared, [&](const BlockConstant& each) {
@@ -62,9 +65,9 @@ std::optional<Recommendation> spread(KernelSearch& leader, Candidate& lead,
     if (!has_a_row && lead.row.checked_by != CheckedBy::output) return std::nullopt;
     all.members.push_back({&search, has_a_row ? &*found : nullptr});
     if (has_a_row) all.gain += gain_of(found->row, found->reach);
-    if (has_a_row) unaccounted.erase(found->row.launch.kernel);
+    if (has_a_row) all.elsewhere.erase(found->row.launch.kernel);
   }
-  for (const auto& [kernel, gain] : unaccounted) all.gain += gain;
+  for (const auto& [kernel, gain] : all.elsewhere) all.gain += gain;
   return all;
 }
 
@@ -132,6 +135,11 @@ std::string describe(const Recommendation& recommendation) {
     if (lead.needs_another_grid)
       text += " Their grids must be changed too, to those of these rows.";
   }
+  for (const auto& [kernel, gain] : recommendation.elsewhere) {
+    if (std::fabs(gain) < least_gain_elsewhere) continue;
+    text += fmt::format(" In {}, it {} {:.0f}% of the program's time.", kernel,
+                        gain > 0 ? "saves" : "adds", 100 * std::fabs(gain));
+  }
   if (rounding == 0) return text;
   return fmt::format(
       "{} The results differ from yours by up to {:.1e} of their size, as another order of "
@@ -190,15 +198,12 @@ std::vector<Recommendation> recommend(std::list<KernelSearch>& searches) {
       if (&lead == &own_of(search) || !search.may_recommend(lead.row)) continue;
       const std::optional<Recommendation> option = spread(search, lead, searches);
       if (!option || option->gain <= 0) continue;
-      double measured = 0;
       double sure = 0;
-      for (const auto& [each, candidate] : option->members) {
-        if (candidate == nullptr) continue;
-        measured += gain_of(candidate->row, candidate->reach);
-        sure += sure_gain_of(*each, *candidate);
-      }
-      if (sure <= 0) continue;
-      if (!lead.other_gains.empty()) sure += option->gain - measured;
+      for (const auto& [each, candidate] : option->members)
+        sure += candidate != nullptr ? sure_gain_of(*each, *candidate) : 0;
+      const bool has_own_gain = sure > 0;
+      for (const auto& [kernel, gain] : option->elsewhere) sure += gain;
+      if (!has_own_gain && sure < least_gain_elsewhere) continue;
       options.emplace(std::tuple(-sure, lead.row.distance_from_usual(), -option->gain), *option);
     }
   }

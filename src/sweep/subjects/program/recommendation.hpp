@@ -15,6 +15,7 @@ struct Recommendation {
 
   std::vector<Member> members;  ///< The first has a row, with all of the change.
   double gain = 0;
+  std::map<std::string, double> elsewhere{};  ///< The parts of it in kernels that have no row.
 
   [[nodiscard]] Candidate& lead() const { return *members[0].candidate; }
 };
