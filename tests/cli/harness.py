@@ -12,9 +12,8 @@ WRAPPER = os.environ.get("CUDAKIT_WRAPPER", "").split()  # Such as compute-sanit
 
 
 # A sanitizer has memory and speed of its own.
-unsanitized = pytest.mark.skipif(
-    bool(os.environ.get("CUDAKIT_SANITIZE")), reason="not under a sanitizer"
-)
+IS_SANITIZED = bool(os.environ.get("CUDAKIT_SANITIZE"))
+unsanitized = pytest.mark.skipif(IS_SANITIZED, reason="not under a sanitizer")
 needs_sanitizer = pytest.mark.usefixtures("compute_sanitizer")
 
 

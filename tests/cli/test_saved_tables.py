@@ -4,7 +4,7 @@ import math
 import random
 
 import pytest
-from harness import cudakit
+from harness import IS_SANITIZED, cudakit
 
 SPELLINGS = {
     "whole": lambda r: str(r.randint(-5000, 5000)),
@@ -47,7 +47,7 @@ def saved_table(r):
 @pytest.mark.parametrize("seed", range(10))
 def test_every_form_gives_the_clean_result(seed):
     r = random.Random(seed)
-    for _ in range(100):
+    for _ in range(20 if IS_SANITIZED else 100):
         file, column, values = saved_table(r)
         try:
             found = cudakit("reduce - --op sum,argmax --column", column, stdin=file).out.split()

@@ -69,7 +69,7 @@ def test_the_example_builds_through_fetchcontent():
     run("git", "init", "--bare", "--initial-branch=main", "origin.git")
     run("git", "-C", "origin.git", "fetch", "--update-shallow", ROOT, "HEAD:main")
     url = Path("origin.git").absolute().as_uri()
-    run_the_example(f"-DCUDAKIT_URL={url}", "-DCUDAKIT_CUDA=OFF")
+    run_the_example(f"-DCUDAKIT_URL={url}", "-DCUDAKIT_CUDA=OFF", "-DCUDAKIT_HOST_SIMD=ON")
 
 
 def test_the_man_page_is_clean_and_has_every_option(prefix):
