@@ -10,19 +10,20 @@ target_link_libraries(_native PRIVATE cudakit_cli)
 # The process may have another CUDA runtime, fmt or C++ runtime, which must not meet these.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 
-# The libraries go to lib/cudakit under the environment's prefix. The paths are for an environment,
-# for pip's --target, and for the wheel as it is unpacked, which auditwheel looks at.
-set(in_wheel cudakit-${PROJECT_VERSION}.data/data/lib/cudakit)
-set_target_properties(cudakit_main PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/cudakit;$ORIGIN/../../${in_wheel}")
+# The libraries go to libexec/cudakit under the environment's prefix, since pip's --target drops
+# lib. The paths are for an environment, for --target, and for the wheel as it is unpacked, which
+# auditwheel looks at.
+set(in_wheel cudakit-${PROJECT_VERSION}.data/data/libexec/cudakit)
+set_target_properties(cudakit_main PROPERTIES INSTALL_RPATH "$ORIGIN/../libexec/cudakit;$ORIGIN/../../${in_wheel}")
 set_target_properties(_native PROPERTIES
-  INSTALL_RPATH "$ORIGIN/../../../../lib/cudakit;$ORIGIN/../lib/cudakit;$ORIGIN/../${in_wheel}")
+  INSTALL_RPATH "$ORIGIN/../../../../libexec/cudakit;$ORIGIN/../libexec/cudakit;$ORIGIN/../${in_wheel}")
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME wheel)
 install(TARGETS _native DESTINATION cudakit)
 install(TARGETS cudakit_main DESTINATION ${SKBUILD_SCRIPTS_DIR})
 install_manual(${SKBUILD_DATA_DIR}/share)
 if(CUDAKIT_BUNDLE)
-  install(DIRECTORY ${CUDAKIT_BUNDLE}/lib/ DESTINATION ${SKBUILD_DATA_DIR}/lib/cudakit
+  install(DIRECTORY ${CUDAKIT_BUNDLE}/lib/ DESTINATION ${SKBUILD_DATA_DIR}/libexec/cudakit
     USE_SOURCE_PERMISSIONS FILES_MATCHING PATTERN "*.so.*")
   install(DIRECTORY ${CUDAKIT_BUNDLE}/licenses DESTINATION ${SKBUILD_DATA_DIR}/share/doc/cudakit)
 endif()

@@ -161,6 +161,15 @@ class Carries {
 };
 static_assert(sizeof(Carries) <= tuning::histogram_carry_bytes);
 
+/// Adds nothing outside the window. Returns what Carries::note() takes as `before`.
+__device__ unsigned add_to_byte(unsigned place, unsigned window, unsigned times) {
+  const unsigned shift = place % 4 * 8;
+  // Adding 0 somewhere is quicker than a branch.
+  unsigned* const word = &own[place < window ? place / 4 : threadIdx.x];
+  const unsigned before = atomicAdd(word, (place < window ? times : 0U) << shift) >> shift;
+  return times > 1 && before % 256 + times > 255 ? before | 255 : before;
+}
+
 // 16 bits have 65,536 counters for each colour, which fit shared memory only as bytes, four to a
 // word. A GPU with too little even for that reads the image once for each window of them.
 __global__ void __launch_bounds__(largest_block)
@@ -175,12 +184,7 @@ __global__ void __launch_bounds__(largest_block)
     for_each_group(in, shape, 1 << 16, [&](auto samples) {
       unsigned before[Pack<std::uint16_t>::size] = {};
       samples([&](unsigned colour, unsigned value, unsigned k, unsigned times) {
-        const unsigned place = colour - first + value;
-        const unsigned shift = place % 4 * 8;
-        // Adding 0 somewhere is quicker than a branch.
-        unsigned* const word = &own[place < window ? place / 4 : threadIdx.x];
-        before[k] = atomicAdd(word, (place < window ? times : 0U) << shift) >> shift;
-        if (times > 1 && before[k] % 256 + times > 255) before[k] |= 255;
+        before[k] = add_to_byte(colour - first + value, window, times);
       });
       // One look for all of them lets the adds overlap.
       unsigned highest = 0;

@@ -73,4 +73,8 @@ package_wheels() {
     fi
     mv "$work/unlabelled/$("$python" -m wheel tags --platform-tag manylinux_2_28_x86_64 "$wheel")" "$root/build-package"
   done
+  rm -rf "$work/target"
+  "$python" -m pip install --quiet --no-index --find-links "$root/build-package" --target "$work/target" cudakit
+  PYTHONPATH=$work/target "$python" -c 'import cudakit'
+  "$work/target/bin/cudakit" --version
 }

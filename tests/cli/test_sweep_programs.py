@@ -122,12 +122,15 @@ def test_the_programs_own_fault_is_wrong():
 
 
 @needs_sanitizer
-def test_a_race_is_found_with_its_line():
+@pytest.mark.parametrize(
+    "before", ["", "twice<<<1, 32>>>(filled(32), 32);"], ids=["first", "later"]
+)
+def test_a_race_is_found_with_its_line(before):
     kernel = """__global__ void k(float* a) { __shared__ float s[1024]; int t = threadIdx.x;
       s[t] = 1; __syncwarp();
       a[blockIdx.x * blockDim.x + t] = 2 + (s[blockDim.x - 1 - t] == -7); }"""
-    source = program(kernel, "k<<<4, 256>>>(filled(1024));")
+    source = program(TWICE + kernel, before + "k<<<4, 256>>>(filled(1024));")
     Path("p.cu").write_text(source)
-    warp, own = report(f"{RUN} --blocks 32 --sanitize", code=4)["rows"]
+    warp, own = report(f"{RUN} --blocks 32 --entry k --sanitize", code=4)["rows"]
     line = source[: source.index("s[t] = 1")].count("\n") + 1
     assert warp["status"] == "ok" and f"p.cu:{line}" in own["reason"]
