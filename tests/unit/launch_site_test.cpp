@@ -83,6 +83,7 @@ TEST(LaunchSite, KnowsEachSide) {
 }
 
 TEST(Signature, HasTheTypesOfTheBuffers) {
+  EXPECT_EQ(read_signature("_ZN8__main__4axpyB2v1B4cw51Ef", {}).name, "__main__::axpy");
   const Signature kernel = read_signature("_ZN1a1kILi4EEEvPK6float4P13__nv_bfloat16P5Thingmf", {});
   EXPECT_EQ(kernel.name, "a::k<4>");
   std::vector<std::optional<DType>> types;

@@ -77,7 +77,7 @@ Sanitizer::Sanitizer(const Nvcc* nvcc, const KernelOptions& options)
 }
 
 void Sanitizer::check(Row& row, const Invocation& program, const std::string& symbol,
-                      std::optional<std::uint64_t> skipped, const Runner& run) const {
+                      const Runner& run) const {
   for (const std::string tool : {"memcheck", "racecheck"}) {
     if (row.status != RowStatus::ok) return;
     // A program's own output could push the tool's out of what is kept.
@@ -85,15 +85,12 @@ void Sanitizer::check(Row& row, const Invocation& program, const std::string& sy
     const std::string log = folder.path() + "/log";
     write_file(log, {});
     Invocation invocation = program;
-    std::vector<std::string>& command = invocation.arguments;
-    // The tool finds nothing in a launch that the program never waits for, so it must wait.
-    command.insert(command.begin(), {path_, "--tool", tool, "--kernel-name", "kne=" + symbol,
-                                     "--report-api-errors", "no", "--force-synchronization-limit",
-                                     "1", "--print-limit", "1", "--log-file", log});
-    if (skipped) {
-      command.insert(command.begin() + 3,
-                     {"--launch-skip", std::to_string(*skipped), "--launch-count", "1"});
-    }
+    // The tool finds nothing in a launch that the program never waits for, so it must wait. Its
+    // --launch-count also counts other kernels' launches, and so would leave this one unchecked.
+    invocation.arguments.insert(
+        invocation.arguments.begin(),
+        {path_, "--tool", tool, "--kernel-name", "kne=" + symbol, "--report-api-errors", "no",
+         "--force-synchronization-limit", "1", "--print-limit", "1", "--log-file", log});
     RunOutcome outcome = run(invocation, limits_);
     outcome.output = text_of(InputFile(log).read_rest().span());
     const auto says = [&](const char* words) {

@@ -17,10 +17,10 @@ class Sanitizer {
   /// Runs a program as the invocation that it is given, and says how that went.
   using Runner = std::function<RunOutcome(const Invocation&, const TimeLimits&)>;
 
-  /// Checks the kernel's launch after `skipped` others, or else all of its launches. A finding
-  /// makes the row wrong, and one that could not be checked is invalid.
+  /// Checks the kernel's launches. A finding makes the row wrong, and one that could not be checked
+  /// is invalid.
   void check(Row& row, const Invocation& program, const std::string& symbol,
-             std::optional<std::uint64_t> skipped, const Runner& run) const;
+             const Runner& run) const;
 
  private:
   std::string path_;

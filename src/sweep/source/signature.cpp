@@ -55,6 +55,9 @@ Signature read_signature(const std::string& symbol, const std::deque<SourceFile>
   if (text.starts_with("void ")) text.remove_prefix(5);
   const std::size_t open = start_of_parameters(text);
   signature.name = text.substr(0, open);
+  // Numba's tags are a hundred characters of hashes.
+  while (signature.name.ends_with(']') && signature.name.find("[abi:") != std::string::npos)
+    signature.name.resize(signature.name.rfind("[abi:"));
   Tokens helpers;
   for (const SourceFile& file : files) {
     std::ranges::copy(file.outline.helpers, std::back_inserter(helpers));

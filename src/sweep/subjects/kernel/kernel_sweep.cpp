@@ -285,7 +285,7 @@ void sanitize(std::vector<Row>& rows, const Setup& setup, const Sanitizer& sanit
       host.run().finish();
       return RunOutcome{failure};
     };
-    sanitizer.check(*jobs[k].first, setup.agent.host(), planned.code->symbol, {}, launch_once);
+    sanitizer.check(*jobs[k].first, setup.agent.host(), planned.code->symbol, launch_once);
   });
 }
 

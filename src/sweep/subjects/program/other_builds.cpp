@@ -95,7 +95,6 @@ void sanitize_row(const SearchContext& context, ProgramRuns& runs, const Sanitiz
                                        "program has this launch (see @build)"));
   }
   sanitizer.check(candidate.row, runs.unwatched(changes), kernel->symbol,
-                  like_launch_of(search, *kernel).skipped,
                   [](const Invocation& invocation, const TimeLimits& limits) {
                     return WatchedRun(invocation, {}, limits).finish();
                   });
