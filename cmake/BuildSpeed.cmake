@@ -114,15 +114,11 @@ if(CUDAKIT_TESTS)
   endforeach()
 endif()
 
-# These have no loop over samples or elements.
-set(folders_without_loops src/api src/array/tensors src/base/files src/gpu src/image/batch)
 if(CUDAKIT_SANITIZE)
   # Optimising takes most of the build, and saves the tests less than that where there are no
   # fuzzers, or no long loops.
   optimise_target(cudakit_cli -O0)
-  if(CUDAKIT_FUZZ)
-    optimise_folders(-O0 ${folders_without_loops})
-  else()
+  if(NOT CUDAKIT_FUZZ)
     optimise_target(cudakit_objects -O0)
     optimise_files("/src/(cpu|core)/" -O1)
   endif()
@@ -135,7 +131,8 @@ elseif(CMAKE_CXX_FLAGS_RELEASE STREQUAL -O0)
       PROPERTIES COMPILE_OPTIONS -O2)
   endif()
 elseif(CUDAKIT_TOOL AND CMAKE_BUILD_TYPE STREQUAL Release)
-  optimise_folders(-O1 ${folders_without_loops})
+  # These folders have no loop over samples or elements.
+  optimise_folders(-O1 src/api src/array/tensors src/base/files src/gpu src/image/batch)
   # The command line and the sweeps wait for files, nvcc and the GPU, and not for their own code,
   # but for the loops that make and compare a kernel's data.
   optimise_target(cudakit_cli -O1)
