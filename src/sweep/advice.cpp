@@ -113,6 +113,11 @@ std::vector<std::string> advise(const SweepReport& report) {
           phrase("{}othing checked the result of block {}, so it is not recommended: that takes "
                  "another block that agrees, @reference or @expect.",
                  size.empty() ? "N" : size + "n", format_extent(winner->launch.block)));
+    } else if (winner->has_gap) {
+      advice.push_back(
+          phrase("{}lock {} is the fastest, but is not recommended, since it leaves part of its "
+                 "output unwritten. If that is meant, give @reference or @expect.",
+                 size.empty() ? "B" : size + "b", format_extent(winner->launch.block)));
     } else if (rows.size() > 1) {
       advice.push_back((size.empty() ? "Use " : size + "use ") +
                        what_to_use(report, rows, *winner));

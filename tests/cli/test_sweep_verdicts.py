@@ -55,6 +55,7 @@ def test_a_lone_row_says_that_nothing_checked_it():
 def test_a_warning_is_a_fault_only_if_strict(body, naming):
     found, statuses = swept(kernel(body))
     assert statuses == "ok ok ok" and naming in found["warnings"][0]
+    assert ("not recommended" in found["advice"][0]) == ("unwritten" in naming)
     found, statuses = swept(kernel(body), "--strict", code=4)
     assert statuses == "wrong wrong wrong" and naming in found["rows"][0]["reason"]
 

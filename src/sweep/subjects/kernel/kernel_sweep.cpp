@@ -176,6 +176,7 @@ class Trial {
     const Result& result = result_of(row, launch, is_settled, vote);
     if (is_asked_for_) row.bytes = result.footprint.bytes;
     if (!setup_.verifying || is_settled) return;
+    if (is_asked_for_) row.has_gap = !result.footprint.gap.empty();
     if (!result.footprint.gap.empty()) warn(row, result.footprint.gap);
     vote.result = result.number;
     if (!result.kept->outputs().empty()) votes_.push_back(vote);
