@@ -1,6 +1,7 @@
 #include "sweep/advice.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/text/phrase.hpp"
 #include "base/text/text.hpp"
@@ -106,21 +107,24 @@ std::vector<std::string> advise(const SweepReport& report) {
   for (const Rows rows : groups) {
     const Row* winner = winner_of(rows);
     if (winner == nullptr) continue;
-    const std::string size =
-        groups.size() > 1 ? fmt::format("For {}, ", format_size(winner->size)) : "";
+    const auto say = [&](std::string clause) {
+      if (groups.size() > 1) clause.insert(0, fmt::format("for {}, ", format_size(winner->size)));
+      clause[0] = static_cast<char>(std::toupper(clause[0]));
+      advice.push_back(std::move(clause));
+    };
+    const std::string block = format_extent(winner->launch.block);
     if (!report.call.empty() && winner->checked_by == CheckedBy::nothing) {
-      advice.push_back(
-          phrase("{}othing checked the result of block {}, so it is not recommended: that takes "
+      say(
+          phrase("nothing checked the result of block {}, so it is not recommended: that takes "
                  "another block that agrees, @reference or @expect.",
-                 size.empty() ? "N" : size + "n", format_extent(winner->launch.block)));
+                 block));
     } else if (winner->has_gap) {
-      advice.push_back(
-          phrase("{}lock {} is the fastest, but is not recommended, since it leaves part of its "
+      say(
+          phrase("block {} is the fastest, but is not recommended, since it leaves part of its "
                  "output unwritten. If that is meant, give @reference or @expect.",
-                 size.empty() ? "B" : size + "b", format_extent(winner->launch.block)));
+                 block));
     } else if (rows.size() > 1) {
-      advice.push_back((size.empty() ? "Use " : size + "use ") +
-                       what_to_use(report, rows, *winner));
+      say("use " + what_to_use(report, rows, *winner));
       advice.push_back(about_the_slowest(rows, *winner));
       if (const double rounding = std::ranges::max(rows, {}, &Row::rounding).rounding;
           rounding > 0) {
