@@ -58,6 +58,24 @@ class SpareMemory {
   std::vector<DeviceBuffer> buffers_;
 };
 
+/// Adds memory for the first few images to `into`. Allocating takes longer than decoding a photo,
+/// so they share one allocation. They are few because it lasts as long as any of them.
+void allocate_together(int device, std::span<const PitchedRows> images,
+                       std::vector<std::shared_ptr<std::uint8_t>>& into) {
+  constexpr std::size_t most_images = 8;
+  constexpr std::size_t enough_bytes = 64 << 20;
+  constexpr std::size_t alignment = 256;  // As DLPack asks.
+  std::vector<std::size_t> starts;
+  std::size_t bytes = 0;
+  for (const auto& [first, pitch, row_bytes, count] : images) {
+    starts.push_back(bytes);
+    bytes += divide_up(row_bytes * count, alignment) * alignment;
+    if (starts.size() == most_images || bytes >= enough_bytes) break;
+  }
+  const std::shared_ptr<std::uint8_t> memory = allocate_on_device(device, bytes);
+  for (const std::size_t start : starts) into.emplace_back(memory, memory.get() + start);
+}
+
 class CudaLane final : public CodecLane {
  public:
   CudaLane(const Properties& device, PinnedRing& ring, LoadedCodecs& loaded, SpareMemory& spare,
@@ -100,9 +118,10 @@ class CudaLane final : public CodecLane {
 
   std::vector<std::shared_ptr<std::uint8_t>> keep(std::span<const PitchedRows> images) override {
     std::vector<std::shared_ptr<std::uint8_t>> copies;
-    for (const auto& [first, pitch, row_bytes, count] : images) {
-      copies.push_back(allocate_on_device(device_.index, row_bytes * count));
-      check(cudaMemcpy2DAsync(copies.back().get(), row_bytes, first, pitch, row_bytes, count,
+    for (std::size_t k = 0; k < images.size(); ++k) {
+      if (k == copies.size()) allocate_together(device_.index, images.subspan(k), copies);
+      const auto& [first, pitch, row_bytes, count] = images[k];
+      check(cudaMemcpy2DAsync(copies[k].get(), row_bytes, first, pitch, row_bytes, count,
                               cudaMemcpyDefault, stream_.get()),
             "copy an image");
     }
