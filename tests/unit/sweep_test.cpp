@@ -78,8 +78,11 @@ TEST(Sampler, StopsWhenQuietAndSpendsLittleOnTheSlow) {
 
 TEST(Sampler, NoiseMeansMoreSamplesUpToTheTimeLimit) {
   FakeGpu gpu{{1, 1}, 0.05};
-  const auto found = gpu.sample(0.4);
-  EXPECT_NEAR(gpu.seconds, 0.4, 0.003);
+  gpu.sample(0.15);
+  EXPECT_NEAR(gpu.seconds, 0.15, 0.003);
+  const auto found = gpu.sample();
+  EXPECT_EQ(found[0].samples, 100);
+  EXPECT_NEAR(found[0].median_ms, 1, 0.015);
   EXPECT_NEAR(found[0].noise, 0.05, 0.015);
   EXPECT_EQ(FakeGpu{{9000}}.sample(1)[0].samples, 3);
 }

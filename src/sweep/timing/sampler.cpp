@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t least_samples = 3;
 constexpr std::size_t samples_when_behind = 10;
 constexpr std::size_t samples_when_quiet = 50;
-constexpr std::size_t most_samples = 500;
+/// A median is then sure to an eighth of the noise, and a tie spans over twice the noise.
+constexpr std::size_t most_samples = 100;
 constexpr double far_behind = 1.25;
 
 double quantile(const std::vector<double>& sorted, double share) {
