@@ -33,7 +33,11 @@ class FileJob {
         request_(purpose == Purpose::brighten ? files : reading_),
         rule_(rule_of(correction, files.encoding, run)),
         brightener_(rule_.tone, run.options().verify.value_or(false), purpose),
-        plan_(batch::make_plan(files, run.pool(), purpose, reference_of(correction))) {
+        plan_(batch::make_plan(files, run.pool(), purpose, reference_of(correction),
+                               [&](const std::vector<batch::Found>& found) {
+                                 if (purpose == Purpose::brighten)
+                                   anticipate_gpu(run, files, brightener_, found);
+                               })) {
     if (rule_.deflicker_frames > 0 && !is_stream())
       flicker_.emplace(plan_.items, request_, rule_.deflicker_frames, run.pool(), run.log());
     const std::string excess = describe_excess(brightener_.adjustment());

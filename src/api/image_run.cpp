@@ -19,7 +19,23 @@ bool wants_gpu_codec(const batch::Batch& batch) {
          device_can_write(batch.target(), batch.context().request.encoding);
 }
 
+int least_multiprocessors(unsigned threads) {
+  return static_cast<int>(std::ceil(threads / tuning::cores_per_multiprocessor));
+}
+
 }  // namespace
+
+void anticipate_gpu(Run& run, const ImageFiles& request, const Brightener& brightener,
+                    const std::vector<batch::Found>& found) {
+  constexpr double margin = 1.5;
+  const DeviceKind kind = run.options().device.kind;
+  const unsigned threads = run.pool().threads();
+  if (kind == DeviceKind::gpu ||
+      (kind == DeviceKind::automatic && !request.skip_existing &&
+       batch::forecast_unplanned(found, request, threads, brightener) >
+           margin * run.gpu_overhead_seconds()))
+    run.start_gpu_early(least_multiprocessors(threads));
+}
 
 gpu::Problem first_problem(const Adjustment& adjustment, ImageShape shape, unsigned depth) {
   if (shares_gain(adjustment, shape.channels) && area_of(shape) > 0) {
@@ -107,8 +123,8 @@ Preference ImageRun::preference() const {
   const auto [saved, memory] = forecast();
   if (std::max(saved, seconds_saved_so_far_) < run_.gpu_overhead_seconds())
     return {false, "too little work for the GPU's codecs to repay starting CUDA"};
-  return {true, "there is enough work to repay starting CUDA",
-          static_cast<int>(std::ceil(threads / tuning::cores_per_multiprocessor)), memory};
+  return {true, "there is enough work to repay starting CUDA", least_multiprocessors(threads),
+          memory};
 }
 
 bool ImageRun::suits_pipeline(batch::Batch& batch) const {

@@ -10,6 +10,11 @@ namespace cudakit {
 /// The first launch that the adjustment needs, for a dry run to show.
 gpu::Problem first_problem(const Adjustment& adjustment, ImageShape shape, unsigned depth);
 
+/// Planning 40,000 files takes about as long as starting CUDA. So that starts as soon as the files
+/// that have been found would clearly repay it.
+void anticipate_gpu(Run& run, const ImageFiles& request, const Brightener& brightener,
+                    const std::vector<batch::Found>& found);
+
 class ImageRun {
  public:
   /// The device is the one that suits `main`.

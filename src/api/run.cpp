@@ -106,10 +106,24 @@ Report Run::perform(const std::function<void()>& work) {
   return finished();
 }
 
+void Run::start_gpu_early(int least_multiprocessors) {
+  if (early_start_ms_.valid() || has_warm_codecs()) return;
+  early_start_ms_ = std::async([index = options_.device.index, least_multiprocessors] {
+    const Stopwatch watch;
+    try {
+      if (gpu::find_gpu(index).multiprocessors >= least_multiprocessors) gpu::open_gpu(index, {});
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): try_gpu() meets it again.
+    }
+    return watch.milliseconds();
+  });
+}
+
 void Run::choose_device(const Preference& preference) {
+  const Device device = options_.device;
+  if (early_start_ms_.valid() && (preference.gpu || device.kind == DeviceKind::gpu))
+    report_.timing_ms.startup += early_start_ms_.get();
   const Stage stage("start-up", report_.timing_ms.startup);
   const std::vector<std::string> given = launch_options(options_);
-  const Device device = options_.device;
   if (device.kind == DeviceKind::cpu) {
     use_cpu("asked for");
   } else if (device.kind == DeviceKind::gpu) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -39,6 +40,8 @@ class Run {
   /// Runs `work`, and returns the finished report. An error leaves with the report so far.
   Report perform(const std::function<void()>& work);
 
+  /// Starts CUDA on another thread, for a job that is likely to choose the GPU later.
+  void start_gpu_early(int least_multiprocessors);
   void choose_device(const Preference& preference);
   /// In its place, for a job that needs no memory on the GPU that the options name.
   void use_gpu_that_has_the_data();
@@ -83,6 +86,7 @@ class Run {
   cpu::CpuBackend cpu_{pool_};
   std::shared_ptr<gpu::Gpu> gpu_;
   Report report_;
+  std::future<double> early_start_ms_;
 };
 
 }  // namespace cudakit

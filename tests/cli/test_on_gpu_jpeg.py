@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pngs
 import pytest
-from harness import files_here, report
+from harness import cudakit, files_here, report
 from PIL import Image
 
 pytestmark = pytest.mark.usefixtures("gpu")
@@ -138,3 +138,17 @@ def test_auto_takes_the_gpu_for_a_folder_of_photos():
     for k in range(100):
         Path(f"in/{k}.jpg").write_bytes(file)
     assert report("brighten-image in --out-dir out --threads 2")["device"]["kind"] == "gpu"
+
+
+def test_cuda_that_starts_while_many_files_are_planned_changes_no_outcome():
+    os.mkdir("in")
+    file = photo(1, (640, 480), quality=90)
+    for k in range(1100):
+        Path(f"in/{k}.jpg").write_bytes(file)
+    done = report("brighten-image in --out-dir gpu --threads 1")
+    assert done["device"]["kind"] == "gpu"
+    assert 10 < done["timing_ms"]["startup"] < done["timing_ms"]["total"]
+    report("brighten-image in/0.jpg -o cpu.jpg")
+    assert {path.read_bytes() for path in Path("gpu").iterdir()} == {Path("cpu.jpg").read_bytes()}
+    cudakit("brighten-image in --out-dir in --device gpu", code=2)
+    cudakit("brighten-image in --out-dir none --device gpu:99", code=3)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <bit>
 #include <filesystem>
 #include <set>
 #include <tuple>
@@ -116,11 +117,19 @@ std::set<std::string_view> names_of_types(const ImageFiles& request) {
 
 class Walker {
  public:
-  Walker(const ImageFiles& request, Discovery& found)
+  Walker(const ImageFiles& request, const OnManyFiles& on_many, Discovery& found)
       : request_(request),
+        on_many_(on_many),
         types_(names_of_types(request)),
         out_dir_(identify_folder(request.in_place ? request.backup : request.out_dir)),
         found_(found) {}
+
+  void take(Found file) {
+    constexpr std::size_t many = 1024;
+    found_.files.push_back(std::move(file));
+    const std::size_t count = found_.files.size();
+    if (on_many_ && count >= many && std::has_single_bit(count)) on_many_(found_.files);
+  }
 
   void walk(const std::string& root) {
     name_start_ = root.size() + (root.ends_with('/') ? 0 : 1);
@@ -144,7 +153,7 @@ class Walker {
     const bool takes_others = request_.types.empty() && found_.files.size() == first;
     for (const std::string& path : std::exchange(other_images_, {})) {
       if (takes_others) {
-        found_.files.push_back({path, name_start_});
+        take({path, name_start_});
       } else {
         ++found_.left_out.files;
         ++found_.left_out.images[type_of(path)];
@@ -190,9 +199,7 @@ class Walker {
          entry.increment(error)) {
       add(*entry);
     }
-    if (error)
-      found_.files.push_back(
-          {folder, 0, fmt::format("{}: cannot list: {}", folder, error.message())});
+    if (error) take({folder, 0, fmt::format("{}: cannot list: {}", folder, error.message())});
   }
 
   void add(const fs::directory_entry& entry) {
@@ -217,13 +224,14 @@ class Walker {
       ++found_.left_out.files;
       ++found_.left_out.with_suffix;
     } else if (types_.contains(type_of(path))) {
-      found_.files.push_back({path, name_start_});
+      take({path, name_start_});
     } else {
       other_images_.push_back(path);
     }
   }
 
   const ImageFiles& request_;
+  const OnManyFiles& on_many_;
   std::set<std::string_view> types_;
   std::optional<FileIdentity> out_dir_;  ///< Or that of the backups.
   Discovery& found_;
@@ -267,9 +275,9 @@ void LeftOut::write_to(Log& log, const ImageFiles& request) const {
   }
 }
 
-Discovery discover(const ImageFiles& request) {
+Discovery discover(const ImageFiles& request, const OnManyFiles& on_many) {
   Discovery found;
-  Walker walker(request, found);
+  Walker walker(request, on_many, found);
   for (const std::string& input : request.inputs) {
     const bool is_folder = input != "-" && identify_folder(input);
     if (is_excluded_by_name(input, request)) {
@@ -283,7 +291,7 @@ Discovery discover(const ImageFiles& request) {
       ++found.left_out.files;
       ++found.left_out.with_suffix;
     } else if (!request.in_place || !walker.leaves_out_as_backup(input, true)) {
-      found.files.push_back({input, input.rfind('/') + 1, "", true});
+      walker.take({input, input.rfind('/') + 1, "", true});
     }
   }
   found.left_out.subfolders = walker.subfolders_left();

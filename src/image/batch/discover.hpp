@@ -1,6 +1,7 @@
 // From the names that were given to the files that they stand for.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -38,6 +39,9 @@ struct Discovery {
 /// An empty folder of this name marks the files beside it as backups.
 constexpr const char* backup_mark = ".cudakit-backups";
 
-Discovery discover(const ImageFiles& request);
+/// Is shown the files so far, in no order, once they are many and then each time that they double.
+using OnManyFiles = std::function<void(const std::vector<Found>&)>;
+
+Discovery discover(const ImageFiles& request, const OnManyFiles& on_many);
 
 }  // namespace cudakit::batch

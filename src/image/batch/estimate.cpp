@@ -1,9 +1,11 @@
 #include "image/batch/estimate.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "cudakit/error.hpp"
 #include "gpu/tuning.hpp"
+#include "image/batch/destination.hpp"
 
 namespace cudakit::batch {
 namespace {
@@ -61,6 +63,21 @@ Forecast forecast_gpu(const std::vector<Item>& items, const ImageFormat* target,
     memory += at_once * saving.device_bytes / static_cast<double>(samples);
   }
   return {seconds / threads, static_cast<std::uint64_t>(memory)};
+}
+
+double forecast_unplanned(const std::vector<Found>& files, const ImageFiles& request,
+                          unsigned threads, const Brightener& brightener) {
+  constexpr std::size_t samples = 16;
+  std::vector<Item> items;
+  for (std::size_t k = 0; k < samples && !files.empty(); ++k) {
+    const std::string& path = files[k * files.size() / samples].path;
+    std::error_code not_regular;  // A pipe can be read only once, so its header is left alone.
+    const std::uintmax_t size = std::filesystem::file_size(path, not_regular);
+    items.push_back({.file = {path}, .size = not_regular || path == "-" ? 0 : size});
+  }
+  const double of_samples =
+      forecast_gpu(items, target_of(request), request.encoding, threads, brightener).seconds_saved;
+  return of_samples / samples * static_cast<double>(files.size()) / request.shard.count;
 }
 
 }  // namespace cudakit::batch

@@ -17,4 +17,8 @@ Forecast forecast_gpu(const std::vector<Item>& items, const ImageFormat* target,
                       const ImageEncoding& encoding, unsigned threads,
                       const Brightener& brightener);
 
+/// A rougher `seconds_saved`, for this shard's part of files that have not been planned yet.
+double forecast_unplanned(const std::vector<Found>& files, const ImageFiles& request,
+                          unsigned threads, const Brightener& brightener);
+
 }  // namespace cudakit::batch

@@ -255,11 +255,11 @@ class Planner {
 }  // namespace
 
 Plan make_plan(const ImageFiles& request, ThreadPool& pool, Purpose purpose,
-               const std::string& reference) {
+               const std::string& reference, const OnManyFiles& on_many) {
   check_request(request, purpose);
   const bool writes = purpose == Purpose::brighten;
   const ImageFormat* target = target_of(request);
-  Discovery found = discover(request);
+  Discovery found = discover(request, on_many);
   const bool has_folders = !found.named_folders.empty();
   if (writes && !request.output.empty() && (has_folders || found.files.size() != 1)) {
     fail_usage("@output takes one image, and got {}; use @out_dir DIR",

@@ -76,7 +76,7 @@ struct Plan {
 /// A batch that only measures has the same inputs, and no outputs. `reference` is a further file
 /// that the job reads.
 Plan make_plan(const ImageFiles& request, ThreadPool& pool, Purpose purpose = Purpose::brighten,
-               const std::string& reference = "");
+               const std::string& reference = "", const OnManyFiles& on_many = nullptr);
 
 /// A file's shard depends on names alone, which other shards' work does not change.
 void keep_shard(Plan& plan, Shard shard);

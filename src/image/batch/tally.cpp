@@ -106,6 +106,7 @@ void Tally::finish(std::vector<Item>& items, Purpose purpose) {
     log_.write(LogLevel::info, "{} like those above; the report lists them all (@json)",
                counted(unlogged_warnings_, "more warning"));
   }
+  report_.files.reserve(items.size());
   for (Item& item : items) {
     if (item.pending) item.settle(FileStatus::skipped, "the batch stopped before it");
     report_.files.push_back(std::move(item.file));
