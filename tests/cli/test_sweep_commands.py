@@ -90,6 +90,16 @@ def test_buffers_in_one_block_of_virtual_memory_are_told_apart():
 
 
 @on_cuda
+def test_a_block_for_each_row_keeps_its_grid_though_it_ignores_more_blocks():
+    kernel = """__global__ void k(float* a, int rows) { if (blockIdx.x >= rows) return;
+      for (int i = threadIdx.x; i < 600; i += blockDim.x) a[blockIdx.x * 600 + i] *= 3; }"""
+    build(program(kernel, "k<<<8, 256>>>(filled(4800), 8); cudaDeviceSynchronize();"))
+    found = swept("", "./app")
+    assert right_blocks(found) == [32, 64, 128, 256, 512, 1024]
+    assert {row["grid"][0] for row in found["rows"]} == {8}
+
+
+@on_cuda
 def test_a_block_that_is_compiled_in_is_said_to_be():
     build(TILED, "-DTILE=128")
     found = swept("--blocks 32,64", "./app")

@@ -6,6 +6,7 @@
 
 #include "source_folder.hpp"
 #include "sweep/rows.hpp"
+#include "sweep/subjects/program/other_blocks.hpp"
 #include "sweep/subjects/program/recommendation.hpp"
 
 namespace cudakit::sweep {
@@ -21,9 +22,20 @@ using Kernel = std::function<void(Floats& out, const Floats& in, std::size_t blo
 /// What `out` holds.
 enum class Start { halves, zeros, as_input };
 
+/// Of <<<3, 256>>>, with 64, 128 and 512 beside it.
+struct Play {
+  Start start = Start::halves;
+  std::vector<BlockShape> blocks{{{64}}, {{128}}, {{512}}};
+  std::function<double(const LaunchShape&)> milliseconds = [](const LaunchShape& shape) {
+    return static_cast<double>(shape.block[0]);
+  };
+  std::function<void(std::size_t bytes)> on_read = [](std::size_t) {};
+};
+
 class PlayedLaunch final : public HeldLaunch {
  public:
-  PlayedLaunch(Kernel kernel, Start start) : kernel_(std::move(kernel)) {
+  PlayedLaunch(Kernel kernel, const Play& play) : kernel_(std::move(kernel)), play_(play) {
+    const Start start = play.start;
     std::iota(found_[1].begin(), found_[1].end(), 1.0F);
     found_[0] = start == Start::as_input
                     ? found_[1]
@@ -54,10 +66,11 @@ class PlayedLaunch final : public HeldLaunch {
     return prints;
   }
 
-  double time(const Launch& launch) override { return static_cast<double>(launch.shape.block[0]); }
+  double time(const Launch& launch) override { return play_.milliseconds(launch.shape); }
 
   void read(std::size_t region, bool as_found, std::uint64_t offset,
             std::span<std::uint8_t> into) override {
+    play_.on_read(into.size());
     std::memcpy(into.data(),
                 reinterpret_cast<const char*>((as_found ? found_ : now_)[region].data()) + offset,
                 into.size());
@@ -65,16 +78,16 @@ class PlayedLaunch final : public HeldLaunch {
 
  private:
   Kernel kernel_;
+  const Play& play_;
   std::array<Floats, 2> found_{Floats(), Floats(length + guard)};
   std::array<Floats, 2> now_;
   std::array<agent::Blank, 2> blanks_{};
 };
 
-/// Of <<<3, 256>>>, with 64, 128 and 512 beside it.
-SweepReport search(const Kernel& kernel, Start start = Start::halves) {
+SweepReport search(const Kernel& kernel, const Play& play = {}) {
   const SourceFolder folder{
       {"a.cu", "__global__ void k(float* out, const float* in) { out[0] += in[0]; }"}};
-  const SweepRequest request{.blocks = {{{64}}, {{128}}, {{512}}}};
+  const SweepRequest request{.blocks = play.blocks};
   const gpu::Properties device{.multiprocessors = 1, .threads_per_multiprocessor = 2048};
   const std::vector<Combination> combinations(1);
   const SearchContext context{request, true, device, folder.sources, combinations};
@@ -84,7 +97,7 @@ SweepReport search(const Kernel& kernel, Start start = Start::halves) {
   KernelSearch& search = searches.emplace_back(context, profile, 1.0);
   for (bool is_disturbed = true; !search.is_done();) {
     try {
-      PlayedLaunch launch(kernel, start);
+      PlayedLaunch launch(kernel, play);
       search.examine(launch, {"", 0, own}, {}, std::exchange(is_disturbed, false));
     } catch (const Lost&) {
       continue;
@@ -130,6 +143,73 @@ TEST(ProgramSearch, ABlockForEachRowKeepsItsGrid) {
   EXPECT_EQ(timed_in(report), "3*64 3*128 3*256 3*512 ");
 }
 
+TEST(ProgramSearch, ABlockForEachRowKeepsItsGridThoughItIgnoresMoreBlocks) {
+  const SweepReport report =
+      search([](Floats& out, const Floats& in, auto block, auto thread, const LaunchShape& launch) {
+        for (std::size_t i = thread; i < 256 && block < 3; i += launch.block[0])
+          out[block * 256 + i] = in[block * 256 + i];
+      });
+  EXPECT_EQ(timed_in(report), "3*64 3*128 3*256 3*512 ");
+}
+
+TEST(ProgramSearch, AGridStrideLoopGetsMoreThreadsIfThatIsFaster) {
+  const Kernel strides = [](Floats& out, const Floats& in, auto block, auto thread,
+                            const LaunchShape& launch) {
+    const std::size_t threads = launch.grid[0] * launch.block[0];
+    for (std::size_t i = block * launch.block[0] + thread; i < length; i += threads) out[i] = in[i];
+  };
+  const Play by_threads{.blocks = {{{128}}, {{512}}, {{1024}}},
+                        .milliseconds = [](const LaunchShape& shape) {
+                          return 1e4 / static_cast<double>(shape.grid[0] * shape.block[0]);
+                        }};
+  const SweepReport report = search(strides, by_threads);
+  EXPECT_EQ(timed_in(report), "6*128 3*256 3*512 3*1024 ");
+  EXPECT_EQ(report.advice.at(0), "k: a block of 1024 is 4.00x as fast as your 256.");
+  EXPECT_EQ(timed_in(search(strides)), "12*64 6*128 3*256 2*512 ");
+
+  // Any other kernel is never given more threads than its last block needs.
+  const Kernel rounds_up = [](Floats& out, const Floats& in, auto block, auto thread,
+                              const LaunchShape& launch) {
+    const std::size_t i = block * launch.block[0] + thread;
+    ASSERT_LT(i, 1024);
+    if (i < length) out[i] = in[i];
+  };
+  EXPECT_EQ(timed_in(search(rounds_up, by_threads)), "6*128 3*256 2*512 1*1024 ");
+}
+
+TEST(ProgramSearch, BlocksBeyondOneThatFaultsCostNoRunOfTheProgram) {
+  std::size_t bytes_read = 0;
+  const auto needing = [&](std::size_t most) {
+    bytes_read = 0;
+    return search(
+        [&](Floats& out, const Floats& in, auto block, auto thread, const LaunchShape& launch) {
+          if (launch.block[0] > most) throw Lost{"it faulted"};
+          if (const std::size_t i = block * launch.block[0] + thread; i < length) out[i] = in[i];
+        },
+        {.blocks = {}, .on_read = [&](std::size_t bytes) { bytes_read += bytes; }});
+  };
+  const SweepReport report = needing(256);
+  EXPECT_EQ(timed_in(report), "24*32 12*64 6*128 3*256 ");
+  EXPECT_EQ(report.rows.back().reason, "it was not tried, since 512 faults");
+  // The program's own result is not read again after the fault.
+  const std::size_t with_a_fault = bytes_read;
+  needing(1024);
+  EXPECT_LE(with_a_fault, bytes_read);
+}
+
+TEST(OtherBlocks, TheLikeliestComeFirstAndAnUnusualSideIsKept) {
+  const auto listed = [](const Sides& own) {
+    std::string text;
+    for (const Sides& block : blocks_to_try(own)) text += format_extent(block) + " ";
+    return text;
+  };
+  EXPECT_EQ(listed({256, 1, 1}), "128 64 32 512 1024 ");
+  EXPECT_TRUE(listed({16, 16, 1}).starts_with("8x8 32x32 8x16 16x8 "));
+  EXPECT_TRUE(listed({128, 3, 1}).starts_with("64x3 32x3 128x4 256x3 "));
+  EXPECT_TRUE(lies_beyond({8, 32, 1}, {16, 8, 1}, {32, 8, 1}));
+  EXPECT_FALSE(lies_beyond({32, 4, 1}, {16, 8, 1}, {32, 8, 1}));
+}
+
 TEST(ProgramSearch, PartialSumsAreHeldToTheirTotal) {
   const auto sums_of = [](std::size_t most) {
     return
@@ -151,9 +231,9 @@ TEST(ProgramSearch, WorkThatIsLeftOutShowsThoughTheValuesHardlyChange) {
         out[block * 256 + thread] = value(out[block * 256 + thread], in[block * 256 + thread]);
     };
   };
-  EXPECT_EQ(timed_in(search(fixed([](float, float in) { return in; }), Start::as_input)),
+  EXPECT_EQ(timed_in(search(fixed([](float, float in) { return in; }), {Start::as_input})),
             "3*256 3*512 ");
-  const SweepReport zeros = search(fixed([](float, float) { return 0.0F; }), Start::zeros);
+  const SweepReport zeros = search(fixed([](float, float) { return 0.0F; }), {Start::zeros});
   EXPECT_EQ(timed_in(zeros), "3*256 3*512 ");
   EXPECT_TRUE(zeros.rows.back().warnings.at(0).starts_with("it writes only zeros"));
   EXPECT_EQ(timed_in(search(fixed([](float out, float) { return out * 1.0001F; }))),

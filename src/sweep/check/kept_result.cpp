@@ -8,8 +8,20 @@
 #include "core/element.hpp"
 
 namespace cudakit::sweep {
+namespace {
 
 constexpr std::uint64_t chunk_bytes = LaunchMemory::chunk_bytes;
+
+std::vector<std::uint64_t> contents_before_and_after(const LaunchMemory& memory) {
+  std::vector<std::uint64_t> contents;
+  for (const When when : {When::start, When::now}) {
+    for (const agent::Fingerprint& print : memory.fingerprints(when))
+      contents.push_back(print.contents);
+  }
+  return contents;
+}
+
+}  // namespace
 
 std::string Difference::from(std::string_view oracle) const {
   if (place.empty()) return problem;
@@ -20,7 +32,7 @@ std::string Difference::from(std::string_view oracle) const {
 }
 
 KeptResult::KeptResult(const LaunchMemory& memory, std::uint64_t blocks, const CheckRules& rules)
-    : blocks_(blocks), rules_(rules), array_count_(memory.arrays().size()) {
+    : blocks_(blocks), rules_(rules), array_count_(memory.arrays().size()), origin_(contents_before_and_after(memory)) {
   for (std::size_t k = 0; k < array_count_; ++k) {
     if (std::string stray = memory.stray_write(k); !stray.empty()) strays_[k] = std::move(stray);
   }
@@ -141,6 +153,10 @@ bool KeptResult::has_other_inputs(const LaunchMemory& memory) const {
          std::ranges::any_of(inputs_, [&](const auto& input) {
            return memory.fingerprints(When::start)[input.first].contents != input.second;
          });
+}
+
+bool KeptResult::was_made_from(const LaunchMemory& memory) const {
+  return contents_before_and_after(memory) == origin_;
 }
 
 Mismatch KeptResult::compare(const LaunchMemory& memory, const Output& output,

@@ -77,6 +77,8 @@ class KeptResult {
                                  When when = When::start) const;
   /// Whether that process starts with other data in an array that the launch only reads.
   [[nodiscard]] bool has_other_inputs(const LaunchMemory& memory) const;
+  /// Whether every array was, and became, just as in the launch that this was constructed from.
+  [[nodiscard]] bool was_made_from(const LaunchMemory& memory) const;
 
  private:
   void keep(const LaunchMemory& memory);
@@ -90,6 +92,7 @@ class KeptResult {
   std::uint64_t blocks_;
   CheckRules rules_;
   std::size_t array_count_;
+  std::vector<std::uint64_t> origin_;
   std::vector<std::size_t> blanked_;
   std::uint64_t blank_pattern_ = 0;
   std::vector<Output> outputs_;

@@ -4,6 +4,7 @@
 #include "base/text/text.hpp"
 #include "core/element.hpp"
 #include "sweep/rows.hpp"
+#include "sweep/subjects/program/other_blocks.hpp"
 #include "sweep/subjects/program/program_memory.hpp"
 #include "sweep/timing/ranking.hpp"
 
@@ -109,7 +110,7 @@ std::string KernelSearch::attempt(HeldLaunch& held, LaunchMemory& memory, const 
 
 void KernelSearch::take_own_result(HeldLaunch& held, LaunchMemory& memory, bool is_disturbed) {
   Row& row = own().row;
-  result_.reset();
+  std::unique_ptr<KeptResult> earlier = std::move(result_);
   bool has_run = false;
   bool is_blanking = false;
   std::string fault;
@@ -118,7 +119,13 @@ void KernelSearch::take_own_result(HeldLaunch& held, LaunchMemory& memory, bool 
     if (fault.empty()) {
       memory.run(own_);
       has_run = true;
-      result_.emplace(
+      // Reading a large result again would take longer than the program's new start did.
+      if (earlier && earlier->was_made_from(memory)) {
+        earlier->prepare(memory);
+        result_ = std::move(earlier);
+        return;
+      }
+      result_ = std::make_unique<KeptResult>(
           memory, count_of(own_.shape.grid),
           CheckRules{kernel_.signature.traits, context_.request.kernel.tolerance, true});
       is_blanking = may_blank_;
@@ -164,31 +171,54 @@ void KernelSearch::set_constants(Candidate& candidate) const {
   candidate.origin().change = listed(parts);
 }
 
-void KernelSearch::relaunch(HeldLaunch& held, LaunchMemory& memory, Candidate& candidate) {
+std::string KernelSearch::why_not_to_try(const Sides& block) const {
+  if (losses_ >= most_losses)
+    return fmt::format("it was not tried, after {} faults of other blocks", losses_);
+  for (const Candidate& other : candidates_) {
+    const Sides& nearer = other.row.launch.block;
+    if (context_.request.blocks.empty() && other.has_faulted && other.row.status != RowStatus::ok &&
+        lies_beyond(block, nearer, own_.shape.block))
+      return fmt::format("it was not tried, since {} faults", format_extent(nearer));
+  }
+  return "";
+}
+
+void KernelSearch::improve_grid(HeldLaunch& held, LaunchMemory& memory, Candidate& candidate,
+                                const Guess& right) {
+  Row tried;
+  const auto is_right = [&](const LaunchShape& shape) {
+    tried = candidate.row;
+    return context_.verifying && attempt(held, memory, launch_with(shape), tried, true).empty();
+  };
+  const auto least_ms = [&](const LaunchShape& shape) {
+    return std::min(held.time(launch_with(shape)), held.time(launch_with(shape)));
+  };
+  if (const auto better = grids_.learn(own_.shape, right, {is_right, least_ms})) {
+    candidate.shape = *better;
+    candidate.row = tried;
+  }
+}
+
+void KernelSearch::relaunch(HeldLaunch& held, LaunchMemory& memory, Candidate& candidate) try {
   Row& row = candidate.row;
-  for (const auto& [rule, shape] : guess_launches(own_.shape, row.launch.block, site_, rule_)) {
-    if (std::ranges::count(candidate.tried, shape) > 0 || losses_ >= most_losses) continue;
-    candidate.tried.push_back(candidate.shape = shape);
-    try {
-      const std::string fault = attempt(held, memory, launch_with(shape), row, true);
-      if (row.reason.empty() || fault.empty()) row.reason = fault;
-      if (!fault.empty()) continue;
-    } catch (const Lost& loss) {
-      ++losses_;
-      if (row.reason.empty()) row.reason = loss.why;
-      throw;
-    }
-    // Where the rules give one grid, or a small grid's threads suffice, that says nothing.
-    if (count_of(shape.block) < count_of(own_.shape.block) && count_of(own_.shape.grid) > 1)
-      rule_ = rule;
+  const std::string why_not = why_not_to_try(row.launch.block);
+  for (const Guess& guess : grids_.guesses(own_.shape, row.launch.block, site_)) {
+    if (std::ranges::count(candidate.tried, guess.shape) > 0 || !why_not.empty()) continue;
+    candidate.tried.push_back(candidate.shape = guess.shape);
+    const std::string fault = attempt(held, memory, launch_with(guess.shape), row, true);
+    if (row.reason.empty() || fault.empty()) row.reason = fault;
+    if (!fault.empty()) continue;
     set_constants(candidate);
     candidate.is_open = false;
-    return;
+    return improve_grid(held, memory, candidate, guess);
   }
   candidate.is_open = false;
-  give_up(row, row.reason.empty()
-                   ? fmt::format("it was not tried, after {} faults of other blocks", losses_)
-                   : row.reason);
+  give_up(row, row.reason.empty() ? why_not : row.reason);
+} catch (const Lost& loss) {
+  ++losses_;
+  candidate.has_faulted = true;
+  if (candidate.is_open && candidate.row.reason.empty()) candidate.row.reason = loss.why;
+  throw;
 }
 
 void KernelSearch::time(HeldLaunch& held, const std::vector<std::pair<Row*, Launch>>& rows,

@@ -4,7 +4,7 @@
 #include <list>
 
 #include "sweep/expression.hpp"
-#include "sweep/subjects/program/launch_guesses.hpp"
+#include "sweep/subjects/program/grid_search.hpp"
 #include "sweep/subjects/program/profile.hpp"
 
 namespace cudakit::sweep {
@@ -15,6 +15,7 @@ struct Candidate {
   LaunchShape shape{};  ///< As it was last tried.
   std::vector<LaunchShape> tried{};
   bool is_open = true;                     ///< It is neither found right, nor given up.
+  bool has_faulted = false;
   std::vector<BlockConstant> constants{};  ///< What gives its block, with their new values.
   std::optional<Changes> changes{};        ///< If it needs a build of its own.
   /// By their names, the shares of the program's time that its other kernels save in that build.
@@ -92,6 +93,10 @@ class KernelSearch {
   /// Why it is not right; empty if it is. Unless it `compares`, any result will do.
   std::string attempt(HeldLaunch& held, LaunchMemory& memory, const Launch& launch, Row& row,
                       bool compares);
+  /// Why a block is not worth the run that its fault would cost; empty if it is.
+  [[nodiscard]] std::string why_not_to_try(const Sides& block) const;
+  void improve_grid(HeldLaunch& held, LaunchMemory& memory, Candidate& candidate,
+                    const Guess& right);
   void relaunch(HeldLaunch& held, LaunchMemory& memory, Candidate& candidate);
   void time(HeldLaunch& held, const std::vector<std::pair<Row*, Launch>>& rows,
             double seconds) const;
@@ -111,8 +116,8 @@ class KernelSearch {
   std::uint64_t skipped_ = 0;
   std::uint64_t fed_bytes_ = 0;
   std::list<Candidate> candidates_;
-  std::optional<KeptResult> result_;
-  std::optional<GridRule> rule_;  ///< The one that has been found to hold.
+  std::unique_ptr<KeptResult> result_;
+  GridSearch grids_{context_.device};
   bool may_blank_ = true;
   int losses_ = 0;
   bool is_done_ = false;
