@@ -153,6 +153,14 @@ Json file_json(const FileReport& file) {
   return json;
 }
 
+/// One at a time, since a tree of them all takes many times the memory of its text.
+std::string files_text(const std::vector<FileReport>& files) {
+  std::string text = "[";
+  for (const FileReport& file : files)
+    text.append(text.size() > 1 ? "," : "").append(json_text(file_json(file)));
+  return text + "]";
+}
+
 }  // namespace
 
 std::string to_json(const Report& report, const std::string& error, bool verbose) {
@@ -170,14 +178,16 @@ std::string to_json(const Report& report, const std::string& error, bool verbose
     json["codec_ms"][kernel.name] = kernel.ms;
   put_speed(json, report);
   put(json, "verified", report.verified);
-  const auto vectors = vector_texts(report);
-  for (const auto& member : vectors) json[member.first] = nullptr;
+  auto texts = vector_texts(report);
+  for (const auto& member : texts) json[member.first] = nullptr;
   if (report.image) json["result"] = image_json(*report.image);
-  if (report.command == "brighten-image") json["files"] = Json::array();
-  for (const FileReport& file : report.files) json["files"].push_back(file_json(file));
+  if (report.command == "brighten-image") {
+    json["files"] = nullptr;
+    texts["files"] = files_text(report.files);
+  }
   json["warnings"] = report.warnings;
   put(json, "error", error);
-  return object_text(json, vectors) + "\n";
+  return object_text(json, texts) + "\n";
 }
 
 std::string to_json(const gpu::DriverInfo& driver, const std::vector<gpu::Properties>& gpus,
