@@ -6,6 +6,7 @@
 #include <deque>
 #include <filesystem>
 #include <map>
+#include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -22,20 +23,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::string_view folder_in(std::string_view path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
+
 /// Gives every spelling of a path one form. Each folder is looked up once.
 class Resolver {
  public:
+  /// That of the path, with its slash.
+  const std::string& folder(std::string_view path) {
+    const std::string_view spelt = folder_in(path);
+    if (const auto known = folders_.find(spelt); known != folders_.end()) return known->second;
+    std::error_code error;  // A path that cannot be resolved fails later, by name.
+    const fs::path real =
+        fs::weakly_canonical(fs::absolute(std::string(spelt) + ".", error), error);
+    return folders_.emplace(spelt, error ? std::string(spelt) : (real / "").native()).first->second;
+  }
+
   /// The directory entry itself, even if that is a link.
   std::string entry(const std::string& path) {
     if (path == "-") return path;
-    const std::size_t name = path.rfind('/') + 1;
-    const auto [known, is_new] = folders_.try_emplace(path.substr(0, name));
-    if (is_new) {
-      std::error_code error;  // A path that cannot be resolved fails later, by name.
-      const fs::path real = fs::weakly_canonical(fs::absolute(known->first + ".", error), error);
-      known->second = error ? known->first : (real / "").native();
-    }
-    return known->second + path.substr(name);
+    return fmt::format("{}{}", folder(path), std::string_view(path).substr(path.rfind('/') + 1));
   }
 
   std::string target(const std::string& path) {
@@ -47,7 +55,7 @@ class Resolver {
   }
 
  private:
-  std::unordered_map<std::string, std::string> folders_;
+  std::map<std::string, std::string, std::less<>> folders_;
 };
 
 /// What is known of a name after a look or two. Most are plain files, or not there at all.
@@ -105,6 +113,8 @@ class Planner {
     // The sets refer to the strings in these, which must not move.
     items_.reserve(files.size());
     inputs_.reserve(files.size());
+    entries_.reserve(files.size());
+    by_path_.reserve(files.size());
     for (std::size_t k = 0; k < files.size(); ++k) add(files[k], looks[k][0], looks[k][1]);
     // Of the names of one file, a real one is preferred to a symlink.
     for (const bool links : {false, true}) {
@@ -177,13 +187,13 @@ class Planner {
 
   /// A file in a folder that is read may be an original, even one that this run passes over.
   void protect_originals(const Discovery& found) {
-    std::unordered_set<std::string> read;
-    for (const std::string& folder : found.folders) read.insert(resolver_.entry(folder + '/'));
+    std::unordered_set<std::string_view> read;
+    for (const std::string& folder : found.folders) read.insert(resolver_.folder(folder + '/'));
     for (const Input& input : inputs_)
-      read.insert({folder_of(input.entry), folder_of(input.real_path())});
+      read.insert({folder_in(input.entry), folder_in(input.real_path())});
     for (Item& item : items_) {
-      item.may_replace = !read.contains(folder_of(item.real_output)) &&
-                         !read.contains(folder_of(resolver_.entry(item.file.output)));
+      item.may_replace = !read.contains(folder_in(item.real_output)) &&
+                         !read.contains(resolver_.folder(item.file.output));
     }
   }
 
@@ -198,7 +208,7 @@ class Planner {
   }
 
   void check_outputs() {
-    std::unordered_map<std::string_view, const Item*> writers;
+    std::pmr::unordered_map<std::string_view, const Item*> writers(&nodes_);
     std::deque<std::string> backups;
     writers.reserve(items_.size());
     const auto claim = [&](const Item& item, const std::string& path, const std::string& real) {
@@ -247,9 +257,10 @@ class Planner {
   Resolver resolver_;
   std::vector<Item> items_;
   std::vector<Input> inputs_;
-  std::unordered_set<std::string_view> entries_;
-  std::unordered_map<std::string_view, std::size_t> by_path_;
-  std::map<FileIdentity, std::size_t> by_identity_;
+  std::pmr::monotonic_buffer_resource nodes_;  ///< A large batch has very many, which end together.
+  std::pmr::unordered_set<std::string_view> entries_{&nodes_};
+  std::pmr::unordered_map<std::string_view, std::size_t> by_path_{&nodes_};
+  std::pmr::map<FileIdentity, std::size_t> by_identity_{&nodes_};
 };
 
 }  // namespace
