@@ -30,10 +30,9 @@ void anticipate_gpu(Run& run, const ImageFiles& request, const Brightener& brigh
   constexpr double margin = 1.5;
   const DeviceKind kind = run.options().device.kind;
   const unsigned threads = run.pool().threads();
-  if (kind == DeviceKind::gpu ||
-      (kind == DeviceKind::automatic && !request.skip_existing &&
-       batch::forecast_unplanned(found, request, threads, brightener) >
-           margin * run.gpu_overhead_seconds()))
+  if (kind == DeviceKind::gpu || (kind == DeviceKind::automatic && !request.skip_existing &&
+                                  batch::forecast_unplanned(found, request, threads, brightener) >
+                                      margin * run.gpu_overhead_seconds()))
     run.start_gpu_early(least_multiprocessors(threads));
 }
 

@@ -32,7 +32,10 @@ std::string Difference::from(std::string_view oracle) const {
 }
 
 KeptResult::KeptResult(const LaunchMemory& memory, std::uint64_t blocks, const CheckRules& rules)
-    : blocks_(blocks), rules_(rules), array_count_(memory.arrays().size()), origin_(contents_before_and_after(memory)) {
+    : blocks_(blocks),
+      rules_(rules),
+      array_count_(memory.arrays().size()),
+      origin_(contents_before_and_after(memory)) {
   for (std::size_t k = 0; k < array_count_; ++k) {
     if (std::string stray = memory.stray_write(k); !stray.empty()) strays_[k] = std::move(stray);
   }

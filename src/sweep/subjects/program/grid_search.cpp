@@ -33,7 +33,7 @@ bool has_a_block_for_each_part(const LaunchShape& own, const Guess& smaller, con
 }  // namespace
 
 std::vector<Guess> GridSearch::guesses(const LaunchShape& own, const Sides& block,
-                                  const LaunchSite& site) const {
+                                       const LaunchSite& site) const {
   std::vector rules{GridRule::same_threads};
   if (own.grid[1] * own.grid[2] == 1 && own.block[1] > 1)
     rules.push_back(GridRule::same_threads_in_all);
@@ -88,8 +88,9 @@ bool GridSearch::gains_from_more_threads(const LaunchShape& own, const Guess& la
   const std::optional<bool> known = std::exchange(strides_, false);
   if (!(known ? *known : trials.is_right(with_grid(own, larger.shape.grid)))) return false;
   const LaunchShape more_threads = with_grid(larger.shape, own.grid);
-  const bool gains = trials.is_right(more_threads) &&
-                     clear_gain * trials.milliseconds(more_threads) < trials.milliseconds(larger.shape);
+  const bool gains =
+      trials.is_right(more_threads) &&
+      clear_gain * trials.milliseconds(more_threads) < trials.milliseconds(larger.shape);
   strides_ = true;
   return gains;
 }

@@ -14,7 +14,7 @@ struct Candidate {
   Row row;
   LaunchShape shape{};  ///< As it was last tried.
   std::vector<LaunchShape> tried{};
-  bool is_open = true;                     ///< It is neither found right, nor given up.
+  bool is_open = true;  ///< It is neither found right, nor given up.
   bool has_faulted = false;
   std::vector<BlockConstant> constants{};  ///< What gives its block, with their new values.
   std::optional<Changes> changes{};        ///< If it needs a build of its own.

@@ -166,9 +166,10 @@ std::string why_not_changed(KernelSearch& search) {
         fmt::format("{}of the blocks tried, it is right only with your own {}.", start, block);
     if (search.kernel().signature.outline != nullptr || rows.back().defines != own.defines)
       return text;
-    return phrase("{} Its block seems to be compiled in, or to be a size of its data. To try other "
-                  "values, give @define NAME=V1,V2 and {{NAME}} in @build or in an argument.",
-                  text);
+    return phrase(
+        "{} Its block seems to be compiled in, or to be a size of its data. To try other "
+        "values, give @define NAME=V1,V2 and {{NAME}} in @build or in an argument.",
+        text);
   }
   if (winner == &own)
     return fmt::format("{}keep your block of {}; no other is measurably faster.", start, block);
