@@ -56,6 +56,8 @@ constexpr unsigned long fetch_bytes = 2 << 20;
 constexpr unsigned long fetch_images = 32;
 /// With fewer cores than this gives, a head start holds its wave up for longer than it saves.
 constexpr unsigned multiprocessors_for_a_helping_core = 4;
+/// A wave of more fills the GPU as it inflates them, and the cores do better to read ahead.
+constexpr unsigned long head_start_images = 512;
 /// Starting CUDA, ending it, and the first wave's way through the stages.
 constexpr double gpu_overhead_seconds = 0.42;
 /// The last of those, which is all that a session pays again.

@@ -101,7 +101,9 @@ class Pipeline {
               device_.get()->multiprocessors();
       return cores_count && lanes_ > 1 && waves_on_gpu_ + 1 == lanes_;
     };
-    if (load.files[0].image.head_start_bytes() == 0) return;
+    if (load.files[0].image.head_start_bytes() == 0 ||
+        load.files.size() > tuning::head_start_images)
+      return;
     context_.pool.for_each(load.files.size(), [&](std::size_t k) {
       const auto& [file, image] = load.files[k];
       if (gpu_is_behind() && queue_.grow(load, image.head_start_bytes()))
