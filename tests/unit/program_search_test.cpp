@@ -197,6 +197,21 @@ TEST(ProgramSearch, BlocksBeyondOneThatFaultsCostNoRunOfTheProgram) {
   EXPECT_LE(with_a_fault, bytes_read);
 }
 
+TEST(GridSearch, RulesThatGaveTheSameGridBothStayPossible) {
+  const gpu::Properties device{};
+  const LaunchShape own{{10, 1, 1}, {32, 8, 1}};
+  const auto grids_after = [&](const Guess& right) {
+    GridSearch search(device);
+    search.learn(own, right, {[](const LaunchShape&) { return false; }, nullptr});
+    std::string text;
+    for (const Guess& guess : search.guesses(own, {32, 2, 1}, {}))
+      text += format_extent(guess.shape.grid) + " ";
+    return text;
+  };
+  EXPECT_EQ(grids_after({GridRule::same_threads, {{20, 1, 1}, {16, 8, 1}}}), "10x4 40 ");
+  EXPECT_EQ(grids_after({GridRule::same_threads_in_all, {{20, 1, 1}, {32, 4, 1}}}), "40 ");
+}
+
 TEST(OtherBlocks, TheLikeliestComeFirstAndAnUnusualSideIsKept) {
   const auto listed = [](const Sides& own) {
     std::string text;

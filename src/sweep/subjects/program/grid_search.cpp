@@ -17,6 +17,11 @@ Sides grid_by(GridRule rule, const LaunchShape& own, const Sides& block) {
   return grid;
 }
 
+std::vector<GridRule> rules_that_keep_the_threads(const LaunchShape& own) {
+  if (own.grid[1] * own.grid[2] > 1 || own.block[1] == 1) return {GridRule::same_threads};
+  return {GridRule::same_threads, GridRule::same_threads_in_all};
+}
+
 LaunchShape with_grid(LaunchShape shape, const Sides& grid) {
   shape.grid = grid;
   return shape;
@@ -34,9 +39,7 @@ bool has_a_block_for_each_part(const LaunchShape& own, const Guess& smaller, con
 
 std::vector<Guess> GridSearch::guesses(const LaunchShape& own, const Sides& block,
                                        const LaunchSite& site) const {
-  std::vector rules{GridRule::same_threads};
-  if (own.grid[1] * own.grid[2] == 1 && own.block[1] > 1)
-    rules.push_back(GridRule::same_threads_in_all);
+  std::vector<GridRule> rules = rules_that_keep_the_threads(own);
   rules.insert(site.grid_follows_block ? rules.end() : rules.begin(), GridRule::same_grid);
   if (!known_.empty()) rules = known_;
 
@@ -65,10 +68,15 @@ std::optional<LaunchShape> GridSearch::learn(const LaunchShape& own, const Guess
   // Where the rules give one grid, or a small grid's threads suffice, that says nothing.
   const bool is_news =
       known_.empty() && count_of(block) < count_of(own.block) && count_of(own.grid) > 1;
-  if (is_news) known_ = {right.rule};
+  if (is_news) {
+    known_ = rules_that_keep_the_threads(own);
+    known_.push_back(GridRule::same_grid);
+    std::erase_if(known_,
+                  [&](GridRule rule) { return grid_by(rule, own, block) != right.shape.grid; });
+  }
   if (right.shape.grid == own.grid) return std::nullopt;
   if (is_news && fits_in(block, own.block) && has_a_block_for_each_part(own, right, trials)) {
-    known_ = {GridRule::same_grid, right.rule};
+    known_.insert(known_.begin(), GridRule::same_grid);
   } else if (!fits_in(own.block, block) || !gains_from_more_threads(own, right, trials)) {
     return std::nullopt;
   }
