@@ -162,7 +162,7 @@ std::string why_not_changed(KernelSearch& search) {
           "inputs. If those are random, give the program a fixed seed.",
           start);
     }
-    const std::string text =
+    std::string text =
         fmt::format("{}of the blocks tried, it is right only with your own {}.", start, block);
     if (search.kernel().signature.outline != nullptr || rows.back().defines != own.defines)
       return text;
