@@ -1,5 +1,5 @@
-// The constants that were chosen for speed. None changes a result. The figures are an H200's, from
-// docs/performance.md and docs/tutorial.md. It includes nothing, so the kernels may read it too.
+// The constants that were chosen for speed. None changes a result. The figures are an H200's,
+// unless they name another GPU. This file includes nothing, so the kernels may read it too.
 #pragma once
 
 namespace cudakit::tuning {

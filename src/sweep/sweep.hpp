@@ -135,7 +135,8 @@ struct Row {
   CheckedBy checked_by = CheckedBy::nothing;
   std::vector<std::string> warnings{};
   bool has_gap = false;  ///< It leaves an output partly unwritten, and no reference allows that.
-  double rounding = 0;   ///< How far its floats are from those that it was held to, as a share.
+  bool is_unsteady = false;  ///< Its result was seen to change from one run to the next.
+  double rounding = 0;       ///< How far its floats are from those that it was held to, as a share.
   std::optional<FromProgram> program{};
   std::optional<double> flops{};  ///< The work of one launch.
   std::uint64_t bytes = 0;        ///< Read plus written.

@@ -10,6 +10,11 @@ TREE = """
     __syncthreads();
   }
 """
+# Warps read each other's shared memory with no barrier, but only a block of 256 shows a fault.
+LUCKY_AT_64 = """
+  extern __shared__ float s[]; if (blockDim.x < 256) s[threadIdx.x] = 1; __syncwarp();
+  float luck = s[blockDim.x - 1 - threadIdx.x] == -7 ? 1 : blockDim.x == 256 ? s[0] : 0;
+"""
 
 KERNELS = {
     "saxpy with a main": (

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness import command, cudakit, refused, report
-from learners import INDEX
+from learners import INDEX, LUCKY_AT_64
 from programs import TWICE, program
 
 SWEEP = "sweep --max-time 0.05"
@@ -104,6 +104,24 @@ def test_a_block_that_is_compiled_in_is_said_to_be():
     build(TILED, "-DTILE=128")
     found = swept("--blocks 32,64", "./app")
     assert right_blocks(found) == [128] and "--build" in found["advice"][0]
+
+
+@on_cuda
+def test_a_kernel_for_one_warp_gets_no_more_once_a_race_has_shown():
+    kernel = f"__global__ void k(float* a) {{ {INDEX} {LUCKY_AT_64} a[i] += 1 + luck; }}"
+    build(program(kernel, "k<<<32, 32, 128>>>(filled(1024)); cudaDeviceSynchronize();"))
+    assert right_blocks(swept("--blocks 16,64", "./app")) == [16, 32, 64]
+    found = swept("--blocks 16,64,256", "./app")
+    assert right_blocks(found) == [16, 32] and "luck" in found["rows"][2]["reason"]
+
+
+@on_cuda
+def test_two_blocks_that_fault_end_the_search_if_none_is_right():
+    kernel = """__global__ void k(float* a) { if (blockDim.x * blockDim.y > 128) a = nullptr;
+      a[threadIdx.y * 32 + threadIdx.x] = blockDim.x + 100 * blockDim.y; }"""
+    build(program(kernel, "k<<<1, dim3(32, 4)>>>(filled(1024)); cudaDeviceSynchronize();"))
+    found = swept("", "sh", "-c", "echo >> runs; ./app")
+    assert right_blocks(found) == [32] and Path("runs").read_text() == 4 * "\n"
 
 
 @on_cuda

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from harness import cudakit, needs_sanitizer, report
-from learners import INDEX, TREE
+from learners import INDEX, LUCKY_AT_64, TREE
 
 pytestmark = pytest.mark.usefixtures("cuda")
 
@@ -88,13 +88,38 @@ def test_a_reference_or_a_file_finds_what_every_block_gets_wrong():
 
 
 @needs_sanitizer
-def test_the_sanitizer_finds_a_race_that_does_not_show():
+@pytest.mark.parametrize(
+    "start,end,options",
+    [
+        ("", "", ""),
+        ("__syncthreads();", "", "--sanitize"),
+        ("__syncthreads();", "+ (blockDim.x == 256)", ""),
+    ],
+    ids=["no barrier", "asked for", "another block is wrong"],
+)
+def test_the_sanitizer_finds_a_race_that_does_not_show(start, end, options):
     source = kernel(
-        "__shared__ float s[256]; s[threadIdx.x] = 1; __syncwarp();\n"
-        "if (i < n) out[i] = in[i] + (s[blockDim.x - 1 - threadIdx.x] == -7);"
+        f"__shared__ float s[256]; {start} s[threadIdx.x] = 1; __syncwarp();\n"
+        f"if (i < n) out[i] = in[i] + (s[blockDim.x - 1 - threadIdx.x] == -7) {end};"
     )
-    found, statuses = swept(source, "--sanitize", code=4)
+    found, statuses = swept(source, options, code=4)
     assert statuses == "ok wrong wrong" and "k.cu:2" in found["rows"][1]["reason"]
+
+
+def test_warps_that_keep_to_their_own_shared_memory_need_no_barrier():
+    source = kernel(
+        "__shared__ volatile float s[256]; s[threadIdx.x] = 1;\n"
+        "if (i < n) out[i] = in[i] + (s[threadIdx.x ^ 1] == -7);"
+    )
+    found, statuses = swept(source)
+    assert statuses == "ok ok ok" and found["advice"][0].startswith("Use block")
+
+
+def test_a_race_that_shows_with_one_block_counts_against_the_others():
+    source = kernel(f"{LUCKY_AT_64} if (i < n) out[i] = in[i] + luck;")
+    found, statuses = swept(source, code=4)
+    assert statuses in ("ok invalid wrong", "ok wrong wrong")  # racecheck can tell, if it is there.
+    assert found["advice"][0].startswith("Use block 32")
 
 
 FAULTS = {

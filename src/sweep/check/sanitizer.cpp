@@ -65,21 +65,22 @@ std::string first_finding(std::string_view output) {
 }
 
 Sanitizer::Sanitizer(const Nvcc* nvcc, const KernelOptions& options)
-    : path_(find_on_path("compute-sanitizer")), limits_(options) {
+    : is_asked_for_(options.sanitize), path_(find_on_path("compute-sanitizer")), limits_(options) {
   constexpr double slowdown = 60;
-  limits_.silence = limits_.launch *= slowdown;
+  if (is_asked_for_) limits_.silence = limits_.launch *= slowdown;
   if (path_.empty() && nvcc != nullptr) path_ = nvcc->toolkit_path("bin/compute-sanitizer");
-  if (!is_executable(path_)) {
+  if (is_asked_for_ && !is_executable(path_)) {
     throw Error(ErrorKind::gpu,
                 phrase("@sanitize needs compute-sanitizer, which is neither on the PATH nor beside "
                        "nvcc; install it from the CUDA Toolkit"));
   }
 }
 
-void Sanitizer::check(Row& row, const Invocation& program, const std::string& symbol,
+bool Sanitizer::check(Row& row, const Invocation& program, const std::string& symbol,
                       const Runner& run) const {
+  if (!is_executable(path_)) return false;
   for (const std::string tool : {"memcheck", "racecheck"}) {
-    if (row.status != RowStatus::ok) return;
+    if (row.status != RowStatus::ok || (tool == "memcheck" && !is_asked_for_)) continue;
     // A program's own output could push the tool's out of what is kept.
     const TemporaryFolder folder;
     const std::string log = folder.path() + "/log";
@@ -90,7 +91,8 @@ void Sanitizer::check(Row& row, const Invocation& program, const std::string& sy
     invocation.arguments.insert(
         invocation.arguments.begin(),
         {path_, "--tool", tool, "--kernel-name", "kne=" + symbol, "--report-api-errors", "no",
-         "--force-synchronization-limit", "1", "--print-limit", "1", "--log-file", log});
+         "--force-synchronization-limit", "1", "--print-limit", "1", "--print-level",
+         is_asked_for_ ? "warn" : "error", "--log-file", log});
     RunOutcome outcome = run(invocation, limits_);
     outcome.output = text_of(InputFile(log).read_rest().span());
     const auto says = [&](const char* words) {
@@ -100,10 +102,14 @@ void Sanitizer::check(Row& row, const Invocation& program, const std::string& sy
       row.reject(RowStatus::wrong, fmt::format("{}: {}", tool, finding));
     } else if (!outcome.failure.empty() ||
                !(says("ERROR SUMMARY: 0 errors") || says("RACECHECK SUMMARY: 0 hazards"))) {
-      row.reject(RowStatus::invalid,
-                 fmt::format("{} could not check it: {}", tool, complaint_in(outcome)));
+      if (is_asked_for_) {
+        row.reject(RowStatus::invalid,
+                   fmt::format("{} could not check it: {}", tool, complaint_in(outcome)));
+      }
+      return false;
     }
   }
+  return true;
 }
 
 }  // namespace cudakit::sweep

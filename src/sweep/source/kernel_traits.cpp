@@ -33,9 +33,12 @@ bool adds_elements(TokenRange body) {
 }  // namespace
 
 KernelTraits traits_of(TokenRange body, TokenRange helpers) {
-  const auto is_atomic = [](std::string_view token) { return token.starts_with("atomic"); };
-  return {std::ranges::any_of(body, is_atomic) || std::ranges::any_of(helpers, is_atomic),
-          !adds_elements(body) && std::ranges::none_of(body, names_a_sum)};
+  const auto calls = [&](std::string_view prefix) {
+    const auto is_it = [&](std::string_view token) { return token.starts_with(prefix); };
+    return std::ranges::any_of(body, is_it) || std::ranges::any_of(helpers, is_it);
+  };
+  return {calls("atomic"), !adds_elements(body) && std::ranges::none_of(body, names_a_sum),
+          calls("__syncthreads") || calls("sync")};
 }
 
 }  // namespace cudakit::sweep

@@ -48,7 +48,7 @@ std::string run_guarded(KernelHost& host, const Launch& launch, unsigned in_shar
   return "";
 }
 
-std::string run_twice(KernelHost& host, const Launch& launch, const CheckRules& rules) {
+std::string run_twice(KernelHost& host, const Launch& launch, const CheckRules& rules, Row& row) {
   LaunchMemory& memory = host.memory();
   set_odd_guards(host, true);
   std::string stray = run_guarded(host, launch, large_word);
@@ -71,6 +71,7 @@ std::string run_twice(KernelHost& host, const Launch& launch, const CheckRules& 
   set_odd_guards(host, false);
   memory.run(launch, large_negative_word);
   if (place.empty()) return "";
+  row.is_unsteady = true;
   return place +
          " changes between runs: it reads past an end or unset shared memory, or has a race";
 }

@@ -10,8 +10,8 @@ namespace cudakit::sweep {
 std::string run_guarded(KernelHost& host, const Launch& launch, unsigned in_shared);
 
 /// As that, but it also makes the launch with other values in the guard zones and in shared memory.
-/// A result that changes with them was read from there.
-std::string run_twice(KernelHost& host, const Launch& launch, const CheckRules& rules);
+/// A result that changes with them was read from there, and the row is then marked as unsteady.
+std::string run_twice(KernelHost& host, const Launch& launch, const CheckRules& rules, Row& row);
 
 /// How the last launch differs from the files of --expect. Empty if it does not.
 std::string compare_with_expected(KernelHost& host, std::optional<double> tolerance);

@@ -106,7 +106,7 @@ std::string find_variable(std::string_view cubin, const std::string& name) {
 }  // namespace
 
 Compiled compile_kernel(const Nvcc& nvcc, EditedCopy source, const std::string& kernel,
-                        const std::vector<std::string>& variables, bool with_lines) {
+                        const std::vector<std::string>& variables) {
   std::vector<std::string> pointers;
   pointers.reserve(variables.size());
   for (const std::string& name : variables) pointers.push_back("decltype(" + name + ")*");
@@ -114,8 +114,7 @@ Compiled compile_kernel(const Nvcc& nvcc, EditedCopy source, const std::string& 
       "{0}__device__ auto cudakit_types = cudakit_sweep::With_<{1}>::types_of_({2});\n"
       "template __global__ void cudakit_sweep::cudakit_marker<{2}>();\n",
       epilogue, join(pointers, ", "), kernel);
-  std::vector<std::string> flags{"-cubin", "-o", "kernel.cubin"};
-  if (with_lines) flags.emplace_back("-lineinfo");
+  std::vector<std::string> flags{"-cubin", "-o", "kernel.cubin", "-lineinfo"};
   const TemporaryFolder folder;
   Compiled compiled{nvcc.compile(folder, source, "cudakit-sweep.cu", flags)};
   if (!compiled.error.empty()) return compiled;

@@ -32,6 +32,6 @@ struct Compiled : Compilation {
 
 /// `kernel` is as C++ names it, with any template arguments. Threads may call this at once.
 Compiled compile_kernel(const Nvcc& nvcc, EditedCopy source, const std::string& kernel,
-                        const std::vector<std::string>& variables, bool with_lines);
+                        const std::vector<std::string>& variables);
 
 }  // namespace cudakit::sweep

@@ -268,8 +268,7 @@ Compiled KernelPlan::compile(const Nvcc& nvcc, Variant variant) const {
         std::ranges::count(kernel_.outline.parameters, input.name) == 0)
       variables.push_back(input.name);
   }
-  return compile_kernel(nvcc, edited_copy(file_, {variant}), instance, variables,
-                        request_.kernel.sanitize);
+  return compile_kernel(nvcc, edited_copy(file_, {variant}), instance, variables);
 }
 
 std::function<void()> KernelPlan::compilation_of(const Row& row, const Nvcc& nvcc) {

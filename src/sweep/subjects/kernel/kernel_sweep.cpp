@@ -2,12 +2,11 @@
 
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
-#include "base/threads/thread_pool.hpp"
 #include "sweep/check/agreement.hpp"
-#include "sweep/check/sanitizer.hpp"
 #include "sweep/launch/agent_file.hpp"
 #include "sweep/rows.hpp"
 #include "sweep/subjects/kernel/buffer_checks.hpp"
+#include "sweep/subjects/kernel/kernel_sanitizer.hpp"
 
 namespace cudakit::sweep {
 namespace {
@@ -145,8 +144,8 @@ class Trial {
       const std::string limit =
           on.run().describe(launch, setup_.device, is_asked_for_ ? row.launch : at_another_size);
       if (!limit.empty()) return blame(row, limit, RowStatus::invalid);
-      const std::string fault =
-          setup_.verifying ? run_twice(on, launch, rules_for(row)) : run_guarded(on, launch, 0);
+      const std::string fault = setup_.verifying ? run_twice(on, launch, rules_for(row), row)
+                                                 : run_guarded(on, launch, 0);
       if (!fault.empty()) return blame(row, fault);
       judge(row, launch, reference);
     } catch (const Refused& refusal) {
@@ -257,47 +256,16 @@ void run_trials(Setup& setup, std::span<Row> rows,
   for (; !trials.empty(); trials.pop_front()) trials.front().run();
 }
 
-// The buffers have no guard zones here, so that memcheck sees the first byte too many.
-void sanitize(std::vector<Row>& rows, const Setup& setup, const Sanitizer& sanitizer) {
-  constexpr unsigned at_once = 3;  // Each has the whole problem in the GPU's memory.
-  std::vector<std::pair<Row*, PlannedLaunch>> jobs;
-  for (Row& row : rows) {
-    const KernelPlan& plan = setup.plan.of(row);
-    if (row.status == RowStatus::ok)
-      jobs.emplace_back(&row, PlannedLaunch(plan, row, plan.round_size(row).value_or(row.size)));
-  }
-  setup.request.show_status("sanitizing " + counted(jobs.size(), "row"));
-  ThreadPool(at_once).for_each(jobs.size(), [&](std::size_t k) {
-    const PlannedLaunch& planned = jobs[k].second;
-    const auto launch_once = [&](const Invocation& invocation, const TimeLimits& limits) {
-      KernelHost host(invocation, limits);
-      std::string failure;
-      try {
-        host.set_up(planned, false);
-        const Launch launch = host.launch_of(planned);
-        host.run().resources(launch);
-        host.memory().run(launch);
-      } catch (const Refused&) {  // NOLINT(bugprone-empty-catch): the row's own check will meet it.
-      } catch (const Lost& loss) {
-        if (loss.is_late) return RunOutcome{loss.why};
-        failure = loss.why;
-      }
-      host.run().dismiss();
-      host.run().finish();
-      return RunOutcome{failure};
-    };
-    sanitizer.check(*jobs[k].first, setup.agent.host(), planned.code->symbol, launch_once);
-  });
-}
-
 }  // namespace
 
 void sweep_kernels(std::vector<Row>& rows, const FilePlan& plan, const SweepRequest& request,
                    const Nvcc& nvcc, const gpu::Properties& device, bool verifying) {
   Setup setup{plan, request, device, verifying};
-  if (request.kernel.sanitize) sanitize(rows, setup, Sanitizer(&nvcc, request.kernel));
+  const KernelSanitizer sanitizer(plan, request, nvcc, setup.agent.host());
+  if (request.kernel.sanitize) sanitizer.check(rows);
   for (const std::span<Row> group : by_contest(rows)) {
     run_trials(setup, group, [](const Row& row) { return row.size; });
+    if (verifying && !request.kernel.sanitize) sanitizer.look_for_hidden_races(group);
     run_trials(setup, group, [&](const Row& row) {
       const std::optional<Size> size = plan.of(row).awkward_size(row);
       const Row* reference = plan.reference_for(row);

@@ -3,6 +3,8 @@
 #include "base/errors.hpp"
 #include "base/text/text.hpp"
 #include "core/element.hpp"
+#include "core/host_device.hpp"
+#include "sweep/check/hidden_races.hpp"
 #include "sweep/rows.hpp"
 #include "sweep/subjects/program/other_blocks.hpp"
 #include "sweep/subjects/program/program_memory.hpp"
@@ -14,6 +16,15 @@ namespace {
 // Each loss costs a start of the program, and each build a compilation as well.
 constexpr int most_losses = 3;
 constexpr std::size_t most_builds = 8;
+/// So many blocks that fault, with none that is right, show a block that is compiled in.
+constexpr int most_faulting_blocks = 2;
+
+bool changes_between_runs(LaunchMemory& memory, const Launch& launch) {
+  memory.run(launch, large_word);
+  const Fingerprints first = memory.fingerprints();
+  memory.run(launch, large_negative_word);
+  return first != memory.fingerprints();
+}
 
 }  // namespace
 
@@ -76,6 +87,10 @@ std::vector<Sides> KernelSearch::other_blocks() const {
   return blocks;
 }
 
+bool KernelSearch::may_be_for_one_warp() const {
+  return count_of(own_.shape.block) <= warp_threads && !kernel_.signature.traits.has_barrier;
+}
+
 // The program was never written for another block, so it is not at fault for failing with one.
 void KernelSearch::give_up(Row& row, const std::string& why) const {
   const bool is_wrong = row.checked_by != CheckedBy::nothing && context_.request.kernel.strict;
@@ -98,6 +113,7 @@ std::string KernelSearch::attempt(HeldLaunch& held, LaunchMemory& memory, const 
         return stray;
       if (!compares) continue;
       const Difference found = result_->difference(memory, count_of(launch.shape.grid));
+      if (found && may_be_for_one_warp()) row.is_unsteady |= changes_between_runs(memory, launch);
       if (found) return found.from("the program's own result");
       row.rounding = found.rounding;
     }
@@ -174,13 +190,22 @@ void KernelSearch::set_constants(Candidate& candidate) const {
 std::string KernelSearch::why_not_to_try(const Sides& block) const {
   if (losses_ >= most_losses)
     return fmt::format("it was not tried, after {} faults of other blocks", losses_);
+  if (!context_.request.blocks.empty()) return "";
+  int faulting = 0;
+  bool is_any_right = false;
   for (const Candidate& other : candidates_) {
     const Sides& nearer = other.row.launch.block;
-    if (context_.request.blocks.empty() && other.has_faulted && other.row.status != RowStatus::ok &&
-        lies_beyond(block, nearer, own_.shape.block))
+    const bool is_ok = other.row.status == RowStatus::ok;
+    is_any_right = is_any_right || (is_ok && !other.is_open && !other.row.is_original());
+    if (!other.has_faulted || is_ok) continue;
+    ++faulting;
+    if (lies_beyond(block, nearer, own_.shape.block))
       return fmt::format("it was not tried, since {} faults", format_extent(nearer));
   }
-  return "";
+  return faulting >= most_faulting_blocks && !is_any_right
+             ? fmt::format("it was not tried, since {} other blocks fault and none is right",
+                           faulting)
+             : "";
 }
 
 void KernelSearch::improve_grid(HeldLaunch& held, LaunchMemory& memory, Candidate& candidate,
@@ -441,6 +466,9 @@ void KernelSearch::finish() {
   std::erase_if(candidates_, [&](const Candidate& each) {
     return follows_macros && !each.changes && !each.row.is_original();
   });
+  std::vector<Row*> rows;
+  for (Candidate& candidate : candidates_) rows.push_back(&candidate.row);
+  if (!context_.request.kernel.sanitize) distrust_several_warps(rows);
   for (Candidate& candidate : candidates_) {
     Row& row = candidate.row;
     FromProgram& origin = candidate.origin();

@@ -89,6 +89,7 @@ class KernelSearch {
   [[nodiscard]] std::vector<Sides> other_blocks() const;
   [[nodiscard]] NameLookup names(const Sides& block) const;
   [[nodiscard]] Launch launch_with(const LaunchShape& shape) const;
+  [[nodiscard]] bool may_be_for_one_warp() const;
   void take_own_result(HeldLaunch& held, LaunchMemory& memory, bool is_disturbed);
   /// Why it is not right; empty if it is. Unless it `compares`, any result will do.
   std::string attempt(HeldLaunch& held, LaunchMemory& memory, const Launch& launch, Row& row,
