@@ -117,11 +117,27 @@ def test_a_kernel_for_one_warp_gets_no_more_once_a_race_has_shown():
 
 @on_cuda
 def test_two_blocks_that_fault_end_the_search_if_none_is_right():
-    kernel = """__global__ void k(float* a) { if (blockDim.x * blockDim.y > 128) a = nullptr;
+    kernel = """__global__ void k(float* a) { if (blockDim.x * blockDim.y > 128) a += 1LL << 42;
       a[threadIdx.y * 32 + threadIdx.x] = blockDim.x + 100 * blockDim.y; }"""
-    build(program(kernel, "k<<<1, dim3(32, 4)>>>(filled(1024)); cudaDeviceSynchronize();"))
+    build(program(kernel, "k<<<dim3(4, 4), dim3(32, 4)>>>(filled(1024)); cudaDeviceSynchronize();"))
     found = swept("", "sh", "-c", "echo >> runs; ./app")
     assert right_blocks(found) == [32] and Path("runs").read_text() == 4 * "\n"
+
+
+@on_cuda
+@pytest.mark.alone
+def test_overloaded_kernels_are_told_apart_and_other_shapes_are_counted():
+    kernels = "".join(
+        f"__global__ void k({each}* a) {{ {INDEX} a[i] += 1; take({cost} / blockDim.x); }}"
+        for each, cost in [("float", 256000), ("int", 32000)]
+    )
+    main = """void (*real)(float*) = k; void (*whole)(int*) = k;
+    real<<<8, 128>>>(filled(1024)); whole<<<8, 128>>>(filled<int>(1024));
+    real<<<2, 256>>>(filled(1024)); cudaDeviceSynchronize();"""
+    build(program(kernels, main))
+    found = swept("--blocks 512", "./app")
+    assert [row["kernel"] for row in found["rows"] if row["best"]] == ["k(float*)", "k(int*)"]
+    assert ["1 other shape," in line for line in found["advice"][:2]] == [True, False]
 
 
 @on_cuda

@@ -92,7 +92,9 @@ SweepReport search(const Kernel& kernel, const Play& play = {}) {
   const std::vector<Combination> combinations(1);
   const SearchContext context{request, true, device, folder.sources, combinations};
   const Launch own{{{3, 1, 1}, {256, 1, 1}}, {agent::encode(1UL << 20), agent::encode(2UL << 20)}};
-  const KernelProfile profile{"", read_signature("_Z1kPfPKf", folder.sources.all()), "", own.shape};
+  const KernelProfile profile{.symbol = "",
+                              .signature = read_signature("_Z1kPfPKf", folder.sources.all()),
+                              .first_shape = own.shape};
   std::list<KernelSearch> searches;
   KernelSearch& search = searches.emplace_back(context, profile, 1.0);
   for (bool is_disturbed = true; !search.is_done();) {
@@ -130,6 +132,15 @@ TEST(ProgramSearch, ABlockThatOverhangsIsLeftOutAndTheBestIsNamed) {
   EXPECT_EQ(timed_in(report), "12*64 6*128 3*256 ");
   EXPECT_EQ(report.rows[3].reason, "it writes past the end of out");
   EXPECT_EQ(report.advice.at(0), "k: a block of 64 is 4.00x as fast as your 256. Its grid is 12.");
+}
+
+TEST(ProgramSearch, ANoisyBlockOfItsOwnIsNotKeptOnceItIsBehindAQuietLoser) {
+  int turn = 0;
+  const auto milliseconds = [&](const LaunchShape& shape) {
+    return shape.block[0] == 256 ? 1.0 + turn++ % 3 : shape.block[0] == 128 ? 1.5 : 1;
+  };
+  EXPECT_EQ(search(copy_unchecked, {.milliseconds = milliseconds}).advice.at(0),
+            "k: a block of 64 is 2.00x as fast as your 256. Its grid is 12.");
 }
 
 TEST(ProgramSearch, ABlockForEachRowKeepsItsGrid) {

@@ -46,7 +46,7 @@ TEST(EditedCopy, AMacroTakesThePlaceOfTheFilesOwn) {
       edited_copy(folder.sources.all()[0], {{{"A", "7"}, {"B", "8"}, {"D", "9"}}}).text;
   EXPECT_TRUE(text.starts_with("#define D 9\n#line 1 \"")) << text;
   EXPECT_TRUE(text.ends_with(
-      "a\\\".cu\"\n#define A 7 // one\nconstexpr int B =  8, C = 2;\n#pragma unroll  9\n\n"))
+      "a_.cu\"\n#define A 7 // one\nconstexpr int B =  8, C = 2;\n#pragma unroll  9\n\n"))
       << text;
 }
 

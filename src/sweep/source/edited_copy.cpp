@@ -12,15 +12,6 @@ namespace {
 using Edits = decltype(Changes::edits);
 using Files = std::vector<const SourceFile*>;
 
-std::string as_string_literal(std::string_view text) {
-  std::string literal = "\"";
-  for (const char character : printable(text)) {
-    if (character == '"' || character == '\\') literal += '\\';
-    literal += character;
-  }
-  return literal + '"';
-}
-
 /// Returns the lines for the top of the file.
 std::string set_macros(const Files& files, Changes& changes) {
   std::string lines;
@@ -61,7 +52,7 @@ Files files_to_copy(const Files& files, const Edits& edits) {
 }
 
 std::string with_edits(const SourceFile& file, const Edits& edits) {
-  std::string text = fmt::format("#line 1 {}\n", as_string_literal(file.path));
+  std::string text = fmt::format("#line 1 \"{}\"\n", name_for_nvcc(file.path));
   const char* copied = file.text.data();
   for (const auto& [start, edit] : edits) {
     if (!file.holds(edit.first) || start < copied) continue;
@@ -73,6 +64,12 @@ std::string with_edits(const SourceFile& file, const Edits& edits) {
 }
 
 }  // namespace
+
+std::string name_for_nvcc(std::string_view path) {
+  std::string name = printable(path);
+  std::ranges::replace_if(name, [](char each) { return each == '"' || each == '\\'; }, '_');
+  return name;
+}
 
 EditedCopy edited_copy(const SourceFile& file, Changes changes) {
   const Files files = file.with_headers();

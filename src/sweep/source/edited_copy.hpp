@@ -21,6 +21,9 @@ struct EditedCopy {
   std::vector<std::string> folders;
 };
 
+/// A path as the compiler is told it. nvcc writes that into its PTX with no escapes.
+std::string name_for_nvcc(std::string_view path);
+
 /// The lines keep their file's name and their numbers, for the compiler's messages.
 EditedCopy edited_copy(const SourceFile& file, Changes changes);
 

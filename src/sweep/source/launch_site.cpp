@@ -8,6 +8,7 @@
 #include "base/text/phrase.hpp"
 #include "base/text/text.hpp"
 #include "core/element.hpp"
+#include "sweep/source/edited_copy.hpp"
 
 namespace cudakit::sweep {
 namespace {
@@ -33,7 +34,7 @@ struct Chevrons {
     const auto end =
         std::find(tokens.begin() + static_cast<std::ptrdiff_t>(at), tokens.end() - 1, ";");
     const std::string name = std::filesystem::path(file->path).filename();
-    return ("/" + where.path).ends_with("/" + printable(name)) &&
+    return ("/" + where.path).ends_with("/" + name_for_nvcc(name)) &&
            file->line_of(callee) <= where.line && where.line <= file->line_of(*end);
   }
 };

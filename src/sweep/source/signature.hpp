@@ -20,6 +20,9 @@ struct Signature {
   const KernelOutline* outline = nullptr;
   KernelTraits traits{.has_atomics = true};  ///< That, if its text is not found.
 
+  [[nodiscard]] std::string with_parameters() const {
+    return whole.substr(whole.starts_with("void ") ? 5 : 0);
+  }
   [[nodiscard]] std::string without_template_arguments() const {
     return name.substr(0, name.find('<'));
   }

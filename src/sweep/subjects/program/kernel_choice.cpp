@@ -56,7 +56,7 @@ std::vector<const KernelProfile*> choose_kernels(const Profile& profile,
   std::vector<std::string> all;
   std::map<std::string, std::vector<std::string>> left_out;
   for (const KernelProfile* kernel : kernels) {
-    const std::string& name = all.emplace_back(kernel->signature.name);
+    const std::string& name = all.emplace_back(kernel->label);
     const auto is_its_name = [&](const auto& entry) { return is_named(kernel->signature, entry); };
     if (is_by_name && std::ranges::none_of(entries, is_its_name)) {
       left_out[phrase("not named by @entry")].push_back(name);

@@ -40,7 +40,7 @@ Candidate KernelSearch::candidate_for(const Sides& block, const std::string& def
       std::max<std::uint64_t>(kernel_.launches + kernel_.graph_launches, 1);
   return {{.size = {count_of(own_.shape.grid) * count_of(own_.shape.block)},
            .defines = defines,
-           .launch = {.kernel = kernel_.signature.name, .block = block, .count = 1},
+           .launch = {.kernel = kernel_.label, .block = block, .count = 1},
            .program = FromProgram{.share = share_, .launches = launches}}};
 }
 
@@ -197,7 +197,7 @@ std::string KernelSearch::why_not_to_try(const Sides& block) const {
     const Sides& nearer = other.row.launch.block;
     const bool is_ok = other.row.status == RowStatus::ok;
     is_any_right = is_any_right || (is_ok && !other.is_open && !other.row.is_original());
-    if (!other.has_faulted || is_ok) continue;
+    if (other.faulted.empty() || is_ok) continue;
     ++faulting;
     if (lies_beyond(block, nearer, own_.shape.block))
       return fmt::format("it was not tried, since {} faults", format_extent(nearer));
@@ -228,7 +228,14 @@ void KernelSearch::relaunch(HeldLaunch& held, LaunchMemory& memory, Candidate& c
   Row& row = candidate.row;
   const std::string why_not = why_not_to_try(row.launch.block);
   for (const Guess& guess : grids_.guesses(own_.shape, row.launch.block, site_)) {
-    if (std::ranges::count(candidate.tried, guess.shape) > 0 || !why_not.empty()) continue;
+    // More blocks, or less shared memory, would not mend a fault.
+    const auto is_as_bad = [&](const LaunchShape& faulted) {
+      return fits_in(faulted.grid, guess.shape.grid) &&
+             faulted.shared_bytes >= guess.shape.shared_bytes;
+    };
+    if (std::ranges::count(candidate.tried, guess.shape) > 0 || !why_not.empty() ||
+        std::ranges::any_of(candidate.faulted, is_as_bad))
+      continue;
     candidate.tried.push_back(candidate.shape = guess.shape);
     const std::string fault = attempt(held, memory, launch_with(guess.shape), row, true);
     if (row.reason.empty() || fault.empty()) row.reason = fault;
@@ -241,7 +248,7 @@ void KernelSearch::relaunch(HeldLaunch& held, LaunchMemory& memory, Candidate& c
   give_up(row, row.reason.empty() ? why_not : row.reason);
 } catch (const Lost& loss) {
   ++losses_;
-  candidate.has_faulted = true;
+  candidate.faulted.push_back(candidate.shape);
   if (candidate.is_open && candidate.row.reason.empty()) candidate.row.reason = loss.why;
   throw;
 }

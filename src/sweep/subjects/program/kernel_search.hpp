@@ -14,8 +14,8 @@ struct Candidate {
   Row row;
   LaunchShape shape{};  ///< As it was last tried.
   std::vector<LaunchShape> tried{};
-  bool is_open = true;  ///< It is neither found right, nor given up.
-  bool has_faulted = false;
+  std::vector<LaunchShape> faulted{};
+  bool is_open = true;                     ///< It is neither found right, nor given up.
   std::vector<BlockConstant> constants{};  ///< What gives its block, with their new values.
   std::optional<Changes> changes{};        ///< If it needs a build of its own.
   /// By their names, the shares of the program's time that its other kernels save in that build.

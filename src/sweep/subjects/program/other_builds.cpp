@@ -18,7 +18,7 @@ std::map<std::string, double> gains_in(const Profile& rebuilt, const Profile& ow
     const bool is_alike = std::tie(now.first_shape, now.launches, now.signature.whole) ==
                           std::tie(kernel.first_shape, kernel.launches, kernel.signature.whole);
     if (!is_timed || (is_alike && !own.differs_in_time(kernel, now))) continue;
-    gains[kernel.signature.name] =
+    gains[kernel.label] =
         (static_cast<double>(kernel.nanoseconds) - static_cast<double>(now.nanoseconds)) /
         static_cast<double>(own.nanoseconds);
   }
@@ -51,7 +51,7 @@ void examine_build(const Changes& changes, double seconds, std::list<KernelSearc
       continue;
     }
     candidate->other_gains = gains_in(variant.profile, runs.own());
-    candidate->other_gains.erase(search.kernel().signature.name);
+    candidate->other_gains.erase(search.kernel().label);
     waiting.push_back({&search, &*candidate, kernel});
     wanted.push_back(like_launch_of(search, *kernel));
   }
@@ -126,7 +126,7 @@ void examine_other_builds(const SearchContext& context, std::list<KernelSearch>&
 void sanitize_builds(const SearchContext& context, std::list<KernelSearch>& searches,
                      ProgramRuns& runs, const Sanitizer& sanitizer) {
   for (KernelSearch& search : searches) {
-    context.request.show_status("sanitizing " + search.kernel().signature.name);
+    context.request.show_status("sanitizing " + search.kernel().label);
     for (Candidate& candidate : search.candidates()) {
       if (candidate.row.time) sanitize_row(context, runs, sanitizer, search, candidate);
     }

@@ -47,7 +47,13 @@ void Profile::hear(agent::Message notice, std::string payload, const SourceFiles
   const auto kernel_named = [&](const std::string& symbol) -> KernelProfile& {
     const auto found = std::ranges::find(kernels, symbol, &KernelProfile::symbol);
     if (found != kernels.end()) return *found;
-    return kernels.emplace_back(KernelProfile{symbol, read_signature(symbol, sources.all())});
+    KernelProfile& added =
+        kernels.emplace_back(KernelProfile{symbol, read_signature(symbol, sources.all())});
+    for (KernelProfile& other : kernels) {
+      if (&other == &added || other.signature.name != added.signature.name) continue;
+      for (KernelProfile* each : {&other, &added}) each->label = each->signature.with_parameters();
+    }
+    return added;
   };
   if (notice == agent::Message::copy || notice == agent::Message::managed_copy) {
     copies->add(std::move(payload), notice == agent::Message::managed_copy);

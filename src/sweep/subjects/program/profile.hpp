@@ -18,6 +18,7 @@ struct KernelProfile {
 
   std::string symbol;
   Signature signature;
+  std::string label = signature.name;  ///< With the parameters, if another kernel has its name.
   std::string caller{};
   /// Of its first launch outside a graph. It has no block if there was none.
   LaunchShape first_shape{};

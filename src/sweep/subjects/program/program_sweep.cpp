@@ -78,8 +78,7 @@ class ProgramSweep {
       if (runs_.own().is_whole() && kernel.launches > 0 &&
           options_.launch.value_or(0) > kernel.launches) {
         fail_usage("@launch {}: {} is launched only {}; choose kernels with @entry",
-                   options_.launch.value_or(0), kernel.signature.name,
-                   counted(kernel.launches, "time"));
+                   options_.launch.value_or(0), kernel.label, counted(kernel.launches, "time"));
       }
       wanted.push_back(options_.launch || takes_first_launches_
                            ? agent::WantedLaunch{kernel.symbol, options_.launch.value_or(1) - 1}

@@ -28,18 +28,23 @@ double gain_of(const Row& row, double reach) {
   return reach * origin.share.value_or(1e-9) * (1 - 1 / origin.speedup.value_or(1));
 }
 
-/// The same, but rows that tie have the same, so that the advice does not follow the noise.
+/// However noisy the program's own row is, the ranking may have shown that it is behind.
+bool ties_with_own(const Row& row, const Row& own) {
+  return !row.time || !own.time ||
+         std::fabs(median_of(row) / median_of(own) - 1) <=
+             tie_margin(own.best || !row.best ? *own.time : *row.time, *row.time);
+}
+
+/// The same as gain_of(), but rows that tie have the same, so that the advice does not follow the
+/// noise.
 double sure_gain_of(KernelSearch& search, const Candidate& candidate) {
   const Row& row = candidate.row;
   const std::vector<Row> rows = ranked_rows_of(search);
-  const Row& own = rows[0];
-  if (!row.time || !own.time ||
-      std::fabs(median_of(row) / median_of(own) - 1) <= tie_margin(*own.time, *row.time))
-    return 0;
-  const bool is_best = std::ranges::any_of(rows, [&](const Row& each) {
-    return each.best && each.defines == row.defines && each.launch.block == row.launch.block;
+  const Row& ranked = *std::ranges::find_if(rows, [&](const Row& each) {
+    return each.defines == row.defines && each.launch.block == row.launch.block;
   });
-  return gain_of(is_best ? *winner_of(rows) : row, candidate.reach);
+  if (ties_with_own(ranked, rows[0])) return 0;
+  return gain_of(ranked.best ? *winner_of(rows) : row, candidate.reach);
 }
 
 /// What the change of `lead` does to all of the kernels. Nothing if it would break one, or might.
@@ -102,6 +107,11 @@ std::string consequences_of(KernelSearch& search, Candidate& candidate) {
   if (!candidate.changes && candidate.constants.empty() &&
       row.launch.shared_bytes != own.launch.shared_bytes)
     text += fmt::format(" It has {} bytes of shared memory.", row.launch.shared_bytes.value_or(0));
+  if (const std::size_t shapes = search.kernel().tallies.size();
+      shapes > 1 && !candidate.changes && candidate.constants.empty()) {
+    text += fmt::format(" It is also launched in {}, for which that block was not checked.",
+                        counted(shapes - 1, "other shape"));
+  }
   return text;
 }
 
@@ -154,7 +164,10 @@ std::string why_not_changed(KernelSearch& search) {
   if (!own.time || winner == nullptr) return "";
   const std::string start = name_and_place(search) + ": ";
   const std::string block = format_extent(own.launch.block);
-  if (rows.size() == 1) return fmt::format("{}only your block of {} was timed.", start, block);
+  if (rows.size() == 1) {
+    return fmt::format("{}only your block of {} was timed{}.", start, block,
+                       search.may_recommend(own) ? "" : ", since nothing could check another");
+  }
   if (std::ranges::count(rows, RowStatus::ok, &Row::status) == 1) {
     if (std::ranges::any_of(search.candidates(), &Candidate::has_other_inputs)) {
       return fmt::format(
@@ -171,10 +184,10 @@ std::string why_not_changed(KernelSearch& search) {
         "values, give @define NAME=V1,V2 and {{NAME}} in @build or in an argument.",
         text);
   }
-  if (winner == &own)
-    return fmt::format("{}keep your block of {}; no other is measurably faster.", start, block);
-  if (!search.may_recommend(*winner))
+  if (winner != &own && !search.may_recommend(*winner))
     return fmt::format("{}keep your block of {}; nothing could check the others.", start, block);
+  if (winner == &own || ties_with_own(*winner, own))
+    return fmt::format("{}keep your block of {}; no other is measurably faster.", start, block);
   return fmt::format(
       "{}keep your block of {}. {} is {:.2f}x as fast here, but the kernels that share its "
       "constants would lose as much, or not work.",
