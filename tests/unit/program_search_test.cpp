@@ -30,6 +30,7 @@ struct Play {
     return static_cast<double>(shape.block[0]);
   };
   std::function<void(std::size_t bytes)> on_read = [](std::size_t) {};
+  LaunchSite site{};
 };
 
 class PlayedLaunch final : public HeldLaunch {
@@ -96,16 +97,16 @@ SweepReport search(const Kernel& kernel, const Play& play = {}) {
                               .signature = read_signature("_Z1kPfPKf", folder.sources.all()),
                               .first_shape = own.shape};
   std::list<KernelSearch> searches;
-  KernelSearch& search = searches.emplace_back(context, profile, 1.0);
+  KernelSearch& search = searches.emplace_back(context, profile);
   for (bool is_disturbed = true; !search.is_done();) {
     try {
       PlayedLaunch launch(kernel, play);
-      search.examine(launch, {"", 0, own}, {}, std::exchange(is_disturbed, false));
+      search.examine(launch, {"", 0, own}, play.site, std::exchange(is_disturbed, false));
     } catch (const Lost&) {
       continue;
     }
   }
-  search.finish();
+  search.finish(1.0);
   SweepReport report{.advice = advise(recommend(searches), searches)};
   for (const Candidate& candidate : search.candidates()) report.rows.push_back(candidate.row);
   std::ranges::sort(report.rows, {}, &Row::block_threads);
@@ -141,6 +142,23 @@ TEST(ProgramSearch, ANoisyBlockOfItsOwnIsNotKeptOnceItIsBehindAQuietLoser) {
   };
   EXPECT_EQ(search(copy_unchecked, {.milliseconds = milliseconds}).advice.at(0),
             "k: a block of 64 is 2.00x as fast as your 256. Its grid is 12.");
+}
+
+TEST(ProgramSearch, ALargerBlockThatLosesInAFixedGridIsGivenFewerBlocks) {
+  const auto stride = [](Floats& out, const Floats& in, auto block, auto thread,
+                         const LaunchShape& launch) {
+    const std::size_t step = launch.grid[0] * launch.block[0];
+    for (std::size_t i = block * launch.block[0] + thread; i < length; i += step) out[i] = in[i];
+  };
+  Play play{.milliseconds = [](const LaunchShape& shape) {
+    return static_cast<double>(1000 * shape.grid[0] + shape.block[0]);
+  }};
+  play.site.grid_follows_block = false;
+  EXPECT_EQ(timed_in(search(stride, play)), "3*64 3*128 3*256 2*512 ");
+  play.milliseconds = [](const LaunchShape& shape) {
+    return static_cast<double>(1000 * shape.grid[0] - shape.block[0]);
+  };
+  EXPECT_EQ(timed_in(search(stride, play)), "3*64 3*128 3*256 3*512 ");
 }
 
 TEST(ProgramSearch, ABlockForEachRowKeepsItsGrid) {
@@ -213,7 +231,7 @@ TEST(GridSearch, RulesThatGaveTheSameGridBothStayPossible) {
   const LaunchShape own{{10, 1, 1}, {32, 8, 1}};
   const auto grids_after = [&](const Guess& right) {
     GridSearch search(device);
-    search.learn(own, right, {[](const LaunchShape&) { return false; }, nullptr});
+    search.learn(own, right, {}, {[](const LaunchShape&) { return false; }, nullptr});
     std::string text;
     for (const Guess& guess : search.guesses(own, {32, 2, 1}, {}))
       text += format_extent(guess.shape.grid) + " ";

@@ -8,6 +8,8 @@
 namespace cudakit::sweep {
 namespace {
 
+constexpr double clear_gain = 1.1;
+
 Sides grid_by(GridRule rule, const LaunchShape& own, const Sides& block) {
   Sides grid = own.grid;
   if (rule == GridRule::same_threads_in_all)
@@ -33,6 +35,18 @@ bool has_a_block_for_each_part(const LaunchShape& own, const Guess& smaller, con
   const LaunchShape fewer_threads = with_grid(smaller.shape, own.grid);
   return !trials.is_right(with_grid(own, grid_by(smaller.rule, fewer_threads, own.block))) &&
          trials.is_right(fewer_threads);
+}
+
+/// A loop over a fixed grid may have threads enough, and then a larger block only adds idle ones.
+/// Where that makes it lose, it may still gain with as many threads as before.
+std::optional<LaunchShape> with_fewer_blocks(const LaunchShape& own, const LaunchShape& larger,
+                                             const Trials& trials) {
+  const LaunchShape fewer = with_grid(larger, grid_by(GridRule::same_threads, own, larger.block));
+  if (fewer == larger || !fits_in(own.block, larger.block)) return std::nullopt;
+  const double own_ms = trials.milliseconds(own);
+  const bool gains = trials.milliseconds(larger) > own_ms && trials.is_right(fewer) &&
+                     clear_gain * trials.milliseconds(fewer) < own_ms;
+  return gains ? std::optional(fewer) : std::nullopt;
 }
 
 }  // namespace
@@ -63,7 +77,7 @@ std::vector<Guess> GridSearch::guesses(const LaunchShape& own, const Sides& bloc
 }
 
 std::optional<LaunchShape> GridSearch::learn(const LaunchShape& own, const Guess& right,
-                                             const Trials& trials) {
+                                             const LaunchSite& site, const Trials& trials) {
   const Sides& block = right.shape.block;
   // Where the rules give one grid, or a small grid's threads suffice, that says nothing.
   const bool is_news =
@@ -74,7 +88,8 @@ std::optional<LaunchShape> GridSearch::learn(const LaunchShape& own, const Guess
     std::erase_if(known_,
                   [&](GridRule rule) { return grid_by(rule, own, block) != right.shape.grid; });
   }
-  if (right.shape.grid == own.grid) return std::nullopt;
+  if (right.shape.grid == own.grid)
+    return site.grid_follows_block ? std::nullopt : with_fewer_blocks(own, right.shape, trials);
   if (is_news && fits_in(block, own.block) && has_a_block_for_each_part(own, right, trials)) {
     known_.insert(known_.begin(), GridRule::same_grid);
   } else if (!fits_in(own.block, block) || !gains_from_more_threads(own, right, trials)) {
@@ -87,7 +102,6 @@ std::optional<LaunchShape> GridSearch::learn(const LaunchShape& own, const Guess
 /// grid fills more of it.
 bool GridSearch::gains_from_more_threads(const LaunchShape& own, const Guess& larger,
                                          const Trials& trials) {
-  constexpr double clear_gain = 1.1;
   if (count_of(own.grid) * count_of(own.block) >=
       static_cast<std::uint64_t>(device_.multiprocessors) *
           static_cast<std::uint64_t>(device_.threads_per_multiprocessor))

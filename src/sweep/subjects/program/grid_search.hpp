@@ -35,7 +35,7 @@ class GridSearch {
   /// Learns from a guess that was right. Returns a launch that suits its block better, if there is
   /// one, and that is then the last that was put to `is_right`.
   std::optional<LaunchShape> learn(const LaunchShape& own, const Guess& right,
-                                   const Trials& trials);
+                                   const LaunchSite& site, const Trials& trials);
 
  private:
   bool gains_from_more_threads(const LaunchShape& own, const Guess& larger, const Trials& trials);

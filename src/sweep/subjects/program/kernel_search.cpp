@@ -28,9 +28,8 @@ bool changes_between_runs(LaunchMemory& memory, const Launch& launch) {
 
 }  // namespace
 
-KernelSearch::KernelSearch(const SearchContext& context, const KernelProfile& kernel,
-                           std::optional<double> share)
-    : context_(context), kernel_(kernel), share_(share), own_{kernel.heaviest().shape} {
+KernelSearch::KernelSearch(const SearchContext& context, const KernelProfile& kernel)
+    : context_(context), kernel_(kernel), own_{kernel.heaviest().shape} {
   candidates_.push_back(candidate_for(own_.shape.block, context.combinations[0].name));
   own().origin().original = true;
 }
@@ -41,7 +40,7 @@ Candidate KernelSearch::candidate_for(const Sides& block, const std::string& def
   return {{.size = {count_of(own_.shape.grid) * count_of(own_.shape.block)},
            .defines = defines,
            .launch = {.kernel = kernel_.label, .block = block, .count = 1},
-           .program = FromProgram{.share = share_, .launches = launches}}};
+           .program = FromProgram{.launches = launches}}};
 }
 
 NameLookup KernelSearch::names(const Sides& block) const {
@@ -218,7 +217,7 @@ void KernelSearch::improve_grid(HeldLaunch& held, LaunchMemory& memory, Candidat
   const auto least_ms = [&](const LaunchShape& shape) {
     return std::min(held.time(launch_with(shape)), held.time(launch_with(shape)));
   };
-  if (const auto better = grids_.learn(own_.shape, right, {is_right, least_ms})) {
+  if (const auto better = grids_.learn(own_.shape, right, site_, {is_right, least_ms})) {
     candidate.shape = *better;
     candidate.row = tried;
   }
@@ -463,7 +462,7 @@ void KernelSearch::add_warnings(Row& row) const {
   }
 }
 
-void KernelSearch::finish() {
+void KernelSearch::finish(std::optional<double> share) {
   // With no source, that the values change the block is the only sign that it is compiled in.
   const bool follows_macros = context_.sources.all().empty() &&
                               !context_.request.kernel.build.empty() &&
@@ -479,6 +478,7 @@ void KernelSearch::finish() {
   for (Candidate& candidate : candidates_) {
     Row& row = candidate.row;
     FromProgram& origin = candidate.origin();
+    origin.share = share;
     if (!site_.place.empty()) origin.source = context_.sources.describe_place(site_.place);
     if (row.status == RowStatus::ok && !row.time)
       row.reject(RowStatus::invalid, "the program did not get to the launch again");

@@ -47,8 +47,7 @@ struct Rebuilt {
 
 class KernelSearch {
  public:
-  KernelSearch(const SearchContext& context, const KernelProfile& kernel,
-               std::optional<double> share);
+  KernelSearch(const SearchContext& context, const KernelProfile& kernel);
 
   [[nodiscard]] const KernelProfile& kernel() const { return kernel_; }
   [[nodiscard]] const LaunchSite& site() const { return site_; }
@@ -80,8 +79,9 @@ class KernelSearch {
                const Rebuilt& rebuilt);
   /// Leaves a row that was not found right without a time.
   void give_up(Row& row, const std::string& why) const;
-  /// Gives the rows their warnings and speedups.
-  void finish();
+  /// Gives the rows their warnings, speedups and the kernel's share, which other builds' runs may
+  /// have had measured again.
+  void finish(std::optional<double> share);
 
  private:
   [[nodiscard]] Candidate& own() { return candidates_.front(); }
@@ -111,7 +111,6 @@ class KernelSearch {
 
   const SearchContext& context_;
   const KernelProfile& kernel_;
-  std::optional<double> share_;
   LaunchSite site_;
   Launch own_;
   std::uint64_t skipped_ = 0;

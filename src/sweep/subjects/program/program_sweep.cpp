@@ -25,7 +25,7 @@ class ProgramSweep {
     report_outcome();
     for (const KernelProfile* kernel :
          choose_kernels(runs_.own(), options_.entries, report_.subject, log_))
-      searches_.emplace_back(context_, *kernel, runs_.own().share_of(*kernel));
+      searches_.emplace_back(context_, *kernel);
     while (!examine_own_build()) {
     }
     OutputRules rules{options_.tolerance};
@@ -34,7 +34,7 @@ class ProgramSweep {
     runs_.learn_of_outputs(rules, again_ ? &*again_ : nullptr);
     examine_other_builds(context_, searches_, program_, runs_);
     if (sanitizer) sanitize_builds(context_, searches_, runs_, *sanitizer);
-    for (KernelSearch& search : searches_) search.finish();
+    for (KernelSearch& search : searches_) search.finish(runs_.own().share_of(search.kernel()));
     answer_for_the_program(context_, searches_, program_, runs_, report_);
     runs_.clean_up();
     for (KernelSearch& search : searches_) add_rows(search);

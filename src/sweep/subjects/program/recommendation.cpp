@@ -31,7 +31,7 @@ double gain_of(const Row& row, double reach) {
 /// However noisy the program's own row is, the ranking may have shown that it is behind.
 bool ties_with_own(const Row& row, const Row& own) {
   return !row.time || !own.time ||
-         std::fabs(median_of(row) / median_of(own) - 1) <=
+         std::fabs(median_of(own) / median_of(row) - 1) <=
              tie_margin(own.best || !row.best ? *own.time : *row.time, *row.time);
 }
 
@@ -172,7 +172,8 @@ std::string why_not_changed(KernelSearch& search) {
     if (std::ranges::any_of(search.candidates(), &Candidate::has_other_inputs)) {
       return fmt::format(
           "{}no other block could be checked, since the other builds give it other "
-          "inputs. If those are random, give the program a fixed seed.",
+          "inputs. If those are random, give the program a fixed seed; if a constant sets both the "
+          "block and the problem, give the block one of its own.",
           start);
     }
     std::string text =
