@@ -115,6 +115,7 @@ struct FromProgram {
   std::string change{};             ///< What gives this block: "ROWS to 8 (a.cu line 61)".
   std::optional<double> share{};    ///< The kernel's, of the program's time on the GPU.
   std::uint64_t launches = 0;       ///< The kernel's, in a run of the program with this block.
+  bool is_rebuilt = false;          ///< It was timed in another build, and so another process.
   /// What stands for the median in the ranking, where the block changes the number of launches.
   std::optional<double> comparable_ms{};
 };

@@ -343,6 +343,14 @@ SCRIPTS = {
 a = cupy.arange(1 << 22, dtype="f4")
 cupy.RawKernel({RAW!r}, "twice")((a.size // 256,), (256,), (a, cupy.int32(a.size)))
 assert a.get()[5] == 10""",
+    "numba": """import numpy
+from numba import cuda
+@cuda.jit
+def twice(a):
+    a[cuda.grid(1)] *= 2
+a = cuda.to_device(numpy.arange(1 << 22, dtype="f4"))
+twice[a.size // 256, 256](a)
+assert a.copy_to_host()[5] == 10""",
     "torch": f"""import torch
 from torch.utils.cpp_extension import load_inline
 source = {RAW!r} + "void run(long a, long n) {{ twice<<<n / 256, 256>>>((float*)a, n); }}"
@@ -368,7 +376,7 @@ def test_a_python_scripts_own_kernel_is_swept_on_a_gpu(library):
     Path("script.py").write_text(SCRIPTS[library])
     options = "-D WARPS=8,2 --blocks 256" if library == "triton" else "--blocks 64"
     found = swept(options, sys.executable, "script.py", "{WARPS}")
-    assert {row["kernel"] for row in found["rows"]} == {"twice"}
+    assert {row["kernel"].split("::")[-1] for row in found["rows"]} == {"twice"}
     assert sorted(right_blocks(found)) == [64, 256]
 
 

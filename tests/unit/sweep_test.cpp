@@ -125,6 +125,14 @@ TEST(Ranking, ANoisyRowDoesNotPassAQuietOneThatBeatIt) {
   EXPECT_EQ(std::ranges::count(report.rows, true, &Row::best), 1);
 }
 
+TEST(Ranking, UnderAMicrosecondIsATieOnlyForAnotherBuild) {
+  std::vector rows{row_of(64, {{0.0014, 0, 5}}), row_of(256, {{0.0022, 0, 5}})};
+  for (const bool is_rebuilt : {false, true}) {
+    rows[0].program = FromProgram{.is_rebuilt = is_rebuilt};
+    EXPECT_EQ(ranked(rows).rows[1].best, is_rebuilt);
+  }
+}
+
 TEST(Ranking, EachSizeHasItsOwnBestAndTheAdviceGivesTheCause) {
   Row other_size = row_of(256, {{9, 0, 5}});
   other_size.size = {1 << 30};

@@ -80,6 +80,13 @@ std::string without_the_link(const TemporaryFolder& folder, std::string message)
   return is_no_link ? message : message.replace(start, end - start, target.string());
 }
 
+/// With -lineinfo, nvcc writes each file's real folder into its PTX.
+bool is_safe_in_ptx(const std::string& folder) {
+  std::error_code absent;
+  const std::string real = fs::canonical(folder, absent);
+  return name_for_nvcc(real) == real;
+}
+
 /// A flag that nvcc does not know is the user's to mend, as is a symbol that the linker misses.
 bool is_error(const std::string& line) {
   const auto says = [&](const char* text) { return line.find(text) != std::string::npos; };
@@ -141,6 +148,9 @@ Compilation Nvcc::compile(const TemporaryFolder& folder, const EditedCopy& copy,
   write_file(folder.path() + "/" + name, bytes_of(copy.text));
   for (const auto& [header, text] : copy.headers)
     write_file(folder.path() + "/" + header, bytes_of(text));
+  if (is_safe_in_ptx(folder.path()) && std::ranges::all_of(copy.folders, is_safe_in_ptx) &&
+      std::ranges::all_of(include_folders_, is_safe_in_ptx))
+    flags.emplace_back("-lineinfo");  // For compute-sanitizer. The kernels stay the same.
   for (const auto* folders : {&copy.folders, &include_folders_}) {
     for (const std::string& each : *folders)
       flags.push_back("-I" + link_into(folder, each, fmt::format("include-{}", flags.size())));

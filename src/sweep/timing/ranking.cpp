@@ -23,8 +23,7 @@ bool is_in_the_running(const Row& row, Rows rows) {
 double slowest_tie(Rows rows) {
   std::vector<Measurement> times;
   for (const Row& row : rows) {
-    if (row.time && is_in_the_running(row, rows))
-      times.push_back({median_of(row), row.time->noise});
+    if (is_in_the_running(row, rows)) times.push_back(ranked_time_of(row));
   }
   std::ranges::sort(times, {}, &Measurement::median_ms);
   double slowest = 0;
@@ -41,6 +40,13 @@ double median_of(const Row& row) {
   if (!row.time) return HUGE_VAL;
   return row.program ? row.program->comparable_ms.value_or(row.time->median_ms)
                      : row.time->median_ms;
+}
+
+Measurement ranked_time_of(const Row& row) {
+  // On a busy GPU, one process may time a launch up to a microsecond apart from the next.
+  const double between_processes_ms = row.program && row.program->is_rebuilt ? 0.0005 : 0;
+  const double noise = row.time ? row.time->noise : 0;
+  return {median_of(row), std::max(noise, between_processes_ms / median_of(row))};
 }
 
 double least_margin(const Measurement& time) {

@@ -10,6 +10,9 @@ namespace cudakit::sweep {
 /// As it is ranked. Infinite if it was not timed.
 double median_of(const Row& row);
 
+/// That median, with what it may be off by.
+Measurement ranked_time_of(const Row& row);
+
 /// The share of a median within which another ties with it, however quiet both are.
 double least_margin(const Measurement& time);
 

@@ -114,7 +114,7 @@ Compiled compile_kernel(const Nvcc& nvcc, EditedCopy source, const std::string& 
       "{0}__device__ auto cudakit_types = cudakit_sweep::With_<{1}>::types_of_({2});\n"
       "template __global__ void cudakit_sweep::cudakit_marker<{2}>();\n",
       epilogue, join(pointers, ", "), kernel);
-  std::vector<std::string> flags{"-cubin", "-o", "kernel.cubin", "-lineinfo"};
+  std::vector<std::string> flags{"-cubin", "-o", "kernel.cubin"};
   const TemporaryFolder folder;
   Compiled compiled{nvcc.compile(folder, source, "cudakit-sweep.cu", flags)};
   if (!compiled.error.empty()) return compiled;

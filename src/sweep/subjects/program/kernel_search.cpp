@@ -398,6 +398,7 @@ void KernelSearch::examine(HeldLaunch& held, const Launch& launch, Candidate& ca
   if (const std::string fault = judge(held, launch, candidate, rebuilt); !fault.empty())
     return give_up(row, fault);
   time(held, {{&row, launch}}, rebuilt.seconds);
+  candidate.origin().is_rebuilt = true;
   if (rebuilt.kernel.launches == kernel_.launches || !own().row.time || kernel_.nanoseconds == 0 ||
       rebuilt.kernel.nanoseconds == 0)
     return;

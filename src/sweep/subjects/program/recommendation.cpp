@@ -32,7 +32,7 @@ double gain_of(const Row& row, double reach) {
 bool ties_with_own(const Row& row, const Row& own) {
   return !row.time || !own.time ||
          std::fabs(median_of(own) / median_of(row) - 1) <=
-             tie_margin(own.best || !row.best ? *own.time : *row.time, *row.time);
+             tie_margin(ranked_time_of(own.best || !row.best ? own : row), ranked_time_of(row));
 }
 
 /// The same as gain_of(), but rows that tie have the same, so that the advice does not follow the

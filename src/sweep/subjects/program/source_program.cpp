@@ -165,8 +165,8 @@ class SourceProgram final : public Program {
   const SourceFiles& sources_;
   unsigned threads_;
   Log& log_;
-  // With lines and whole stacks, for addr2line and compute-sanitizer. The kernels stay the same.
-  std::vector<std::string> compile_flags_{"-c", "-o", "object.o", "-lineinfo",
+  // With lines and whole stacks, for addr2line.
+  std::vector<std::string> compile_flags_{"-c", "-o", "object.o",
                                           "-Xcompiler=-g1,-fno-optimize-sibling-calls"};
   std::vector<std::string> link_flags_{"-o", "program"};
   std::map<std::string, Object> objects_;  ///< By all of the text that was compiled.
