@@ -344,6 +344,7 @@ a = cupy.arange(1 << 22, dtype="f4")
 cupy.RawKernel({RAW!r}, "twice")((a.size // 256,), (256,), (a, cupy.int32(a.size)))
 assert a.get()[5] == 10""",
     "numba": """import numpy
+numpy.row_stack = numpy.vstack  # Some versions of Numba need it, and NumPy 2.5 has none.
 from numba import cuda
 @cuda.jit
 def twice(a):

@@ -161,6 +161,17 @@ TEST(ProgramSearch, ALargerBlockThatLosesInAFixedGridIsGivenFewerBlocks) {
   EXPECT_EQ(timed_in(search(stride, play)), "3*64 3*128 3*256 3*512 ");
 }
 
+TEST(Profile, KernelsOfOneNameGetLabelsOfTheirOwn) {
+  const SourceFolder folder{{"a.cu", ""}};
+  Profile profile;
+  for (const char* symbol : {"_Z1kB2v1Pf", "_Z1kB2v2Pf", "_Z1kPi", "_Z1jPi"})
+    profile.hear(agent::Message::new_kernel, agent::encode(agent::NewKernel{symbol}),
+                 folder.sources);
+  std::string labels;
+  for (const KernelProfile& kernel : profile.kernels) labels += kernel.label + "; ";
+  EXPECT_EQ(labels, "k(float*); k(float*) #2; k(int*); j; ");
+}
+
 TEST(ProgramSearch, ABlockForEachRowKeepsItsGrid) {
   const SweepReport report =
       search([](Floats& out, const Floats& in, auto block, auto thread, const LaunchShape& launch) {

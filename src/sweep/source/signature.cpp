@@ -51,10 +51,11 @@ Signature read_signature(const std::string& symbol, const std::deque<SourceFile>
   // With -rdc, a static kernel's symbol has a prefix.
   const std::size_t mangled = symbol.starts_with("__nv_static") ? symbol.rfind("_Z") : 0;
   Signature signature{demangled(symbol.substr(mangled == std::string::npos ? 0 : mangled))};
-  const std::string declaration = signature.with_parameters();
-  const std::string_view text = declaration;
+  std::string_view text = signature.whole;
+  if (text.starts_with("void ")) text.remove_prefix(5);
   const std::size_t open = start_of_parameters(text);
   signature.name = text.substr(0, open);
+  signature.types = text.substr(open);
   // Numba's tags are a hundred characters of hashes.
   while (signature.name.ends_with(']') && signature.name.find("[abi:") != std::string::npos)
     signature.name.resize(signature.name.rfind("[abi:"));

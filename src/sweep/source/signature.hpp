@@ -16,13 +16,11 @@ struct Parameter {
 struct Signature {
   std::string whole{};                  ///< The same in every build, which the symbol need not be.
   std::string name{};                   ///< With its namespaces and template arguments.
+  std::string types{};                  ///< "(float*, int)".
   std::vector<Parameter> parameters{};  ///< None are known of an extern "C" kernel.
   const KernelOutline* outline = nullptr;
   KernelTraits traits{.has_atomics = true};  ///< That, if its text is not found.
 
-  [[nodiscard]] std::string with_parameters() const {
-    return whole.substr(whole.starts_with("void ") ? 5 : 0);
-  }
   [[nodiscard]] std::string without_template_arguments() const {
     return name.substr(0, name.find('<'));
   }

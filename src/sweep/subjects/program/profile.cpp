@@ -4,10 +4,27 @@
 #include <ranges>
 
 namespace cudakit::sweep {
+namespace {
+
+/// Rows compete by their kernel's label, so no two kernels may have the same.
+KernelProfile& add_kernel(std::deque<KernelProfile>& kernels, KernelProfile added) {
+  const Signature& own = added.signature;
+  int alike = 1;
+  for (KernelProfile& other : kernels) {
+    if (other.signature.name != own.name) continue;
+    if (other.label == own.name) other.label += other.signature.types;
+    if (other.signature.types == own.types) ++alike;
+    added.label = own.name + own.types + (alike > 1 ? " #" + std::to_string(alike) : "");
+  }
+  return kernels.emplace_back(std::move(added));
+}
+
+}  // namespace
 
 bool KernelProfile::is_of_a_library() const {
   if (signature.outline != nullptr) return false;
-  constexpr std::array names{"cub::", "thrust::", "cuda::", "at::", "c10::", "cupy_"};
+  constexpr std::array names{
+      "cub::", "thrust::", "cuda::", "at::", "c10::", "cupy_", "cupyx_", "numba::"};
   constexpr std::array files{"libcublas",   "libcudnn",    "libcufft", "libcurand", "libcusolver",
                              "libcusparse", "libcutensor", "libnccl",  "libnpp",    "libnvinfer",
                              "libnvjpeg",   "libtorch",    "xla_cuda"};
@@ -47,13 +64,7 @@ void Profile::hear(agent::Message notice, std::string payload, const SourceFiles
   const auto kernel_named = [&](const std::string& symbol) -> KernelProfile& {
     const auto found = std::ranges::find(kernels, symbol, &KernelProfile::symbol);
     if (found != kernels.end()) return *found;
-    KernelProfile& added =
-        kernels.emplace_back(KernelProfile{symbol, read_signature(symbol, sources.all())});
-    for (KernelProfile& other : kernels) {
-      if (&other == &added || other.signature.name != added.signature.name) continue;
-      for (KernelProfile* each : {&other, &added}) each->label = each->signature.with_parameters();
-    }
-    return added;
+    return add_kernel(kernels, {symbol, read_signature(symbol, sources.all())});
   };
   if (notice == agent::Message::copy || notice == agent::Message::managed_copy) {
     copies->add(std::move(payload), notice == agent::Message::managed_copy);
