@@ -10,6 +10,22 @@ TREE = """
     __syncthreads();
   }
 """
+# The last block to finish adds up the blocks' sums, and puts the total in place of the first.
+SINGLE_PASS_SUM = """__device__ unsigned finished;
+__global__ void k(const float* in, volatile float* out, int n) { extern __shared__ float s[]; %s %s
+  if (threadIdx.x > 0) return;
+  out[blockIdx.x] = s[0];
+  __threadfence();
+  if (atomicAdd(&finished, 1) + 1 < gridDim.x) return;
+  double total = 0;
+  for (int b = 0; b < gridDim.x; b++) total += out[b];
+  out[0] = total;
+  finished = 0;
+}
+""" % (
+    INDEX,
+    TREE,
+)
 # Warps read each other's shared memory with no barrier, but only a block of 256 shows a fault.
 LUCKY_AT_64 = """
   extern __shared__ float s[]; if (blockDim.x < 256) s[threadIdx.x] = 1; __syncwarp();

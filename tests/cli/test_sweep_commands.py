@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness import command, cudakit, refused, report
-from learners import INDEX, LUCKY_AT_64
+from learners import INDEX, LUCKY_AT_64, SINGLE_PASS_SUM
 from programs import TWICE, program
 
 SWEEP = "sweep --max-time 0.05"
@@ -97,6 +97,15 @@ def test_a_block_for_each_row_keeps_its_grid_though_it_ignores_more_blocks():
     found = swept("", "./app")
     assert right_blocks(found) == [32, 64, 128, 256, 512, 1024]
     assert {row["grid"][0] for row in found["rows"]} == {8}
+
+
+@on_cuda
+def test_a_single_pass_sum_is_judged_by_its_total():
+    launch = "float* out = filled(256); k<<<32, 256, 1024>>>(filled(8192), out, 8192);"
+    build(program(SINGLE_PASS_SUM, launch + "fetched(out, 1);"))
+    found = swept("--blocks 64,96,512,1024", "./app")
+    assert right_blocks(found) == [64, 256, 512, 1024]
+    assert "what reads" not in " ".join(found["advice"])
 
 
 @on_cuda

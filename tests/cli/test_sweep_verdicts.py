@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from harness import cudakit, needs_sanitizer, report
-from learners import INDEX, LUCKY_AT_64, TREE
+from learners import INDEX, LUCKY_AT_64, SINGLE_PASS_SUM, TREE
 
 pytestmark = pytest.mark.usefixtures("cuda")
 
@@ -186,6 +186,11 @@ def test_a_fault_ends_only_its_row(name, cuda):
         assert row["status"] == "ok" or (
             naming in row["reason"] and not row["best"] and "median_ms" not in row
         ), row
+
+
+def test_a_total_in_place_of_the_first_blocks_sum_is_what_has_to_agree():
+    _, statuses = swept(SINGLE_PASS_SUM, "--blocks 768", code=4)
+    assert statuses == "ok ok ok wrong"
 
 
 def test_a_tree_that_needs_a_power_of_two_is_found_out_and_names_stay_text():

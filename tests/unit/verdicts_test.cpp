@@ -123,6 +123,21 @@ TEST(BlockTotals, AgreeInAnExtremeOnlyIfTheKernelAddsNothingUp) {
     EXPECT_FALSE(totals_agree({0, 5, 2}, {0, 3}, code)) << code;
 }
 
+TEST(BlockTotals, AgreeInATotalThatReplacesTheFirst) {
+  const char* const sums = "s[t] += s[t + k];";
+  const std::vector<float> eight{36, 2, 3, 4, 5, 6, 7, 8};
+  for (const std::vector<float>& fewer : {std::vector<float>{36, 7, 11, 15}, {36, 26}, {36}}) {
+    EXPECT_TRUE(totals_agree(eight, fewer, sums)) << fewer.size();
+    EXPECT_TRUE(totals_agree(fewer, eight, sums)) << fewer.size();
+  }
+  EXPECT_FALSE(totals_agree(eight, {35, 7, 11, 15}, sums));
+  // A right first value says nothing of the others, unless it is their total in both.
+  EXPECT_FALSE(totals_agree(eight, {36, 0, 0, 0}, sums));
+  EXPECT_FALSE(totals_agree({36, 1, 1, 1, 1}, {36, 1, 1, 1, 0}, sums));
+  EXPECT_FALSE(totals_agree({3, 1, 2, -1}, {3, 2, 2, -1}, sums));
+  EXPECT_FALSE(totals_agree({36, 1}, {36, 2}, sums));
+}
+
 TEST(Magnitudes, AreNotMovedByAMaskOrByZeros) {
   Magnitudes magnitudes;
   for (const double value : {1.5, -1.25, 0.0, 0.0, 0.0, -1e9, -1e9, 1e30, HUGE_VAL})

@@ -16,11 +16,19 @@ class BlockTotals {
  public:
   BlockTotals(Bytes values, DType dtype);
 
-  /// In their sum or, for a kernel that `may_pick`, their least or greatest. `share` is the
-  /// tolerance of a single value.
+  /// A single-pass reduction ends by putting the total in place of the first block's value.
+  [[nodiscard]] bool starts_with_the_total() const;
+
+  /// In their sum, in such a total or, for a kernel that `may_pick`, in their least or greatest.
+  /// `share` is the tolerance of a single value.
   [[nodiscard]] bool agree_with(const BlockTotals& other, double share, bool may_pick) const;
 
  private:
+  [[nodiscard]] bool may_start_with_the_total() const;
+
+  std::size_t count_;
+  double first_ = 0;
+  double largest_other_ = 0;  ///< In magnitude, of those after the first.
   double sum_ = 0;
   double magnitude_ = 0;
   double least_;

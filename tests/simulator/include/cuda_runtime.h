@@ -20,6 +20,7 @@
 #define gridDim simulator::grid_sides
 #define __syncthreads() simulator::barrier(true)
 #define __syncwarp() simulator::barrier(false)
+#define __threadfence()
 #define __trap() __builtin_trap()
 #define clock64() simulator::read_clock()
 

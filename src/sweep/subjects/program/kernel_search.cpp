@@ -411,8 +411,9 @@ void KernelSearch::examine(HeldLaunch& held, const Launch& launch, Candidate& ca
 
 std::string KernelSearch::partial_results() const {
   if (!result_) return "";
-  const auto found = std::ranges::find_if(
-      result_->outputs(), [](const KeptResult::Output& each) { return each.totals.has_value(); });
+  const auto found = std::ranges::find_if(result_->outputs(), [](const KeptResult::Output& each) {
+    return each.totals && !each.totals->starts_with_the_total();
+  });
   return found != result_->outputs().end() ? found->name : "";
 }
 

@@ -62,7 +62,7 @@ class KernelSearch {
     return row.time && candidates_.front().row.time &&
            (row.checked_by != CheckedBy::nothing || !context_.verifying);
   }
-  /// The name of an array that gets a value for each block. Empty if none does.
+  /// The name of an array of values, one for each block, that are yet to be combined. Or empty.
   [[nodiscard]] std::string partial_results() const;
   /// The size of the largest copy to the host that the launch is known to feed.
   void set_fed_bytes(std::uint64_t bytes) { fed_bytes_ = bytes; }
