@@ -1,6 +1,9 @@
+import fcntl
 import json
 import os
+import struct
 import subprocess
+import termios
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +28,28 @@ class Outcome:
     @property
     def out(self):
         return self.raw.decode()
+
+
+class Terminal:
+    """A pseudo-terminal, which subprocess takes as a stream."""
+
+    def __init__(self, columns=80, typed=b""):
+        self.screen, self.device = os.openpty()
+        fcntl.ioctl(self.device, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+        os.write(self.screen, typed)
+
+    def fileno(self):
+        return self.device
+
+    def shown(self):
+        """Closes the terminal. Output arrives late and in pieces, so it is read up to a mark."""
+        os.write(self.device, b"\0")
+        data = b""
+        while b"\0" not in data:
+            data += os.read(self.screen, 1 << 16)
+        os.close(self.device)
+        os.close(self.screen)
+        return data.partition(b"\0")[0].decode()
 
 
 def command(*arguments):

@@ -1,14 +1,13 @@
 """Which files a batch takes, where it puts them, and what it reports."""
 
 import os
-import pty
 import resource
 import subprocess
 from pathlib import Path
 
 import pngs
 import pytest
-from harness import command, cudakit, files_here, refused, report, unsanitized
+from harness import Terminal, command, cudakit, files_here, refused, report, unsanitized
 
 IMAGE = pngs.build(pngs.noise(1))
 
@@ -176,9 +175,9 @@ def test_a_budget_smaller_than_one_image_still_finishes():
 
 def test_a_terminal_gets_a_progress_bar():
     make("in/a.png", "in/b.png")
-    reader, terminal = pty.openpty()
+    terminal = Terminal()
     subprocess.run(command("brighten-image in --out-dir out"), stderr=terminal, check=True)
-    shown = os.read(reader, 10_000).decode()
+    shown = terminal.shown()
     assert "1/2 files" in shown and "left" in shown
 
 
@@ -264,11 +263,10 @@ def test_a_script_is_warned_of_an_extreme_adjustment(adjustment, said):
 )
 def test_a_terminal_is_asked_before_originals_are_whitened(options, typed, asked, code):
     make("a.png")
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, typed)
+    terminal = Terminal(typed=typed)
     job = command(f"brighten-image a.png --in-place {options}")
     assert subprocess.run(job, stdin=terminal, stderr=terminal, timeout=60).returncode == code
-    assert (b"[y/N]" in os.read(keyboard, 10_000)) == asked
+    assert ("[y/N]" in terminal.shown()) == asked
     assert (Path("a.png").read_bytes() == IMAGE) == (code == 2)
 
 

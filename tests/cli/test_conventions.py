@@ -1,27 +1,22 @@
 """What every command shares: repeated options, factors, warnings, tables and the progress bar."""
 
-import fcntl
 import json
 import os
-import pty
 import re
-import struct
 import subprocess
-import termios
 from pathlib import Path
 
 import pytest
-from harness import command, cudakit, refused, report
+from harness import Terminal, command, cudakit, refused, report
 
 V1_REPORT = Path(__file__).parents[1] / "fixtures" / "v1.sweep.json"
 DUSK = Path(os.environ.get("CUDAKIT_SOURCE", Path(__file__).parents[2])) / "assets" / "dusk.png"
 
 
 def shown_on_a_terminal(stream, *job, columns=80):
-    ours, terminal = pty.openpty()
-    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+    terminal = Terminal(columns)
     subprocess.run(command(*job), check=True, **{stream: terminal})
-    return os.read(ours, 1 << 16).decode()
+    return terminal.shown()
 
 
 def test_a_list_option_adds_to_its_list():

@@ -1,10 +1,9 @@
 import os
-import pty
 import re
 import subprocess
 
 import pytest
-from harness import command, cudakit, refused, report
+from harness import Terminal, command, cudakit, refused, report
 
 COMMANDS = "add scale reduce brighten-image sweep compare devices".split()
 
@@ -48,16 +47,16 @@ def test_a_word_like_no_other_gets_none():
 
 
 def on_a_terminal(job, **variables):
-    ours, terminal = pty.openpty()
+    terminal = Terminal()
     subprocess.run(
         command(job), stdout=terminal, env=os.environ | {"TERM": "xterm"} | variables, check=True
     )
-    return os.read(ours, 1 << 16)
+    return terminal.shown()
 
 
 def test_colour_is_only_for_a_terminal_that_wants_it():
-    assert b"\x1b[" in on_a_terminal("--help", NO_COLOR="")
-    assert b"\x1b[" not in on_a_terminal("--help", NO_COLOR="1") + cudakit("--help").raw
+    assert "\x1b[" in on_a_terminal("--help", NO_COLOR="")
+    assert "\x1b[" not in on_a_terminal("--help", NO_COLOR="1") + cudakit("--help").out
 
 
 def test_the_version_names_the_commit_and_the_gpus():

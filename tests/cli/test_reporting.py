@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-from harness import command, cudakit, files_here, report
+from harness import Terminal, command, cudakit, files_here, report
 
 
 def test_with_no_gpu_one_line_says_so_and_what_had_no_effect():
@@ -132,7 +132,7 @@ def test_with_no_gpu_a_block_shows_the_launch_and_no_speed(monkeypatch):
 
 
 def test_a_terminal_shows_the_inputs_beside_their_sums():
-    screen, terminal = os.openpty()
+    terminal = Terminal()
     subprocess.run(command("add --n 1000 --fill iota -q"), stdout=terminal, check=True)
-    lines = [" ".join(line.split()) for line in os.read(screen, 4096).decode().splitlines()]
+    lines = [" ".join(line.split()) for line in terminal.shown().splitlines()]
     assert lines[2:5] == ["c[2] = 2 + 2 = 4", "... 994 more", "c[997] = 997 + 997 = 1994"]

@@ -1,8 +1,6 @@
 """Inputs of any size, through files and pipes, in bounded memory."""
 
 import io
-import os
-import pty
 import signal
 import subprocess
 import time
@@ -10,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import command, cudakit, files_here, refused, report, unsanitized
+from harness import Terminal, command, cudakit, files_here, refused, report, unsanitized
 
 LONG = 1_500_000  # As text, longer than is read at once.
 
@@ -120,7 +118,7 @@ def test_the_report_shows_the_chunks():
 
 
 def test_a_long_job_shows_progress_on_a_terminal():
-    ours, terminal = pty.openpty()
+    terminal = Terminal()
     job = subprocess.Popen(
         command("reduce - --format raw --dtype u8"),
         stdin=subprocess.PIPE,
@@ -131,7 +129,7 @@ def test_a_long_job_shows_progress_on_a_terminal():
         job.stdin.write(bytes(4 << 20))
         time.sleep(0.6)
     assert job.communicate()[0] == b"0\n"
-    assert b"M values" in os.read(ours, 1 << 16)
+    assert "M values" in terminal.shown()
 
 
 def test_input_past_a_limit_is_refused():

@@ -219,7 +219,10 @@ def test_a_command_that_fails_is_one_clear_error(script, naming):
 
 def is_running(pid):
     for _ in range(100):
-        if not os.path.exists(f"/proc/{pid}") or ") Z " in Path(f"/proc/{pid}/stat").read_text():
+        try:
+            if ") Z " in Path(f"/proc/{pid}/stat").read_text():
+                return False
+        except (FileNotFoundError, ProcessLookupError):
             return False
         time.sleep(0.05)
     return True
