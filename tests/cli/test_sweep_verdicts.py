@@ -38,6 +38,16 @@ def test_where_no_two_blocks_agree_none_is_recommended():
     assert statuses == "wrong wrong wrong" and "advice" not in found
 
 
+@pytest.mark.alone
+def test_a_kernel_does_not_win_by_leaving_its_output_unwritten():
+    wait = "if (i == 0) for (const long long start = clock64(); clock64() - start < 200000;) {}"
+    source = kernel(wait + " if (i < n) out[i] = in[i];")
+    found, _ = swept(source + kernel("if (i < n / 2) out[i] = in[i];", "lazy"), "--entry k,lazy")
+    assert min(found["rows"], key=lambda row: row["median_ms"])["kernel"] == "lazy"
+    assert {row["kernel"] for row in found["rows"] if row["best"]} == {"k"}
+    assert found["advice"][0].startswith("Use k with block")
+
+
 def test_a_lone_row_says_that_nothing_checked_it():
     found, _ = swept(kernel("if (i < n) out[i] = in[i];"), "--where bx==64")
     assert found["rows"][0]["checked_by"] == "nothing" and "Nothing checked" in found["advice"][0]

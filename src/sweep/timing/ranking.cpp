@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "sweep/rows.hpp"
 
@@ -10,12 +11,13 @@ namespace {
 
 using Rows = std::span<const Row>;
 
-/// A row that nothing checked may be fast for doing less, so it cannot beat one that was checked.
+/// A row with no check, or with a gap, may be fast for doing less. It cannot beat a sounder one.
 bool is_in_the_running(const Row& row, Rows rows) {
-  const auto is_checked = [](const Row& each) {
-    return each.time && each.checked_by != CheckedBy::nothing;
+  const auto soundness = [](const Row& each) {
+    return std::tuple(each.time.has_value(), each.checked_by != CheckedBy::nothing, !each.has_gap);
   };
-  return row.time && (is_checked(row) || std::ranges::none_of(rows, is_checked));
+  const auto is_sounder = [&](const Row& other) { return soundness(other) > soundness(row); };
+  return row.time && std::ranges::none_of(rows, is_sounder);
 }
 
 /// The slowest median that ties with the fastest. Ties stop at the first row that is clearly
