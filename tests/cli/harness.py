@@ -74,6 +74,12 @@ def report(*arguments, **options):
     return json.loads(cudakit(*arguments, "--json", **options).out, parse_constant=refuse)
 
 
+def shown_on_a_terminal(stream, *job, columns=80, **options):
+    terminal = Terminal(columns)
+    subprocess.run(command(*job), check=True, **{stream: terminal}, **options)
+    return terminal.shown()
+
+
 def files_here(folder="."):
     return {
         str(p.relative_to(folder)): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()

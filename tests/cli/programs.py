@@ -18,6 +18,8 @@ template <class T> std::vector<T> fetched(const T* there, size_t n) {
   cudaMemcpy(values.data(), there, n * sizeof(T), cudaMemcpyDeviceToHost);
   return values;
 }
+"""
+TAKE = """\
 // The grid's first thread waits, so that a test can say which block is the fastest.
 __device__ inline void take(long long microseconds) {
   if (blockIdx.x + blockIdx.y + threadIdx.x + threadIdx.y > 0) return;
@@ -28,7 +30,7 @@ TWICE = "__global__ void twice(float* a, int n) { %s if (i < n) a[i] *= 2; }\n" 
 
 
 def program(kernels, main):
-    return f"{PRELUDE}{kernels}\nint main(int argc, char** argv) {{\n{main}\n}}\n"
+    return f"{PRELUDE}{TAKE}{kernels}\nint main(int argc, char** argv) {{\n{main}\n}}\n"
 
 
 # Each with the blocks to try, and those of them that must come out right beside its own.

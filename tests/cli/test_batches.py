@@ -7,7 +7,16 @@ from pathlib import Path
 
 import pngs
 import pytest
-from harness import Terminal, command, cudakit, files_here, refused, report, unsanitized
+from harness import (
+    Terminal,
+    command,
+    cudakit,
+    files_here,
+    refused,
+    report,
+    shown_on_a_terminal,
+    unsanitized,
+)
 
 IMAGE = pngs.build(pngs.noise(1))
 
@@ -175,9 +184,7 @@ def test_a_budget_smaller_than_one_image_still_finishes():
 
 def test_a_terminal_gets_a_progress_bar():
     make("in/a.png", "in/b.png")
-    terminal = Terminal()
-    subprocess.run(command("brighten-image in --out-dir out"), stderr=terminal, check=True)
-    shown = terminal.shown()
+    shown = shown_on_a_terminal("stderr", "brighten-image in --out-dir out")
     assert "1/2 files" in shown and "left" in shown
 
 

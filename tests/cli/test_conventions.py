@@ -3,20 +3,13 @@
 import json
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
-from harness import Terminal, command, cudakit, refused, report
+from harness import cudakit, refused, report, shown_on_a_terminal
 
 V1_REPORT = Path(__file__).parents[1] / "fixtures" / "v1.sweep.json"
 DUSK = Path(os.environ.get("CUDAKIT_SOURCE", Path(__file__).parents[2])) / "assets" / "dusk.png"
-
-
-def shown_on_a_terminal(stream, *job, columns=80):
-    terminal = Terminal(columns)
-    subprocess.run(command(*job), check=True, **{stream: terminal})
-    return terminal.shown()
 
 
 def test_a_list_option_adds_to_its_list():

@@ -1,9 +1,8 @@
 import os
 import re
-import subprocess
 
 import pytest
-from harness import Terminal, command, cudakit, refused, report
+from harness import cudakit, refused, report, shown_on_a_terminal
 
 COMMANDS = "add scale reduce brighten-image sweep compare devices".split()
 
@@ -47,11 +46,7 @@ def test_a_word_like_no_other_gets_none():
 
 
 def on_a_terminal(job, **variables):
-    terminal = Terminal()
-    subprocess.run(
-        command(job), stdout=terminal, env=os.environ | {"TERM": "xterm"} | variables, check=True
-    )
-    return terminal.shown()
+    return shown_on_a_terminal("stdout", job, env=os.environ | {"TERM": "xterm"} | variables)
 
 
 def test_colour_is_only_for_a_terminal_that_wants_it():

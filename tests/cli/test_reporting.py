@@ -1,11 +1,10 @@
 """Logs, JSON, dry runs and the choice of device, with no GPU."""
 
 import os
-import subprocess
 from pathlib import Path
 
 import numpy as np
-from harness import Terminal, command, cudakit, files_here, report
+from harness import cudakit, files_here, report, shown_on_a_terminal
 
 
 def test_with_no_gpu_one_line_says_so_and_what_had_no_effect():
@@ -132,7 +131,6 @@ def test_with_no_gpu_a_block_shows_the_launch_and_no_speed(monkeypatch):
 
 
 def test_a_terminal_shows_the_inputs_beside_their_sums():
-    terminal = Terminal()
-    subprocess.run(command("add --n 1000 --fill iota -q"), stdout=terminal, check=True)
-    lines = [" ".join(line.split()) for line in terminal.shown().splitlines()]
+    shown = shown_on_a_terminal("stdout", "add --n 1000 --fill iota -q")
+    lines = [" ".join(line.split()) for line in shown.splitlines()]
     assert lines[2:5] == ["c[2] = 2 + 2 = 4", "... 994 more", "c[997] = 997 + 997 = 1994"]

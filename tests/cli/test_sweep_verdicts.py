@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from harness import cudakit, needs_sanitizer, report
 from learners import INDEX, LUCKY_AT_64, SINGLE_PASS_SUM, TREE
+from programs import TAKE
 
 pytestmark = pytest.mark.usefixtures("cuda")
 
@@ -40,8 +41,7 @@ def test_where_no_two_blocks_agree_none_is_recommended():
 
 @pytest.mark.alone
 def test_a_kernel_does_not_win_by_leaving_its_output_unwritten():
-    wait = "if (i == 0) for (const long long start = clock64(); clock64() - start < 200000;) {}"
-    source = kernel(wait + " if (i < n) out[i] = in[i];")
+    source = TAKE + kernel("take(200); if (i < n) out[i] = in[i];")
     found, _ = swept(source + kernel("if (i < n / 2) out[i] = in[i];", "lazy"), "--entry k,lazy")
     assert min(found["rows"], key=lambda row: row["median_ms"])["kernel"] == "lazy"
     assert {row["kernel"] for row in found["rows"] if row["best"]} == {"k"}
