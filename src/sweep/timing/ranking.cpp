@@ -10,42 +10,31 @@ namespace cudakit::sweep {
 namespace {
 
 using Rows = std::span<const Row>;
-using Soundness = std::tuple<bool, bool, bool>;
 
 /// A row with no check, or with a gap, may be fast for doing less. It cannot beat a sounder one.
-Soundness soundness_of(const Row& row) {
-  return {row.time.has_value(), row.checked_by != CheckedBy::nothing, !row.has_gap};
+bool is_in_the_running(const Row& row, Rows rows) {
+  const auto soundness = [](const Row& each) {
+    return std::tuple(each.time.has_value(), each.checked_by != CheckedBy::nothing, !each.has_gap);
+  };
+  const auto is_sounder = [&](const Row& other) { return soundness(other) > soundness(row); };
+  return row.time && std::ranges::none_of(rows, is_sounder);
 }
 
-/// The rows that tie with the fastest of the soundest.
-class FirstPlace {
- public:
-  explicit FirstPlace(Rows rows) {
-    for (const Row& row : rows) soundest_ = std::max(soundest_, soundness_of(row));
-    std::vector<Measurement> times;
-    for (const Row& row : rows) {
-      if (is_in_the_running(row)) times.push_back(ranked_time_of(row));
-    }
-    std::ranges::sort(times, {}, &Measurement::median_ms);
-    // Ties stop at the first clearly slower row, so a noisy one cannot pass a quiet, faster one.
-    for (const Measurement& time : times) {
-      if (time.median_ms > times[0].median_ms * (1 + tie_margin(times[0], time))) break;
-      slowest_ms_ = time.median_ms;
-    }
+/// The slowest median that ties with the fastest. Ties stop at the first row that is clearly
+/// slower, so that a noisy row cannot pass a quiet one that beat it.
+double slowest_tie(Rows rows) {
+  std::vector<Measurement> times;
+  for (const Row& row : rows) {
+    if (is_in_the_running(row, rows)) times.push_back(ranked_time_of(row));
   }
-
-  [[nodiscard]] bool includes(const Row& row) const {
-    return is_in_the_running(row) && median_of(row) <= slowest_ms_;
+  std::ranges::sort(times, {}, &Measurement::median_ms);
+  double slowest = 0;
+  for (const Measurement& time : times) {
+    if (time.median_ms > times[0].median_ms * (1 + tie_margin(times[0], time))) break;
+    slowest = time.median_ms;
   }
-
- private:
-  [[nodiscard]] bool is_in_the_running(const Row& row) const {
-    return row.time && soundness_of(row) == soundest_;
-  }
-
-  Soundness soundest_;
-  double slowest_ms_ = 0;
-};
+  return slowest;
+}
 
 }  // namespace
 
@@ -83,22 +72,23 @@ void rank(SweepReport& report) {
     };
     // The bytes of a user's kernel are a guess, and a speed past the peak shows it wrong.
     const bool credible = report.call.empty() || fastest.cache_warm || speed_of(fastest) <= peak;
-    const FirstPlace first_place(rows);
+    const double last_tie = slowest_tie(rows);
     for (Row& row : rows) {
-      row.best = first_place.includes(row);
+      row.best = median_of(row) <= last_tie && is_in_the_running(row, rows);
       if (row.time && row.bytes > 0 && credible) row.bandwidth_gbs = speed_of(row);
     }
   }
 }
 
 const Row* winner_of(Rows rows) {
-  const FirstPlace first_place(rows);
+  const double last_tie = slowest_tie(rows);
   const auto unusualness = [](const Row& row) {
     return std::tuple(!row.is_original(), row.distance_from_usual(), median_of(row));
   };
   const Row* winner = nullptr;
   for (const Row& row : rows) {
-    if (first_place.includes(row) && (winner == nullptr || unusualness(row) < unusualness(*winner)))
+    if (median_of(row) <= last_tie && is_in_the_running(row, rows) &&
+        (winner == nullptr || unusualness(row) < unusualness(*winner)))
       winner = &row;
   }
   return winner;
