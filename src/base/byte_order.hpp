@@ -30,6 +30,12 @@ inline std::string big_endian(std::uint64_t value, std::size_t size) {
   return bytes;
 }
 
+/// The same bytes, the lowest first.
+inline std::string little_endian(std::uint64_t value, std::size_t size) {
+  const std::string bytes = big_endian(value, size);
+  return {bytes.rbegin(), bytes.rend()};
+}
+
 /// Between big-endian values of `size` bytes and the host's.
 inline void swap_bytes(std::span<std::uint8_t> bytes, std::size_t size) {
   const auto each = [&]<class Word>(Word word, auto swapped) {

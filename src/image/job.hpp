@@ -18,6 +18,10 @@ namespace gpu {
 class SharedLane;
 }
 
+inline bool is_padding(Bytes bytes) {
+  return text_of(bytes).find_first_not_of("\0 \t\r\n", 0, 5) == std::string_view::npos;
+}
+
 /// What a codec needs while it works on one file. Its errors leave the file's name to the caller.
 struct ImageJob {
   const std::string& name;
@@ -58,9 +62,7 @@ struct ImageJob {
   /// The data after an image, unless the job strips it.
   [[nodiscard]] Bytes kept_trailer(Bytes trailer) const {
     if (encoding.strip == Strip::nothing) return trailer;
-    const bool is_blank =
-        text_of(trailer).find_first_not_of("\0 \t\r\n", 0, 5) == std::string_view::npos;
-    if (encoding.strip == Strip::gps && !is_blank)
+    if (encoding.strip == Strip::gps && !is_padding(trailer))
       drop("the data after the image", may_hold_location);
     return {};
   }

@@ -11,6 +11,8 @@ namespace {
 
 enum Method : std::uint32_t { plain, run_length_8, run_length_4, bit_fields };
 
+constexpr std::size_t file_size_at = 2;
+
 bool is_bmp(Bytes file) {
   // Two letters are a weak sign, so the header's size must be a possible one too.
   return text_of(file).starts_with("BM") && (file.size() < 18 || read_little(file, 14, 4) < 256);
@@ -62,10 +64,37 @@ Header read_header(Bytes file) {
 
 bool has_whole_bytes(Bytes file, const Header& header) {
   if (header.method == plain) return header.bits == 24 || header.bits == 32;
-  require_length(file, 66);
-  return header.method == bit_fields && header.bits == 32 && read_little(file, 58, 4) == 0xff00 &&
+  if (header.method != bit_fields || header.bits != 32) return false;
+  if (header.pixels_at < 66) fail("the BMP header is corrupt");  // It has no room for the masks.
+  return read_little(file, 58, 4) == 0xff00 &&
          std::min(read_little(file, 54, 4), read_little(file, 62, 4)) == 0xff &&
          std::max(read_little(file, 54, 4), read_little(file, 62, 4)) == 0xff0000;
+}
+
+/// The bytes of an embedded profile if `kind` is "DEBM", or of a linked one's name for "KNIL".
+Bytes profile_of(Bytes file, const Header& header, std::string_view kind) {
+  if (header.size < 138 || text_of(file.subspan(70, 4)) != kind) return {};
+  const std::size_t at = std::min(std::size_t{14} + read_little(file, 126, 4), file.size());
+  return file.subspan(at, std::min<std::size_t>(read_little(file, 130, 4), file.size() - at));
+}
+
+/// Writers often get the sizes in the header wrong, so the parts themselves say where a file ends.
+Bytes trailer_of(Bytes file, const Header& header) {
+  const std::uint64_t pixel_bytes =
+      header.is_run_length()
+          ? std::max<std::uint64_t>(read_little(file, 34, 4),
+                                    length_of_bmp_runs(file.subspan(header.pixels_at), header.bits))
+          : header.stride() * header.height;
+  std::size_t end = std::min<std::uint64_t>(header.pixels_at + pixel_bytes, file.size());
+  for (const std::string_view kind : {"DEBM", "KNIL"}) {
+    if (const Bytes profile = profile_of(file, header, kind); !profile.empty())
+      end = std::max(end, static_cast<std::size_t>(profile.data() - file.data()) + profile.size());
+  }
+  // Some writers pad the file, and count the padding.
+  const std::size_t stated = read_little(file, file_size_at, 4);
+  if (stated > end && stated <= file.size() && is_padding(file.first(stated).subspan(end)))
+    end = stated;
+  return file.subspan(end);
 }
 
 RawSamples locate_bmp(Bytes file) {
@@ -76,9 +105,8 @@ RawSamples locate_bmp(Bytes file) {
                                 ? read_little(file, 34, 4)
                                 : static_cast<double>(header.stride()) * (header.height - 1) +
                                       static_cast<double>(header.row_bytes())));
-  if (const std::size_t size = read_little(file, 2, 4);
-      size > header.pixels_at && size < file.size())
-    samples.trailer = file.subspan(size);
+  samples.trailer = trailer_of(file, header);
+  samples.size_at = file_size_at;
 
   if (header.bits <= 8 && header.method <= run_length_4) {
     samples.has_palette = true;
@@ -163,11 +191,7 @@ Metadata read_bmp_metadata(Bytes file) {
   const std::uint32_t per_metre = header.is_os2 ? 0 : read_little(file, 38, 4);
   if (std::ranges::count(std::array{0U, 2834U, 2835U, 3779U, 3780U}, per_metre) == 0)
     metadata.resolution = Resolution::per_metre(per_metre, read_little(file, 42, 4));
-  if (header.size >= 138 && text_of(file.subspan(70, 4)) == "DEBM") {  // An embedded profile.
-    const std::size_t at = std::size_t{14} + read_little(file, 126, 4);
-    if (at < file.size())
-      metadata.icc_profile = text_of(file).substr(at, read_little(file, 130, 4));
-  }
+  metadata.icc_profile = text_of(profile_of(file, header, "DEBM"));
   return metadata;
 }
 

@@ -5,9 +5,27 @@
 #include "base/errors.hpp"
 
 namespace cudakit {
+namespace {
+
+enum Escape : unsigned { end_of_row, end_of_image, jump };
+
+std::size_t literal_bytes(std::size_t pixels, unsigned bits) {
+  return divide_up(pixels * bits, 16) * 2;
+}
+
+}  // namespace
+
+std::size_t length_of_bmp_runs(Bytes data, unsigned bits) {
+  for (std::size_t at = 2; at <= data.size(); at += 2) {
+    const unsigned escape = data[at - 1];
+    if (data[at - 2] > 0 || escape == end_of_row) continue;
+    if (escape == end_of_image) return at;
+    at += escape == jump ? 2 : literal_bytes(escape, bits);
+  }
+  return data.size();
+}
 
 Pixels expand_bmp_runs(Bytes data, ImageShape shape, unsigned bits, const ImageJob& job) {
-  enum Escape : unsigned { end_of_row, end_of_image, jump };
   // Two bytes give at most 255 pixels. Jumps pass over more, but no large image is mostly those.
   const std::uint64_t pixels = std::uint64_t{shape.width} * shape.height;
   if (pixels > std::max<std::uint64_t>(1 << 24, 128 * data.size()))
@@ -44,7 +62,7 @@ Pixels expand_bmp_runs(Bytes data, ImageShape shape, unsigned bits, const ImageJ
       x += by[0];
       y += by[1];
     } else {
-      const Bytes literals = take(divide_up(std::size_t{code[1]} * bits, 16) * 2);
+      const Bytes literals = take(literal_bytes(code[1], bits));
       for (std::size_t k = 0; k < code[1]; ++k) put(packed_index(literals, k, bits));
     }
   }

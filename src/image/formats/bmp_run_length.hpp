@@ -11,6 +11,9 @@ inline std::uint8_t packed_index(Bytes bytes, std::size_t k, unsigned bits) {
   return static_cast<std::uint8_t>(byte >> (8 - bits - k * bits % 8) & ((1U << bits) - 1));
 }
 
+/// Up to and with the end marker, or all of `data` if it has none.
+std::size_t length_of_bmp_runs(Bytes data, unsigned bits);
+
 /// A byte for each pixel, in the file's order of rows.
 Pixels expand_bmp_runs(Bytes data, ImageShape shape, unsigned bits, const ImageJob& job);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/byte_order.hpp"
 #include "base/errors.hpp"
 
 namespace cudakit {
@@ -42,6 +43,16 @@ Rope brighten_raw(Bytes file, const RawSamples& samples, const ImageJob& job) {
   }
   Rope rope;
   rope.append(std::move(result));
+  return rope;
+}
+
+Rope strip_raw(Bytes file, const RawSamples& samples, const ImageJob& job) {
+  const Bytes kept =
+      file.first(file.size() - samples.trailer.size() + job.kept_trailer(samples.trailer).size());
+  if (kept.size() == file.size() || !samples.size_at) return as_it_is(kept);
+  Rope rope = as_it_is(kept.first(*samples.size_at));
+  rope.append(little_endian(kept.size(), 4));
+  rope.refer(kept.subspan(*samples.size_at + 4));
   return rope;
 }
 

@@ -3,6 +3,7 @@
 // serve for conversions, but it writes them.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "image/formats/stb_codec.hpp"
@@ -18,8 +19,9 @@ struct RawSamples {
   ImageShape shape{};
   unsigned pixel_bytes = 0;  ///< In the runs. A second or fourth byte is not a colour.
   std::vector<Run> runs{};
-  Bytes trailer{};           ///< After the end that the header gives.
-  bool has_palette = false;  ///< Then the runs are its entries.
+  Bytes trailer{};                       ///< After the last part that the header refers to.
+  std::optional<std::size_t> size_at{};  ///< Where the header gives the file's size, in 4 bytes.
+  bool has_palette = false;              ///< Then the runs are its entries.
 
   /// Fails if the file is shorter.
   void add_run(Bytes file, std::uint64_t offset, std::uint64_t pixels);
@@ -28,6 +30,8 @@ struct RawSamples {
 void require_length(Bytes file, double needed);
 
 Rope brighten_raw(Bytes file, const RawSamples& samples, const ImageJob& job);
+
+Rope strip_raw(Bytes file, const RawSamples& samples, const ImageJob& job);
 
 /// Between the files' order of colours, blue first, and ours.
 void swap_red_and_blue(const Pixels& pixels);
@@ -51,26 +55,26 @@ class RawFile final : public ImageFile {
         .parse = parse_as<RawFile>,
         .encode = [](Picture picture,
                      const ImageJob& job) { return stb_encode(Format, std::move(picture), job); },
-        .edit_metadata =
-            [](Bytes file, const MetadataEdit& /*edit*/, const ImageJob& job) {
-              const Bytes trailer = Locate(file).trailer;
-              return as_it_is(
-                  file.first(file.size() - trailer.size() + job.kept_trailer(trailer).size()));
-            }};
+        .edit_metadata = [](Bytes file, const MetadataEdit& /*edit*/,
+                            const ImageJob& job) { return strip_raw(file, Locate(file), job); }};
   }
 
   [[nodiscard]] ImageInfo info() const override {
     return {
         .shape = samples_.shape, .has_palette = samples_.has_palette, .trailer = samples_.trailer};
   }
-  [[nodiscard]] Metadata metadata() const override { return ReadMetadata(bytes); }
+  [[nodiscard]] Metadata metadata() const override {
+    Metadata metadata = ReadMetadata(bytes);
+    if (!is_padding(samples_.trailer)) metadata.others.emplace_back("the data after the image");
+    return metadata;
+  }
   [[nodiscard]] Rope brighten(const ImageJob& job) const override {
     return brighten_raw(bytes, samples_, job);
   }
   /// The runs are in no order that a stage could find neighbours in.
   [[nodiscard]] bool can_keep_form(const ImageJob& job) const override {
     return !is_local(job.brightener.adjustment()) && !delivery(job).changes(samples_.shape) &&
-           (job.encoding.strip != Strip::all || metadata().others.empty());
+           (job.encoding.strip != Strip::all || ReadMetadata(bytes).others.empty());
   }
   [[nodiscard]] Picture decode(const ImageJob& job) const override {
     return Decode(bytes, samples_, job);

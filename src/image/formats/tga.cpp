@@ -9,6 +9,7 @@ namespace cudakit {
 namespace {
 
 constexpr std::size_t header_size = 18;
+constexpr std::size_t footer_size = 26;
 constexpr unsigned run_length = 8;
 enum Kind : unsigned { paletted = 1, colour, grey };
 
@@ -19,6 +20,13 @@ bool is_tga(Bytes file) {
       file[1] == 1 ? kind == paletted : file[1] == 0 && (kind == colour || kind == grey);
   return known_kind && std::ranges::count(std::array{8, 15, 16, 24, 32}, file[16]) > 0 &&
          read_little(file, 12, 2) > 0 && read_little(file, 14, 2) > 0;
+}
+
+/// Only version 2 has one.
+Bytes footer_of(Bytes file) {
+  if (file.size() < header_size + footer_size) return {};
+  const Bytes footer = file.last(footer_size);
+  return text_of(footer.subspan(8)).starts_with("TRUEVISION-XFILE") ? footer : Bytes();
 }
 
 void add_pixels(Bytes file, std::uint64_t at, RawSamples& samples) {
@@ -45,10 +53,13 @@ RawSamples locate_tga(Bytes file) {
   const std::uint64_t palette_at = header_size + file[0];
   const std::uint64_t entries = kind == paletted ? read_little(file, 5, 2) : 0;
   add_pixels(file, palette_at + entries * bits / 8, samples);
+  const RawSamples::Run last = samples.runs.back();
+  const std::size_t end = last.offset + last.pixels * samples.pixel_bytes;
   if (kind == paletted) {
     samples = {.shape = samples.shape, .pixel_bytes = bits / 8, .has_palette = true};
     samples.add_run(file, palette_at, entries);
   }
+  if (footer_of(file).empty()) samples.trailer = file.subspan(end);
   return samples;
 }
 
@@ -96,15 +107,11 @@ Picture decode_tga(Bytes file, const RawSamples& samples, const ImageJob& /*job*
 }
 
 Metadata read_tga_metadata(Bytes file) {
-  constexpr std::size_t footer_size = 26;
   Metadata metadata;
   if (file[0] > 0) metadata.others.emplace_back("the image ID");
-  if (file.size() >= header_size + footer_size) {
-    const Bytes footer = file.last(footer_size);
-    if (text_of(footer.subspan(8)).starts_with("TRUEVISION-XFILE") &&
-        (read_little(footer, 0, 4) != 0 || read_little(footer, 4, 4) != 0))
-      metadata.others.emplace_back("the extension and developer areas");
-  }
+  const Bytes footer = footer_of(file);
+  if (!footer.empty() && (read_little(footer, 0, 4) != 0 || read_little(footer, 4, 4) != 0))
+    metadata.others.emplace_back("the extension and developer areas");
   return metadata;
 }
 

@@ -17,12 +17,6 @@ constexpr std::size_t frame_header_size = 16;
 constexpr std::size_t extended_header_size = 10;
 constexpr char no_blending = 2;
 
-std::string little_endian(std::uint64_t value, std::size_t size) {
-  std::string bytes = big_endian(value, size);
-  std::ranges::reverse(bytes);
-  return bytes;
-}
-
 bool holds_colours(const Chunk& chunk) {
   return chunk.type == "VP8 " || chunk.type == "VP8L";
 }
