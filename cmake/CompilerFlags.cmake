@@ -21,9 +21,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 
 if(CUDAKIT_SANITIZE)
-  target_compile_options(cudakit_flags INTERFACE -fsanitize=${CUDAKIT_SANITIZE} -fno-sanitize-recover=all
-    $<$<BOOL:${CUDAKIT_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  target_compile_options(cudakit_flags INTERFACE -fsanitize=${CUDAKIT_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(cudakit_flags INTERFACE -fsanitize=${CUDAKIT_SANITIZE})
+endif()
+if(CUDAKIT_FUZZ)
+  # The stack's depth varies with its address, so a seeded pass that it guided would not repeat.
+  target_compile_options(cudakit_flags INTERFACE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   # As g++ has it in C++.
