@@ -90,6 +90,26 @@ def test_embedded_images_and_trailers_hide_no_location(device):
         assert [places_in(f"out/{name}.jpg") for name in "abcd"] == [[]] * 4
 
 
+@pytest.mark.parametrize("what", ["gps", "all"])
+@pytest.mark.parametrize("before", [b"\xff\xdb", b"\xff\xc0", b"\xff\xda"], ids=bytes.hex)
+def test_the_bytes_between_a_jpegs_segments_go(before, what):
+    save("a.jpg", pictures.scene())
+    clean = Path("a.jpg").read_bytes()
+    clean = clean[:2] + clean[clean.index(b"\xff\xdb") :]
+    body = clean[2:].replace(before, PLACE.encode() * 20 + before, 1)
+    file = clean[:2] + b"\xff\xe5\0\4hi" + body
+    result = cudakit(f"brighten-image - -o - --factor 1 --strip {what}", stdin=file)
+    assert result.raw == clean
+    assert ("dropped the data between its segments" in result.log) == (what == "gps")
+
+
+def test_a_jpeg_may_end_in_a_comment_of_zeros():
+    save("a.jpg", pictures.scene())
+    unended = Path("a.jpg").read_bytes()[:-2]
+    file = unended + b"\xff\xfe\0\x22" + bytes(32)
+    assert cudakit("brighten-image - -o - --factor 1 --strip all", stdin=file).raw == unended
+
+
 def test_a_pngs_texts_hide_no_location():
     """ImageMagick writes EXIF as a text in hex, and each of its tags as another."""
     exif = Image.open(located("a.jpg")).info["exif"]

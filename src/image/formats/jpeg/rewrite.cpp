@@ -33,15 +33,19 @@ Rope brighten_picture(const Structure& image, const ImageJob& job) {
   return brighter;
 }
 
-/// Everything after SOI but the metadata and the trailer.
+void report_stray_bytes(const Structure& file, const ImageJob& job) {
+  if (file.stray_bytes > most_stray_bytes && job.encoding.strip != Strip::all)
+    job.drop("the data between its segments", "no viewer shows it");
+}
+
+/// Everything after SOI but the metadata, the header's stray bytes and the trailer.
 Rope coded_part_of(const Structure& file) {
   Rope coded;
-  const std::uint8_t* from = file.image.data() + start_of_image.size();
+  for (const Bytes segment : file.coding) coded.refer(segment);
+  const std::uint8_t* from = file.image.data() + file.first_scan_at;
   for (const Segment& segment : file.metadata) {
-    // Some writers leave bytes between two segments, and no reader looks at them.
-    const Bytes between(from, segment.whole.data());
-    const bool is_in_scan = from > file.image.data() + file.frame_header_at;
-    coded.refer(is_in_scan ? between : between.subspan(next_marker(between, 0)));
+    if (segment.whole.data() < from) continue;
+    coded.refer({from, segment.whole.data()});
     from = segment.whole.data() + segment.whole.size();
   }
   coded.refer({from, file.image.data() + file.image.size()});
@@ -75,8 +79,7 @@ std::string edited(const Segment& segment, const MetadataEdit& edit,
 
 Rope rewrite(const Structure& file, Rope coded, const ImageJob& job) {
   const bool strips_all = job.encoding.strip == Strip::all;
-  if (file.stray_bytes > most_stray_bytes && !strips_all)
-    job.drop("the data between its segments", "no viewer shows it");
+  report_stray_bytes(file, job);
   std::string exif = file.exif();
   const bool keeps_trailer =
       !strips_all && !job.delivery(orientation_in(bytes_of(exif))).reshapes(file.shape);
@@ -123,6 +126,7 @@ Rope edit_metadata(Bytes bytes, const MetadataEdit& given, const ImageJob& job) 
     head += edited(segment, edit, unknown);
   }
   if (!unknown.empty()) job.drop(join({unknown.begin(), unknown.end()}, ", "), may_hold_location);
+  report_stray_bytes(file, job);
   Rope coded = coded_part_of(file);
   const auto edit_image = [&](const Structure& image, bool /*is_picture*/) {
     return std::optional(edit_metadata(image.image, {edit.strip}, job));

@@ -101,6 +101,7 @@ bool is_frame_header(std::uint8_t marker) {
 }
 
 Structure::Structure(Bytes file) {
+  std::size_t segments_end = 0;
   std::size_t at = next_marker(file, start_of_image.size());
   for (; at < file.size() && text_of(file.subspan(at, 2)) != end_of_image;
        at = next_marker(file, at)) {
@@ -109,12 +110,17 @@ Structure::Structure(Bytes file) {
     const std::size_t size = 2 + read_big(file, at + 2, 2);
     if (size < 4) fail("the JPEG is corrupt: the segment at byte {} has no length", at);
     if (at + size > file.size()) cut_short(file);
-    if (is_metadata(marker)) metadata.push_back({file.subspan(at, size)});
+    if (is_metadata(marker)) {
+      metadata.push_back({file.subspan(at, size)});
+    } else if (scans == 0) {
+      coding.push_back(file.subspan(at, size));
+    }
     if (is_frame_header(marker) && frame_header_at == 0) {
       frame_header_at = at;
       shape = read_frame_header(file.subspan(at, size), file.size());
     }
     at += size;
+    segments_end = at;
     if (marker == start_of_scan && scans++ == 0) first_scan_at = at;
     if (scans == 0)
       stray_bytes += count_unless_padding(file.first(next_marker(file, at)).subspan(at));
@@ -123,7 +129,8 @@ Structure::Structure(Bytes file) {
   lacks_end = at == file.size();
   if (lacks_end && scans == 0) cut_short(file);
   if (frame_header_at == 0 || scans == 0) fail("the JPEG is corrupt: it has no image");
-  image = lacks_end ? without_zero_fill(file) : file.first(at + end_of_image.size());
+  image = file.first(lacks_end ? std::max(without_zero_fill(file).size(), segments_end)
+                               : at + end_of_image.size());
   if (!lacks_end) trailer = file.subspan(image.size());
 }
 

@@ -56,6 +56,7 @@ std::string name_of(const Segment& segment);
 /// Views of a file, which must outlive it.
 struct Structure {
   std::vector<Segment> metadata;
+  std::vector<Bytes> coding;  ///< The other segments, up to the first scan's coded data.
   ImageShape shape;
   unsigned scans = 0;
   std::size_t frame_header_at = 0;  ///< The SOF marker's offset.
