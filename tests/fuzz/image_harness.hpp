@@ -20,8 +20,10 @@ inline Buffer transcode_small(Bytes file, const ImageFormat* target, std::size_t
        {.max_pixels = 1 << 16, .strip = Strip::all},
        {.max_pixels = 1 << 16, .max_size = 9, .background = Rgb{1, 2, 3}}}};
   const ImageEncoding& encoding = encodings[job % 4];
-  Brightener brightener(
-      job % 3 == 0 ? Adjustment{.shadows = 2, .denoise = 5} : Adjustment{.exposure = 0.25}, false);
+  // With no adjustment, the metadata is edited in the file's own bytes.
+  const std::array<Adjustment, 3> adjustments{
+      {{.shadows = 2, .denoise = 5}, {.exposure = 0.25}, {.factor = 1}}};
+  Brightener brightener(adjustments[job % 3], false);
   Report report;
   const auto image = parse_image(file, encoding.max_pixels);
   Buffer storage;

@@ -69,8 +69,10 @@ SIMPLE_IMAGES = [
 ]
 
 SEEDS = {
-    "png": [image("PNG", mode) for mode in ["1", "L", "P", "RGB", "RGBA"]],
-    "jpeg": [image("JPEG", mode, progressive=p) for mode in ["L", "RGB"] for p in [False, True]],
+    "png": [image("PNG", mode) for mode in ["1", "L", "P", "RGB", "RGBA"]]
+    + [image("PNG", "RGB", exif=EXIF.tobytes(), **FRAMES)],
+    "jpeg": [image("JPEG", mode, progressive=p) for mode in ["L", "RGB"] for p in [False, True]]
+    + [image("JPEG", "L", exif=EXIF.tobytes(), comment="a comment"), image("MPO", "RGB", **FRAMES)],
     "jpeg_stages": [image("JPEG", "L")]
     + [image("JPEG", mode, progressive=True) for mode in ["L", "RGB"]]
     + [image("JPEG", "RGB", subsampling=s, optimize=s == 1) for s in range(3)],
