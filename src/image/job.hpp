@@ -18,8 +18,11 @@ namespace gpu {
 class SharedLane;
 }
 
+/// These bytes after an image are filler, not data.
+inline constexpr std::string_view padding_bytes{"\0 \t\r\n", 5};
+
 inline bool is_padding(Bytes bytes) {
-  return text_of(bytes).find_first_not_of("\0 \t\r\n", 0, 5) == std::string_view::npos;
+  return text_of(bytes).find_first_not_of(padding_bytes) == std::string_view::npos;
 }
 
 /// What a codec needs while it works on one file. Its errors leave the file's name to the caller.

@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/threads/machine.hpp"
+#include "image/job.hpp"
 
 namespace cudakit::batch {
 namespace {
@@ -62,7 +63,7 @@ void FrameReader::read_all(const std::stop_token& stop) {
 }
 
 void FrameReader::read_piece() {
-  const std::size_t blanks = text_of(unread()).find_first_not_of("\0 \t\r\n", 0, 5);
+  const std::size_t blanks = text_of(unread()).find_first_not_of(padding_bytes);
   if (frames_ > 0 && blanks > 0) return hand_over(Piece::Kind::padding, blanks);
   read_up_to(signature_bytes);
   const ImageFormat* format = frame_format_of(unread());
